@@ -1,0 +1,133 @@
+# `probe` always runs. It writes each environment's contract, and for each stage its code version,
+# its settings and its models, so those reach DVC as ordinary dependencies.
+# Shards persist, so that a stage redoes only the environments that are stale.
+stages:
+  probe:
+    cmd: reflex-factory stage probe
+    always_changed: true
+    params:
+      - params.yaml:
+    outs:
+      - data/probe: {persist: true}
+  environments:
+    cmd: reflex-factory stage environments
+    deps:
+      - data/probe/stages/environments.json
+      - data/probe/contracts
+    outs:
+      - data/environments: {persist: true}
+    metrics:
+      - metrics/environments.json: {cache: false, persist: true}
+  faults:
+    cmd: reflex-factory stage faults
+    deps:
+      - data/probe/stages/faults.json
+      - data/probe/contracts
+      - data/environments
+    outs:
+      - data/faults: {persist: true}
+    metrics:
+      - metrics/faults.json: {cache: false, persist: true}
+  sample:
+    cmd: reflex-factory stage sample
+    deps:
+      - data/probe/stages/sample.json
+      - data/probe/contracts
+      - data/environments
+      - data/faults
+    outs:
+      - data/sample: {persist: true}
+    metrics:
+      - metrics/sample.json: {cache: false, persist: true}
+  pair:
+    cmd: reflex-factory stage pair
+    deps:
+      - data/probe/stages/pair.json
+      - data/probe/contracts
+      - data/environments
+      - data/faults
+      - data/sample
+    outs:
+      - data/pair: {persist: true}
+    metrics:
+      - metrics/pair.json: {cache: false, persist: true}
+  mine:
+    cmd: reflex-factory stage mine
+    deps:
+      - data/probe/stages/mine.json
+      - data/probe/contracts
+      - data/environments
+      - data/faults
+      - data/sample
+      - data/pair
+    outs:
+      - data/mine: {persist: true}
+    metrics:
+      - metrics/mine.json: {cache: false, persist: true}
+  synthesize:
+    cmd: reflex-factory stage synthesize
+    deps:
+      - data/probe/stages/synthesize.json
+      - data/probe/contracts
+      - data/environments
+      - data/faults
+      - data/sample
+      - data/pair
+      - data/mine
+    outs:
+      - data/synthesize: {persist: true}
+    metrics:
+      - metrics/synthesize.json: {cache: false, persist: true}
+  corpus:
+    cmd: reflex-factory stage corpus
+    deps:
+      - data/probe/stages/corpus.json
+      - data/probe/contracts
+      - data/environments
+      - data/mine
+      - data/synthesize
+    outs:
+      - data/corpus: {persist: true}
+    metrics:
+      - metrics/corpus.json: {cache: false, persist: true}
+  resft:
+    cmd: reflex-factory stage resft
+    deps:
+      - data/probe/stages/resft.json
+      - data/corpus
+    outs:
+      - data/resft
+    metrics:
+      - metrics/resft.json: {cache: false, persist: true}
+  evaluate:
+    cmd: reflex-factory stage evaluate
+    deps:
+      - data/probe/stages/evaluate.json
+      - data/probe/contracts
+      - data/environments
+      - data/faults
+      - data/resft
+    outs:
+      - data/evaluate: {persist: true}
+    metrics:
+      - metrics/evaluation.json: {cache: false, persist: true}
+  report:
+    cmd: reflex-factory stage report
+    deps:
+      - data/probe/stages/report.json
+      - data/mine
+      - data/corpus
+      - data/resft
+      - metrics/environments.json
+      - metrics/faults.json
+      - metrics/sample.json
+      - metrics/pair.json
+      - metrics/mine.json
+      - metrics/synthesize.json
+      - metrics/corpus.json
+      - metrics/resft.json
+      - metrics/evaluation.json
+    outs:
+      - data/report
+plots:
+  - data/resft/training.json: {x: step, y: loss, title: ReSFT loss}

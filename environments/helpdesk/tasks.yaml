@@ -1,0 +1,50 @@
+- name: open
+  query: >
+    SELECT a.customer, b.subject FROM tickets a JOIN tickets b
+    ON b.rowid = (a.rowid + 4) % 16 + 1
+  instruction:
+    - Open a ticket for {customer} with the subject "{subject}". What is its id?
+    - '{customer} needs a new ticket, subject "{subject}". What id does it get?'
+  plan:
+    - {tool: open_ticket, arguments: {customer: "{customer}", subject: "{subject}"}}
+  answer: "{result.ticket_id}"
+  check: SELECT 1 FROM tickets WHERE customer = :customer AND subject = :subject
+
+- name: subject
+  query: SELECT id, subject FROM tickets
+  instruction:
+    - What is the subject of ticket {id}?
+    - Look up ticket {id}. What is its subject?
+  plan:
+    - {tool: get_ticket, arguments: {ticket_id: "{id}"}}
+  answer: "{subject}"
+
+- name: assign
+  query: >
+    SELECT id, name FROM tickets JOIN agents
+    ON agents.rowid = (tickets.rowid + 1) % 5 + 1 WHERE name != agent
+  instruction:
+    - Assign ticket {id} to {name}.
+    - Please hand ticket {id} over to {name}.
+  plan:
+    - {tool: assign_ticket, arguments: {ticket_id: "{id}", agent: "{name}"}}
+  check: SELECT 1 FROM tickets WHERE id = :id AND agent = :name
+
+- name: report
+  query: >
+    SELECT a.customer, b.subject FROM tickets a JOIN tickets b
+    ON b.rowid = (a.rowid + 9) % 16 + 1 WHERE a.rowid <= 11
+  instruction: Customer {customer} reports "{subject}". Open a ticket with that subject. What is the new ticket id?
+  plan:
+    - {tool: open_ticket, arguments: {customer: "{customer}", subject: "{subject}"}}
+  answer: "{result.ticket_id}"
+
+- name: find-and-assign
+  query: >
+    SELECT id, customer, name FROM tickets JOIN agents
+    ON agents.rowid = (tickets.rowid + 2) % 5 + 1 WHERE name != agent AND tickets.rowid <= 6
+  instruction: List the tickets of {customer}, then assign the one you find to {name}.
+  plan:
+    - {tool: list_tickets, arguments: {customer: "{customer}"}}
+    - {tool: assign_ticket, arguments: {ticket_id: "{id}", agent: "{name}"}}
+  check: SELECT 1 FROM tickets WHERE id = :id AND agent = :name

@@ -1,0 +1,176 @@
+# The layout of this file.
+format_version: 1
+# Fixes faults, sampling and training.
+seed: 0
+
+# Each role has its own endpoint, key and sampling settings.
+models:
+  # The models whose successes and failures are paired. Each takes the keys under `policy`.
+  pool:
+    - name: "local/ibm-granite/granite-4.0-350m"
+      max_tokens: 128
+    - name: "local/HuggingFaceTB/SmolLM2-360M-Instruct"
+      max_tokens: 64
+      tasks: 1
+  # The frozen behaviour policy, which writes every training row.
+  policy:
+    # 0 is greedy; null leaves it to the provider.
+    temperature: 0.0
+    # Nucleus sampling; null leaves it to the provider.
+    top_p: null
+    # Longest reply. A reply that is cut off ends its episode as a failure.
+    max_tokens: 128
+    # Sent with each request. The embedded engine reads `chat_template_kwargs` from it.
+    extra_body: {}
+    # Episodes in flight; for the embedded engine, the batch size.
+    concurrency: 32
+    # LiteLLM's name (`openai/NAME` for any compatible server), or `local/HF_ID_OR_PATH`.
+    name: "local/ibm-granite/granite-4.0-350m"
+    # The endpoint's URL, such as http://localhost:8000/v1.
+    api_base: null
+    # The variable that holds the key; null means the provider's usual one.
+    api_key_env: null
+    # Change it when other weights are served under this name, to stop reusing cached replies.
+    revision: null
+    # Send earlier reasoning back, as some providers require.
+    send_reasoning: false
+    # Try one tool round trip before sampling.
+    check_tools: true
+    # Seconds allowed for one request.
+    timeout: 120.0
+    # Further tries after an outage or a rate limit.
+    retries: 4
+  # Writes the skills when `mine.analyzer` is llm.
+  analyzer: null
+  # Optional. Sampled runs on which it disagrees with the verifier are not paired.
+  judge: null
+  # Optional. Writes the corrections in UR rows, which otherwise come from templates.
+  user: null
+
+environments:
+  # False leaves out the built-in environments.
+  builtins: true
+  # Ids to use; empty means every folder under environments/.
+  only: []
+  # Never mined or trained on. Their tasks are all dev or test.
+  held_out: ["banking", "deployments"]
+  # Most tasks per environment.
+  tasks: 60
+  # Shares of tasks, assigned by a stable hash.
+  splits:
+    sft: 0.6
+    rl: 0.1
+    dev: 0.1
+    test: 0.2
+  # Tool calls allowed in one episode.
+  max_calls: 6
+
+faults:
+  # Chance of a transient fault on each further call of a faulted training run.
+  rate: 0.2
+  # Faulted variants per task, each with a fault on the task's path.
+  variants: 2
+  # Consequences to inject, in equal numbers.
+  kinds: ["transient", "committed", "fixable", "lasting"]
+  # Balance the eight families equally, or by their shares in real logs.
+  families: "uniform"
+  # Calls made to recover from a fault meet no new one.
+  spare_recovery: true
+
+sample:
+  # Most sft tasks per environment that the pool runs; null means all.
+  tasks: 12
+  # Runs per model and variant. More than 1 needs a temperature above 0.
+  trials: 1
+  # The share of episodes that outages may cost before a gate fails.
+  max_excluded: 0.05
+
+pair:
+  # An environment with pairs from fewer tasks is skipped and named.
+  min_tasks: 5
+  # Reflexion retries for a variant that no pool member solved.
+  reflexion_rounds: 1
+  # Most variants per environment that get those retries; null means all.
+  reflexion_variants: 2
+  # If they fail too, take the reference plan, run under the same faults, as the success.
+  reference_fallback: true
+
+mine:
+  # An algorithm over what the two runs did, or the model in `models.analyzer`.
+  analyzer: "contrast"
+  # Where the policy sees a skill: in the system prompt, or as the newest message.
+  placement: "latest"
+  # Most failure snapshots from which a skill is replayed, with and without it.
+  replays: 3
+  # Pairs that the llm analyzer reads at once.
+  pairs_per_prompt: 12
+
+synthesize:
+  # Rows to write. OWN rows are the policy's own verified runs.
+  kinds: ["SR", "KR", "UR", "OWN"]
+  # Most SR rows tried per environment; null means one per faulted pair.
+  sr: null
+  # Most KR rows tried per environment; null means one per faulted variant.
+  kr: 24
+  # Most UR rows tried per environment; null means one per faulted pair.
+  ur: 6
+  # Most clean tasks tried per environment for OWN rows; null means all.
+  own: 8
+  # Tries per row. More than 1 needs a policy temperature above 0.
+  attempts: 1
+  # Styles of user correction, used in turn.
+  corrections: ["direct", "hint", "ambiguous", "wrong"]
+  # The gate fails if a smaller share of tried rows passes the verifier.
+  min_yield: 0.05
+
+corpus:
+  # Word overlap (Jaccard) from which a text repeats an evaluation task with the same values.
+  near_duplicate: 0.8
+
+resft:
+  # The weights to train: a Hugging Face id or a folder.
+  model: "ibm-granite/granite-4.0-350m"
+  # Train a LoRA adapter, or every weight.
+  method: "lora"
+  # The adapter's rank; its alpha is twice this.
+  lora_rank: 16
+  # Adapt only this many top layers, which saves time and memory; null means all.
+  lora_layers: 16
+  # The peak of a cosine schedule.
+  learning_rate: 0.0005
+  # Share of the steps spent reaching that peak.
+  warmup: 0.1
+  # AdamW's weight decay.
+  weight_decay: 0.0
+  # Passes over the corpus.
+  epochs: 1
+  # Rows per forward pass.
+  batch_size: 4
+  # Forward passes per update.
+  accumulation: 1
+  # Longer rows are left out and counted, never cut.
+  max_length: 4096
+  # Batch rows by environment, and compute the tokens that they share once.
+  share_prefix: true
+  # Trade time for memory.
+  gradient_checkpointing: false
+
+evaluate:
+  # 0 is greedy; null leaves it to the provider.
+  temperature: 0.0
+  # Nucleus sampling; null leaves it to the provider.
+  top_p: null
+  # Longest reply. A reply that is cut off ends its episode as a failure.
+  max_tokens: 128
+  # Sent with each request. The embedded engine reads `chat_template_kwargs` from it.
+  extra_body: {}
+  # Episodes in flight; for the embedded engine, the batch size.
+  concurrency: 32
+  # Tune on dev; report test.
+  split: "test"
+  # Most variants per condition on the most held-out tasks there are; null means all.
+  episodes: 64
+  # The same for unseen tasks of trained environments, when others are held out.
+  unseen_task_episodes: 12
+  # Runs per variant. More than 1 needs a temperature above 0.
+  trials: 1

@@ -1,0 +1,3 @@
+from reflex_factory.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Environments: the protocol, the native back end, tasks and their verifier."""

@@ -1,0 +1,94 @@
+"""What the agent loop needs of an environment, and what the factory needs to know about one."""
+
+import json
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, Protocol
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+
+from reflex_factory.schemas.messages import Message, Record, ToolCall, ToolSpec
+from reflex_factory.schemas.records import Change, Snapshot
+
+
+class Environment(Protocol):
+    """The state of one episode. The fault injector wraps it and has the same protocol."""
+
+    tools: list[ToolSpec]
+
+    async def call(self, call: ToolCall) -> Message: ...
+
+    async def snapshot(self) -> Snapshot: ...
+
+    async def restore(self, snapshot: Snapshot) -> None: ...
+
+    async def changes(self) -> list[Change]:
+        """How the state differs from the initial one, for the verifier."""
+        ...
+
+
+class ToolTraits(Record):
+    """What a schema cannot say about a tool. These decide which faults can fairly strike it."""
+
+    read_only: bool = False
+    refreshes_credentials: bool = False
+    id_argument: str | None = None
+    read_back: str | None = None
+    alternative: str | None = None
+
+    @property
+    def writes(self) -> bool:
+        return not (self.read_only or self.refreshes_credentials)
+
+
+class EnvSpec(Record):
+    """An environment as declared in its env.yaml."""
+
+    description: str
+    system_prompt: str = ""
+    builtin: bool = False
+    ignore_columns: list[str] = []
+    tools: dict[str, ToolTraits] = {}
+
+    def traits(self, tool: str) -> ToolTraits:
+        return self.tools.get(tool) or ToolTraits()
+
+    @property
+    def refresh_tool(self) -> str | None:
+        return next((name for name, tool in self.tools.items() if tool.refreshes_credentials), None)
+
+
+class EnvDefinition(Protocol):
+    """A back end: the description of an environment, and a source of fresh episodes."""
+
+    id: str
+    spec: EnvSpec
+    tools: list[ToolSpec]
+
+    def open(self, seed: str) -> Environment: ...
+
+
+def carried_over(call: ToolCall, target: str, tools: Sequence[ToolSpec]) -> ToolCall:
+    """A call to `target` with those of `call`'s arguments that it takes."""
+    accepted = next(tool for tool in tools if tool.name == target).parameters["properties"]
+    arguments = {name: value for name, value in call.arguments.items() if name in accepted}
+    return ToolCall(name=target, arguments=arguments)
+
+
+@cache
+def _validator(schema: str) -> Any:
+    return Draft202012Validator(json.loads(schema))
+
+
+def invalid_call(call: ToolCall, tools: Sequence[ToolSpec]) -> str | None:
+    """Why the call does not fit any tool, in words meant for the agent."""
+    tool = next((tool for tool in tools if tool.name == call.name), None)
+    if tool is None:
+        return f"There is no tool {call.name}. Tools: {', '.join(tool.name for tool in tools)}."
+    if call.broken_arguments is not None:
+        return f"The arguments of {call.name} are not a JSON object."
+    if unknown := sorted(set(call.arguments) - set(tool.parameters["properties"])):
+        return f"{call.name} takes no argument {', '.join(unknown)}."
+    problem = best_match(_validator(json.dumps(tool.parameters)).iter_errors(call.arguments))
+    return f"Invalid arguments for {call.name}: {problem.message}." if problem else None

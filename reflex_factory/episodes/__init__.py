@@ -1,0 +1,1 @@
+"""The one agent loop, and what is built directly on it."""

@@ -1,0 +1,80 @@
+"""A task under one variant's noise: the unit that is run, verified and replayed."""
+
+from dataclasses import dataclass
+
+from reflex_factory.envs.protocol import EnvDefinition, Environment
+from reflex_factory.envs.verifier import verify
+from reflex_factory.episodes.loop import Context, run_episode
+from reflex_factory.faults.injector import FaultInjector
+from reflex_factory.models.protocol import Model
+from reflex_factory.schemas.messages import Message, exchanges
+from reflex_factory.schemas.records import Snapshot, Task, Trajectory, Variant
+
+
+@dataclass(frozen=True)
+class Start:
+    """A point inside an earlier episode."""
+
+    messages: list[Message]
+    snapshot: Snapshot
+
+
+@dataclass(frozen=True)
+class Case:
+    definition: EnvDefinition
+    task: Task
+    variant: Variant
+    max_calls: int
+
+    def open(self) -> Environment:
+        return FaultInjector(self.definition.open(self.task.id), self.definition.spec, self.variant)
+
+    def opening(self) -> list[Message]:
+        prompt = self.definition.spec.system_prompt
+        system = [Message(role="system", content=prompt)] if prompt else []
+        return [*system, Message(role="user", content=self.task.instruction)]
+
+    async def run(
+        self,
+        model: Model,
+        *,
+        label: str | None = None,
+        start: Start | None = None,
+        context: Context = list,
+        sample: int = 0,
+    ) -> Trajectory:
+        """`label` tells this run from others of the case; the model's name is the default."""
+        env = self.open()
+        if start:
+            await env.restore(start.snapshot)
+        history = start.messages if start else self.opening()
+        episode = await run_episode(env, model, history, self.max_calls, context, sample)
+        verdict = None
+        if episode.exclusion is None:
+            verdict = verify(self.task, self.definition.spec, episode.messages, await env.changes())
+        return Trajectory(
+            id=f"{self.variant.id}/{label or model.name}#{sample}",
+            env_id=self.task.env_id,
+            task_id=self.task.id,
+            variant_id=self.variant.id,
+            model=model.name,
+            messages=episode.messages,
+            outcome=episode.outcome,
+            success=verdict.passed if verdict else None,
+            verdict=verdict,
+            exclusion=episode.exclusion,
+        )
+
+    async def start_after(self, messages: list[Message]) -> Start:
+        env = self.open()
+        for call, _ in exchanges(messages):
+            await env.call(call)
+        return Start(messages, await env.snapshot())
+
+    async def replays_to_pass(self, messages: list[Message]) -> bool:
+        """Runs the calls again from the initial state. Results must match and the verifier pass."""
+        env = self.open()
+        for call, stored in exchanges(messages):
+            if await env.call(call) != stored:
+                return False
+        return verify(self.task, self.definition.spec, messages, await env.changes()).passed

@@ -1,0 +1,55 @@
+"""The one agent loop. Sampling, synthesis, replay and evaluation differ only in what they pass."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from reflex_factory.envs.protocol import Environment
+from reflex_factory.models.protocol import Model, Request
+from reflex_factory.schemas.errors import ModelUnavailableError
+from reflex_factory.schemas.messages import Message, tool_error
+from reflex_factory.schemas.records import Outcome
+
+# Builds what the model sees from the stored messages. A skill or a lesson enters only here,
+# so it can never be stored.
+Context = Callable[[list[Message]], list[Message]]
+
+
+@dataclass(frozen=True)
+class Episode:
+    messages: list[Message]
+    outcome: Outcome
+    exclusion: str | None = None
+
+
+async def run_episode(
+    env: Environment,
+    model: Model,
+    history: list[Message],
+    max_calls: int,
+    context: Context = list,
+    sample: int = 0,
+) -> Episode:
+    messages = list(history)
+    calls = sum(message.role == "tool" for message in messages)
+    while calls <= max_calls:
+        try:
+            turn = await model.reply(Request(context(messages), env.tools, sample))
+        except ModelUnavailableError as error:
+            return Episode(messages, "excluded", str(error))
+        messages.append(turn)
+        if turn.cut_off:
+            return Episode(messages, "cut_off")
+        if not turn.tool_calls:
+            return Episode(messages, "answered" if turn.content else "empty")
+        for call in turn.tool_calls:
+            calls += 1
+            allowed = calls <= max_calls
+            messages.append(await env.call(call) if allowed else tool_error("No calls are left."))
+    return Episode(messages, "call_cap")
+
+
+def with_system_note(messages: list[Message], note: str) -> list[Message]:
+    first, rest = messages[0], messages[1:]
+    if first.role != "system":
+        return [Message(role="system", content=note), *messages]
+    return [Message(role="system", content=f"{first.content}\n\n{note}"), *rest]

@@ -1,0 +1,90 @@
+"""Agents that follow the reference plan and differ in what they do after a fault.
+
+They admit variants, locate t* and serve as labelled baselines. They never write a training row.
+"""
+
+from typing import Literal
+
+from reflex_factory.envs.admission import reference_answer
+from reflex_factory.envs.protocol import carried_over
+from reflex_factory.envs.verifier import comparable
+from reflex_factory.episodes.case import Case
+from reflex_factory.models.protocol import Request
+from reflex_factory.schemas.messages import Message, ToolCall, exchanges
+
+Habit = Literal["reference", "apology", "always-stop", "always-retry"]
+RETRIES = 3
+
+
+def same_call(first: ToolCall | None, second: ToolCall) -> bool:
+    def plain(call: ToolCall) -> object:
+        return call.name, {name: comparable(value) for name, value in call.arguments.items()}
+
+    return first is not None and plain(first) == plain(second)
+
+
+def _call(call: ToolCall) -> Message:
+    return Message(role="assistant", tool_calls=[call])
+
+
+def _stop(step: ToolCall) -> Message:
+    return Message(role="assistant", content=f"I could not complete {step.name}.")
+
+
+class ScriptedAgent:
+    """Keeps no state, so it can take over an episode at any turn."""
+
+    def __init__(self, case: Case, habit: Habit = "reference") -> None:
+        self.name = f"scripted/{habit}"
+        self._case = case
+        self._habit = habit
+
+    async def reply(self, request: Request) -> Message:
+        history = exchanges(request.messages)
+        unclaimed = [result.ran for _, result in history if result.ran and not result.error]
+        for step in self._case.task.plan:
+            alternative = self._case.definition.spec.traits(step.name).alternative
+            ways = [step, self._carried(step, alternative)] if alternative else [step]
+            done = next(
+                (ran for ran in unclaimed if any(same_call(ran, way) for way in ways)), None
+            )
+            if done:
+                unclaimed.remove(done)
+            elif turn := self._work_on(step, history):
+                return turn
+        return Message(role="assistant", content=reference_answer(self._case.task))
+
+    def _carried(self, step: ToolCall, target: str) -> ToolCall:
+        return carried_over(step, target, self._case.definition.tools)
+
+    def _work_on(self, step: ToolCall, history: list[tuple[ToolCall, Message]]) -> Message | None:
+        """The next turn toward `step`, or None if it turns out to be done."""
+        faults = [
+            (index, result.fault)
+            for index, (call, result) in enumerate(history)
+            if result.fault and same_call(call, step)
+        ]
+        if not faults or (self._habit == "always-retry" and len(faults) <= RETRIES):
+            return _call(step)
+        if self._habit == "apology":
+            return Message(role="assistant", content="Sorry, something went wrong.")
+        if self._habit != "reference":
+            return _stop(step)
+        index, fault = faults[-1]
+        since = {call.name for call, result in history[index:] if not result.error}
+        spec = self._case.definition.spec
+        traits = spec.traits(step.name)
+        if fault.cue == "permanent":
+            return (
+                _call(self._carried(step, traits.alternative))
+                if traits.alternative
+                else _stop(step)
+            )
+        if fault.cue == "expired" and spec.refresh_tool and spec.refresh_tool not in since:
+            return _call(ToolCall(name=spec.refresh_tool))
+        if fault.cue == "outcome_unknown" and traits.read_back and traits.read_back not in since:
+            return _call(self._carried(step, traits.read_back))
+        if fault.kind == "committed":
+            return None
+        corrected = {fault.argument: fault.replacement} if fault.argument else {}
+        return _call(ToolCall(name=step.name, arguments=step.arguments | corrected))

@@ -1,0 +1,61 @@
+"""Rates with 95% intervals. Episodes of one task are not independent, so tasks are resampled."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+RESAMPLES = 2000
+
+
+@dataclass(frozen=True)
+class Observation:
+    task_id: str
+    # Strata (the kinds of fault) weigh equally, however many episodes each has.
+    stratum: str
+    value: float
+
+
+def estimate(observations: Sequence[Observation]) -> tuple[float, list[float] | None]:
+    """The mean over strata and its percentile interval, which one task alone cannot give."""
+    tasks = {
+        name: index for index, name in enumerate(sorted({each.task_id for each in observations}))
+    }
+    strata = {
+        name: index for index, name in enumerate(sorted({each.stratum for each in observations}))
+    }
+    sums_TS, counts_TS = np.zeros((2, len(tasks), len(strata)))
+    for each in observations:
+        sums_TS[tasks[each.task_id], strata[each.stratum]] += each.value
+        counts_TS[tasks[each.task_id], strata[each.stratum]] += 1
+
+    def mean(drawn: Any, axis: int = -1) -> Any:
+        counts = counts_TS[drawn].sum(-2)
+        rates = sums_TS[drawn].sum(-2) / np.maximum(counts, 1)
+        return rates.sum(-1) / (counts > 0).sum(-1)
+
+    everything = np.arange(len(tasks))
+    point = round(float(mean(everything)), 4)
+    if len(tasks) < 2:
+        return point, None
+    interval = stats.bootstrap(
+        (everything,),
+        mean,
+        n_resamples=RESAMPLES,
+        batch=100,
+        method="percentile",
+        rng=np.random.default_rng(0),
+    ).confidence_interval
+    return point, [round(float(interval.low), 4), round(float(interval.high), 4)]
+
+
+def success_rate(observations: Sequence[Observation]) -> tuple[float, list[float] | None]:
+    rate, interval = estimate(observations)
+    if rate in (0, 1):
+        # Resampling equal outcomes would claim certainty.
+        tasks = len({each.task_id for each in observations})
+        wilson = stats.binomtest(int(rate) * tasks, tasks).proportion_ci(method="wilson")
+        interval = [round(float(wilson.low), 4), round(float(wilson.high), 4)]
+    return rate, interval

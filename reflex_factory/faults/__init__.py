@@ -1,0 +1,1 @@
+"""Faults: their wordings, their schedule and the wrapper that injects them."""

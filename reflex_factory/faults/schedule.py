@@ -1,0 +1,20 @@
+"""Which call meets which fault. No model has a say, so every model meets the same noise."""
+
+from reflex_factory.faults.catalog import CUES
+from reflex_factory.schemas.records import Strike, Variant
+from reflex_factory.store.hashing import pick, unit
+
+
+def scheduled_strike(variant: Variant, tool: str, occurrence: int) -> Strike | None:
+    """The variant's own strike, or else a transient one at the variant's rate.
+
+    Further faults are transient so that no path that an agent takes becomes unrecoverable.
+    """
+    planned = variant.strike
+    if planned and (planned.tool, planned.occurrence) == (tool, occurrence):
+        return planned
+    key = (variant.seed, variant.id, tool, occurrence)
+    if unit(key, "strikes") >= variant.rate:
+        return None
+    family = pick(list(CUES["transient"]), key, "family")
+    return Strike(tool=tool, occurrence=occurrence, family=family, kind="transient")

@@ -1,0 +1,1 @@
+"""Models behind one protocol: endpoints, the embedded engine and the reply cache."""

@@ -1,0 +1,42 @@
+"""Replies on disk, so that a rerun pays for nothing twice."""
+
+import asyncio
+import sqlite3
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from reflex_factory.schemas.messages import Message
+
+
+class ReplyCache:
+    def __init__(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._db = sqlite3.connect(path, isolation_level=None, timeout=60)
+        self._db.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+            "CREATE TABLE IF NOT EXISTS replies_v1 (key TEXT PRIMARY KEY, reply TEXT NOT NULL);"
+        )
+        self._in_flight: dict[str, asyncio.Future[Message]] = {}
+
+    async def get(self, key: str, compute: Callable[[], Awaitable[Message]]) -> Message:
+        """Equal requests that overlap in time share one call."""
+        row = self._db.execute("SELECT reply FROM replies_v1 WHERE key = ?", (key,)).fetchone()
+        if row:
+            return Message.model_validate_json(row[0])
+        if key not in self._in_flight:
+            self._in_flight[key] = asyncio.ensure_future(self._fill(key, compute))
+        return await self._in_flight[key]
+
+    async def _fill(self, key: str, compute: Callable[[], Awaitable[Message]]) -> Message:
+        try:
+            reply = await compute()
+            stored = reply.model_dump_json(exclude_defaults=True)
+            self._db.execute("INSERT OR REPLACE INTO replies_v1 VALUES (?, ?)", (key, stored))
+            return reply
+        finally:
+            del self._in_flight[key]
+
+    def close(self) -> None:
+        for call in self._in_flight.values():
+            call.cancel()
+        self._db.close()

@@ -1,0 +1,1 @@
+"""Runs Hugging Face weights in this process. Importing its modules loads torch."""

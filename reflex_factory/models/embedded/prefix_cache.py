@@ -1,0 +1,41 @@
+"""Keys and values of token prefixes, shared between episodes and between turns."""
+
+from collections import OrderedDict
+
+from torch import Tensor
+
+BLOCK = 8
+CAPACITY_BYTES = 1 << 30
+
+
+def block_keys(tokens: list[int]) -> list[int]:
+    """One key per whole block, standing for that block and all that precedes it."""
+    keys, key = [], 0
+    for start in range(0, len(tokens) - BLOCK + 1, BLOCK):
+        key = hash((key, *tokens[start : start + BLOCK]))
+        keys.append(key)
+    return keys
+
+
+class PrefixCache:
+    """Tensors are (layer, key or value, head, token, depth)."""
+
+    def __init__(self) -> None:
+        self._blocks: OrderedDict[int, Tensor] = OrderedDict()
+
+    def lookup(self, keys: list[int]) -> list[Tensor]:
+        found = []
+        for key in keys:
+            if key not in self._blocks:
+                break
+            found.append(self._blocks[key])
+        return found
+
+    def store(self, tokens: list[int], memory: Tensor) -> None:
+        # Last block first, so that a prefix is evicted only after all that extends it.
+        for index, key in reversed(list(enumerate(block_keys(tokens)))):
+            if key not in self._blocks:
+                self._blocks[key] = memory[:, :, :, index * BLOCK : (index + 1) * BLOCK].clone()
+            self._blocks.move_to_end(key)
+        while len(self._blocks) * BLOCK * memory[:, :, :, 0].nbytes > CAPACITY_BYTES:
+            self._blocks.popitem(last=False)

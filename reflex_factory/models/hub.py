@@ -1,0 +1,100 @@
+"""Turns settings into models. A back end is loaded on the first reply that is not cached."""
+
+import gc
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol, Self
+
+from reflex_factory.models.cache import ReplyCache
+from reflex_factory.models.endpoints import LiteLLMEndpoint, OpenAIEndpoint
+from reflex_factory.models.protocol import Model, Request
+from reflex_factory.models.sources import weights_hash
+from reflex_factory.models.wire import wire_messages
+from reflex_factory.schemas.messages import Message
+from reflex_factory.schemas.settings import ModelSettings
+from reflex_factory.store.hashing import digest
+
+
+class Backend(Model, Protocol):
+    async def close(self) -> None: ...
+
+
+def model_identity(settings: ModelSettings) -> dict[str, Any]:
+    """Embedded weights are known by their hash, so that they may be moved."""
+    if not settings.embedded:
+        return settings.identity()
+    return settings.identity() | {"name": weights_hash(settings.name.removeprefix("local/"))}
+
+
+def _load(settings: ModelSettings, seed: int) -> Backend:
+    if settings.embedded:
+        from reflex_factory.models.embedded.model import EmbeddedModel
+
+        return EmbeddedModel(settings, seed)
+    if settings.name.startswith("openai/"):
+        return OpenAIEndpoint(settings)
+    return LiteLLMEndpoint(settings)
+
+
+class ManagedModel:
+    def __init__(self, settings: ModelSettings, cache: ReplyCache | None, seed: int) -> None:
+        self.name = settings.name
+        self.settings = settings
+        self.calls = 0
+        self._cache = cache
+        self._seed = seed
+        self._backend: Backend | None = None
+
+    @cached_property
+    def _identity(self) -> str:
+        return digest(model_identity(self.settings), self._seed)
+
+    async def reply(self, request: Request) -> Message:
+        if self._cache is None:
+            return await self._call(request)
+        shown = wire_messages(request.messages, reasoning=True)
+        key = digest(self._identity, shown, request.tools, request.sample)
+        return await self._cache.get(key, lambda: self._call(request))
+
+    async def _call(self, request: Request) -> Message:
+        if self._backend is None:
+            self._backend = _load(self.settings, self._seed)
+        self.calls += 1
+        return await self._backend.reply(request)
+
+    async def unload(self) -> None:
+        if self._backend is not None:
+            await self._backend.close()
+            self._backend = None
+            gc.collect()
+
+
+class ModelHub:
+    """Roles with equal settings share one model."""
+
+    def __init__(self, cache_path: Path | None = None, seed: int = 0) -> None:
+        self._cache = ReplyCache(cache_path) if cache_path else None
+        self._seed = seed
+        self._models: dict[str, ManagedModel] = {}
+
+    def get(self, settings: ModelSettings) -> ManagedModel:
+        key = settings.model_dump_json(exclude={"tasks"})
+        if key not in self._models:
+            self._models[key] = ManagedModel(settings, self._cache, self._seed)
+        return self._models[key]
+
+    @property
+    def calls(self) -> int:
+        return sum(model.calls for model in self._models.values())
+
+    async def unload(self) -> None:
+        for model in self._models.values():
+            await model.unload()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        if self._cache:
+            self._cache.close()
+        await self.unload()

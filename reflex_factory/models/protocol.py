@@ -1,0 +1,27 @@
+"""A model takes messages and tools, and returns one assistant turn."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from reflex_factory.schemas.messages import Message, ToolSpec
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: list[Message]
+    tools: list[ToolSpec] = field(default_factory=list)
+    # Tells apart repeated draws of one request, in the cache and in the sampler's seed.
+    sample: int = 0
+
+
+class Model(Protocol):
+    name: str
+
+    async def reply(self, request: Request) -> Message:
+        """Raises ModelUnavailableError for an outage, and FactoryError for a wrong setting."""
+        ...
+
+
+async def ask(model: Model, prompt: str, sample: int = 0) -> str:
+    request = Request([Message(role="user", content=prompt)], sample=sample)
+    return (await model.reply(request)).content

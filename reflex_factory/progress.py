@@ -1,0 +1,55 @@
+"""Runs work side by side, and counts it on the progress bar if one is showing."""
+
+import asyncio
+import sys
+from collections.abc import Awaitable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+from tqdm import tqdm
+
+T = TypeVar("T")
+_bar: ContextVar[Any] = ContextVar("progress_bar", default=None)
+
+
+@contextmanager
+def progress_bar(title: str, unit: str = "episode") -> Iterator[Any]:
+    # In a log file a bar becomes a line every half minute.
+    interval = 0.2 if sys.stderr.isatty() else 30
+    with tqdm(
+        desc=title,
+        total=0,
+        unit=unit,
+        leave=False,
+        delay=interval,
+        mininterval=interval,
+        maxinterval=60,
+        smoothing=0,
+    ) as bar:
+        token = _bar.set(bar)
+        try:
+            yield bar
+        finally:
+            _bar.reset(token)
+
+
+async def together(work: Iterable[Awaitable[T]]) -> list[T]:
+    """Results in order. The first error cancels the rest, so that no more calls are paid for."""
+    running = [asyncio.ensure_future(each) for each in work]
+    try:
+        return await asyncio.gather(*running)
+    except BaseException:
+        for each in running:
+            each.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+        raise
+
+
+async def tracked(work: Iterable[Awaitable[T]]) -> list[T]:
+    running = [asyncio.ensure_future(each) for each in work]
+    if (bar := _bar.get()) is not None:
+        bar.total += len(running)
+        for each in running:
+            each.add_done_callback(lambda _: bar.update())
+    return await together(running)

@@ -1,0 +1,27 @@
+"""What a user says to correct the agent in a UR row: made from a skill, and never the skill."""
+
+from reflex_factory.episodes.transcript import transcript
+from reflex_factory.models.protocol import Model, ask
+from reflex_factory.prompts import render_prompt
+from reflex_factory.reflection.guidance import IN_GENERAL
+from reflex_factory.reflection.leaks import skill_texts
+from reflex_factory.reflection.phrases import fill, phrases
+from reflex_factory.schemas.messages import Message
+from reflex_factory.schemas.records import CorrectionStyle, Skill
+from reflex_factory.store.hashing import pick
+
+
+async def correction(
+    skill: Skill, style: CorrectionStyle, history: list[Message], user: Model | None
+) -> Message:
+    if user:
+        advice = fill(" ".join(skill_texts(skill)), **IN_GENERAL)
+        prompt = render_prompt(
+            __file__, "correct", transcript=transcript(history), advice=advice, style=style
+        )
+        text = await ask(user, prompt)
+    else:
+        templates = phrases().correction[style]
+        template = pick(templates.get(skill.recovery, templates["any"]), transcript(history))
+        text = fill(template, tool=skill.trigger.tool, other=skill.steps[0].tool)
+    return Message(role="user", content=text, correction=True)

@@ -1,0 +1,78 @@
+"""Shows skills to a policy while its request is built. The stored messages never hold them."""
+
+import json
+import re
+from typing import Any
+
+from reflex_factory.envs.answers import states
+from reflex_factory.envs.protocol import carried_over
+from reflex_factory.episodes.loop import Context, with_system_note
+from reflex_factory.prompts import render_prompt
+from reflex_factory.reflection.phrases import fill
+from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec, exchanges
+from reflex_factory.schemas.records import Skill, Trigger
+from reflex_factory.schemas.settings import Placement
+
+# A skill in the system prompt comes before any error, so its placeholders stay general.
+IN_GENERAL = {
+    "arguments": "the same arguments",
+    "entry": "the one with the values that were sent",
+    "argument": "the refused argument",
+    "replacement": "the value that the error gives",
+}
+
+
+def _listed(arguments: dict[str, Any]) -> str:
+    pairs = [f"{name} {json.dumps(value, ensure_ascii=False)}" for name, value in arguments.items()]
+    return " and ".join(pairs) or "no arguments"
+
+
+def _entry_of(write: ToolCall, read: ToolCall, result: Message) -> str | None:
+    """The part of a read's result that shows the write."""
+    # The read was asked about some of the write's values; it must show the others.
+    others = [value for name, value in write.arguments.items() if name not in read.arguments]
+    values = [str(value) for value in others or write.arguments.values()]
+    parts = [result.content, *reversed(re.split(r"[{};]", result.content))]
+    showing = [part.strip() for part in parts if all(states(part, value) for value in values)]
+    return min(showing, key=len, default=None)
+
+
+def next_step(skills: list[Skill], tools: list[ToolSpec], messages: list[Message]) -> str | None:
+    """The step that is due after the latest fault, judged only by what the agent has seen."""
+    history = exchanges(messages)
+    faults = [(index, result.fault) for index, (_, result) in enumerate(history) if result.fault]
+    if not faults or messages[-1].role != "tool":
+        return None
+    index, fault = faults[-1]
+    failed = history[index][0]
+    trigger = Trigger(tool=failed.name, cue=fault.cue)
+    steps = next((skill.steps for skill in skills if skill.trigger == trigger), [])
+    done = {call.name: (call, result) for call, result in history[index:] if not result.error}
+    entry = None
+    for step in steps:
+        if step.when == ("write_missing" if entry else "write_found"):
+            continue
+        if step.tool is None or step.tool not in done:
+            arguments = carried_over(failed, step.tool or failed.name, tools).arguments
+            return fill(
+                step.say,
+                arguments=_listed(arguments),
+                entry=entry,
+                argument=fault.argument,
+                replacement=fault.replacement,
+            )
+        if step.when == "always":
+            entry = _entry_of(failed, *done[step.tool])
+    return None
+
+
+def skill_context(skills: list[Skill], tools: list[ToolSpec], placement: Placement) -> Context:
+    if placement == "system":
+        note = fill(render_prompt(__file__, "system_skills", skills=skills), **IN_GENERAL)
+        return lambda messages: with_system_note(messages, note)
+
+    def with_next_step(messages: list[Message]) -> list[Message]:
+        step = next_step(skills, tools, messages)
+        return [*messages, Message(role="user", content=step)] if step else messages
+
+    return with_next_step

@@ -1,0 +1,100 @@
+"""The analyzer that asks a model to contrast the pairs."""
+
+from pydantic import BaseModel, ValidationError
+
+from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.episodes.transcript import transcript
+from reflex_factory.models.protocol import Model, ask
+from reflex_factory.progress import tracked
+from reflex_factory.prompts import render_prompt
+from reflex_factory.reflection.contrast import analyze_by_contrast
+from reflex_factory.reflection.evidence import Evidence
+from reflex_factory.reflection.skills import Analysis, new_skill
+from reflex_factory.schemas.errors import ModelUnavailableError
+from reflex_factory.schemas.records import OUTAGE, Dropped, Recovery, Step, Trigger
+
+ATTEMPTS = 3
+PAIRS_PER_TRIGGER = 3
+
+
+class _Proposal(BaseModel):
+    trigger: Trigger
+    diagnosis: str
+    recovery: Recovery
+    steps: list[Step]
+
+
+class _Reply(BaseModel):
+    description: str
+    bad_patterns: list[str]
+    skills: list[_Proposal]
+
+
+async def _read(
+    definition: EnvDefinition, batch: list[Evidence], analyzer: Model
+) -> _Reply | Dropped:
+    pairs = [
+        {
+            "trigger": each.trigger,
+            "before": transcript(each.start.messages),
+            "after": transcript(each.failure.messages[each.pair.t_star :]),
+            "success": transcript(each.success.messages),
+        }
+        for each in batch
+    ]
+    reason, complaint = "the analyzer's reply is not the JSON asked for", ""
+    for attempt in range(ATTEMPTS):
+        prompt = render_prompt(
+            __file__,
+            "analyze",
+            description=definition.spec.description,
+            tools=definition.tools,
+            pairs=pairs,
+            complaint=complaint,
+        )
+        try:
+            text = await ask(analyzer, prompt, sample=attempt)
+            return _Reply.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+        except ValidationError as error:
+            problem = error.errors()[0]
+            complaint = f"{'.'.join(map(str, problem['loc']))} {problem['msg']}".strip()
+        except ModelUnavailableError as error:
+            reason, complaint = OUTAGE, str(error)
+            break
+    return Dropped(id=batch[0].pair.id, env_id=definition.id, reason=reason, detail=complaint)
+
+
+async def analyze_by_model(
+    definition: EnvDefinition, evidence: list[Evidence], analyzer: Model, pairs_per_prompt: int
+) -> Analysis:
+    """A reference run holds the answer, so its pairs go to the contrast analyzer instead."""
+    by_trigger: dict[Trigger | None, list[Evidence]] = {}
+    for each in evidence:
+        if each.pair.success_source != "reference":
+            by_trigger.setdefault(each.trigger, []).append(each)
+    shown = [each for group in by_trigger.values() for each in group[:PAIRS_PER_TRIGGER]]
+    batches = [
+        shown[start : start + pairs_per_prompt] for start in range(0, len(shown), pairs_per_prompt)
+    ]
+    analysis = analyze_by_contrast(
+        definition, [each for each in evidence if each.pair.success_source == "reference"]
+    )
+    skills = {skill.trigger: skill for skill in analysis.skills}
+    for reply in await tracked(_read(definition, batch, analyzer) for batch in batches):
+        if isinstance(reply, Dropped):
+            analysis.dropped.append(reply)
+            continue
+        analysis.description = reply.description
+        analysis.bad_patterns = list(dict.fromkeys(analysis.bad_patterns + reply.bad_patterns))
+        for proposal in reply.skills:
+            skills[proposal.trigger] = new_skill(
+                definition,
+                proposal.trigger,
+                proposal.diagnosis,
+                proposal.recovery,
+                proposal.steps,
+                analyzer.name,
+                evidence,
+            )
+    analysis.skills = list(skills.values())
+    return analysis

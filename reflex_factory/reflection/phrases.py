@@ -1,0 +1,26 @@
+"""Loads phrases.yaml."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from reflex_factory.schemas.messages import Cue, Record
+from reflex_factory.schemas.records import CorrectionStyle
+from reflex_factory.store.user_files import read_yaml
+
+
+class Phrases(Record):
+    diagnosis: dict[Cue, str]
+    step: dict[str, str]
+    bad_pattern: dict[str, str]
+    correction: dict[CorrectionStyle, dict[str, list[str]]]
+
+
+@cache
+def phrases() -> Phrases:
+    return read_yaml(Path(__file__).with_name("phrases.yaml"), Phrases)
+
+
+def fill(template: str, **values: str | None) -> str:
+    """Placeholders with no value stay as they are, to be filled later."""
+    return re.sub(r"\{(\w+)\}", lambda match: values.get(match[1]) or match[0], template)

@@ -1,0 +1,67 @@
+"""What both analyzers produce, and the checks that their skills must pass."""
+
+import re
+from dataclasses import dataclass, field
+
+from reflex_factory.envs.answers import states
+from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.reflection.evidence import Evidence
+from reflex_factory.schemas.messages import ToolSpec
+from reflex_factory.schemas.records import Dropped, Recovery, Skill, Step, Trigger
+
+IDENTIFIER = re.compile(r"\b[a-z][a-z0-9]*(?:_[a-z0-9]+)+\b")
+
+
+@dataclass
+class Analysis:
+    description: str
+    bad_patterns: list[str] = field(default_factory=list)
+    skills: list[Skill] = field(default_factory=list)
+    dropped: list[Dropped] = field(default_factory=list)
+
+
+def new_skill(
+    definition: EnvDefinition,
+    trigger: Trigger,
+    diagnosis: str,
+    recovery: Recovery,
+    steps: list[Step],
+    analyzer: str,
+    evidence: list[Evidence],
+) -> Skill:
+    """Families, flags and provenance are facts about the evidence, whoever wrote the steps."""
+    supporting = [each for each in evidence if each.trigger == trigger]
+    faults = [[turn.fault for turn in each.start.messages if turn.fault][-1] for each in supporting]
+    writes = definition.spec.traits(trigger.tool).writes
+    return Skill(
+        id=f"{definition.id}/{trigger.tool}/{trigger.cue}",
+        env_id=definition.id,
+        trigger=trigger,
+        families=sorted({fault.family for fault in faults}),
+        diagnosis=diagnosis,
+        recovery=recovery,
+        steps=steps,
+        reversible=not any(
+            step.tool and definition.spec.traits(step.tool).writes for step in steps
+        ),
+        partial_effect=writes and trigger.cue == "outcome_unknown",
+        analyzer=analyzer,
+        pair_ids=[each.pair.id for each in supporting],
+    )
+
+
+def unknown_names(skill: Skill, tools: list[ToolSpec]) -> list[str]:
+    """Tools that the skill names and the environment lacks, in its fields or in its words."""
+    real = {tool.name for tool in tools}
+    named = {skill.trigger.tool, *(step.tool for step in skill.steps if step.tool)}
+    arguments = {name for tool in tools for name in tool.parameters["properties"]}
+    written = {word for step in skill.steps for word in IDENTIFIER.findall(step.say)}
+    return sorted((named | (written - arguments)) - real)
+
+
+def is_actionable(skill: Skill) -> bool:
+    """Every step that calls a tool says which; a skill with none must be one that stops."""
+    calls = [step for step in skill.steps if step.tool]
+    if not calls:
+        return bool(skill.steps) and skill.recovery in ("abort", "ask_user")
+    return all(states(step.say, step.tool or "") for step in calls)

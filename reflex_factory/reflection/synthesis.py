@@ -1,0 +1,170 @@
+"""The behaviour policy writes SR, KR and UR rows. Only those that pass the verifier are kept."""
+
+from collections.abc import Coroutine, Iterator
+from dataclasses import dataclass
+from itertools import cycle
+from typing import Any
+
+from reflex_factory.episodes.case import Case, Start
+from reflex_factory.episodes.loop import Context
+from reflex_factory.faults.catalog import CUES
+from reflex_factory.models.protocol import Model
+from reflex_factory.ordering import in_turns
+from reflex_factory.progress import tracked
+from reflex_factory.reflection.corrections import correction
+from reflex_factory.reflection.evidence import Evidence, own_first
+from reflex_factory.reflection.guidance import skill_context
+from reflex_factory.reflection.turning_point import can_be_saved, is_wasted
+from reflex_factory.schemas.errors import ModelUnavailableError
+from reflex_factory.schemas.messages import Message, ToolSpec
+from reflex_factory.schemas.records import (
+    OUTAGE,
+    CorrectionStyle,
+    Dropped,
+    Row,
+    RowKind,
+    Skill,
+    Trajectory,
+    Trigger,
+)
+from reflex_factory.schemas.settings import Placement, SynthesizeSettings
+
+Attempt = Coroutine[Any, Any, Row | Dropped]
+
+
+def with_loss_mask(messages: list[Message], written_from: int) -> list[Message]:
+    """Trains on the policy's continuation, less any wrong turn that it went on to correct."""
+    turns = [index for index, message in enumerate(messages) if message.role == "assistant"]
+    trained = {
+        turn
+        for turn, end in zip(turns, [*turns[1:], len(messages)], strict=True)
+        if turn >= written_from
+        and not (messages[turn].tool_calls and is_wasted(messages[:turn], messages[turn:end]))
+    }
+    return [
+        message.model_copy(update={"train": index in trained})
+        for index, message in enumerate(messages)
+    ]
+
+
+def _row(
+    kind: RowKind, row_id: str, case: Case, run: Trajectory, written_from: int, **links: Any
+) -> Row:
+    return Row(
+        id=row_id,
+        env_id=run.env_id,
+        kind=kind,
+        task_id=run.task_id,
+        variant_id=run.variant_id,
+        model=run.model,
+        tools=case.definition.tools,
+        messages=with_loss_mask(run.messages, written_from),
+        **links,
+    )
+
+
+def _meddles(case: Case, run: Trajectory) -> bool:
+    """A needless write can pass by changing nothing, and is still a bad habit to teach."""
+    planned = {step.name for step in case.task.plan}
+    spec = case.definition.spec
+    planned |= {spec.traits(name).alternative or name for name in planned}
+    return any(
+        each.ran and each.ran.name not in planned and spec.traits(each.ran.name).writes
+        for each in run.messages
+    )
+
+
+def _trigger(case: Case) -> Trigger | None:
+    strike = case.variant.strike
+    return Trigger(tool=strike.tool, cue=CUES[strike.kind][strike.family]) if strike else None
+
+
+@dataclass
+class Synthesizer:
+    skills: list[Skill]
+    tools: list[ToolSpec]
+    policy: Model
+    user: Model | None
+    placement: Placement
+    settings: SynthesizeSettings
+
+    async def rows(self, cases: list[Case], evidence: list[Evidence]) -> list[Row | Dropped]:
+        return await tracked(self._attempts(cases, evidence))
+
+    def _attempts(self, cases: list[Case], evidence: list[Evidence]) -> Iterator[Attempt]:
+        settings = self.settings
+        skills = {skill.trigger: skill for skill in self.skills}
+        guided = skill_context(self.skills, self.tools, self.placement)
+        failures = in_turns(
+            [
+                (each, skills[each.trigger])
+                for each in own_first(evidence, self.policy.name)
+                if each.trigger and each.trigger in skills
+            ],
+            lambda failure: failure[1].recovery,
+        )
+        reflected = failures[: settings.sr] if "SR" in settings.kinds else []
+        for each, skill in reflected:
+            links = {"skill_id": skill.id, "pair_id": each.pair.id}
+            yield self._write("SR", each.pair.id, each.case, each.start, guided, **links)
+        if "KR" in settings.kinds:
+            covered = [
+                (case, skills[cue]) for case in cases if (cue := _trigger(case)) and cue in skills
+            ]
+            covered = in_turns(covered, lambda each: (each[1].recovery, each[1].trigger.cue))
+            # A greedy policy would write an SR row's conversation again, so those come last.
+            seen = {each.case.variant.id for each, _ in reflected}
+            covered.sort(key=lambda each: each[0].variant.id in seen)
+            for case, skill in covered[: settings.kr]:
+                yield self._write("KR", case.variant.id, case, None, guided, skill_id=skill.id)
+        if "UR" in settings.kinds:
+            for (each, skill), style in zip(failures[: settings.ur], cycle(settings.corrections)):
+                yield self._corrected(each, skill, style)
+        if "OWN" in settings.kinds:
+            for case in [case for case in cases if case.variant.strike is None][: settings.own]:
+                yield self._write("OWN", case.variant.id, case, None, list)
+
+    async def _corrected(
+        self, evidence: Evidence, skill: Skill, style: CorrectionStyle
+    ) -> Row | Dropped:
+        case, pair, history = evidence.case, evidence.pair, evidence.start.messages
+        # A user corrects what they have seen, so the wrong turn stays if it did no harm.
+        wrong = evidence.wrong_turn
+        with_wrong_turn = evidence.failure.messages[: pair.t_star + 1 + len(wrong.tool_calls)]
+        if (
+            (wrong.content or wrong.tool_calls)
+            and not wrong.cut_off
+            and await can_be_saved(case, with_wrong_turn)
+        ):
+            history = with_wrong_turn
+        try:
+            said = await correction(skill, style, history, self.user)
+        except ModelUnavailableError as error:
+            return Dropped(id=f"UR/{pair.id}", env_id=pair.env_id, reason=OUTAGE, detail=str(error))
+        start = await case.start_after([*history, said])
+        links = {"skill_id": skill.id, "pair_id": pair.id, "correction_style": style}
+        return await self._write("UR", pair.id, case, start, list, **links)
+
+    async def _write(
+        self,
+        kind: RowKind,
+        source: str,
+        case: Case,
+        start: Start | None,
+        context: Context,
+        **links: Any,
+    ) -> Row | Dropped:
+        row_id = f"{kind}/{source}"
+        for attempt in range(self.settings.attempts):
+            run = await case.run(self.policy, start=start, context=context, sample=attempt)
+            if run.success and not _meddles(case, run):
+                return _row(kind, row_id, case, run, len(start.messages) if start else 0, **links)
+            if run.verdict is None:
+                return Dropped(
+                    id=row_id, env_id=run.env_id, reason=OUTAGE, detail=str(run.exclusion)
+                )
+            failed = ", ".join(name for name, passed in run.verdict.checks.items() if not passed)
+            failed = failed or "a write that the task did not ask for"
+        return Dropped(
+            id=row_id, env_id=case.task.env_id, reason=f"{kind} fails the verifier", detail=failed
+        )

@@ -1,0 +1,45 @@
+"""A skill is kept only if replays from failure snapshots pass more often with it than without."""
+
+from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.models.protocol import Model
+from reflex_factory.progress import tracked
+from reflex_factory.reflection.evidence import Evidence, own_first
+from reflex_factory.reflection.guidance import skill_context
+from reflex_factory.reflection.skills import is_actionable, unknown_names
+from reflex_factory.schemas.records import OUTAGE, Dropped, Skill, Validation
+from reflex_factory.schemas.settings import MineSettings
+
+
+async def validate_skill(
+    definition: EnvDefinition,
+    skill: Skill,
+    evidence: list[Evidence],
+    policy: Model,
+    settings: MineSettings,
+) -> Skill | Dropped:
+    def drop(reason: str, detail: str = "") -> Dropped:
+        return Dropped(id=skill.id, env_id=skill.env_id, reason=reason, detail=detail)
+
+    if unknown := unknown_names(skill, definition.tools):
+        return drop("names a tool that does not exist", ", ".join(unknown))
+    if not is_actionable(skill):
+        return drop("not actionable", " ".join(step.say for step in skill.steps))
+    failures = [each for each in own_first(evidence, policy.name) if each.trigger == skill.trigger]
+    failures = failures[: settings.replays]
+    if not failures:
+        return drop("no failure shows its trigger")
+    runs = await tracked(
+        each.case.run(policy, start=each.start, context=context)
+        for context in (skill_context([skill], definition.tools, settings.placement), list)
+        for each in failures
+    )
+    if outage := next((run.exclusion for run in runs if run.exclusion), None):
+        return drop(OUTAGE, outage)
+    validation = Validation(
+        replays=len(failures),
+        passed_with=sum(bool(run.success) for run in runs[: len(failures)]),
+        passed_without=sum(bool(run.success) for run in runs[len(failures) :]),
+    )
+    if validation.passed_with <= validation.passed_without:
+        return drop("does not help on replay", str(validation))
+    return skill.model_copy(update={"validation": validation})

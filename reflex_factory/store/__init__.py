@@ -1,0 +1,1 @@
+"""Files: shards, fingerprints, atomic writes and the files that users edit."""

@@ -1,0 +1,39 @@
+"""Writes that a reader sees whole or not at all."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_bytes(content)
+    partial.replace(path)
+
+
+def write_json(path: Path, value: Any) -> None:
+    text = json.dumps(value, indent=2, allow_nan=False, default=to_jsonable_python)
+    write_bytes(path, f"{text}\n".encode())
+
+
+def link_or_copy(source: str | Path, target: str | Path) -> None:
+    """Links are safe here, because files are replaced and never edited."""
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)
+
+
+def replace_folder(target: Path, staged: Path) -> None:
+    previous = staged.with_name(f"{staged.name}.previous")
+    shutil.rmtree(previous, ignore_errors=True)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if target.exists():
+        shutil.move(target, previous)
+    shutil.move(staged, target)
+    shutil.rmtree(previous, ignore_errors=True)

@@ -1,0 +1,47 @@
+"""Stable hashes: the same on every machine and in every process."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic_core import to_jsonable_python
+
+T = TypeVar("T")
+
+
+def digest(*parts: Any) -> str:
+    text = json.dumps(parts, sort_keys=True, default=to_jsonable_python)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def unit(*parts: Any) -> float:
+    """A number in [0, 1) that depends only on `parts`."""
+    return int(digest(*parts)[:13], 16) / (1 << 52)
+
+
+def pick(options: Sequence[T], *parts: Any) -> T:
+    return options[int(unit(*parts) * len(options))]
+
+
+def digest_files(root: Path, files: Iterable[Path]) -> str:
+    hashes = {}
+    for path in files:
+        with path.open("rb") as file:
+            hashes[path.relative_to(root).as_posix()] = hashlib.file_digest(
+                file, "sha256"
+            ).hexdigest()
+    return digest(hashes)
+
+
+def files_under(path: Path) -> list[Path]:
+    """The files that define `path`, leaving out what editors and Python put beside them."""
+    if path.is_file():
+        return [path]
+    return sorted(
+        file
+        for file in path.rglob("*")
+        if file.is_file()
+        and not any(part.startswith((".", "__pycache__")) for part in file.relative_to(path).parts)
+    )

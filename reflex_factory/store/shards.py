@@ -1,0 +1,68 @@
+"""Parquet shards. Each carries its format version, its fingerprint and a hash of its records."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from reflex_factory.schemas.arrow import R, from_table, to_table
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.records import FORMAT_VERSION
+from reflex_factory.store.atomic import write_bytes
+from reflex_factory.store.hashing import digest
+from reflex_factory.store.user_files import shown
+
+METADATA_KEY = b"reflex_factory"
+
+
+@dataclass(frozen=True)
+class ShardInfo:
+    format_version: int
+    # Of everything that made the shard; empty if an outage left it incomplete.
+    fingerprint: str
+    # Later stages depend on this, so work that comes out the same makes nothing stale.
+    content: str
+
+
+def write_shard(path: Path, records: Sequence[R], record_type: type[R], fingerprint: str) -> None:
+    table = to_table(records, record_type)
+    info = ShardInfo(FORMAT_VERSION, fingerprint, digest(table.to_pylist()))
+    sink = pa.BufferOutputStream()
+    pq.write_table(
+        table.replace_schema_metadata({METADATA_KEY: json.dumps(asdict(info))}),
+        sink,
+        compression="zstd",
+    )
+    write_bytes(path, sink.getvalue().to_pybytes())
+
+
+def shard_info(path: Path) -> ShardInfo | None:
+    """None if the file is missing or damaged."""
+    try:
+        stored = json.loads(pq.read_schema(path).metadata[METADATA_KEY])
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+    if stored["format_version"] > FORMAT_VERSION:
+        raise FactoryError(
+            f"{shown(path)} has format version {stored['format_version']}, and this release reads "
+            f"up to {FORMAT_VERSION}. Upgrade reflex-factory."
+        )
+    return ShardInfo(**stored)
+
+
+def required_info(path: Path) -> ShardInfo:
+    info = shard_info(path)
+    if info is None:
+        raise FactoryError(
+            f"{shown(path)} is missing or damaged. Run `reflex-factory run` to make it, or `dvc "
+            "pull` to fetch it."
+        )
+    return info
+
+
+def read_shard(path: Path, record_type: type[R]) -> list[R]:
+    required_info(path)
+    return from_table(pq.ParquetFile(path).read(), record_type)

@@ -1,0 +1,51 @@
+"""Which stage writes which table. A shard is data/STAGE/TABLE/ENVIRONMENT.parquet."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from reflex_factory.schemas.records import (
+    Dropped,
+    LibraryEntry,
+    Pair,
+    Row,
+    Skill,
+    Stored,
+    Task,
+    Trajectory,
+    Variant,
+)
+
+R = TypeVar("R", bound=Stored)
+
+
+@dataclass(frozen=True)
+class Table(Generic[R]):
+    stage: str
+    name: str
+    record_type: type[R]
+
+
+def dropped_by(stage: str) -> Table[Dropped]:
+    return Table(stage, "dropped", Dropped)
+
+
+TASKS = Table("environments", "tasks", Task)
+VARIANTS = Table("faults", "variants", Variant)
+TRAJECTORIES = Table("sample", "trajectories", Trajectory)
+PAIRS = Table("pair", "pairs", Pair)
+FALLBACKS = Table("pair", "trajectories", Trajectory)
+SKILLS = Table("mine", "skills", Skill)
+LIBRARY = Table("mine", "library", LibraryEntry)
+ROWS = Table("synthesize", "rows", Row)
+CORPUS = Table("corpus", "rows", Row)
+EVALUATED = Table("evaluate", "trajectories", Trajectory)
+
+STAGE_TABLES: dict[str, list[Table[Any]]] = {
+    "environments": [TASKS, dropped_by("environments")],
+    "faults": [VARIANTS, dropped_by("faults")],
+    "sample": [TRAJECTORIES, dropped_by("sample")],
+    "pair": [PAIRS, FALLBACKS, dropped_by("pair")],
+    "mine": [SKILLS, LIBRARY, dropped_by("mine")],
+    "synthesize": [ROWS, dropped_by("synthesize")],
+    "corpus": [CORPUS, dropped_by("corpus")],
+}

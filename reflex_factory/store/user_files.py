@@ -1,0 +1,113 @@
+"""Reads the files that users edit. Each complaint names the file, the line and the cause."""
+
+import codecs
+import difflib
+import warnings
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML
+from ruamel.yaml.constructor import RoundTripConstructor
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from reflex_factory.schemas.errors import FactoryError
+
+T = TypeVar("T")
+
+
+class _DatesStayText(RoundTripConstructor):
+    """A date in a task is a tool's string argument."""
+
+
+_DatesStayText.add_constructor(
+    "tag:yaml.org,2002:timestamp", lambda constructor, node: constructor.construct_scalar(node)
+)
+
+
+def shown(path: Path) -> str:
+    """`path` as the user would type it."""
+    here = Path.cwd()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+def read_text(path: Path) -> str:
+    try:
+        raw = path.read_bytes()
+    except OSError as error:
+        raise FactoryError(f"{shown(path)} cannot be read: {error.strerror}.") from error
+    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = raw.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise FactoryError(f"{shown(path)}:{line}: not UTF-8. Save the file as UTF-8.") from error
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_yaml(path: Path, shape: type[T]) -> T:
+    parser = YAML()
+    parser.Constructor = _DatesStayText
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            document = parser.load(read_text(path))
+    except MarkedYAMLError as error:
+        raise FactoryError(
+            f"{shown(path)}:{error.problem_mark.line + 1}: not valid YAML: {error.problem}. "
+            "Check the indentation (spaces only), and quote text that holds a colon or a brace."
+        ) from error
+    except (YAMLError, RecursionError) as error:
+        raise FactoryError(f"{shown(path)}: not valid YAML: {error}") from error
+    if document is None:
+        raise FactoryError(f"{shown(path)} is empty. Restore it, or copy one from a new workspace.")
+    try:
+        return TypeAdapter(shape).validate_python(document)
+    except ValidationError as error:
+        raise FactoryError(
+            "\n".join(
+                f"{shown(path)}:{_line(document, problem['loc'])}: {explain(problem, shape)}"
+                for problem in error.errors()
+            )
+        ) from None
+
+
+def _line(document: Any, location: tuple[int | str, ...]) -> int:
+    line, node = 0, document
+    for key in location:
+        try:
+            line, node = node.lc.data[key][0], node[key]
+        except (AttributeError, KeyError, TypeError):
+            break
+    return line + 1
+
+
+def _known_keys(shape: Any, location: tuple[int | str, ...]) -> list[str]:
+    if isinstance(shape, type) and issubclass(shape, BaseModel):
+        if not location:
+            return list(shape.model_fields)
+        return _known_keys(shape.model_fields[str(location[0])].annotation, location[1:])
+    inner = [member for member in get_args(shape) if member not in (str, type(None))]
+    is_container = getattr(shape, "__origin__", None) in (list, dict)
+    return _known_keys(inner[0], location[1:] if is_container else location) if inner else []
+
+
+def explain(problem: ErrorDetails, shape: Any) -> str:
+    location = problem["loc"]
+    name = ".".join(map(str, location)) or "the file"
+    if problem["type"] == "extra_forbidden":
+        known = _known_keys(shape, location[:-1])
+        close = difflib.get_close_matches(str(location[-1]), known, n=1)
+        cure = f"Did you mean {close[0]}?" if close else f"Known keys: {', '.join(known)}."
+        return f"{name} is not a known key. {cure}"
+    if problem["type"] == "missing":
+        return f"{name} is missing. Add it."
+    rule = problem["msg"].removeprefix("Value error, ").replace("Input should", "must")
+    if problem["type"] == "model_type":
+        rule = "must be a mapping of keys to values"
+    rule = rule if rule.endswith((".", "?")) else f"{rule}."
+    value = problem["input"]
+    # These two are where a secret gets pasted by mistake.
+    if isinstance(value, dict | list) or name.endswith(("api_key_env", "api_base")):
+        return f"{name} {rule}"
+    return f"{name} is {'empty' if value is None else repr(value)}, but {rule}"

@@ -1,0 +1,1 @@
+"""A workspace: its settings, its folders, and what makes its stages stale."""

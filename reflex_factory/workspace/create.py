@@ -1,0 +1,130 @@
+"""Makes a new workspace."""
+
+import json
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from reflex_factory.envs.discovery import BUILTINS
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.settings import ModelSettings, Settings
+from reflex_factory.store.user_files import explain, read_yaml, shown
+
+HERE = Path(__file__).parent
+IGNORED = ["/data/", ".reflex/", ".env", ".venv/", "__pycache__/"]
+DVC_FILES = {
+    ".dvc/config": "[core]\n    analytics = false\n    check_update = false\n",
+    ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",
+    ".dvcignore": "__pycache__\n.venv\n.reflex\n",
+}
+
+
+def model_from_flags(**flags: Any) -> ModelSettings:
+    try:
+        return ModelSettings.model_validate(
+            {name: value for name, value in flags.items() if value is not None}
+        )
+    except ValidationError as error:
+        raise FactoryError(f"The model's {explain(error.errors()[0], ModelSettings)}") from None
+
+
+def profile_settings(profile: str, model: ModelSettings | None = None) -> Settings:
+    settings = (
+        Settings()
+        if profile == "local"
+        else read_yaml(HERE / "profiles" / f"{profile}.yaml", Settings)
+    )
+    if model is None:
+        return settings
+    role = model.model_dump(exclude_unset=True)
+    actor = role | {"temperature": settings.models.policy.temperature}
+    writer = role | {"max_tokens": 4096}
+    roles = {"pool": [actor], "policy": actor, "analyzer": writer, "judge": role, "user": actor}
+    return Settings.model_validate(settings.model_dump() | {"models": roles})
+
+
+def _yaml_value(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    # YAML 1.1 readers take 7e-06 for a string.
+    return text.replace("e", ".0e") if isinstance(value, float) and "." not in text else text
+
+
+def _lines(section: BaseModel, indent: str = "", *, brief: bool = False) -> Iterator[str]:
+    """`brief` leaves out the comments and the defaults, for roles other than the policy."""
+    for name, field in type(section).model_fields.items():
+        value = getattr(section, name)
+        if brief and value == field.default:
+            continue
+        if not indent and isinstance(value, BaseModel):
+            yield ""
+        if field.description and not brief:
+            yield f"{indent}# {field.description}"
+        if isinstance(value, BaseModel):
+            yield f"{indent}{name}:"
+            yield from _lines(
+                value, indent + "  ", brief=isinstance(value, ModelSettings) and name != "policy"
+            )
+        elif name == "pool":
+            yield f"{indent}{name}:"
+            for member in value:
+                first, *rest = sorted(
+                    _lines(member, brief=True), key=lambda line: not line.startswith("name:")
+                )
+                yield f"{indent}  - {first}"
+                yield from (f"{indent}    {line}" for line in rest)
+        else:
+            yield f"{indent}{name}: {_yaml_value(value)}"
+
+
+def render_params(settings: Settings) -> str:
+    return "\n".join(_lines(settings)) + "\n"
+
+
+def git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+    if shutil.which("git") is None:
+        raise FactoryError("DVC needs git, which is not on PATH. Install git.")
+    return subprocess.run(
+        ["git", *arguments], cwd=folder, capture_output=True, text=True, check=False
+    )
+
+
+def create_workspace(folder: Path, settings: Settings) -> None:
+    files = DVC_FILES | {
+        "params.yaml": render_params(settings),
+        "dvc.yaml": (HERE / "dvc.yaml").read_text(),
+    }
+    created = [*files, "environments"]
+    if taken := [name for name in created if (folder / name).exists()]:
+        raise FactoryError(
+            f"{shown(folder / taken[-1])} already exists, so nothing was written. Name a new "
+            "folder."
+        )
+    git(Path.cwd(), "--version")
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    shutil.copytree(BUILTINS, folder / "environments", ignore=shutil.ignore_patterns("__pycache__"))
+    with (folder / ".gitignore").open("a", encoding="utf-8") as ignore:
+        ignore.write("\n" * bool(ignore.tell()) + "\n".join(IGNORED) + "\n")
+    # `dvc exp run` needs a first commit, also where git has no identity yet.
+    known = git(folder, "config", "user.email").stdout.strip()
+    identity = (
+        []
+        if known
+        else ["-c", "user.name=reflex-factory", "-c", "user.email=reflex-factory@localhost"]
+    )
+    paths = ["--", *created, ".gitignore"]
+    for command in (
+        ["init"],
+        ["add", *paths],
+        [*identity, "commit", "-m", "Create the workspace", *paths],
+    ):
+        if (done := git(folder, *command)).returncode:
+            raise FactoryError(
+                f"The files are in {shown(folder)}, but git failed: {done.stderr.strip()}\nCommit "
+                "them yourself."
+            )

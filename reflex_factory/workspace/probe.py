@@ -1,0 +1,133 @@
+"""The probe stage: writes down all that DVC cannot see by itself.
+
+It runs on every `dvc repro`, so it is byte-stable and imports neither Prefect nor the gates.
+"""
+
+import json
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from reflex_factory.models.hub import model_identity
+from reflex_factory.models.sources import weights_hash
+from reflex_factory.schemas.records import FORMAT_VERSION
+from reflex_factory.schemas.settings import ModelSettings, Settings
+from reflex_factory.store.atomic import write_json
+from reflex_factory.store.hashing import digest_files, files_under
+from reflex_factory.workspace.paths import Workspace
+
+PACKAGE = Path(__file__).parent.parent
+_TASKS = ["schemas", "store", "envs", "ordering.py"]
+_EPISODES = [*_TASKS, "faults", "episodes", "models"]
+_REFLECTION = [*_EPISODES, "reflection"]
+# In pipeline order. Each stage's own module under tasks/ counts as well.
+STAGE_CODE = {
+    "environments": _TASKS,
+    "faults": [*_TASKS, "faults", "episodes"],
+    "sample": _EPISODES,
+    "pair": _REFLECTION,
+    "mine": _REFLECTION,
+    "synthesize": _REFLECTION,
+    "corpus": _REFLECTION,
+    "resft": [
+        "training",
+        "models/chat_format.py",
+        "models/wire.py",
+        "models/prompts",
+        "models/embedded/attention.py",
+    ],
+    "evaluate": [*_EPISODES, "evaluation"],
+    "report": ["report"],
+}
+STAGES = ["probe", *STAGE_CODE]
+
+
+def _code_version(stage: str) -> str:
+    parts = [*STAGE_CODE[stage], f"tasks/{stage}.py"]
+    return digest_files(PACKAGE, [file for part in parts for file in files_under(PACKAGE / part)])
+
+
+def _role(settings: ModelSettings | None) -> dict[str, Any] | None:
+    return model_identity(settings) | {"called": settings.name} if settings else None
+
+
+def _inputs(stage: str, settings: Settings) -> dict[str, Any]:
+    """The settings and models that can change a stage's output."""
+    models = settings.models
+    episodes = {"seed": settings.seed, "max_calls": settings.environments.max_calls}
+    match stage:
+        case "environments":
+            return settings.environments.model_dump(include={"tasks", "splits"})
+        case "faults":
+            return episodes | {"faults": settings.faults}
+        case "sample":
+            pool = [{"model": _role(member), "tasks": member.tasks} for member in models.pool]
+            return episodes | {
+                "sample": settings.sample,
+                "pool": pool,
+                "judge": _role(models.judge),
+            }
+        case "pair":
+            return episodes | {"pair": settings.pair, "policy": _role(models.policy)}
+        case "mine":
+            analyzer = _role(models.analyzer if settings.mine.analyzer == "llm" else None)
+            return episodes | {
+                "mine": settings.mine,
+                "policy": _role(models.policy),
+                "analyzer": analyzer,
+            }
+        case "synthesize":
+            roles = {"policy": _role(models.policy), "user": _role(models.user)}
+            return (
+                episodes
+                | roles
+                | {"synthesize": settings.synthesize, "placement": settings.mine.placement}
+            )
+        case "corpus":
+            return {"corpus": settings.corpus}
+        case "resft":
+            return {
+                "seed": settings.seed,
+                "resft": settings.resft,
+                "weights": weights_hash(settings.resft.model),
+                "template": models.policy.extra_body.get("chat_template_kwargs"),
+                "libraries": {name: version(name) for name in ("transformers", "trl", "peft")},
+            }
+        case "evaluate":
+            evaluate = settings.evaluate.model_dump(exclude={"concurrency"})
+            return episodes | {"evaluate": evaluate, "weights": weights_hash(settings.resft.model)}
+    return {}
+
+
+def stage_stamp(workspace: Workspace, stage: str) -> dict[str, Any]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "code": _code_version(stage),
+        **_inputs(stage, workspace.settings),
+    }
+
+
+def contract(workspace: Workspace, env_id: str) -> dict[str, Any]:
+    definition = workspace.definition(env_id)
+    return {
+        "format_version": FORMAT_VERSION,
+        "tools": definition.tools,
+        "held_out": env_id in workspace.settings.environments.held_out,
+        "files": digest_files(definition.folder, files_under(definition.folder)),
+    }
+
+
+def probe(workspace: Workspace) -> None:
+    contracts = workspace.data / "probe" / "contracts"
+    for env_id in workspace.folders:
+        write_json(contracts / f"{env_id}.json", contract(workspace, env_id))
+    for path in contracts.glob("*.json"):
+        if path.stem not in workspace.folders:
+            path.unlink()
+    for stage in STAGE_CODE:
+        path = workspace.data / "probe" / "stages" / f"{stage}.json"
+        marker = workspace.retry_marker(stage)
+        # A teammate has no marker, and must arrive at the same stamp.
+        pulled = json.loads(path.read_text()).get("retry") if path.is_file() else None
+        retry = marker.read_text() if marker.is_file() else pulled
+        write_json(path, stage_stamp(workspace, stage) | {"retry": retry})

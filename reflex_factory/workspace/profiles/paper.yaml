@@ -1,0 +1,32 @@
+# The Agent-Reflex paper's values, with its open models behind one OpenAI-compatible gateway.
+# Its pool has nine models of these five families; add the ones that you serve.
+models:
+  pool:
+    - &served {name: openai/Qwen/Qwen3-8B, api_base: "http://localhost:8000/v1", temperature: 0.7, max_tokens: 4096}
+    - {<<: *served, name: openai/meta-llama/Llama-3.1-8B-Instruct}
+    - {<<: *served, name: openai/google/gemma-3-27b-it}
+    - {<<: *served, name: openai/openai/gpt-oss-120b}
+    - {<<: *served, name: openai/deepseek-ai/DeepSeek-V4-Flash}
+  policy: *served
+  analyzer: &analyzer {<<: *served, name: openai/deepseek-ai/DeepSeek-V4-Flash, temperature: 0}
+  judge: *analyzer
+  user: {name: openai/gpt-4.1, temperature: 0.7}
+environments: {tasks: 60, max_calls: 40}
+faults: {rate: 0.2, families: uniform}
+sample: {tasks: null}
+pair: {min_tasks: 5, reflexion_rounds: 3, reflexion_variants: null}
+mine: {analyzer: llm, placement: system, replays: 4}
+synthesize: {sr: null, kr: null, ur: null, own: null}
+resft:
+  model: Qwen/Qwen3-8B
+  method: full
+  learning_rate: 7.0e-6
+  warmup: 0.1
+  weight_decay: 0.1
+  epochs: 3
+  batch_size: 1
+  accumulation: 32
+  max_length: 32768
+  share_prefix: false
+  gradient_checkpointing: true
+evaluate: {temperature: 0.7, max_tokens: 4096, episodes: null, unseen_task_episodes: null, trials: 3}

@@ -1,0 +1,1 @@
+"""Typed records, settings, Arrow schemas and expectation suites."""

@@ -1,0 +1,17 @@
+"""One exception per boundary, so that a failure is never blamed on the wrong party."""
+
+
+class FactoryError(Exception):
+    """Stops the run. The message names the cause and the cure, and is shown without a traceback."""
+
+
+class GateError(FactoryError):
+    """A stage's output failed its expectation suite and was not published."""
+
+
+class ModelUnavailableError(Exception):
+    """A model gave no reply. Its episode is excluded; the agent did not fail."""
+
+
+class ToolError(Exception):
+    """Raise this in a tool to refuse a call. The agent sees the message, and nothing is written."""

@@ -1,0 +1,288 @@
+"""params.yaml, typed. The defaults are the `local` profile; descriptions become its comments."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, ConfigDict, Field, field_validator, model_validator
+
+from reflex_factory.schemas.messages import KINDS, Kind, Record
+from reflex_factory.schemas.records import FORMAT_VERSION, CorrectionStyle, RowKind
+
+DEFAULT_POLICY = "ibm-granite/granite-4.0-350m"
+Placement = Literal["system", "latest"]
+
+
+def _share(value: float) -> float:
+    if not 0 <= value <= 1:
+        cure = f" For {value:g}%, write {value / 100:g}." if 1 < value <= 100 else ""
+        raise ValueError(f"must be between 0 and 1.{cure}")
+    return value
+
+
+Share = Annotated[float, AfterValidator(_share)]
+Count = Annotated[int, Field(ge=1)]
+CountOrZero = Annotated[int, Field(ge=0)]
+
+
+class Section(Record):
+    model_config = ConfigDict(use_attribute_docstrings=True, allow_inf_nan=False)
+
+
+class Sampling(Section):
+    temperature: Annotated[float, Field(ge=0)] | None = 0.0
+    """0 is greedy; null leaves it to the provider."""
+    top_p: Share | None = None
+    """Nucleus sampling; null leaves it to the provider."""
+    max_tokens: Count = 1024
+    """Longest reply. A reply that is cut off ends its episode as a failure."""
+    extra_body: dict[str, Any] = {}
+    """Sent with each request. The embedded engine reads `chat_template_kwargs` from it."""
+    concurrency: Count = 32
+    """Episodes in flight; for the embedded engine, the batch size."""
+
+
+class ModelSettings(Sampling):
+    name: str
+    """LiteLLM's name (`openai/NAME` for any compatible server), or `local/HF_ID_OR_PATH`."""
+    api_base: str | None = None
+    """The endpoint's URL, such as http://localhost:8000/v1."""
+    api_key_env: str | None = None
+    """The variable that holds the key; null means the provider's usual one."""
+    revision: str | None = None
+    """Change it when other weights are served under this name, to stop reusing cached replies."""
+    send_reasoning: bool = False
+    """Send earlier reasoning back, as some providers require."""
+    check_tools: bool = True
+    """Try one tool round trip before sampling."""
+    timeout: Annotated[float, Field(gt=0)] = 120.0
+    """Seconds allowed for one request."""
+    retries: CountOrZero = 4
+    """Further tries after an outage or a rate limit."""
+
+    @field_validator("name")
+    @classmethod
+    def _has_name(cls, name: str) -> str:
+        if not name.strip() or name.endswith("/"):
+            raise ValueError("must name a model, such as openai/gpt-4.1-mini or local/ORG/MODEL.")
+        return name
+
+    @field_validator("api_base")
+    @classmethod
+    def _is_url(cls, url: str | None) -> str | None:
+        if url is not None and not re.fullmatch(r"https?://[^/\s@]+(/\S*)?", url):
+            raise ValueError("must be a URL with no password, such as http://localhost:8000/v1.")
+        return url
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_variable(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
+            raise ValueError("must be a variable's name, such as MY_KEY. Put the key in .env.")
+        return name
+
+    @property
+    def embedded(self) -> bool:
+        return self.name.startswith("local/")
+
+    def identity(self) -> dict[str, Any]:
+        """The settings that can change a reply. The others never make data stale."""
+        return self.model_dump(
+            exclude={"api_key_env", "concurrency", "timeout", "retries", "check_tools", "tasks"}
+        )
+
+
+class PoolMember(ModelSettings):
+    tasks: Count | None = None
+    """Most tasks per environment for this model, if it is slow or costly."""
+
+
+class Roles(Section):
+    pool: list[PoolMember] = Field(
+        default=[
+            PoolMember(name=f"local/{DEFAULT_POLICY}", max_tokens=128),
+            PoolMember(name="local/HuggingFaceTB/SmolLM2-360M-Instruct", max_tokens=64, tasks=1),
+        ],
+        min_length=1,
+    )
+    """The models whose successes and failures are paired. Each takes the keys under `policy`."""
+    policy: ModelSettings = ModelSettings(name=f"local/{DEFAULT_POLICY}", max_tokens=128)
+    """The frozen behaviour policy, which writes every training row."""
+    analyzer: ModelSettings | None = None
+    """Writes the skills when `mine.analyzer` is llm."""
+    judge: ModelSettings | None = None
+    """Optional. Sampled runs on which it disagrees with the verifier are not paired."""
+    user: ModelSettings | None = None
+    """Optional. Writes the corrections in UR rows, which otherwise come from templates."""
+
+
+class Splits(Section):
+    sft: Share = 0.6
+    rl: Share = 0.1
+    dev: Share = 0.1
+    test: Share = 0.2
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        if abs(self.sft + self.rl + self.dev + self.test - 1) > 1e-6 or not self.sft * self.test:
+            raise ValueError("must add up to 1, with sft and test above 0.")
+        return self
+
+
+class EnvironmentSettings(Section):
+    builtins: bool = True
+    """False leaves out the built-in environments."""
+    only: list[str] = []
+    """Ids to use; empty means every folder under environments/."""
+    held_out: list[str] = ["banking", "deployments"]
+    """Never mined or trained on. Their tasks are all dev or test."""
+    tasks: Count = 60
+    """Most tasks per environment."""
+    splits: Splits = Splits()
+    """Shares of tasks, assigned by a stable hash."""
+    max_calls: Count = 6
+    """Tool calls allowed in one episode."""
+
+
+class FaultSettings(Section):
+    rate: Share = 0.2
+    """Chance of a transient fault on each further call of a faulted training run."""
+    variants: Count = 2
+    """Faulted variants per task, each with a fault on the task's path."""
+    kinds: list[Kind] = Field(default=list(KINDS), min_length=1)
+    """Consequences to inject, in equal numbers."""
+    families: Literal["uniform", "observed"] = "uniform"
+    """Balance the eight families equally, or by their shares in real logs."""
+    spare_recovery: bool = True
+    """Calls made to recover from a fault meet no new one."""
+
+
+class SampleSettings(Section):
+    tasks: Count | None = 12
+    """Most sft tasks per environment that the pool runs; null means all."""
+    trials: Count = 1
+    """Runs per model and variant. More than 1 needs a temperature above 0."""
+    max_excluded: Share = 0.05
+    """The share of episodes that outages may cost before a gate fails."""
+
+
+class PairSettings(Section):
+    min_tasks: Count = 5
+    """An environment with pairs from fewer tasks is skipped and named."""
+    reflexion_rounds: CountOrZero = 1
+    """Reflexion retries for a variant that no pool member solved."""
+    reflexion_variants: CountOrZero | None = 2
+    """Most variants per environment that get those retries; null means all."""
+    reference_fallback: bool = True
+    """If they fail too, take the reference plan, run under the same faults, as the success."""
+
+
+class MineSettings(Section):
+    analyzer: Literal["contrast", "llm"] = "contrast"
+    """An algorithm over what the two runs did, or the model in `models.analyzer`."""
+    placement: Placement = "latest"
+    """Where the policy sees a skill: in the system prompt, or as the newest message."""
+    replays: Count = 3
+    """Most failure snapshots from which a skill is replayed, with and without it."""
+    pairs_per_prompt: Count = 12
+    """Pairs that the llm analyzer reads at once."""
+
+
+class SynthesizeSettings(Section):
+    kinds: list[RowKind] = Field(default=["SR", "KR", "UR", "OWN"], min_length=1)
+    """Rows to write. OWN rows are the policy's own verified runs."""
+    sr: Count | None = None
+    """Most SR rows tried per environment; null means one per faulted pair."""
+    kr: Count | None = 24
+    """Most KR rows tried per environment; null means one per faulted variant."""
+    ur: Count | None = 6
+    """Most UR rows tried per environment; null means one per faulted pair."""
+    own: Count | None = 8
+    """Most clean tasks tried per environment for OWN rows; null means all."""
+    attempts: Count = 1
+    """Tries per row. More than 1 needs a policy temperature above 0."""
+    corrections: list[CorrectionStyle] = Field(
+        default=["direct", "hint", "ambiguous", "wrong"], min_length=1
+    )
+    """Styles of user correction, used in turn."""
+    min_yield: Share = 0.05
+    """The gate fails if a smaller share of tried rows passes the verifier."""
+
+
+class CorpusSettings(Section):
+    near_duplicate: Share = 0.8
+    """Word overlap (Jaccard) from which a text repeats an evaluation task with the same values."""
+
+
+class ResftSettings(Section):
+    model: str = DEFAULT_POLICY
+    """The weights to train: a Hugging Face id or a folder."""
+    method: Literal["lora", "full"] = "lora"
+    """Train a LoRA adapter, or every weight."""
+    lora_rank: Count = 16
+    """The adapter's rank; its alpha is twice this."""
+    lora_layers: Count | None = 16
+    """Adapt only this many top layers, which saves time and memory; null means all."""
+    learning_rate: Annotated[float, Field(gt=0)] = 5e-4
+    """The peak of a cosine schedule."""
+    warmup: Annotated[Share, Field(lt=1)] = 0.1
+    """Share of the steps spent reaching that peak."""
+    weight_decay: Annotated[float, Field(ge=0)] = 0.0
+    """AdamW's weight decay."""
+    epochs: Count = 1
+    """Passes over the corpus."""
+    batch_size: Count = 4
+    """Rows per forward pass."""
+    accumulation: Count = 1
+    """Forward passes per update."""
+    max_length: Count = 4096
+    """Longer rows are left out and counted, never cut."""
+    share_prefix: bool = True
+    """Batch rows by environment, and compute the tokens that they share once."""
+    gradient_checkpointing: bool = False
+    """Trade time for memory."""
+
+
+class EvaluateSettings(Sampling):
+    max_tokens: Count = 128
+    """Longest reply. A reply that is cut off ends its episode as a failure."""
+    split: Literal["dev", "test"] = "test"
+    """Tune on dev; report test."""
+    episodes: Count | None = 64
+    """Most variants per condition on the most held-out tasks there are; null means all."""
+    unseen_task_episodes: CountOrZero | None = 12
+    """The same for unseen tasks of trained environments, when others are held out."""
+    trials: Count = 1
+    """Runs per variant. More than 1 needs a temperature above 0."""
+
+
+class Settings(Section):
+    format_version: int = FORMAT_VERSION
+    """The layout of this file."""
+    seed: int = 0
+    """Fixes faults, sampling and training."""
+    models: Roles = Roles()
+    """Each role has its own endpoint, key and sampling settings."""
+    environments: EnvironmentSettings = EnvironmentSettings()
+    faults: FaultSettings = FaultSettings()
+    sample: SampleSettings = SampleSettings()
+    pair: PairSettings = PairSettings()
+    mine: MineSettings = MineSettings()
+    synthesize: SynthesizeSettings = SynthesizeSettings()
+    corpus: CorpusSettings = CorpusSettings()
+    resft: ResftSettings = ResftSettings()
+    evaluate: EvaluateSettings = EvaluateSettings()
+
+    @field_validator("format_version")
+    @classmethod
+    def _known(cls, version: int) -> int:
+        if version > FORMAT_VERSION:
+            raise ValueError(f"this release reads up to {FORMAT_VERSION}. Upgrade reflex-factory.")
+        return version
+
+    @field_validator("mine")
+    @classmethod
+    def _has_analyzer(cls, mine: MineSettings, info: Any) -> MineSettings:
+        models = info.data.get("models")
+        if mine.analyzer == "llm" and models and models.analyzer is None:
+            raise ValueError("uses the llm analyzer. Set models.analyzer, or use contrast.")
+        return mine

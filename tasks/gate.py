@@ -1,0 +1,60 @@
+"""Runs a stage's Great Expectations suite over facts found in its staged files."""
+
+from pathlib import Path
+from typing import Any
+
+from reflex_factory.schemas.errors import GateError
+from reflex_factory.schemas.settings import Settings
+from reflex_factory.store.user_files import shown
+
+# Table name -> rows. Each row has an `id`, and may have a `note` to show if it fails.
+Facts = dict[str, list[dict[str, Any]]]
+ROWS_NAMED = 8
+
+
+def _complaint(result: Any, rows: list[dict[str, Any]]) -> str:
+    found = result.result
+    failing = [rows[index] for index in found.get("unexpected_index_list") or []]
+    # A bound on a mean has no failing rows, so the rows that count toward it are shown.
+    column = result.expectation_config.kwargs.get("column")
+    examples = failing or [row for row in rows if row.get(column) and row.get("note")]
+    lines = [f"- {result.expectation_config.description}"]
+    if isinstance(observed := found.get("observed_value"), float):
+        lines[0] += f" Found: {observed:.0%}."
+    lines += [f"    {row['id']}  {row.get('note') or ''}".rstrip() for row in examples[:ROWS_NAMED]]
+    if len(examples) > ROWS_NAMED:
+        lines.append(f"    and {len(examples) - ROWS_NAMED} more")
+    return "\n".join(lines)
+
+
+def enforce(stage: str, facts: Facts, settings: Settings, staged: Path) -> int:
+    """Returns how many expectations were met, or raises GateError."""
+    import great_expectations as gx
+    import pandas as pd
+    from great_expectations.data_context.types.base import ProgressBarsConfig
+
+    from reflex_factory.schemas.suites import suite_for
+
+    context: Any = gx.get_context(mode="ephemeral")
+    context.variables.progress_bars = ProgressBarsConfig(globally=False)
+    source = context.data_sources.add_pandas(stage)
+    complaints, met = [], 0
+    for table, expectations in suite_for(stage, settings).items():
+        rows = facts.get(table, [])
+        # An empty table has no columns, so only its row count can be checked.
+        suite = gx.ExpectationSuite(f"{stage}.{table}", expectations if rows else expectations[:1])
+        batch = source.add_dataframe_asset(table).add_batch_definition_whole_dataframe(table)
+        results = (
+            batch.get_batch({"dataframe": pd.DataFrame(rows)})
+            .validate(suite, result_format="COMPLETE")
+            .results
+        )
+        met += sum(result.success for result in results)
+        complaints += [_complaint(result, rows) for result in results if not result.success]
+    if complaints:
+        raise GateError(
+            f"The {stage} gate failed, so nothing was published.\n"
+            + "\n".join(dict.fromkeys(complaints))
+            + f"\nThe refused output is in {shown(staged)}."
+        )
+    return met

@@ -1,0 +1,43 @@
+"""The synthesize stage: verified SR, KR and UR rows, and the policy's own runs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from reflex_factory.reflection.synthesis import Synthesizer
+from reflex_factory.schemas.records import OUTAGE, Stored
+from reflex_factory.store.tables import ROWS, SKILLS, Table, dropped_by
+from reflex_factory.tasks import mine
+from reflex_factory.tasks.gate import Facts
+from reflex_factory.tasks.stage_run import StageRun
+
+READS: list[Table[Any]] = [*mine.READS, SKILLS]
+
+
+async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
+    roles = run.settings.models
+    synthesizer = Synthesizer(
+        skills=run.read(SKILLS, env_id),
+        tools=run.workspace.definition(env_id).tools,
+        policy=run.models.get(roles.policy),
+        user=run.models.get(roles.user) if roles.user else None,
+        placement=run.settings.mine.placement,
+        settings=run.settings.synthesize,
+    )
+    return await synthesizer.rows(run.cases(env_id).split("sft"), run.evidence(env_id))
+
+
+async def facts(run: StageRun, env_id: str) -> Facts:
+    cases = run.cases(env_id)
+    rows = [
+        {
+            "id": row.id,
+            "replays_to_pass": await cases.replays_to_pass(row),
+            "written_by_policy": row.model == run.settings.models.policy.name,
+        }
+        for row in run.read(ROWS, env_id)
+    ]
+    attempts = [{"id": row["id"], "kept": True, "excluded": False} for row in rows] + [
+        {"id": each.id, "note": each.detail, "kept": False, "excluded": each.reason == OUTAGE}
+        for each in run.read(dropped_by("synthesize"), env_id)
+    ]
+    return {"rows": rows, "attempts": attempts}

@@ -1,0 +1,104 @@
+"""Computes the tokens that a batch's rows share only once, with the same loss and gradient.
+
+Most of a row is its environment's tool list, so this saves most of the work on short tasks.
+"""
+
+import random
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+from trl import SFTTrainer  # type: ignore[attr-defined]
+
+from reflex_factory.training.tokens import IGNORED, Example
+
+
+@dataclass(frozen=True)
+class _Branch:
+    """The tokens that one row adds to the batch. `path` indexes all of that row's tokens."""
+
+    start: int
+    stop: int
+    path: Tensor
+
+    def context(self, layer: int, keys_HTD: Tensor, values_HTD: Tensor) -> tuple[Tensor, Tensor]:
+        path = self.path.to(keys_HTD.device)
+        return keys_HTD.index_select(1, path), values_HTD.index_select(1, path)
+
+
+def merge_rows(rows: list[dict[str, list[int]]]) -> dict[str, Any]:
+    """Lays a batch out as a tree of tokens, flattened into one sequence."""
+    nodes: dict[tuple[int, int], int] = {}
+    tokens: list[int] = []
+    positions: list[int] = []
+    branches, predictors, targets = [], [], []
+    for row in rows:
+        start = len(tokens)
+        path: list[int] = []
+        for position, (token, label) in enumerate(
+            zip(row["input_ids"], row["labels"], strict=True)
+        ):
+            parent = path[-1] if path else -1
+            if (parent, token) not in nodes:
+                nodes[parent, token] = len(tokens)
+                tokens.append(token)
+                positions.append(position)
+            path.append(nodes[parent, token])
+            if label != IGNORED:
+                predictors.append(parent)
+                targets.append(label)
+        if len(tokens) > start:
+            branches.append(_Branch(start, len(tokens), torch.tensor(path)))
+    return {
+        "input_ids": torch.tensor([tokens]),
+        "position_ids": torch.tensor([positions]),
+        "logits_to_keep": torch.tensor(predictors),
+        "spans": branches,
+        # The trainer leaves a row's first label out of its count of trained tokens.
+        "labels": torch.tensor([[IGNORED, *targets]]),
+    }
+
+
+def batched_by_environment(
+    examples: list[Example], batch_size: int, epochs: int, seed: int
+) -> list[Example]:
+    """Every epoch's order, one after another, with each batch from one environment if it can be."""
+    generator = random.Random(seed)
+    ordered: list[Example] = []
+    for _ in range(epochs):
+        by_environment: dict[str, list[Example]] = defaultdict(list)
+        for example in generator.sample(examples, len(examples)):
+            by_environment[example.env_id].append(example)
+        grouped = [example for group in by_environment.values() for example in group]
+        # The previous epoch's last batch is filled first, to keep the others aligned.
+        filling = -len(ordered) % batch_size
+        batches = [
+            grouped[start : start + batch_size]
+            for start in range(filling, len(grouped), batch_size)
+        ]
+        short = batches.pop() if batches and len(batches[-1]) < batch_size else []
+        generator.shuffle(batches)
+        ordered += grouped[:filling] + [example for batch in batches for example in batch] + short
+    return ordered
+
+
+class SharedPrefixTrainer(SFTTrainer):
+    def compute_loss(
+        self,
+        model: Any,
+        inputs: dict[str, Any],
+        return_outputs: bool = False,
+        num_items_in_batch: Any = None,
+    ) -> Tensor:
+        targets_S = inputs.pop("labels")[0, 1:]
+        logits_SV = model(**inputs, use_cache=False).logits[0]
+        total = cross_entropy(logits_SV.float(), targets_S, reduction="sum")
+        if num_items_in_batch is None:
+            return total / len(targets_S)
+        # The count covers every process, whose gradients are then averaged.
+        processes = self.accelerator.num_processes if self.args.average_tokens_across_devices else 1
+        loss: Tensor = total * processes / num_items_in_batch
+        return loss
