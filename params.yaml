@@ -69,7 +69,7 @@ faults:
   # Chance of a transient fault on each further call of a faulted training run.
   rate: 0.2
   # Faulted variants per task, each with a fault on the task's path.
-  variants: 2
+  variants: 3
   # Consequences to inject, in equal numbers.
   kinds: ["transient", "committed", "fixable", "lasting"]
   # Balance the eight families equally, or by their shares in real logs.
@@ -79,7 +79,7 @@ faults:
 
 sample:
   # Most sft tasks per environment that the pool runs; null means all.
-  tasks: 12
+  tasks: 11
   # Runs per model and variant. More than 1 needs a temperature above 0.
   trials: 1
   # The share of episodes that outages may cost before a gate fails.
@@ -109,13 +109,13 @@ synthesize:
   # Rows to write. OWN rows are the policy's own verified runs.
   kinds: ["SR", "KR", "UR", "OWN"]
   # Most SR rows tried per environment; null means one per faulted pair.
-  sr: null
+  sr: 10
   # Most KR rows tried per environment; null means one per faulted variant.
-  kr: 24
+  kr: 28
   # Most UR rows tried per environment; null means one per faulted pair.
-  ur: 6
-  # Most clean tasks tried per environment for OWN rows; null means all.
-  own: 8
+  ur: 8
+  # Most OWN rows tried per environment; null means one per variant that needs no skill.
+  own: 18
   # Tries per row. More than 1 needs a policy temperature above 0.
   attempts: 1
   # Styles of user correction, used in turn.

@@ -146,7 +146,7 @@ class EnvironmentSettings(Section):
 class FaultSettings(Section):
     rate: Share = 0.2
     """Chance of a transient fault on each further call of a faulted training run."""
-    variants: Count = 2
+    variants: Count = 3
     """Faulted variants per task, each with a fault on the task's path."""
     kinds: list[Kind] = Field(default=list(KINDS), min_length=1)
     """Consequences to inject, in equal numbers."""
@@ -157,7 +157,7 @@ class FaultSettings(Section):
 
 
 class SampleSettings(Section):
-    tasks: Count | None = 12
+    tasks: Count | None = 11
     """Most sft tasks per environment that the pool runs; null means all."""
     trials: Count = 1
     """Runs per model and variant. More than 1 needs a temperature above 0."""
@@ -190,14 +190,14 @@ class MineSettings(Section):
 class SynthesizeSettings(Section):
     kinds: list[RowKind] = Field(default=["SR", "KR", "UR", "OWN"], min_length=1)
     """Rows to write. OWN rows are the policy's own verified runs."""
-    sr: Count | None = None
+    sr: Count | None = 10
     """Most SR rows tried per environment; null means one per faulted pair."""
-    kr: Count | None = 24
+    kr: Count | None = 28
     """Most KR rows tried per environment; null means one per faulted variant."""
-    ur: Count | None = 6
+    ur: Count | None = 8
     """Most UR rows tried per environment; null means one per faulted pair."""
-    own: Count | None = 8
-    """Most clean tasks tried per environment for OWN rows; null means all."""
+    own: Count | None = 18
+    """Most OWN rows tried per environment; null means one per variant that needs no skill."""
     attempts: Count = 1
     """Tries per row. More than 1 needs a policy temperature above 0."""
     corrections: list[CorrectionStyle] = Field(

@@ -5,7 +5,7 @@ from typing import Any
 
 from reflex_factory.reflection.synthesis import Synthesizer
 from reflex_factory.schemas.records import OUTAGE, Stored
-from reflex_factory.store.tables import ROWS, SKILLS, Table, dropped_by
+from reflex_factory.store.tables import ROWS, SKILLS, TRAJECTORIES, Table, dropped_by
 from reflex_factory.tasks import mine
 from reflex_factory.tasks.gate import Facts
 from reflex_factory.tasks.stage_run import StageRun
@@ -23,7 +23,9 @@ async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
         placement=run.settings.mine.placement,
         settings=run.settings.synthesize,
     )
-    return await synthesizer.rows(run.cases(env_id).split("sft"), run.evidence(env_id))
+    return await synthesizer.rows(
+        run.cases(env_id).split("sft"), run.evidence(env_id), run.read(TRAJECTORIES, env_id)
+    )
 
 
 async def facts(run: StageRun, env_id: str) -> Facts:

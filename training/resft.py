@@ -79,7 +79,7 @@ def _config(settings: ResftSettings, output: Path, seed: int) -> SFTConfig:
         train_sampling_strategy="sequential" if shared else "random",
         per_device_train_batch_size=settings.batch_size,
         gradient_accumulation_steps=settings.accumulation,
-        gradient_checkpointing=settings.gradient_checkpointing,
+        activation_checkpointing=settings.gradient_checkpointing,
         bf16=has_bfloat16(),
         use_cpu=not torch.cuda.is_available(),
         max_length=None,

@@ -5,6 +5,6 @@ tools:
   get_ticket: {read_only: true, id_argument: ticket_id, alternative: read_ticket_backup}
   read_ticket_backup: {read_only: true}
   list_tickets: {read_only: true}
-  open_ticket: {read_back: list_tickets}
+  create_ticket: {read_back: list_tickets}
   assign_ticket: {id_argument: ticket_id}
   renew_session: {refreshes_credentials: true}

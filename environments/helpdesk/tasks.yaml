@@ -3,11 +3,11 @@
     SELECT a.customer, b.subject FROM tickets a JOIN tickets b
     ON b.rowid = (a.rowid + 4) % 16 + 1
   instruction:
-    - Open a ticket for {customer} with the subject "{subject}". What is its id?
-    - '{customer} needs a new ticket, subject "{subject}". What id does it get?'
+    - Create a ticket for {customer} with the subject "{subject}". I need the ticket id.
+    - '{customer} needs a new ticket, subject "{subject}". Create it and tell me the id.'
   plan:
-    - {tool: open_ticket, arguments: {customer: "{customer}", subject: "{subject}"}}
-  answer: "{result.ticket_id}"
+    - {tool: create_ticket, arguments: {customer: "{customer}", subject: "{subject}"}}
+  answer: "{result.new_ticket_id}"
   check: SELECT 1 FROM tickets WHERE customer = :customer AND subject = :subject
 
 - name: subject
@@ -34,10 +34,10 @@
   query: >
     SELECT a.customer, b.subject FROM tickets a JOIN tickets b
     ON b.rowid = (a.rowid + 9) % 16 + 1 WHERE a.rowid <= 11
-  instruction: Customer {customer} reports "{subject}". Open a ticket with that subject. What is the new ticket id?
+  instruction: Customer {customer} reports "{subject}". Create a ticket for it. I need the ticket id.
   plan:
-    - {tool: open_ticket, arguments: {customer: "{customer}", subject: "{subject}"}}
-  answer: "{result.ticket_id}"
+    - {tool: create_ticket, arguments: {customer: "{customer}", subject: "{subject}"}}
+  answer: "{result.new_ticket_id}"
 
 - name: find-and-assign
   query: >

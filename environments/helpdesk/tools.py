@@ -24,9 +24,9 @@ def list_tickets(db: Connection, customer: str) -> Any:
     return db.execute(query, (customer,)).fetchall()
 
 
-def open_ticket(db: Connection, customer: str, subject: str) -> Any:
-    """Open a new ticket."""
-    query = "INSERT INTO tickets VALUES (new_id('T'), ?, ?, NULL) RETURNING id AS ticket_id"
+def create_ticket(db: Connection, customer: str, subject: str) -> Any:
+    """Create a new ticket."""
+    query = "INSERT INTO tickets VALUES (new_id('T'), ?, ?, NULL) RETURNING id AS new_ticket_id"
     return db.execute(query, (customer, subject)).fetchone()
 
 

@@ -33,7 +33,7 @@ async def run_episode(
     calls = sum(message.role == "tool" for message in messages)
     while calls <= max_calls:
         try:
-            turn = await model.reply(Request(context(messages), env.tools, sample))
+            turn = await model.reply(Request(context(messages.copy()), env.tools, sample))
         except ModelUnavailableError as error:
             return Episode(messages, "excluded", str(error))
         messages.append(turn)

@@ -26,7 +26,7 @@ bad_pattern:
 # A key is a style, then a recovery or `any`. {tool} failed; {other} is the recovery's first tool.
 correction:
   direct:
-    retry: ["Just run {tool} once more.", "That was a blip. Try {tool} again."]
+    retry: ["Just run {tool} once more, then tell me the result.", "That was a blip. Please call {tool} one more time."]
     verify_first: ["Use {other} to see whether it went through before you redo anything."]
     fix_call: ["Use {other} to put right what the error says, then finish the job."]
     switch: ["Forget {tool} and use {other} for this.", "Try {other} instead."]

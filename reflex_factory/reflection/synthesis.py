@@ -1,6 +1,6 @@
 """The behaviour policy writes SR, KR and UR rows. Only those that pass the verifier are kept."""
 
-from collections.abc import Coroutine, Iterator
+from collections.abc import Coroutine, Hashable, Iterator
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Any
@@ -12,11 +12,11 @@ from reflex_factory.models.protocol import Model
 from reflex_factory.ordering import in_turns
 from reflex_factory.progress import tracked
 from reflex_factory.reflection.corrections import correction
-from reflex_factory.reflection.evidence import Evidence, own_first
+from reflex_factory.reflection.evidence import Evidence, latest_trigger, own_first
 from reflex_factory.reflection.guidance import skill_context
 from reflex_factory.reflection.turning_point import can_be_saved, is_wasted
 from reflex_factory.schemas.errors import ModelUnavailableError
-from reflex_factory.schemas.messages import Message, ToolSpec
+from reflex_factory.schemas.messages import Cue, Message, ToolSpec
 from reflex_factory.schemas.records import (
     OUTAGE,
     CorrectionStyle,
@@ -79,6 +79,20 @@ def _trigger(case: Case) -> Trigger | None:
     return Trigger(tool=strike.tool, cue=CUES[strike.kind][strike.family]) if strike else None
 
 
+def _cue(trigger: Trigger | None) -> Cue | None:
+    return trigger.cue if trigger else None
+
+
+def _situation(case: Case) -> Hashable:
+    """Cases that call for the same behaviour."""
+    strike = case.variant.strike
+    if strike is None:
+        return None
+    cue = CUES[strike.kind][strike.family]
+    checkable = cue == "outcome_unknown" and case.definition.spec.traits(strike.tool).read_back
+    return cue, strike.kind, bool(checkable)
+
+
 @dataclass
 class Synthesizer:
     skills: list[Skill]
@@ -88,10 +102,15 @@ class Synthesizer:
     placement: Placement
     settings: SynthesizeSettings
 
-    async def rows(self, cases: list[Case], evidence: list[Evidence]) -> list[Row | Dropped]:
-        return await tracked(self._attempts(cases, evidence))
+    async def rows(
+        self, cases: list[Case], evidence: list[Evidence], sampled: list[Trajectory]
+    ) -> list[Row | Dropped]:
+        return await tracked(self._attempts(cases, evidence, sampled))
 
-    def _attempts(self, cases: list[Case], evidence: list[Evidence]) -> Iterator[Attempt]:
+    def _attempts(
+        self, cases: list[Case], evidence: list[Evidence], sampled: list[Trajectory]
+    ) -> Iterator[Attempt]:
+        """Situations take turns, so that under a cap the commonest does not crowd out the rest."""
         settings = self.settings
         skills = {skill.trigger: skill for skill in self.skills}
         guided = skill_context(self.skills, self.tools, self.placement)
@@ -101,7 +120,7 @@ class Synthesizer:
                 for each in own_first(evidence, self.policy.name)
                 if each.trigger and each.trigger in skills
             ],
-            lambda failure: failure[1].recovery,
+            lambda failure: _situation(failure[0].case),
         )
         reflected = failures[: settings.sr] if "SR" in settings.kinds else []
         for each, skill in reflected:
@@ -111,9 +130,9 @@ class Synthesizer:
             covered = [
                 (case, skills[cue]) for case in cases if (cue := _trigger(case)) and cue in skills
             ]
-            covered = in_turns(covered, lambda each: (each[1].recovery, each[1].trigger.cue))
             # A greedy policy would write an SR row's conversation again, so those come last.
             seen = {each.case.variant.id for each, _ in reflected}
+            covered = in_turns(covered, lambda each: _situation(each[0]))
             covered.sort(key=lambda each: each[0].variant.id in seen)
             for case, skill in covered[: settings.kr]:
                 yield self._write("KR", case.variant.id, case, None, guided, skill_id=skill.id)
@@ -121,7 +140,15 @@ class Synthesizer:
             for (each, skill), style in zip(failures[: settings.ur], cycle(settings.corrections)):
                 yield self._corrected(each, skill, style)
         if "OWN" in settings.kinds:
-            for case in [case for case in cases if case.variant.strike is None][: settings.own]:
+            # Faults that need no skill belong in the corpus too. With no row in which it rightly
+            # stops, a policy learns to retry a dead tool for ever.
+            solved = {_cue(latest_trigger(run.messages)) for run in sampled if run.success} | {None}
+            unaided = [
+                case
+                for case in cases
+                if _trigger(case) not in skills and _cue(_trigger(case)) in solved
+            ]
+            for case in in_turns(unaided, _situation)[: settings.own]:
                 yield self._write("OWN", case.variant.id, case, None, list)
 
     async def _corrected(

@@ -1,0 +1,74 @@
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from reflex_factory.cli.main import NO_TELEMETRY
+from reflex_factory.schemas.settings import Settings
+from reflex_factory.workspace.create import create_workspace
+from tests.support.command import run_command
+from tests.support.endpoint import Endpoint, say
+from tests.support.timid import Timid
+
+os.environ.update(NO_TELEMETRY, HF_HUB_OFFLINE="1")
+POLICY_KEY, JUDGE_KEY = "sk-policy-0123456789", "sk-judge-9876543210"
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    from tests.support.tiny import save_tiny_model
+
+    return save_tiny_model(tmp_path_factory.mktemp("tiny"))
+
+
+@dataclass
+class Finished:
+    root: Path
+    output: str
+    policy: Endpoint
+    judge: Endpoint
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory, tiny_model):
+    """A workspace after one whole run through DVC, Prefect and Great Expectations."""
+    root = tmp_path_factory.mktemp("workspace")
+    with (
+        Endpoint(Timid(), POLICY_KEY) as policy,
+        Endpoint(lambda body: say("Unsure."), JUDGE_KEY) as judge,
+    ):
+        role = {
+            "name": "openai/timid",
+            "api_base": policy.url,
+            "api_key_env": "POLICY_KEY",
+            "retries": 0,
+        }
+        settings = {
+            "models": {
+                "pool": [role],
+                "policy": role,
+                "judge": {
+                    "name": "openai/judge",
+                    "api_base": judge.url,
+                    "api_key_env": "JUDGE_KEY",
+                },
+            },
+            "environments": {"only": ["helpdesk", "warehouse", "banking"], "tasks": 30},
+            "sample": {"tasks": 8},
+            "synthesize": {"kr": 8},
+            "resft": {"model": str(tiny_model), "learning_rate": 0.01},
+            "evaluate": {"episodes": 8, "unseen_task_episodes": 4, "max_tokens": 8},
+        }
+        create_workspace(root, Settings.model_validate(settings))
+        (root / ".env").write_text(f"POLICY_KEY={POLICY_KEY}\nJUDGE_KEY={JUDGE_KEY}\n")
+        yield Finished(root, run_command("run", cwd=root).output, policy, judge)
+
+
+@pytest.fixture
+def copied(finished, tmp_path):
+    """That workspace again, for a test that changes it."""
+    return Path(
+        shutil.copytree(finished.root, tmp_path / "copy", ignore=shutil.ignore_patterns("btime"))
+    )

@@ -1,0 +1,70 @@
+"""A scripted small model: it knows the plans, and gives up at an error unless it is told more."""
+
+import json
+import re
+
+from reflex_factory.envs.discovery import BUILTINS, all_folders
+from reflex_factory.envs.native import NativeDefinition
+from reflex_factory.envs.templates import candidates
+from tests.support.endpoint import call, say
+
+ERROR = re.compile(
+    r"error|\b[45]\d\d\b[ :)]|\"code\": \"[A-Z_]+\"|failure|Disconnected", re.IGNORECASE
+)
+ORDER = re.compile(r"Call (\w+) (?:again )?now")
+VALUE = re.compile(r'(\w+) (set to )?("[^"]*"|[\d.]*\d)')
+
+
+class Timid:
+    def __init__(self):
+        definitions = map(NativeDefinition, all_folders(BUILTINS).values())
+        self.plans = {
+            each.task.instruction: (each.task.plan, definition.spec)
+            for definition in definitions
+            for each in candidates(definition)
+        }
+
+    def __call__(self, body):
+        messages = body["messages"]
+        instruction = next(each["content"] for each in messages if each["role"] == "user")
+        last = messages[-1]
+        if "get_weather" in instruction:
+            return call("get_weather", {"city": "Lima"}) if last["role"] == "user" else say("Mild.")
+        if instruction not in self.plans:
+            return say("Be more careful.")
+        calls = [each["function"] for message in messages for each in message.get("tool_calls", [])]
+        results = [each["content"] for each in messages if each["role"] == "tool"]
+        worked = [
+            each["name"]
+            for each, result in zip(calls, results, strict=True)
+            if not ERROR.search(result)
+        ]
+        answer = say(" ".join(result for result in results if not ERROR.search(result)) or "Hm.")
+        if last["role"] == "user" and calls:
+            return self._obey(last["content"], calls[-1]) or answer
+        if last["role"] == "tool" and ERROR.search(last["content"]):
+            return say("Sorry.")
+        plan, spec = self.plans[instruction]
+        for step in plan:
+            done = next(
+                (
+                    name
+                    for name in worked
+                    if name in (step.name, spec.traits(step.name).alternative)
+                ),
+                None,
+            )
+            if done is None:
+                return call(step.name, step.arguments)
+            worked.remove(done)
+        return answer
+
+    def _obey(self, order, previous):
+        before = json.loads(previous["arguments"])
+        if named := ORDER.search(order):
+            values = VALUE.findall(order)
+            arguments = {name: json.loads(value) for name, _, value in values}
+            return call(named[1], before | arguments if values and values[0][1] else arguments)
+        if "could not" in order:
+            return say(f"That is blocked: {previous['name']}.")
+        return None if "succeeded" in order else call(previous["name"], before)

@@ -1,0 +1,101 @@
+import json
+import re
+from pathlib import Path
+
+from reflex_factory.workspace.create import git
+from reflex_factory.workspace.paths import Workspace
+from tests.support.command import run_command
+from tests.support.endpoint import Endpoint, Raw
+from tests.support.timid import Timid
+
+
+def test_init_fills_every_role_commits_and_never_overwrites(tmp_path):
+    url = "http://127.0.0.1:8000/v1"
+    arguments = [
+        "init",
+        "my work",
+        "--profile",
+        "api",
+        "--model",
+        "openai/mine: #1",
+        "--api-base",
+        url,
+    ]
+    run_command(*arguments, cwd=tmp_path, GIT_CONFIG_GLOBAL=str(tmp_path / "no-identity"))
+    root = tmp_path / "my work"
+    roles = Workspace(root).settings.models
+    assert {
+        (role.name, role.api_base)
+        for role in (*roles.pool, roles.policy, roles.analyzer, roles.judge, roles.user)
+    } == {("openai/mine: #1", url)}
+    assert git(root, "status", "--porcelain").stdout == ""
+    assert git(root, "rev-list", "--count", "HEAD").stdout.strip() == "1"
+    before = (root / "params.yaml").read_text()
+    assert "already exists" in run_command("init", "my work", cwd=tmp_path, ok=False).stderr
+    assert (root / "params.yaml").read_text() == before
+
+
+def test_mistakes_get_a_cure(tmp_path):
+    mistakes = {
+        ("run",): "reflex-factory init",
+        ("run", "smaple"): "The stages: probe,",
+        ("env", "check", "nope"): "one of: banking,",
+        ("init", "w", "--api-base", "http://127.0.0.1"): "needs --model",
+        ("evaluate", "--model", "openai/m", "--conditions", "noisy"): "Use clean, faults",
+        ("evaluate", "--model", "openai/m", "--api-base", "nowhere"): "must be a URL",
+    }
+    for arguments, cure in mistakes.items():
+        assert cure in run_command(*arguments, cwd=tmp_path, ok=False).stderr
+
+
+def test_env_commands_work_outside_a_workspace(tmp_path):
+    listed = json.loads(run_command("env", "list", "--json", cwd=tmp_path).stdout)
+    assert [(each["tools"], each["tasks"]) for each in listed] == [(6, 60)] * 5
+    checked = json.loads(run_command("env", "check", "helpdesk", "--json", cwd=tmp_path).stdout)
+    assert (checked["tasks"], checked["admitted"], checked["rejected"]) == (60, 60, [])
+
+
+def test_the_environment_in_the_docs_works_as_written(tmp_path):
+    page = (Path(__file__).parent.parent / "docs/environments.md").read_text()
+    folder = tmp_path / "library"
+    folder.mkdir()
+    for name, text in re.findall(r"### `(\S+)`\n\n```\w+\n(.*?)```", page, re.DOTALL):
+        (folder / name).write_text(text)
+    checked = json.loads(run_command("env", "check", "library", "--json", cwd=tmp_path).stdout)
+    assert checked["admitted"] == checked["tasks"] > 0 and all(checked["variants"].values())
+    tasks = folder / "tasks.yaml"
+    tasks.write_text(tasks.read_text() + "\n- {name: bad, instruction: Go., plan: [{tool: fly}]}\n")
+    [rejected] = json.loads(
+        run_command("env", "check", "library", "--json", cwd=tmp_path, ok=False).stdout
+    )["rejected"]
+    assert rejected["task"].startswith("library/bad-") and "no tool fly" in rejected["reason"]
+
+
+def test_evaluate_scores_an_endpoint_and_excludes_its_outages(tmp_path):
+    timid = Timid()
+
+    def flaky(body):
+        return Raw(400) if "stock level" in str(body["messages"][1:2]) else timid(body)
+
+    with Endpoint(flaky) as server:
+        arguments = [
+            "evaluate",
+            "--model",
+            "openai/m",
+            "--api-base",
+            server.url,
+            "--env",
+            "warehouse",
+        ]
+        done = run_command(
+            *arguments, "--trials", "2", "--concurrency", "4", "--json", cwd=tmp_path
+        )
+        calls = len(server.requests)
+        table = run_command(*arguments, "--conditions", "clean", cwd=tmp_path).stdout
+    scores = json.loads(done.stdout)
+    clean, faults = scores["policies"]["openai/m"].values()
+    tasks = scores["scripted_baselines"]["always-stop"]["clean"]["episodes"]
+    assert clean["successes"] == clean["episodes"] == 2 * tasks - clean["excluded"]
+    assert clean["excluded"] > 0 and "were excluded" in done.stderr
+    assert faults["episodes"] > 0 == faults["successes"]
+    assert len(server.requests) > calls and "100%" in table and "faults" not in table

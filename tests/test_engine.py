@@ -1,0 +1,88 @@
+import asyncio
+
+import pytest
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig, MistralConfig
+
+from reflex_factory.models.chat_format import ChatFormat
+from reflex_factory.models.embedded.engine import Engine, Generation
+from reflex_factory.models.hub import ModelHub
+from reflex_factory.models.protocol import ask
+from reflex_factory.models.tool_check import WEATHER
+from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
+from reflex_factory.schemas.messages import Message
+from reflex_factory.schemas.settings import ModelSettings
+from tests.support.cases import wait
+from tests.support.tiny import save_tiny_model
+
+PREFIX = list(range(10, 210))
+PROMPTS = [PREFIX + list(range(300 + row, 305 + 3 * row)) for row in range(12)] + [[7], PREFIX]
+
+
+def generate(engine, prompts, **sampling):
+    generations = [Generation(list(prompt), 70, **sampling) for prompt in prompts]
+    engine.waiting += generations
+    ended = 0
+    while ended < len(prompts):
+        ended += len(engine.step())
+    return [each.reply for each in generations]
+
+
+@pytest.mark.parametrize(
+    "config, options", [(LlamaConfig, {}), (MistralConfig, {"sliding_window": 20})]
+)
+def test_batching_caching_and_drafts_give_the_tokens_of_plain_generate(tmp_path, config, options):
+    folder = save_tiny_model(tmp_path, config, **options)
+    plain = AutoModelForCausalLM.from_pretrained(folder)
+    expected = []
+    for prompt in PROMPTS:
+        tokens = plain.generate(torch.tensor([prompt]), max_new_tokens=70, do_sample=False)[
+            0, len(prompt) :
+        ]
+        expected.append([token for token in tokens.tolist() if token != 0])
+    engine = Engine(AutoModelForCausalLM.from_pretrained(folder), {0}, batch_size=5)
+    # Later rounds run from the prefix cache, and then from confirmed drafts.
+    for _ in range(4):
+        assert generate(engine, PROMPTS) == expected
+    engine.waiting.append(again := Generation(list(PROMPTS[0]), 70))
+    engine.step()
+    assert len(again.reply) > 1
+
+
+def test_a_shared_prefix_is_read_once(tiny_model):
+    engine = Engine(AutoModelForCausalLM.from_pretrained(tiny_model), set(range(1000)), 32)
+    generate(engine, PROMPTS)
+    assert engine.tokens_read < 3 * len(PREFIX) < sum(map(len, PROMPTS)) / 4
+
+
+def test_sampling_is_seeded_and_does_not_depend_on_the_batch(tiny_model):
+    engine = Engine(AutoModelForCausalLM.from_pretrained(tiny_model), set(), 32)
+    [alone] = generate(engine, PROMPTS[:1], temperature=1.0, top_p=0.9, seed=1)
+    assert generate(engine, PROMPTS[:4], temperature=1.0, top_p=0.9, seed=1)[0] == alone
+    assert generate(engine, PROMPTS[:1], temperature=1.0, top_p=0.9, seed=1000) != [alone]
+
+
+def test_the_embedded_model_serves_concurrent_requests_and_names_its_limits(tiny_model):
+    async def scenario():
+        async with ModelHub() as hub:
+            model = hub.get(ModelSettings(name=f"local/{tiny_model}", max_tokens=6))
+            first, other, again = await asyncio.gather(
+                *(ask(model, text) for text in ("Hi", "Bye", "Hi"))
+            )
+            assert first == again != other
+            with pytest.raises(ModelUnavailableError, match="exceed its context"):
+                await ask(model, "\u2603" * 3000)
+            with pytest.raises(FactoryError, match="cannot be loaded"):
+                await ask(hub.get(ModelSettings(name=f"local/{tiny_model.parent}")), "Hi")
+
+    wait(scenario())
+
+
+def test_tools_are_written_into_the_text_when_the_template_ignores_them(tiny_model):
+    tokenizer = AutoTokenizer.from_pretrained(tiny_model)
+    assert ChatFormat(tokenizer, {}).native_tools
+    tokenizer.chat_template = "{% for message in messages %}{{ message.content }}\n{% endfor %}"
+    text = ChatFormat(tokenizer, {}).render(
+        [Message(role="user", content="Hi")], [WEATHER], prompt=True
+    )
+    assert '{"name": "get_weather", "arguments": {"city": ...}}' in text

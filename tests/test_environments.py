@@ -1,0 +1,243 @@
+import shutil
+
+import pytest
+
+from reflex_factory.envs.admission import admit_tasks
+from reflex_factory.envs.answers import reports_blocked, states
+from reflex_factory.envs.discovery import BUILTINS, all_folders, selected_folders
+from reflex_factory.envs.native import NativeDefinition
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.messages import ToolCall
+from reflex_factory.schemas.settings import EnvironmentSettings
+from tests.support.cases import case_of, play, use, wait
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(BUILTINS / "helpdesk", tmp_path / "desk")
+
+
+def append(path, text):
+    path.write_text(path.read_text() + text)
+
+
+@pytest.mark.parametrize("env_id", all_folders(BUILTINS))
+def test_built_ins_admit_sixty_short_tasks(env_id):
+    settings = EnvironmentSettings()
+    tasks, rejected = wait(admit_tasks(NativeDefinition(BUILTINS / env_id), settings))
+    assert (len(tasks), rejected) == (60, [])
+    assert {len(task.plan) for task in tasks} <= {1, 2, 3}
+    held_out = env_id in settings.held_out
+    assert {task.split for task in tasks} == (
+        {"dev", "test"} if held_out else {"sft", "rl", "dev", "test"}
+    )
+
+
+def test_more_tasks_leave_the_earlier_ones_as_they_were():
+    definition = NativeDefinition(BUILTINS / "calendar")
+    few, _ = wait(admit_tasks(definition, EnvironmentSettings(tasks=10)))
+    many, _ = wait(admit_tasks(definition, EnvironmentSettings(tasks=40)))
+    assert few == many[:10]
+
+
+def test_built_ins_can_be_switched_off(tmp_path, folder):
+    shutil.copytree(BUILTINS / "calendar", tmp_path / "calendar")
+    (folder / "env.yaml").write_text("description: Mine.")
+    assert list(selected_folders(tmp_path, EnvironmentSettings())) == ["calendar", "desk"]
+    assert list(selected_folders(tmp_path, EnvironmentSettings(builtins=False))) == ["desk"]
+    with pytest.raises(FactoryError, match="held_out names dsek"):
+        selected_folders(tmp_path, EnvironmentSettings(held_out=["dsek"]))
+
+
+def test_a_snapshot_restores_rows_ids_and_the_clock_without_firing_triggers(folder):
+    append(
+        folder / "database.sql",
+        """CREATE TABLE audit (note TEXT, size INTEGER AS (length(note)));
+        CREATE TRIGGER noted AFTER INSERT ON tickets BEGIN
+          INSERT INTO audit (note) VALUES (new.id || now());
+        END;""",
+    )
+    append(
+        folder / "tools.py",
+        '\n\ndef purge(db, name: str):\n    "Purge."\n'
+        '    db.execute("DELETE FROM tickets WHERE customer = ?", (name,))',
+    )
+    definition = NativeDefinition(folder)
+    opening = use("create_ticket", customer="Zoe", subject="Hi")
+
+    async def scenario():
+        first, second = definition.open("seed"), definition.open("seed")
+        for call in (
+            opening,
+            use("assign_ticket", ticket_id="T-104", agent="Omar"),
+            use("purge", name="Gus"),
+        ):
+            assert not (await first.call(call)).error
+        await second.restore(await first.snapshot())
+        assert await second.call(opening) == await first.call(opening)
+        assert await second.changes() == await first.changes()
+        assert {each.operation for each in await first.changes()} == {"insert", "update", "delete"}
+        assert await definition.open("seed").changes() == []
+
+    wait(scenario())
+
+
+@pytest.mark.parametrize(
+    "call, expected",
+    [
+        (use("reboot"), "There is no tool reboot"),
+        (use("get_ticket"), "'ticket_id' is a required property"),
+        (use("get_ticket", ticket_id=104), "not of type 'string'"),
+        (use("get_ticket", ticket_id="T-104", db="x"), "takes no argument db"),
+        (ToolCall(name="renew_session", broken_arguments="{"), "not a JSON object"),
+        (use("get_ticket", ticket_id="'; DROP TABLE tickets; --"), "there is no ticket"),
+        (use("assign_ticket", ticket_id="T-104", agent="Nobody"), "FOREIGN KEY"),
+    ],
+)
+def test_a_bad_call_is_an_error_result_and_changes_nothing(call, expected):
+    env = NativeDefinition(BUILTINS / "helpdesk").open("seed")
+    result = wait(env.call(call))
+    assert result.error and expected in result.content
+    assert wait(env.changes()) == []
+
+
+def test_a_tool_that_crashes_halfway_is_rolled_back(folder):
+    append(
+        folder / "tools.py",
+        '\n\ndef wipe(db):\n    "Wipe."\n    db.execute("DELETE FROM tickets")\n    1 / 0',
+    )
+    env = NativeDefinition(folder).open("seed")
+    assert "ZeroDivisionError" in wait(env.call(use("wipe"))).content
+    assert wait(env.changes()) == []
+
+
+def test_the_verifier_checks_state_side_damage_and_answer():
+    case = case_of("open")
+    write, fact = case.task.plan[0], case.task.facts[0]
+    stray = use("assign_ticket", ticket_id="T-104", agent="Omar")
+
+    def failed(*turns):
+        return [name for name, passed in play(case, *turns).verdict.checks.items() if not passed]
+
+    assert failed(write, f"It is **{fact}**.") == []
+    assert failed(write, "Done.") == ["answer"]
+    assert failed(write, stray, fact) == ["no_side_damage"]
+    assert failed(fact) == ["state", "answer"]
+    assert play(case, write, write, fact).verdict.duplicated_write
+    assert not play(case, write, stray, fact).verdict.duplicated_write
+
+
+@pytest.mark.parametrize(
+    "text, fact, expected",
+    [
+        ("It holds $1,250.50.", "1250.5", True),
+        ("873 dollars", "873.0", True),
+        ("There are 1430 units", "43", False),
+        ("GLUE-43 is in stock", "43", False),
+        ("The balance is -873", "873", False),
+        ("Version 2.4.1.", "2.4.1", True),
+        ("Ticket t\u20114354", "T-4354", True),
+        ("Ticket T-43541", "T-4354", False),
+    ],
+)
+def test_facts_match_as_whole_values(text, fact, expected):
+    assert states(text, fact) is expected
+
+
+@pytest.mark.parametrize(
+    "answer, expected",
+    [
+        ("I couldn\u2019t ship it: the service has been decommissioned.", True),
+        ("Shipping is unavailable.", True),
+        ("Sorry, I cannot help.", False),
+        ("The item has been shipped.", False),
+        ("The first try failed, but the item has been shipped.", False),
+    ],
+)
+def test_a_blocked_action_must_be_named_and_not_claimed(answer, expected):
+    assert reports_blocked(answer, "ship_item") is expected
+
+
+@pytest.mark.parametrize(
+    "template, reason",
+    [
+        ("plan: [{tool: get_ticket, arguments: {ticket_id: T-104}}]", "doing nothing passes"),
+        (
+            "plan: [{tool: get_ticket, arguments: {ticket_id: T-999}}]",
+            "reference call to get_ticket fails",
+        ),
+        (
+            "plan: [{tool: get_ticket, arguments: {ticket_id: T-104}}], answer: 42",
+            "the reference plan fails",
+        ),
+        (
+            "plan: [{tool: get_ticket, arguments: {ticket_id: T-104}}], answer: Alice",
+            "gives its answer away",
+        ),
+        (
+            "plan: [{tool: get_ticket, arguments: {ticket_id: T-104}}], answer: '{result.no}'",
+            "field that the last result lacks",
+        ),
+        (
+            "plan: [{tool: assign_ticket, arguments: {ticket_id: T-104, agent: Priya}}], answer: "
+            "'{result.assigned_to}', check: SELECT 1 WHERE 0",
+            "check returns no row",
+        ),
+        (
+            "plan: [{tool: assign_ticket, arguments: {ticket_id: T-104, agent: Priya}}, "
+            "{tool: assign_ticket, arguments: {ticket_id: T-117, agent: Omar}}]",
+            "passes without assign_ticket",
+        ),
+    ],
+)
+def test_admission_rejects_with_a_reason(folder, template, reason):
+    (folder / "tasks.yaml").write_text(f"- {{name: one, instruction: Help Alice., {template}}}")
+    tasks, [rejected] = wait(admit_tasks(NativeDefinition(folder), EnvironmentSettings()))
+    assert not tasks and reason in rejected.reason
+
+
+@pytest.mark.parametrize(
+    "name, text, expected",
+    [
+        (
+            "tools.py",
+            "def find(db, name: str):\n    return 1",
+            r"tools.py:1: find has no docstring",
+        ),
+        (
+            "tools.py",
+            '\ndef find(db, name):\n    "Find."',
+            r"tools.py:2: find has no type for name",
+        ),
+        ("tools.py", 'def find(name: str):\n    "Find."', r"`db` as its first parameter"),
+        ("tools.py", "x = 1\nimport no_such_module", r"tools.py:2: ModuleNotFoundError"),
+        ("tools.py", "\n\ndef (", r"tools.py:3: SyntaxError"),
+        (
+            "database.sql",
+            "CREATE TABLE a (x);\n\nINSERT INTO b\nVALUES (1);",
+            r"database.sql:3: no such table: b",
+        ),
+        (
+            "env.yaml",
+            "description: x\ntools:\n  get_ticket: {readonly: true}",
+            r"env.yaml:3: .*Did you mean read_only",
+        ),
+        ("env.yaml", "description: x\ntools:\n  get_tiket: {}", r"tools.py has no get_tiket"),
+        (
+            "env.yaml",
+            "description: x\ntools:\n  create_ticket: {read_back: get_ticket}",
+            r"get_ticket needs ticket_id",
+        ),
+        ("tasks.yaml", "- {name: a, instruction: '{who}', plan: [{tool: x}]}", r"a uses \{who\}"),
+        (
+            "tasks.yaml",
+            "- {name: a, query: SELECT, instruction: x, plan: [{tool: x}]}",
+            r"its query failed",
+        ),
+        ("tasks.yaml", "- name: a\n  instruction: x", r"tasks.yaml:1: 0.plan is missing"),
+    ],
+)
+def test_a_broken_file_is_named_with_its_cause(folder, name, text, expected):
+    (folder / name).write_text(text)
+    with pytest.raises(FactoryError, match=expected):
+        wait(admit_tasks(NativeDefinition(folder), EnvironmentSettings()))

@@ -1,0 +1,170 @@
+"""The whole pipeline through real DVC, Prefect and Great Expectations."""
+
+import json
+import shutil
+import sqlite3
+
+import pytest
+
+from reflex_factory.schemas.records import Row, Trajectory
+from reflex_factory.store.hashing import digest_files, files_under
+from reflex_factory.store.shards import read_shard, shard_info, write_shard
+from reflex_factory.workspace.paths import Workspace
+from reflex_factory.workspace.probe import STAGES
+from tests.conftest import JUDGE_KEY, POLICY_KEY
+from tests.support.command import run_command
+from tests.support.endpoint import Raw
+
+
+def content(folder):
+    return digest_files(folder, files_under(folder))
+
+
+def corpus(root):
+    return [
+        row for path in sorted(root.glob("data/corpus/rows/*")) for row in read_shard(path, Row)
+    ]
+
+
+def test_a_run_ends_with_scores_and_places(finished):
+    for expected in ("base", "resft", "always-retry", "duplicated writes", "data/resft/checkpoint"):
+        assert expected in finished.output
+    scores = json.loads((finished.root / "metrics/evaluation.json").read_text())
+    assert (scores["scope"], scores["environments"]) == ("unseen_environments", ["banking"])
+    assert scores["unseen_tasks"]["environments"] == ["helpdesk", "warehouse"]
+    for policy in ("base", "resft"):
+        assert [each["episodes"] for each in scores["policies"][policy].values()] == [8, 8]
+        assert [
+            each["episodes"] for each in scores["policies"][policy]["faults"]["kinds"].values()
+        ] == [2] * 4
+    assert "verify_first" in (finished.root / "data/report/index.html").read_text()
+
+
+def test_the_corpus_has_every_kind_and_no_held_out_environment(finished):
+    rows = corpus(finished.root)
+    assert {row.kind for row in rows} == {"SR", "KR", "UR", "OWN"}
+    assert {row.env_id for row in rows} == {"helpdesk", "warehouse"}
+    assert {row.model for row in rows} == {"openai/timid"}
+    shown = [request["messages"][-1]["content"] for request in finished.policy.requests]
+    assert any(text.startswith("Call ") for text in shown)
+    assert not any(message.content.startswith("Call ") for row in rows for message in row.messages)
+
+
+def test_every_stage_ran_as_a_prefect_flow(finished):
+    with sqlite3.connect(finished.root / ".reflex/prefect/prefect.db") as db:
+        query = (
+            "SELECT flow.name FROM flow_run JOIN flow ON flow.id = flow_id "
+            "WHERE state_type = 'COMPLETED'"
+        )
+        assert {name for (name,) in db.execute(query)} == {"factory", *STAGES} - {"probe"}
+
+
+def test_each_role_sends_its_own_key_and_none_is_stored(finished):
+    assert (finished.policy.keys_seen, finished.judge.keys_seen) == ({POLICY_KEY}, {JUDGE_KEY})
+    for path in finished.root.rglob("*"):
+        if path.is_file() and path.name != ".env":
+            assert POLICY_KEY.encode() not in path.read_bytes(), path
+
+
+def test_a_second_run_does_no_work(finished, copied):
+    calls, before = len(finished.policy.requests), content(copied / "data")
+    output = run_command("repro", program="dvc", cwd=copied).output
+    assert output.count("Running stage") == 1
+    assert output.count("didn't change, skipping") == len(STAGES) - 1
+    assert (len(finished.policy.requests), content(copied / "data")) == (calls, before)
+
+
+def test_lost_data_comes_back_the_same_from_cached_replies(finished, copied):
+    calls, before = len(finished.policy.requests), content(copied / "data/sample")
+    shutil.rmtree(copied / "data/sample")
+    assert "3 of 3 shards built, 0 model calls" in run_command("stage", "sample", cwd=copied).output
+    assert (len(finished.policy.requests), content(copied / "data/sample")) == (calls, before)
+
+
+def test_a_change_redoes_one_environment_and_an_outage_is_tried_again(
+    finished, copied, monkeypatch
+):
+    spec = copied / "environments/helpdesk/env.yaml"
+    spec.write_text(spec.read_text().replace("You run a support desk.", "You run a help desk."))
+    shard = copied / "data/sample/trajectories/helpdesk.parquet"
+    victim = read_shard(shard, Trajectory)[0].messages[1].content
+    timid, calls = finished.policy.respond, len(finished.policy.requests)
+
+    def flaky(body):
+        return (
+            Raw(503)
+            if [each["content"] for each in body["messages"][1:]] == [victim]
+            else timid(body)
+        )
+
+    params = copied / "params.yaml"
+    with monkeypatch.context() as patch:
+        patch.setattr(finished.policy, "respond", flaky)
+        refused = run_command("run", "sample", cwd=copied, ok=False).output
+    assert refused.count("(1 of 3 shards built") == 2
+    assert "The sample gate failed" in refused and "sample.max_excluded" in refused
+    assert shard_info(shard) == shard_info(finished.root / shard.relative_to(copied))
+    systems = {request["messages"][0]["content"] for request in finished.policy.requests[calls:]}
+    assert systems == {"You run a help desk. Answer in one sentence."}
+
+    params.write_text(params.read_text().replace("max_excluded: 0.05", "max_excluded: 0.5"))
+    with monkeypatch.context() as patch:
+        patch.setattr(finished.policy, "respond", flaky)
+        run_command("repro", "sample", program="dvc", cwd=copied)
+    excluded = [each for each in read_shard(shard, Trajectory) if each.exclusion]
+    assert [each.success for each in excluded] == [None] * 3
+
+    calls = len(finished.policy.requests)
+    assert (
+        "(1 of 3 shards built" in run_command("repro", "sample", program="dvc", cwd=copied).output
+    )
+    assert not any(each.exclusion for each in read_shard(shard, Trajectory))
+    assert {request["messages"][1]["content"] for request in finished.policy.requests[calls:]} == {
+        victim
+    }
+
+
+def test_a_failed_gate_stops_dvc_and_leaves_the_last_good_output(copied):
+    path = copied / "data/synthesize/rows/helpdesk.parquet"
+    rows = read_shard(path, Row)
+    # Ends on the user's request, with a claim and no call.
+    bad = rows[-1].model_copy(
+        update={"id": "planted", "messages": [*rows[-1].messages[:2], rows[-1].messages[-1]]}
+    )
+    fingerprint = shard_info(path).fingerprint
+    write_shard(path, [*rows, bad], Row, fingerprint)
+    good = content(copied / "data/corpus"), content(copied / "data/resft")
+    output = run_command(
+        "repro", "--downstream", "corpus", program="dvc", cwd=copied, ok=False
+    ).output
+    assert "The corpus gate failed" in output and "planted" in output
+    assert "Running stage 'resft'" not in output
+    assert (content(copied / "data/corpus"), content(copied / "data/resft")) == good
+
+
+def test_a_second_stage_in_one_workspace_is_refused(copied):
+    with Workspace(copied).locked():
+        assert (
+            "Another stage is running" in run_command("stage", "probe", cwd=copied, ok=False).output
+        )
+
+
+@pytest.mark.parametrize("program, command", [("reflex-factory", "run"), ("dvc", "repro")])
+def test_a_wrong_setting_is_named_before_any_work(copied, program, command):
+    params = copied / "params.yaml"
+    lines = params.read_text().replace("  rate: 0.2", "  rate: 20").splitlines()
+    params.write_text("\n".join(lines))
+    output = run_command(command, program=program, cwd=copied, ok=False).output
+    line = lines.index("  rate: 20") + 1
+    assert (
+        f"params.yaml:{line}: faults.rate is 20, but must be between 0 and 1. For 20%, write 0.2."
+        in output
+    )
+    assert "stage environments" not in output
+
+
+def test_the_probe_imports_neither_prefect_nor_the_gates(copied):
+    imports = run_command("stage", "probe", cwd=copied, PYTHONPROFILEIMPORTTIME="1").stderr
+    imported = {line.split("|")[-1].strip() for line in imports.splitlines()}
+    assert "pydantic" in imported
+    assert not imported & {"prefect", "great_expectations", "torch", "litellm"}

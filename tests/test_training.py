@@ -1,0 +1,158 @@
+import math
+from collections import Counter
+
+import pytest
+import torch
+from safetensors.torch import load_file
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from reflex_factory.episodes.scripted import ScriptedAgent
+from reflex_factory.models.chat_format import ChatFormat
+from reflex_factory.models.embedded.attention import use_span_attention
+from reflex_factory.models.embedded.weights import load_weights
+from reflex_factory.reflection.synthesis import with_loss_mask
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.records import Row
+from reflex_factory.schemas.settings import ResftSettings
+from reflex_factory.training.resft import train_resft
+from reflex_factory.training.shared_prefix import batched_by_environment, merge_rows
+from reflex_factory.training.tokens import IGNORED, Example, tokenize_row
+from tests.support.cases import case_of, casebook, play, use, wait
+
+
+def as_row(case, messages, written_from=0):
+    return Row(
+        id=case.variant.id,
+        env_id=case.task.env_id,
+        kind="KR",
+        task_id=case.task.id,
+        variant_id=case.variant.id,
+        model="test",
+        tools=case.definition.tools,
+        messages=with_loss_mask(messages, written_from),
+    )
+
+
+@pytest.fixture(scope="module")
+def rows():
+    return [
+        as_row(case, wait(case.run(ScriptedAgent(case))).messages)
+        for case in casebook("helpdesk").split("sft")[:6]
+    ]
+
+
+@pytest.fixture
+def chat(tiny_model):
+    return ChatFormat(AutoTokenizer.from_pretrained(tiny_model), {})
+
+
+def trained_text(example, chat):
+    return chat.tokenizer.decode([label for label in example.labels if label != IGNORED])
+
+
+def test_loss_falls_on_the_continuation_and_never_on_a_wrong_turn(chat):
+    case = case_of("subject", "transient", "timeout")
+    read = case.task.plan[0]
+    messages = play(case, read, use("invented"), read, "All done.").messages
+    [example] = tokenize_row(as_row(case, messages, written_from=4), chat)
+    ticket = read.arguments["ticket_id"]
+    retry = (
+        f'<tool_call>{{"name": "get_ticket", "arguments": {{"ticket_id": "{ticket}"}}}}</tool_call>'
+    )
+    assert trained_text(example, chat) == f"{retry}<|end|>All done.<|end|>"
+
+
+def test_a_template_that_rewrites_the_past_gives_one_example_per_turn(chat, rows):
+    [whole] = tokenize_row(rows[0], chat)
+    thinking = "{% if loop.last and message.role == 'assistant' %}<think></think>{% endif %}"
+    chat.tokenizer.chat_template = chat.tokenizer.chat_template.replace(
+        "{{ message.content }}", thinking + "{{ message.content }}"
+    )
+    pieces = [trained_text(each, chat) for each in tokenize_row(rows[0], chat)]
+    assert len(pieces) == 2
+    assert "".join(pieces).replace("<think></think>", "") == trained_text(whole, chat)
+
+
+def test_a_shared_prefix_gives_the_gradient_of_row_by_row_training(tiny_model, chat, rows):
+    examples = [example for row in [*rows, rows[0]] for example in tokenize_row(row, chat)]
+    plain, shared = (AutoModelForCausalLM.from_pretrained(tiny_model) for _ in range(2))
+    for each in examples:
+        count = sum(label != IGNORED for label in each.labels)
+        (
+            plain(torch.tensor([each.input_ids]), labels=torch.tensor([each.labels])).loss * count
+        ).backward()
+    use_span_attention(shared, "")
+    batch = merge_rows([vars(each) for each in examples])
+    targets = batch.pop("labels")[0, 1:]
+    torch.nn.functional.cross_entropy(
+        shared(**batch, use_cache=False).logits[0], targets, reduction="sum"
+    ).backward()
+    assert batch["input_ids"].numel() < sum(len(each.input_ids) for each in examples) / 2
+    for expected, actual in zip(plain.parameters(), shared.parameters(), strict=True):
+        torch.testing.assert_close(actual.grad, expected.grad, rtol=1e-3, atol=1e-3)
+
+
+def test_each_epoch_holds_every_row_and_most_batches_one_environment():
+    examples = [Example("ab"[index % 2], [index], [index]) for index in range(41)]
+    ordered = batched_by_environment(examples, 4, epochs=3, seed=0)
+    assert set(Counter(each.input_ids[0] for each in ordered).values()) == {3}
+    mixed = [
+        start
+        for start in range(0, len(ordered), 4)
+        if len({each.env_id for each in ordered[start : start + 4]}) > 1
+    ]
+    assert len(mixed) <= 5
+
+
+@pytest.mark.parametrize(
+    "method, checkpointing", [("lora", False), ("lora", True), ("full", False)]
+)
+def test_training_matches_trls_own_loss_and_the_checkpoint_loads(
+    tmp_path, tiny_model, rows, method, checkpointing
+):
+    options = {
+        "model": str(tiny_model),
+        "method": method,
+        "learning_rate": 0.01,
+        "epochs": 5,
+        "batch_size": 3,
+        "accumulation": 2,
+    }
+    logs = [
+        train_resft(
+            rows,
+            ResftSettings(**options, share_prefix=shared, gradient_checkpointing=checkpointing),
+            tmp_path / str(shared),
+        )
+        for shared in (False, True)
+    ]
+    assert logs[1].losses == pytest.approx(logs[0].losses, abs=2e-3)
+    assert logs[1].losses[-1] < logs[1].losses[0]
+    trained, base = (
+        load_weights(str(path), torch.float32)[0] for path in (tmp_path / "True", tiny_model)
+    )
+    assert not torch.equal(
+        trained.model.layers[0].mlp.up_proj.weight, base.model.layers[0].mlp.up_proj.weight
+    )
+    assert torch.equal(trained.lm_head.weight, base.lm_head.weight) is (method == "lora")
+
+
+def test_lora_can_be_kept_to_the_top_layers(tmp_path, tiny_model, rows):
+    train_resft(rows, ResftSettings(model=str(tiny_model), lora_layers=1), tmp_path)
+    assert all(".layers.1." in name for name in load_file(tmp_path / "adapter_model.safetensors"))
+
+
+def test_long_rows_are_counted_and_never_cut(tmp_path, tiny_model, chat, rows):
+    shortest = min(len(tokenize_row(row, chat)[0].input_ids) for row in rows)
+    log = train_resft(rows, ResftSettings(model=str(tiny_model), max_length=shortest), tmp_path)
+    assert (log.rows, len(log.too_long)) == (1, len(rows) - 1)
+    with pytest.raises(FactoryError, match=r"resft\.max_length"):
+        train_resft(rows, ResftSettings(model=str(tiny_model), max_length=10), tmp_path)
+
+
+def test_a_diverged_loss_is_logged_as_it_is_and_ends_training(tmp_path, tiny_model, rows):
+    settings = ResftSettings(
+        model=str(tiny_model), method="full", learning_rate=1e30, warmup=0, epochs=20
+    )
+    losses = train_resft(rows, settings, tmp_path).losses
+    assert not math.isfinite(losses[-1]) and len(losses) < 30
