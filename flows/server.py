@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from reflex_factory.schemas.errors import FactoryError
+
 STARTUP_SECONDS = 120
 
 
@@ -17,6 +19,7 @@ def prefect_server(scratch: Path) -> Iterator[str]:
     # Commands print their own errors; tracebacks still reach Prefect's log.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     if url := os.environ.get("PREFECT_API_URL"):
+        _check_reachable(url)
         with _reporting_to(url):
             yield url
         return
@@ -31,6 +34,16 @@ def prefect_server(scratch: Path) -> Iterator[str]:
             yield server.api_url
     finally:
         server.stop()
+
+
+def _check_reachable(url: str) -> None:
+    from prefect.client.orchestration import get_client
+
+    if problem := get_client(sync_client=True).api_healthcheck():
+        raise FactoryError(
+            f"The Prefect server at {url} does not answer ({problem}). "
+            "Start it, or unset PREFECT_API_URL to use a temporary one."
+        )
 
 
 @contextmanager

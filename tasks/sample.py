@@ -23,7 +23,8 @@ async def check_models(run: StageRun) -> None:
             raise FactoryError(
                 f"{settings.name} did not call a tool when asked to, so every episode would fail. "
                 "Start its server with a tool parser (vLLM: --enable-auto-tool-choice "
-                "--tool-call-parser NAME), or set check_tools: false for it in params.yaml."
+                "--tool-call-parser NAME), raise its max_tokens if it thinks first, or set "
+                "check_tools: false for it in params.yaml."
             )
 
 

@@ -60,7 +60,7 @@ def test_the_environment_in_the_docs_works_as_written(tmp_path):
     folder = tmp_path / "library"
     folder.mkdir()
     for name, text in re.findall(r"### `(\S+)`\n\n```\w+\n(.*?)```", page, re.DOTALL):
-        (folder / name).write_text(text)
+        (folder / name).write_text(text + "\nprint('debugging')" * (name == "tools.py"))
     checked = json.loads(run_command("env", "check", "library", "--json", cwd=tmp_path).stdout)
     assert checked["admitted"] == checked["tasks"] > 0 and all(checked["variants"].values())
     tasks = folder / "tasks.yaml"

@@ -52,7 +52,8 @@ def test_built_ins_can_be_switched_off(tmp_path, folder):
 def test_a_snapshot_restores_rows_ids_and_the_clock_without_firing_triggers(folder):
     append(
         folder / "database.sql",
-        """CREATE TABLE audit (note TEXT, size INTEGER AS (length(note)));
+        """CREATE TABLE audit (id INTEGER PRIMARY KEY AUTOINCREMENT, note TEXT,
+         size INTEGER AS (length(note)));
         CREATE TRIGGER noted AFTER INSERT ON tickets BEGIN
           INSERT INTO audit (note) VALUES (new.id || now());
         END;""",

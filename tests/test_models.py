@@ -92,8 +92,16 @@ def test_setup_mistakes_name_their_cure(monkeypatch):
         pytest.raises(FactoryError, match="model's name"),
     ):
         with_model(hello, api_base=server.url)
-    with Endpoint(lambda body: say("It is sunny.")) as server:
-        assert not with_model(calls_tools, api_base=server.url)
+
+
+def test_a_failed_tool_check_is_not_cached(tmp_path):
+    with Endpoint(
+        in_order(say("Sunny."), call("get_weather", {"city": "Lima"}), say("Mild."))
+    ) as server:
+        checks = [
+            with_model(calls_tools, tmp_path / "replies", api_base=server.url) for _ in range(3)
+        ]
+    assert (checks, len(server.requests)) == ([False, True, True], 3)
 
 
 def test_the_cache_pays_once_per_request_sample_and_revision(tmp_path):
@@ -117,6 +125,7 @@ def test_the_cache_pays_once_per_request_sample_and_revision(tmp_path):
     [
         '<tool_call>\n{"name": "get_weather", "arguments": {"city": "Lima"}}\n</tool_call>',
         '<tool_call>{"name": "get_weather", "arguments": "{\\"city\\": \\"Lima\\"}"}',
+        "<tool_call>\n<function=get_weather>\n<parameter=city>\nLima\n</parameter>\n</function>",
         '{"name": "get_weather", "parameters": {"city": "Lima"}}',
         '<think>Hm.</think>```json\n[{"name": "get_weather", "arguments": {"city": "Lima"}}]\n```',
     ],

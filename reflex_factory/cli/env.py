@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from reflex_factory.cli.output import JsonFlag, print_json, print_table
+from reflex_factory.cli.output import JsonFlag, print_json, print_table, stray_output_to_stderr
 
 app = typer.Typer(help="List and check environments.", no_args_is_help=True)
 
@@ -22,8 +22,9 @@ def list_environments(as_json: JsonFlag = False) -> None:
     settings, root = surroundings()
     listed: list[dict[str, Any]] = []
     for folder in selected_folders(root, settings.environments).values():
-        definition = NativeDefinition(folder)
-        tasks, _ = asyncio.run(admit_tasks(definition, settings.environments))
+        with stray_output_to_stderr():
+            definition = NativeDefinition(folder)
+            tasks, _ = asyncio.run(admit_tasks(definition, settings.environments))
         listed.append(
             {
                 "id": definition.id,
@@ -68,9 +69,10 @@ def check(
     from reflex_factory.episodes.variants import NEEDS, draw_variants
 
     settings, root = surroundings()
-    definition = NativeDefinition(find_folder(root, env))
-    tasks, rejected = asyncio.run(admit_tasks(definition, settings.environments))
-    variants, _ = asyncio.run(draw_variants(definition, tasks, settings))
+    with stray_output_to_stderr():
+        definition = NativeDefinition(find_folder(root, env))
+        tasks, rejected = asyncio.run(admit_tasks(definition, settings.environments))
+        variants, _ = asyncio.run(draw_variants(definition, tasks, settings))
     kinds = Counter(variant.strike.kind for variant in variants if variant.strike)
     reasons = [
         {"task": each.id, "reason": ": ".join(filter(None, (each.reason, each.detail)))}

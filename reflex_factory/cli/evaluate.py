@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from reflex_factory.cli.output import JsonFlag, print_json, print_scores
+from reflex_factory.cli.output import JsonFlag, print_json, print_scores, stray_output_to_stderr
 from reflex_factory.schemas.errors import FactoryError
 
 # A workspace's limit suits its small policy, and would cut off a model that thinks first.
@@ -84,7 +84,8 @@ def evaluate(
     flags = {"split": split, "episodes": episodes, "trials": trials}
     chosen = defaults.model_copy(update={name: value for name, value in flags.items() if value})
     settings = settings.model_copy(update={"evaluate": chosen})
-    scores, warnings = asyncio.run(evaluate_model(model_settings, folders, wanted, settings))
+    with stray_output_to_stderr():
+        scores, warnings = asyncio.run(evaluate_model(model_settings, folders, wanted, settings))
     for warning in warnings:
         print(warning, file=sys.stderr)
     (print_json if as_json else print_scores)(scores | {"scope": scope})

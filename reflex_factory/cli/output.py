@@ -1,6 +1,8 @@
 """What several commands print."""
 
 import json
+import sys
+from contextlib import AbstractContextManager, redirect_stdout
 from typing import Annotated, Any
 
 import typer
@@ -8,6 +10,11 @@ import typer
 JsonFlag = Annotated[
     bool, typer.Option("--json", help="Print JSON, and nothing else, on standard output.")
 ]
+
+
+def stray_output_to_stderr() -> AbstractContextManager[Any]:
+    """A print() in a user's tool must not end up inside the JSON."""
+    return redirect_stdout(sys.stderr)
 
 
 def print_json(value: Any) -> None:

@@ -36,6 +36,9 @@ class ReplyCache:
         finally:
             del self._in_flight[key]
 
+    def forget(self, key: str) -> None:
+        self._db.execute("DELETE FROM replies_v1 WHERE key = ?", (key,))
+
     def close(self) -> None:
         for call in self._in_flight.values():
             call.cancel()

@@ -52,9 +52,15 @@ class ManagedModel:
     async def reply(self, request: Request) -> Message:
         if self._cache is None:
             return await self._call(request)
+        return await self._cache.get(self._key(request), lambda: self._call(request))
+
+    def forget(self, request: Request) -> None:
+        if self._cache:
+            self._cache.forget(self._key(request))
+
+    def _key(self, request: Request) -> str:
         shown = wire_messages(request.messages, reasoning=True)
-        key = digest(self._identity, shown, request.tools, request.sample)
-        return await self._cache.get(key, lambda: self._call(request))
+        return digest(self._identity, shown, request.tools, request.sample)
 
     async def _call(self, request: Request) -> Message:
         if self._backend is None:

@@ -1,6 +1,7 @@
 """One tool round trip. Behind a server with no tool parser, every episode would "fail"."""
 
-from reflex_factory.models.protocol import Model, Request
+from reflex_factory.models.hub import ManagedModel
+from reflex_factory.models.protocol import Request
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message, ToolSpec
 
@@ -11,11 +12,13 @@ WEATHER = ToolSpec(
 )
 
 
-async def calls_tools(model: Model) -> bool:
+async def calls_tools(model: ManagedModel) -> bool:
     messages = [Message(role="user", content="Use get_weather to find the weather in Lima.")]
     try:
         reply = await model.reply(Request(messages, [WEATHER]))
         if not reply.tool_calls:
+            # The user will mend the server and try again.
+            model.forget(Request(messages, [WEATHER]))
             return False
         results = [Message(role="tool", content='{"celsius": 19}')] * len(reply.tool_calls)
         await model.reply(Request([*messages, reply, *results], [WEATHER]))

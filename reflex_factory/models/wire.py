@@ -10,6 +10,8 @@ TAGGED_CALL = re.compile(r"<tool_call>(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)",
 BARE_CALL = re.compile(
     r"(?:<\|python_tag\|>|\[TOOL_CALLS\]|```(?:json)?)?\s*([\[{].*[\]}])\s*(?:```)?", re.DOTALL
 )
+XML_CALL = re.compile(r"\s*<function=([^>]+)>(.*)</function>\s*", re.DOTALL)
+XML_ARGUMENT = re.compile(r"<parameter=([^>]+)>\n?(.*?)\n?</parameter>", re.DOTALL)
 THINKING = re.compile(r"(?:<think>)?(.*?)</think>", re.DOTALL)
 
 
@@ -70,6 +72,16 @@ def _call_in(value: dict[str, Any]) -> ToolCall:
     return _call(value.get("name"), value.get("arguments", value.get("parameters")), from_text=True)
 
 
+def _xml_call(name: str, body: str, tools: list[ToolSpec]) -> ToolCall:
+    """This form writes every value bare, so only the schema can tell 7 from "7"."""
+    schemas = next((tool.parameters["properties"] for tool in tools if tool.name == name), {})
+    arguments = {}
+    for key, text in XML_ARGUMENT.findall(body):
+        value = None if schemas.get(key, {}).get("type") == "string" else _json(text)
+        arguments[key] = text if value is None else value
+    return _call(name, arguments, from_text=True)
+
+
 def calls_in_text(text: str, tools: list[ToolSpec]) -> tuple[str, list[ToolCall]]:
     """Splits a reply into its prose and the calls that were written into it."""
     calls = []
@@ -77,6 +89,8 @@ def calls_in_text(text: str, tools: list[ToolSpec]) -> tuple[str, list[ToolCall]
         value = _json(body)
         if isinstance(value, dict):
             calls.append(_call_in(value))
+        elif xml := XML_CALL.fullmatch(body):
+            calls.append(_xml_call(xml[1], xml[2], tools))
         else:
             name = re.search(r'"name"\s*:\s*"([^"]+)"', body)
             calls.append(_call(name and name[1], body.strip() or "?", from_text=True))

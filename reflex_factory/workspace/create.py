@@ -55,7 +55,8 @@ def _yaml_value(value: Any) -> str:
 
 def _lines(section: BaseModel, indent: str = "", *, brief: bool = False) -> Iterator[str]:
     """`brief` leaves out the comments and the defaults, for roles other than the policy."""
-    for name, field in type(section).model_fields.items():
+    fields = type(section).model_fields
+    for name, field in sorted(fields.items(), key=lambda item: item[0] != "name"):
         value = getattr(section, name)
         if brief and value == field.default:
             continue
@@ -71,9 +72,7 @@ def _lines(section: BaseModel, indent: str = "", *, brief: bool = False) -> Iter
         elif name == "pool":
             yield f"{indent}{name}:"
             for member in value:
-                first, *rest = sorted(
-                    _lines(member, brief=True), key=lambda line: not line.startswith("name:")
-                )
+                first, *rest = _lines(member, brief=True)
                 yield f"{indent}  - {first}"
                 yield from (f"{indent}    {line}" for line in rest)
         else:

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 import transformers
+from huggingface_hub.utils import enable_progress_bars
 from safetensors import SafetensorError
 
 from reflex_factory.models.sources import adapter_base
@@ -20,6 +21,7 @@ def load_weights(source: str, dtype: torch.dtype) -> tuple[Any, Any]:
     """The model, with any adapter merged in, and its tokenizer."""
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    enable_progress_bars()  # Downloads still show theirs.
     base = adapter_base(Path(source))
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(source)
