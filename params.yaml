@@ -14,6 +14,8 @@ models:
       tasks: 1
   # The frozen behaviour policy, which writes every training row.
   policy:
+    # LiteLLM's name (`openai/NAME` for any compatible server), or `local/HF_ID_OR_PATH`.
+    name: "local/ibm-granite/granite-4.0-350m"
     # 0 is greedy; null leaves it to the provider.
     temperature: 0.0
     # Nucleus sampling; null leaves it to the provider.
@@ -24,8 +26,6 @@ models:
     extra_body: {}
     # Episodes in flight; for the embedded engine, the batch size.
     concurrency: 32
-    # LiteLLM's name (`openai/NAME` for any compatible server), or `local/HF_ID_OR_PATH`.
-    name: "local/ibm-granite/granite-4.0-350m"
     # The endpoint's URL, such as http://localhost:8000/v1.
     api_base: null
     # The variable that holds the key; null means the provider's usual one.

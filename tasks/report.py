@@ -1,28 +1,16 @@
 """The report stage: one HTML page from the metrics and the shards."""
 
-import json
-from pathlib import Path
-from typing import Any
-
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
 from reflex_factory.ordering import in_turns
 from reflex_factory.report.page import render_report
-from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.store.atomic import write_bytes
+from reflex_factory.store.atomic import read_json, write_bytes
 from reflex_factory.store.tables import CORPUS, SKILLS, STAGE_TABLES
-from reflex_factory.store.user_files import shown
 from reflex_factory.tasks.resft import LOG
 from reflex_factory.tasks.stage_run import current_run
 
 EXAMPLE_ROWS = 16
-
-
-def _load(path: Path) -> Any:
-    if not path.is_file():
-        raise FactoryError(f"{shown(path)} is missing. Run `reflex-factory run` to make it.")
-    return json.loads(path.read_text())
 
 
 @task(name="write", cache_policy=NO_CACHE)
@@ -30,11 +18,12 @@ def write_report() -> None:
     run = current_run.get()
     workspace = run.workspace
     page = render_report(
-        evaluation=_load(workspace.evaluation),
+        evaluation=read_json(workspace.evaluation),
         stages={
-            stage: _load(workspace.metrics / f"{stage}.json") for stage in [*STAGE_TABLES, "resft"]
+            stage: read_json(workspace.metrics / f"{stage}.json")
+            for stage in [*STAGE_TABLES, "resft"]
         },
-        losses=[step["loss"] for step in _load(workspace.data / "resft" / LOG)["steps"]],
+        losses=[step["loss"] for step in read_json(workspace.data / "resft" / LOG)["steps"]],
         skills=run.read_all(SKILLS),
         examples=in_turns(run.read_all(CORPUS), lambda row: (row.kind, row.env_id))[:EXAMPLE_ROWS],
     )

@@ -1,7 +1,6 @@
 """The resft stage: trains on the corpus, and gates the checkpoint."""
 
 import gc
-import json
 import math
 import shutil
 from pathlib import Path
@@ -13,7 +12,7 @@ from prefect.cache_policies import NO_CACHE
 from reflex_factory.progress import progress_bar
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import FORMAT_VERSION
-from reflex_factory.store.atomic import link_or_copy, write_json
+from reflex_factory.store.atomic import link_or_copy, read_json, write_json
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.tables import CORPUS
 from reflex_factory.tasks.gate import enforce
@@ -68,7 +67,7 @@ def train() -> None:
 def check_staged(run: StageRun) -> dict[str, Any]:
     from reflex_factory.models.embedded.weights import check_weights
 
-    log = json.loads((run.staged / LOG).read_text())
+    log = read_json(run.staged / LOG)
     try:
         check_weights(str(run.staged / "checkpoint"))
         problem = None

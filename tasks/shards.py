@@ -74,7 +74,7 @@ def stage_fresh_shards(run: StageRun, wanted: dict[str, str]) -> list[str]:
     for env_id, fingerprint in wanted.items():
         for table in tables:
             staged = run.path(table, env_id)
-            published = run.published / staged.relative_to(run.staged)
+            published = table.shard(run.published, env_id)
             if (
                 not staged.exists()
                 and (info := shard_info(published))

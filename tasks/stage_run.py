@@ -44,7 +44,7 @@ class StageRun:
 
     def path(self, table: Table[Any], env_id: str) -> Path:
         folder = self.staged if table.stage == self.stage else self.workspace.data / table.stage
-        return folder / table.name / f"{env_id}.parquet"
+        return table.shard(folder, env_id)
 
     def read(self, table: Table[R], env_id: str) -> list[R]:
         return read_shard(self.path(table, env_id), table.record_type)

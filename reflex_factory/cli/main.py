@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from reflex_factory.cli import env, evaluate, pipeline
+from reflex_factory.cli import env, evaluate, export, pipeline
 from reflex_factory.schemas.errors import FactoryError
 
 # Set before any library is imported, and inherited by DVC and the stages.
@@ -24,7 +24,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (pipeline.init, pipeline.run, pipeline.stage, evaluate.evaluate):
+for command in (pipeline.init, pipeline.run, pipeline.stage, evaluate.evaluate, export.export):
     app.command()(command)
 app.add_typer(env.app, name="env")
 

@@ -3,8 +3,7 @@
 from reflex_factory.episodes.transcript import transcript
 from reflex_factory.models.protocol import Model, ask
 from reflex_factory.prompts import render_prompt
-from reflex_factory.reflection.guidance import IN_GENERAL
-from reflex_factory.reflection.leaks import skill_texts
+from reflex_factory.reflection.guidance import in_words
 from reflex_factory.reflection.phrases import fill, phrases
 from reflex_factory.schemas.messages import Message
 from reflex_factory.schemas.records import CorrectionStyle, Skill
@@ -15,9 +14,8 @@ async def correction(
     skill: Skill, style: CorrectionStyle, history: list[Message], user: Model | None
 ) -> Message:
     if user:
-        advice = fill(" ".join(skill_texts(skill)), **IN_GENERAL)
         prompt = render_prompt(
-            __file__, "correct", transcript=transcript(history), advice=advice, style=style
+            __file__, "correct", transcript=transcript(history), advice=in_words(skill), style=style
         )
         text = await ask(user, prompt)
     else:

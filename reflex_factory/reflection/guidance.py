@@ -13,13 +13,28 @@ from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec, exchang
 from reflex_factory.schemas.records import Skill, Trigger
 from reflex_factory.schemas.settings import Placement
 
-# A skill in the system prompt comes before any error, so its placeholders stay general.
+# A skill that is shown whole comes before any error, so its placeholders stay general.
 IN_GENERAL = {
     "arguments": "the same arguments",
     "entry": "the one with the values that were sent",
     "argument": "the refused argument",
     "replacement": "the value that the error gives",
 }
+
+
+CONDITIONS = {
+    "always": "",
+    "write_found": "If that shows the write: ",
+    "write_missing": "If that does not show the write: ",
+}
+
+
+def steps_in_words(skill: Skill) -> list[str]:
+    return [CONDITIONS[step.when] + fill(step.say, **IN_GENERAL) for step in skill.steps]
+
+
+def in_words(skill: Skill) -> str:
+    return " ".join([skill.diagnosis, *steps_in_words(skill)])
 
 
 def _listed(arguments: dict[str, Any]) -> str:
@@ -68,7 +83,7 @@ def next_step(skills: list[Skill], tools: list[ToolSpec], messages: list[Message
 
 def skill_context(skills: list[Skill], tools: list[ToolSpec], placement: Placement) -> Context:
     if placement == "system":
-        note = fill(render_prompt(__file__, "system_skills", skills=skills), **IN_GENERAL)
+        note = render_prompt(__file__, "system_skills", skills=map(in_words, skills))
         return lambda messages: with_system_note(messages, note)
 
     def with_next_step(messages: list[Message]) -> list[Message]:

@@ -20,15 +20,11 @@ def _words(text: str) -> list[str]:
     return re.findall(r"\w+", text.casefold())
 
 
-def skill_texts(skill: Skill) -> list[str]:
-    return [skill.diagnosis, *(step.say for step in skill.steps)]
-
-
 class SkillLeaks:
     def __init__(self, skills: Iterable[Skill]) -> None:
         self._quotes: set[str] = set()
         for skill in skills:
-            for text in skill_texts(skill):
+            for text in (skill.diagnosis, *(step.say for step in skill.steps)):
                 for piece in re.split(r"\{\w+\}", text):
                     words = _words(piece)
                     if len(words) >= SHORTEST_QUOTE:

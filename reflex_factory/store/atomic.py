@@ -8,6 +8,9 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.store.user_files import shown
+
 
 def write_bytes(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -19,6 +22,16 @@ def write_bytes(path: Path, content: bytes) -> None:
 def write_json(path: Path, value: Any) -> None:
     text = json.dumps(value, indent=2, allow_nan=False, default=to_jsonable_python)
     write_bytes(path, f"{text}\n".encode())
+
+
+def read_json(path: Path) -> Any:
+    """Reads what an earlier stage wrote."""
+    try:
+        return json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError) as error:
+        raise FactoryError(
+            f"{shown(path)} is missing or damaged. Run `reflex-factory run` to make it."
+        ) from error
 
 
 def link_or_copy(source: str | Path, target: str | Path) -> None:

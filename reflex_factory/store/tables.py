@@ -1,6 +1,7 @@
 """Which stage writes which table. A shard is data/STAGE/TABLE/ENVIRONMENT.parquet."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from reflex_factory.schemas.records import (
@@ -23,6 +24,9 @@ class Table(Generic[R]):
     stage: str
     name: str
     record_type: type[R]
+
+    def shard(self, stage_folder: Path, env_id: str) -> Path:
+        return stage_folder / self.name / f"{env_id}.parquet"
 
 
 def dropped_by(stage: str) -> Table[Dropped]:

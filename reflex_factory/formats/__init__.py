@@ -1,0 +1,1 @@
+"""The corpus and the skill library in forms that other tools read."""

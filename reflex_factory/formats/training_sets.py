@@ -1,0 +1,78 @@
+"""Rows for other trainers. Where a format has no per-turn mask, a row is split by trained turn."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from reflex_factory.models.wire import wire_messages, wire_tools
+from reflex_factory.schemas.messages import Message
+from reflex_factory.schemas.records import Row
+
+Example = dict[str, Any]
+
+
+def _up_to_trained_turns(row: Row) -> Iterator[list[Message]]:
+    return (
+        row.messages[: index + 1] for index, message in enumerate(row.messages) if message.train
+    )
+
+
+def _text(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def for_trl(row: Row) -> Iterator[Example]:
+    """Prompt and completion, which TRL masks without any help from the chat template."""
+    for messages in _up_to_trained_turns(row):
+        *prompt, completion = wire_messages(messages, arguments_as_text=False, reasoning=True)
+        # As text, because Arrow would fill each schema with the other tools' keys.
+        tools = _text(wire_tools(row.tools))
+        yield {"row_id": row.id, "prompt": prompt, "completion": [completion], "tools": tools}
+
+
+def for_openai(row: Row) -> Iterator[Example]:
+    messages = wire_messages(row.messages)
+    for wired, message in zip(messages, row.messages, strict=True):
+        wired.pop("thinking_blocks", None)
+        if message.role == "assistant":
+            wired["weight"] = int(message.train)
+    yield {"messages": messages, "tools": wire_tools(row.tools)}
+
+
+def _sharegpt_turn(message: Message) -> dict[str, str]:
+    thought = f"<think>\n{message.reasoning}\n</think>\n\n" if message.reasoning else ""
+    if message.tool_calls:
+        calls = [{"name": call.name, "arguments": call.arguments} for call in message.tool_calls]
+        return {"from": "function_call", "value": thought + _text(calls if calls[1:] else calls[0])}
+    speaker = {"user": "human", "assistant": "gpt", "tool": "observation"}[message.role]
+    return {"from": speaker, "value": thought + message.content}
+
+
+def for_sharegpt(row: Row) -> Iterator[Example]:
+    """LLaMA-Factory's form, in which the two sides strictly alternate."""
+    for messages in _up_to_trained_turns(row):
+        turns: list[dict[str, str]] = []
+        for turn in (_sharegpt_turn(each) for each in messages if each.role != "system"):
+            after_result = bool(turns) and turns[-1]["from"] == "observation"
+            if after_result and turn["from"] == "observation":
+                turns[-1]["value"] += "\n" + turn["value"]
+                continue
+            if after_result and turn["from"] == "human":
+                # Merged into the result, the user's words would teach obedience to tool output.
+                turns.append({"from": "gpt", "value": ""})
+            turns.append(turn)
+        yield {
+            "row_id": row.id,
+            "system": "\n".join(each.content for each in messages if each.role == "system"),
+            "tools": _text([tool.model_dump() for tool in row.tools]),
+            "conversations": turns,
+        }
+
+
+SHAREGPT_INFO = {
+    "reflex": {
+        "file_name": "train.jsonl",
+        "formatting": "sharegpt",
+        "columns": {"messages": "conversations", "system": "system", "tools": "tools"},
+    }
+}
