@@ -12,8 +12,17 @@ from tests.support.command import run_command
 from tests.support.endpoint import Endpoint, say
 from tests.support.timid import Timid
 
-os.environ.update(NO_TELEMETRY, HF_HUB_OFFLINE="1")
+os.environ.update(NO_TELEMETRY, HF_HUB_OFFLINE="1", OMP_NUM_THREADS="1")
 POLICY_KEY, JUDGE_KEY = "sk-policy-0123456789", "sk-judge-9876543210"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker runs the pipeline once, and every test that needs it."""
+    for item in items:
+        item.add_marker(
+            pytest.mark.xdist_group("pipeline" if "finished" in item.fixturenames else "units")
+        )
 
 
 @pytest.fixture(scope="session")

@@ -136,6 +136,7 @@ def test_the_verifier_checks_state_side_damage_and_answer():
         ("There are 1430 units", "43", False),
         ("GLUE-43 is in stock", "43", False),
         ("The balance is -873", "873", False),
+        ("Ask Zo\u00eb Li.", "Zoe\u0308\u00a0Li", True),
         ("Version 2.4.1.", "2.4.1", True),
         ("Ticket t\u20114354", "T-4354", True),
         ("Ticket T-43541", "T-4354", False),

@@ -112,7 +112,9 @@ def test_a_change_redoes_one_environment_and_an_outage_is_tried_again(
         patch.setattr(finished.policy, "respond", flaky)
         run_command("repro", "sample", program="dvc", cwd=copied)
     excluded = [each for each in read_shard(shard, Trajectory) if each.exclusion]
-    assert [each.success for each in excluded] == [None] * 3
+    assert [each.success for each in excluded] == [None] * (
+        1 + Workspace(copied).settings.faults.variants
+    )
 
     calls = len(finished.policy.requests)
     assert (

@@ -61,6 +61,7 @@ def test_settings_as_editors_save_them(tmp_path, encoding):
         ("models:\n  policy: {name: a/b, api_base: localhost}", r":2: .*must be a URL"),
         ("seed: 1\nseed: 2", r":2: not valid YAML: found duplicate key"),
         ("faults:\n\trate: 1", r":2: not valid YAML"),
+        ("seed:\u00a01\nfaults:\n  rate: 1", r":1: a no-break space"),
         ("format_version: 2", r"Upgrade reflex-factory"),
         ("", r"is empty"),
     ],

@@ -65,7 +65,7 @@ def _import(path: Path) -> ModuleType:
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(path)]
-        line = lines[-1] if lines else getattr(error, "lineno", 1)
+        line = lines[-1] if lines else getattr(error, "lineno", None) or 1
         raise FactoryError(f"{shown(path)}:{line}: {type(error).__name__}: {error}") from error
     return module
 

@@ -3,15 +3,15 @@
 from collections import Counter
 from typing import Any
 
-from reflex_factory.envs.answers import reports_blocked, states
+from reflex_factory.envs.answers import plain, reports_blocked, states
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.schemas.messages import Message, exchanges
 from reflex_factory.schemas.records import Change, Task, Verdict
 
 
 def comparable(value: Any) -> Any:
-    """Case, outer spaces and a closing full stop do not make text wrong."""
-    return value.strip().rstrip(".").casefold() if isinstance(value, str) else value
+    """A closing full stop does not make text wrong."""
+    return plain(value).rstrip(".") if isinstance(value, str) else value
 
 
 def _effects(changes: list[Change], spec: EnvSpec) -> Counter[Any]:

@@ -2,6 +2,7 @@
 
 import codecs
 import difflib
+import re
 import warnings
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -15,6 +16,11 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from reflex_factory.schemas.errors import FactoryError
 
 T = TypeVar("T")
+PLAIN_RULES = {
+    "model_type": "must be a mapping of keys to values",
+    "string_pattern_mismatch": "must have only letters, digits, _ and -",
+    "too_short": "must not be empty",
+}
 
 
 class _DatesStayText(RoundTripConstructor):
@@ -49,10 +55,16 @@ def read_text(path: Path) -> str:
 def read_yaml(path: Path, shape: type[T]) -> T:
     parser = YAML()
     parser.Constructor = _DatesStayText
+    text = read_text(path)
     try:
         with warnings.catch_warnings(action="ignore"):
-            document = parser.load(read_text(path))
+            document = parser.load(text)
     except MarkedYAMLError as error:
+        if pasted := re.search(r"[:-]\xa0|^ *\xa0", text, re.MULTILINE):
+            line = text.count("\n", 0, pasted.end()) + 1
+            raise FactoryError(
+                f"{shown(path)}:{line}: a no-break space. Type a plain space in its place."
+            ) from error
         raise FactoryError(
             f"{shown(path)}:{error.problem_mark.line + 1}: not valid YAML: {error.problem}. "
             "Check the indentation (spaces only), and quote text that holds a colon or a brace."
@@ -103,8 +115,7 @@ def explain(problem: ErrorDetails, shape: Any) -> str:
     if problem["type"] == "missing":
         return f"{name} is missing. Add it."
     rule = problem["msg"].removeprefix("Value error, ").replace("Input should", "must")
-    if problem["type"] == "model_type":
-        rule = "must be a mapping of keys to values"
+    rule = PLAIN_RULES.get(problem["type"], rule)
     rule = rule if rule.endswith((".", "?")) else f"{rule}."
     value = problem["input"]
     # These two are where a secret gets pasted by mistake.
