@@ -88,8 +88,8 @@ def test_setup_mistakes_name_their_cure(monkeypatch):
     with pytest.raises(FactoryError, match="Write openai/my-model"):
         with_model(hello, name="my-model")
     with (
-        Endpoint(lambda body: Raw(404)) as server,
-        pytest.raises(FactoryError, match="model's name"),
+        Endpoint(lambda body: Raw(404, '{"detail": "Only m2 here."}')) as server,
+        pytest.raises(FactoryError, match=r"model's name.*Only m2 here"),
     ):
         with_model(hello, api_base=server.url)
 

@@ -1,9 +1,13 @@
 """The whole pipeline through real DVC, Prefect and Great Expectations."""
 
 import json
+import os
 import shutil
+import signal
 import sqlite3
+import threading
 
+import psutil
 import pytest
 
 from reflex_factory.schemas.records import Row, Trajectory
@@ -12,7 +16,7 @@ from reflex_factory.store.shards import read_shard, shard_info, write_shard
 from reflex_factory.workspace.paths import Workspace
 from reflex_factory.workspace.probe import STAGES
 from tests.conftest import JUDGE_KEY, POLICY_KEY
-from tests.support.command import run_command
+from tests.support.command import run_command, start_command
 from tests.support.endpoint import Raw
 
 
@@ -170,3 +174,29 @@ def test_the_probe_imports_neither_prefect_nor_the_gates(copied):
     imported = {line.split("|")[-1].strip() for line in imports.splitlines()}
     assert "pydantic" in imported
     assert not imported & {"prefect", "great_expectations", "torch", "litellm"}
+
+
+@pytest.mark.parametrize("send, interrupt", [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)])
+def test_an_interrupted_run_leaves_no_process_and_no_traceback(
+    finished, copied, monkeypatch, send, interrupt
+):
+    asked, released = threading.Event(), threading.Event()
+
+    def hang(body):
+        asked.set()
+        released.wait(120)
+        return Raw(503)
+
+    monkeypatch.setattr(finished.policy, "respond", hang)
+    shutil.rmtree(copied / "data/sample")
+    for cache in copied.glob(".reflex/replies.sqlite*"):
+        cache.unlink()
+    with start_command("run", "sample", cwd=copied) as run:
+        assert asked.wait(120)
+        started = psutil.Process(run.pid).children(recursive=True)
+        send(run.pid, interrupt)
+        output = "".join(run.communicate(timeout=120))
+    released.set()
+    psutil.wait_procs(started, 10)
+    assert [each for each in started if each.is_running() and each.status() != "zombie"] == []
+    assert run.returncode != 0 and "Traceback" not in output, output

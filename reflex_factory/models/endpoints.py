@@ -76,7 +76,12 @@ class Endpoint(ABC):
         where = (
             f"{self.name} at {self._settings.api_base}" if self._settings.api_base else self.name
         )
-        said = str(error) or type(error).__name__
+        # The SDK's own text leaves out a body that is not in OpenAI's shape.
+        said = (
+            f"{status} {body}"
+            if (body := getattr(error, "body", None))
+            else str(error) or type(error).__name__
+        )
         said = (said.replace(self._key, "[key]") if self._key else said)[:300]
         if status in (401, 403):
             variable = self._settings.api_key_env or "the provider's usual variable"

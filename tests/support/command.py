@@ -1,26 +1,36 @@
 """Runs the installed command as a user would."""
 
 import os
+import signal
 import subprocess
 import sysconfig
+from types import SimpleNamespace
 
 
-def run_command(*arguments, cwd, program="reflex-factory", ok=True, **variables):
+def start_command(*arguments, cwd, program="reflex-factory", **variables):
     inherited = {
         name: value
         for name, value in os.environ.items()
         if not name.startswith(("PREFECT_", "OPENAI_"))
     }
     path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-    done = subprocess.run(
+    return subprocess.Popen(
         [program, *map(str, arguments)],
         cwd=cwd,
         env=inherited | {"PATH": path} | variables,
-        capture_output=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         text=True,
-        timeout=420,
+        start_new_session=True,
+        # A test run in the background inherits an ignored Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    done.output = done.stdout + done.stderr
-    assert "Traceback" not in done.output, done.output
-    assert (done.returncode == 0) == ok, done.output
-    return done
+
+
+def run_command(*arguments, ok=True, **options):
+    with start_command(*arguments, **options) as process:
+        stdout, stderr = process.communicate()
+    output = stdout + stderr
+    assert "Traceback" not in output, output
+    assert (process.returncode == 0) == ok, output
+    return SimpleNamespace(stdout=stdout, stderr=stderr, output=output)

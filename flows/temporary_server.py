@@ -1,0 +1,28 @@
+"""A Prefect server in a process of its own, which ends when its standard input closes.
+
+So it cannot outlive the command that started it, even after a kill -9.
+"""
+
+import socket
+import sys
+import threading
+
+import uvicorn
+from prefect.server.api.server import create_app
+
+
+def serve(descriptor: int) -> None:
+    server = uvicorn.Server(
+        uvicorn.Config(create_app(ephemeral=True, final=True), log_level="error")
+    )
+
+    def stop_with_parent() -> None:
+        sys.stdin.read()
+        server.should_exit = True
+
+    threading.Thread(target=stop_with_parent, daemon=True).start()
+    server.run(sockets=[socket.socket(fileno=descriptor)])
+
+
+if __name__ == "__main__":
+    serve(int(sys.argv[1]))
