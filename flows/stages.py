@@ -37,7 +37,8 @@ async def _shard_stage(root: Path, stage: str) -> str:
         wanted = shards.fingerprints(run)
         stale = shards.stage_fresh_shards(run, wanted)
         if stale and stage == "sample":
-            await sample.check_models(run)
+            with progress_bar(stage):
+                await sample.prepare(run, stale)
         slots = asyncio.Semaphore(SHARDS_AT_ONCE)
 
         async def build(env_id: str) -> None:

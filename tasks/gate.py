@@ -55,6 +55,6 @@ def enforce(stage: str, facts: Facts, settings: Settings, staged: Path) -> int:
         raise GateError(
             f"The {stage} gate failed, so nothing was published.\n"
             + "\n".join(dict.fromkeys(complaints))
-            + f"\nThe refused output is in {shown(staged)}."
+            + f"\nThe refused output is in {shown(staged)}. Delete it to have it built anew."
         )
     return met

@@ -1,6 +1,5 @@
 """The resft stage: trains on the corpus, and gates the checkpoint."""
 
-import gc
 import math
 import shutil
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
+from reflex_factory.models.memory import release_memory
 from reflex_factory.progress import progress_bar
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import FORMAT_VERSION
@@ -38,7 +38,7 @@ def _train_into(folder: Path, run: StageRun) -> None:
             extra_body=run.settings.models.policy.extra_body,
             on_step=on_step,
         )
-    gc.collect()
+    release_memory()
     steps = [
         {"step": step, "loss": loss if math.isfinite(loss) else None}
         for step, loss in enumerate(log.losses, start=1)

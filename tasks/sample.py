@@ -1,14 +1,14 @@
 """The sample stage: the pool runs the sft tasks, clean and faulted."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Iterator, Sequence
 from typing import Any
 
-from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.judge import judged
 from reflex_factory.models.tool_check import calls_tools
 from reflex_factory.progress import tracked
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import OUTAGE, Dropped, Stored, Trajectory
+from reflex_factory.schemas.settings import ModelSettings
 from reflex_factory.store.tables import TASKS, TRAJECTORIES, VARIANTS, Table
 from reflex_factory.tasks.gate import Facts
 from reflex_factory.tasks.stage_run import StageRun
@@ -16,37 +16,57 @@ from reflex_factory.tasks.stage_run import StageRun
 READS: list[Table[Any]] = [TASKS, VARIANTS]
 
 
-async def check_models(run: StageRun) -> None:
+async def _check_tools(run: StageRun, settings: ModelSettings) -> None:
+    if settings.check_tools and not await calls_tools(run.models.get(settings)):
+        raise FactoryError(
+            f"{settings.name} did not call a tool when asked to, so every episode would fail. "
+            "Start its server with a tool parser (vLLM: --enable-auto-tool-choice "
+            "--tool-call-parser NAME), raise its max_tokens if it thinks first, or set "
+            "check_tools: false for it in params.yaml."
+        )
+
+
+def _episodes(run: StageRun, env_id: str, position: int) -> Iterator[Awaitable[Trajectory]]:
+    pool, settings = run.settings.models.pool, run.settings.sample
+    member = pool[position]
+    # One model may sit in the pool twice, at two temperatures or behind two endpoints.
+    repeated = any(earlier.name == member.name for earlier in pool[:position])
+    label = f"{member.name}@{position}" if repeated else member.name
+    tasks = min(filter(None, (member.tasks, settings.tasks)), default=None)
+    for case in run.cases(env_id).split("sft", tasks):
+        for trial in range(settings.trials):
+            yield case.run(run.models.get(member), label=label, sample=trial)
+
+
+async def prepare(run: StageRun, env_ids: list[str]) -> None:
+    """Checks every model. Embedded ones then take turns, so that only one is in memory.
+
+    Their replies go to the cache, from which the shards are built.
+    """
     roles = run.settings.models
-    for settings in [*roles.pool, roles.policy]:
-        if settings.check_tools and not await calls_tools(run.models.get(settings)):
-            raise FactoryError(
-                f"{settings.name} did not call a tool when asked to, so every episode would fail. "
-                "Start its server with a tool parser (vLLM: --enable-auto-tool-choice "
-                "--tool-call-parser NAME), raise its max_tokens if it thinks first, or set "
-                "check_tools: false for it in params.yaml."
-            )
+    for settings in (*roles.pool, roles.policy):
+        if not settings.embedded:
+            await _check_tools(run, settings)
+    for position, member in enumerate(roles.pool):
+        if member.embedded:
+            await _check_tools(run, member)
+            await tracked(each for env_id in env_ids for each in _episodes(run, env_id, position))
+            await run.models.unload()
+    if roles.policy.embedded:
+        await _check_tools(run, roles.policy)
 
 
 async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
-    roles, settings = run.settings.models, run.settings.sample
-    cases = run.cases(env_id)
-    names = [member.name for member in roles.pool]
+    roles = run.settings.models
 
-    async def episode(case: Case, position: int, trial: int) -> Trajectory:
-        name = names[position]
-        # One model may sit in the pool twice, at two temperatures or behind two endpoints.
-        label = f"{name}@{position}" if names.index(name) != position else name
-        trajectory = await case.run(run.models.get(roles.pool[position]), label=label, sample=trial)
+    async def labelled(episode: Awaitable[Trajectory]) -> Trajectory:
+        trajectory = await episode
         return await judged(trajectory, run.models.get(roles.judge)) if roles.judge else trajectory
 
     trajectories = await tracked(
-        episode(case, position, trial)
-        for position, member in enumerate(roles.pool)
-        for case in cases.split(
-            "sft", min(filter(None, (member.tasks, settings.tasks)), default=None)
-        )
-        for trial in range(settings.trials)
+        labelled(episode)
+        for position in range(len(roles.pool))
+        for episode in _episodes(run, env_id, position)
     )
     outages = [
         Dropped(id=each.id, env_id=env_id, reason=OUTAGE, detail=each.exclusion)

@@ -6,16 +6,22 @@ import shutil
 import signal
 import sqlite3
 import threading
+import weakref
 
 import psutil
 import pytest
 
+from reflex_factory.models import hub
 from reflex_factory.schemas.records import Row, Trajectory
+from reflex_factory.schemas.settings import PoolMember
 from reflex_factory.store.hashing import digest_files, files_under
 from reflex_factory.store.shards import read_shard, shard_info, write_shard
+from reflex_factory.tasks import sample
+from reflex_factory.tasks.stage_run import running
 from reflex_factory.workspace.paths import Workspace
 from reflex_factory.workspace.probe import STAGES
 from tests.conftest import JUDGE_KEY, POLICY_KEY
+from tests.support.cases import wait
 from tests.support.command import run_command, start_command
 from tests.support.endpoint import Raw
 
@@ -200,3 +206,32 @@ def test_an_interrupted_run_leaves_no_process_and_no_traceback(
     psutil.wait_procs(started, 10)
     assert [each for each in started if each.is_running() and each.status() != "zombie"] == []
     assert run.returncode != 0 and "Traceback" not in output, output
+
+
+def test_embedded_pool_members_are_loaded_one_at_a_time(copied, tiny_model, monkeypatch):
+    loaded, most = weakref.WeakSet(), []
+    load = hub._load
+
+    def watched(settings, seed):
+        loaded.add(model := load(settings, seed))
+        most.append(len(loaded))
+        return model
+
+    async def scenario():
+        async with running(copied, "sample") as run:
+            options = {"name": f"local/{tiny_model}", "tasks": 1, "check_tools": False}
+            pool = [PoolMember(**options, max_tokens=count) for count in (2, 3)]
+            roles = run.settings.models.model_copy(update={"pool": pool})
+            run.settings = run.settings.model_copy(update={"models": roles})
+            monkeypatch.setattr(
+                hub,
+                "_load",
+                lambda settings, seed: (watched if settings.embedded else load)(settings, seed),
+            )
+            await sample.prepare(run, ["helpdesk"])
+            return await sample.build(run, "helpdesk")
+
+    monkeypatch.setenv("POLICY_KEY", POLICY_KEY)
+    monkeypatch.setenv("JUDGE_KEY", JUDGE_KEY)
+    assert len({each.id for each in wait(scenario())}) == 8
+    assert most == [1, 1]

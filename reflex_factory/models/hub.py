@@ -1,12 +1,12 @@
 """Turns settings into models. A back end is loaded on the first reply that is not cached."""
 
-import gc
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol, Self
 
 from reflex_factory.models.cache import ReplyCache
 from reflex_factory.models.endpoints import LiteLLMEndpoint, OpenAIEndpoint
+from reflex_factory.models.memory import release_memory
 from reflex_factory.models.protocol import Model, Request
 from reflex_factory.models.sources import weights_hash
 from reflex_factory.models.wire import wire_messages
@@ -72,7 +72,7 @@ class ManagedModel:
         if self._backend is not None:
             await self._backend.close()
             self._backend = None
-            gc.collect()
+            release_memory()
 
 
 class ModelHub:

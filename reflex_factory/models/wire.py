@@ -74,7 +74,7 @@ def _call_in(value: dict[str, Any]) -> ToolCall:
 
 def _xml_call(name: str, body: str, tools: list[ToolSpec]) -> ToolCall:
     """This form writes every value bare, so only the schema can tell 7 from "7"."""
-    schemas = next((tool.parameters["properties"] for tool in tools if tool.name == name), {})
+    schemas = {tool.name: tool.parameters["properties"] for tool in tools}.get(name, {})
     arguments = {}
     for key, text in XML_ARGUMENT.findall(body):
         value = None if schemas.get(key, {}).get("type") == "string" else _json(text)

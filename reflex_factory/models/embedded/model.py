@@ -7,6 +7,7 @@ import torch
 from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.models.embedded.engine import Engine, Generation
 from reflex_factory.models.embedded.weights import has_bfloat16, load_weights
+from reflex_factory.models.memory import release_memory
 from reflex_factory.models.protocol import Request
 from reflex_factory.models.wire import parse_reply
 from reflex_factory.schemas.errors import ModelUnavailableError
@@ -27,6 +28,7 @@ class EmbeddedModel:
         declared = model.generation_config.eos_token_id
         stops = {tokenizer.eos_token_id, *(declared if isinstance(declared, list) else [declared])}
         self._engine = Engine(model, stops, settings.concurrency)
+        release_memory()
         self._pending: dict[Generation, asyncio.Future[None]] = {}
         self._driver: asyncio.Task[None] | None = None
 

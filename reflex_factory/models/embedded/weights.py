@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 import transformers
-from huggingface_hub.utils import enable_progress_bars
+from huggingface_hub.utils.tqdm import enable_progress_bars
 from safetensors import SafetensorError
 
 from reflex_factory.models.sources import adapter_base
