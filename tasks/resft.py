@@ -43,7 +43,9 @@ def _train_into(folder: Path, run: StageRun) -> None:
         {"step": step, "loss": loss if math.isfinite(loss) else None}
         for step, loss in enumerate(log.losses, start=1)
     ]
-    summary = {"rows": log.rows, "trained_tokens": log.trained_tokens, "too_long": log.too_long}
+    # DVC cannot plot a file that holds an empty list.
+    too_long = log.too_long or None
+    summary = {"rows": log.rows, "trained_tokens": log.trained_tokens, "too_long": too_long}
     write_json(folder / LOG, {"format_version": FORMAT_VERSION, **summary, "steps": steps})
 
 

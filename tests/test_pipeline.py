@@ -60,6 +60,11 @@ def test_the_corpus_has_every_kind_and_no_held_out_environment(finished):
     assert not any(message.content.startswith("Call ") for row in rows for message in row.messages)
 
 
+def test_dvc_plots_the_loss(copied):
+    assert "WARNING" not in run_command("plots", "show", program="dvc", cwd=copied).output
+    assert '"loss"' in (copied / "dvc_plots/index.html").read_text()
+
+
 def test_every_stage_ran_as_a_prefect_flow(finished):
     with sqlite3.connect(finished.root / ".reflex/prefect/prefect.db") as db:
         query = (
