@@ -94,11 +94,25 @@ stages:
     cmd: reflex-factory stage resft
     deps:
       - data/probe/stages/resft.json
+      - data/environments
       - data/corpus
     outs:
       - data/resft
     metrics:
       - metrics/resft.json: {cache: false, persist: true}
+  orpo:
+    cmd: reflex-factory stage orpo
+    deps:
+      - data/probe/stages/orpo.json
+      - data/probe/contracts
+      - data/environments
+      - data/faults
+      - data/mine
+      - data/resft
+    outs:
+      - data/orpo
+    metrics:
+      - metrics/orpo.json: {cache: false, persist: true}
   evaluate:
     cmd: reflex-factory stage evaluate
     deps:
@@ -107,6 +121,7 @@ stages:
       - data/environments
       - data/faults
       - data/resft
+      - data/orpo
     outs:
       - data/evaluate: {persist: true}
     metrics:
@@ -118,6 +133,7 @@ stages:
       - data/mine
       - data/corpus
       - data/resft
+      - data/orpo
       - metrics/environments.json
       - metrics/faults.json
       - metrics/sample.json
@@ -126,8 +142,21 @@ stages:
       - metrics/synthesize.json
       - metrics/corpus.json
       - metrics/resft.json
+      - metrics/orpo.json
       - metrics/evaluation.json
     outs:
       - data/report
 plots:
   - data/resft/training.json: {x: step, y: loss, title: ReSFT loss}
+  - ORPO reward:
+      x: step
+      y: {data/orpo/training.json: [reward_clean, reward_faulted]}
+  - ORPO KL:
+      x: step
+      y: {data/orpo/training.json: kl}
+  - ORPO OPD loss:
+      x: step
+      y: {data/orpo/training.json: opd_loss}
+  - ORPO shares:
+      x: step
+      y: {data/orpo/training.json: [gate, taught_tokens, groups_without_signal]}

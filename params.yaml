@@ -58,8 +58,8 @@ environments:
   tasks: 60
   # Shares of tasks, assigned by a stable hash.
   splits:
-    sft: 0.6
-    rl: 0.1
+    sft: 0.5
+    rl: 0.2
     dev: 0.1
     test: 0.2
   # Tool calls allowed in one episode.
@@ -130,7 +130,11 @@ corpus:
 resft:
   # The weights to train: a Hugging Face id or a folder.
   model: "ibm-granite/granite-4.0-350m"
-  # Train a LoRA adapter, or every weight.
+  # The corpus rows to train on. Leave a kind out for an ablation.
+  kinds: ["SR", "KR", "UR", "OWN"]
+  # ShareGPT or messages files, or folders of them, to train on too. No gate checks them.
+  unverified: []
+  # Train a LoRA adapter, or every weight. ORPO goes on in the same way.
   method: "lora"
   # The adapter's rank; its alpha is twice this.
   lora_rank: 16
@@ -146,7 +150,7 @@ resft:
   epochs: 1
   # Rows per forward pass.
   batch_size: 4
-  # Forward passes per update.
+  # Forward passes per update, over all processes.
   accumulation: 1
   # Longer rows are left out and counted, never cut.
   max_length: 4096
@@ -154,6 +158,67 @@ resft:
   share_prefix: true
   # Trade time for memory.
   gradient_checkpointing: false
+
+orpo:
+  # orpo, or a baseline: seed, noisy, grpo, dapo or reinforce++ (see docs/training.md).
+  algorithm: "orpo"
+  # Rounds of rollouts; 0 leaves ORPO out.
+  steps: 8
+  # Groups in a step, over all processes. Each is one task of the rl split.
+  tasks_per_step: 3
+  # Rollouts of a task, whose rewards are compared (G).
+  group_size: 8
+  # The share of a group that meets faults (nu).
+  faulted_share: 0.75
+  # Passes over a step's rollouts. Clipping acts from the second one on.
+  updates_per_step: 1
+  # Constant, with AdamW. A full fine-tune needs about 1e-6.
+  learning_rate: 0.0001
+  # How far a token's probability ratio may move (epsilon).
+  clip: 0.2
+  # The pull toward the ReSFT checkpoint (lambda_kl).
+  kl_weight: 0.01
+  # The pull toward the policy with the skill in context (lambda_opd); 0 turns OPD off.
+  opd_weight: 0.01
+  # False weighs every token alike in OPD.
+  gate: true
+  # How sharply the gate favours the tokens that the skill makes likelier (beta).
+  gate_sharpness: 5.0
+  # Where the teacher sees a skill; null means as in `mine.placement`.
+  placement: null
+  # Further skill libraries for the teacher, as JSON Lines in the paper's format.
+  skill_files: []
+  # An environment with no skill takes those of others that fit its tools.
+  borrow_skills: false
+  # Of the rollouts, and of every log-probability.
+  temperature: 1.0
+  # Nucleus sampling of the rollouts.
+  top_p: 1.0
+  # Longest turn.
+  max_tokens: 96
+  # A rollout that grows longer ends as a failure.
+  max_length: 4096
+  # Rollouts per forward pass. It must divide group_size.
+  batch_size: 8
+  # Compute the tokens that a pass's turns share once.
+  share_prefix: true
+  # Trade time for memory.
+  gradient_checkpointing: false
+  # What samples the rollouts. FSDP and DeepSpeed need vllm.
+  rollouts: "embedded"
+  # A server started with `trl vllm-serve`; null runs vLLM on the training GPUs.
+  vllm_url: null
+  # The share of each training GPU that vLLM then takes.
+  vllm_memory: 0.3
+
+# Where both trainers run. A change here makes nothing stale.
+launch:
+  # Training processes on this machine: one per GPU, or several on its CPUs.
+  processes: 1
+  # An Accelerate config file, for FSDP, DeepSpeed or several machines. Replaces `processes`.
+  accelerate_config: null
+  # Time between the saves from which a stopped training resumes.
+  save_minutes: 1.0
 
 evaluate:
   # 0 is greedy; null leaves it to the provider.
@@ -174,3 +239,5 @@ evaluate:
   unseen_task_episodes: 12
   # Runs per variant. More than 1 needs a temperature above 0.
   trials: 1
+  # Other weights to score on the same cases, by name, such as {grpo: runs/grpo}.
+  also: {}

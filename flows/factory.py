@@ -4,29 +4,15 @@ import os
 import subprocess
 import sys
 import sysconfig
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
 from prefect import flow
 from prefect.settings import get_current_settings
 
+from reflex_factory.processes import stop_tree
 from reflex_factory.schemas.errors import FactoryError
 
 GRACE_SECONDS = 5
-
-
-def _stop(dvc_pid: int) -> None:
-    """Ends DVC and its stage, which would otherwise go on paying for calls.
-
-    Ctrl-C has reached them too, and they get a moment to act on it. Stages are safe to kill.
-    """
-    with suppress(psutil.NoSuchProcess):
-        dvc = psutil.Process(dvc_pid)
-        _, alive = psutil.wait_procs([*dvc.children(recursive=True), dvc], GRACE_SECONDS)
-        for process in alive:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
 
 
 @flow(name="factory")
@@ -43,7 +29,8 @@ def factory(root: Path, stage: str | None = None) -> None:
         try:
             dvc.wait()
         except BaseException:
-            _stop(dvc.pid)
+            # DVC and its stage would go on paying for calls. Stages are safe to kill.
+            stop_tree(dvc.pid, GRACE_SECONDS)
             raise
     if dvc.returncode:
         raise FactoryError("The run stopped; the cause is above. The next run goes on from there.")

@@ -11,7 +11,7 @@ from reflex_factory.faults.catalog import catalog
 from reflex_factory.progress import progress_bar, together
 from reflex_factory.store.atomic import write_json
 from reflex_factory.store.tables import dropped_by
-from reflex_factory.tasks import evaluate, report, resft, sample, shards
+from reflex_factory.tasks import evaluate, orpo, report, resft, sample, shards
 from reflex_factory.tasks.stage_run import StageRun, running
 
 SHARDS_AT_ONCE = 8
@@ -74,7 +74,27 @@ async def resft_flow(root: Path) -> str:
         resft.train()
         metrics = resft.gate_checkpoint()
         run.publish(metrics)
-        return _summary(run, metrics, f"final loss {metrics['final_loss']:.3f}")
+        summary = _summary(run, metrics, f"final loss {metrics['final_loss']:.3f}")
+        listed = "\n  data/resft/training.json names each dropped row." * bool(metrics["dropped"])
+        return summary + listed
+
+
+@flow(name="orpo")
+async def orpo_flow(root: Path) -> str:
+    async with running(root, "orpo") as run:
+        orpo.train()
+        metrics = await orpo.gate_checkpoint()
+        run.publish(metrics)
+        if not run.settings.orpo.steps:
+            return "orpo: left out, as orpo.steps is 0"
+        shares = {
+            "of tasks have a skill": "tasks_with_skill",
+            "of clean rollouts passed": "reward_clean",
+            "of faulted ones": "reward_faulted",
+            "of groups had no signal": "groups_without_signal",
+        }
+        notes = [f"{metrics[key]:.0%} {words}" for words, key in shares.items() if key in metrics]
+        return _summary(run, metrics, f"{run.settings.orpo.algorithm}; {', '.join(notes)}")
 
 
 @flow(name="evaluate")
@@ -96,6 +116,7 @@ async def report_flow(root: Path) -> str:
 STAGE_FLOWS: dict[str, Callable[[Path], Coroutine[Any, Any, str]]] = {
     **{stage: _shard_flow(stage) for stage in shards.SHARD_STAGES},
     "resft": resft_flow,
+    "orpo": orpo_flow,
     "evaluate": evaluate_flow,
     "report": report_flow,
 }

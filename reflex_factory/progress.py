@@ -1,6 +1,7 @@
 """Runs work side by side, and counts it on the progress bar if one is showing."""
 
 import asyncio
+import io
 import sys
 from collections.abc import Awaitable, Iterable, Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ _bar: ContextVar[Any] = ContextVar("progress_bar", default=None)
 
 
 @contextmanager
-def progress_bar(title: str, unit: str = "episode") -> Iterator[Any]:
+def progress_bar(title: str, unit: str = "episode", *, shown: bool = True) -> Iterator[Any]:
     # In a log file a bar becomes a line every half minute.
     interval = 0.2 if sys.stderr.isatty() else 30
     with tqdm(
@@ -26,6 +27,7 @@ def progress_bar(title: str, unit: str = "episode") -> Iterator[Any]:
         mininterval=interval,
         maxinterval=60,
         smoothing=0,
+        file=None if shown else io.StringIO(),
     ) as bar:
         token = _bar.set(bar)
         try:

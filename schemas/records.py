@@ -44,6 +44,8 @@ class Task(Stored):
     changes: list[Change] = []
     facts: list[str] = []
     split: Split = "sft"
+    # What the user says after each answer, in order.
+    follow_ups: list[str] = []
 
 
 class Strike(Record):
@@ -144,15 +146,20 @@ class LibraryEntry(Stored):
     bad_patterns: list[str]
 
 
-class Row(Stored):
-    """One training conversation. Loss falls on the messages whose `train` is true."""
+class Conversation(Stored):
+    """Loss falls on the messages whose `train` is true."""
+
+    tools: list[ToolSpec]
+    messages: list[Message]
+
+
+class Row(Conversation):
+    """A training conversation that the factory made and verified."""
 
     kind: RowKind
     task_id: str
     variant_id: str
     model: str
-    tools: list[ToolSpec]
-    messages: list[Message]
     skill_id: str | None = None
     pair_id: str | None = None
     correction_style: CorrectionStyle | None = None

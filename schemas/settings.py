@@ -10,6 +10,7 @@ from reflex_factory.schemas.records import FORMAT_VERSION, CorrectionStyle, RowK
 
 DEFAULT_POLICY = "ibm-granite/granite-4.0-350m"
 Placement = Literal["system", "latest"]
+Algorithm = Literal["orpo", "seed", "noisy", "grpo", "dapo", "reinforce++"]
 
 
 def _share(value: float) -> float:
@@ -19,9 +20,18 @@ def _share(value: float) -> float:
     return value
 
 
+def _url(url: str) -> str:
+    if not re.fullmatch(r"https?://[^/\s@]+(/\S*)?", url):
+        raise ValueError("must be a URL with no password, such as http://localhost:8000/v1.")
+    return url
+
+
 Share = Annotated[float, AfterValidator(_share)]
+Url = Annotated[str, AfterValidator(_url)]
 Count = Annotated[int, Field(ge=1)]
 CountOrZero = Annotated[int, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0)]
+Amount = Annotated[float, Field(ge=0)]
 
 
 class Section(Record):
@@ -29,7 +39,7 @@ class Section(Record):
 
 
 class Sampling(Section):
-    temperature: Annotated[float, Field(ge=0)] | None = 0.0
+    temperature: Amount | None = 0.0
     """0 is greedy; null leaves it to the provider."""
     top_p: Share | None = None
     """Nucleus sampling; null leaves it to the provider."""
@@ -44,7 +54,7 @@ class Sampling(Section):
 class ModelSettings(Sampling):
     name: str
     """LiteLLM's name (`openai/NAME` for any compatible server), or `local/HF_ID_OR_PATH`."""
-    api_base: str | None = None
+    api_base: Url | None = None
     """The endpoint's URL, such as http://localhost:8000/v1."""
     api_key_env: str | None = None
     """The variable that holds the key; null means the provider's usual one."""
@@ -54,7 +64,7 @@ class ModelSettings(Sampling):
     """Send earlier reasoning back, as some providers require."""
     check_tools: bool = True
     """Try one tool round trip before sampling."""
-    timeout: Annotated[float, Field(gt=0)] = 120.0
+    timeout: Positive = 120.0
     """Seconds allowed for one request."""
     retries: CountOrZero = 4
     """Further tries after an outage or a rate limit."""
@@ -65,13 +75,6 @@ class ModelSettings(Sampling):
         if not name.strip() or name.endswith("/"):
             raise ValueError("must name a model, such as openai/gpt-4.1-mini or local/ORG/MODEL.")
         return name
-
-    @field_validator("api_base")
-    @classmethod
-    def _is_url(cls, url: str | None) -> str | None:
-        if url is not None and not re.fullmatch(r"https?://[^/\s@]+(/\S*)?", url):
-            raise ValueError("must be a URL with no password, such as http://localhost:8000/v1.")
-        return url
 
     @field_validator("api_key_env")
     @classmethod
@@ -116,8 +119,8 @@ class Roles(Section):
 
 
 class Splits(Section):
-    sft: Share = 0.6
-    rl: Share = 0.1
+    sft: Share = 0.5
+    rl: Share = 0.2
     dev: Share = 0.1
     test: Share = 0.2
 
@@ -216,30 +219,108 @@ class CorpusSettings(Section):
 class ResftSettings(Section):
     model: str = DEFAULT_POLICY
     """The weights to train: a Hugging Face id or a folder."""
+    kinds: list[RowKind] = ["SR", "KR", "UR", "OWN"]
+    """The corpus rows to train on. Leave a kind out for an ablation."""
+    unverified: list[str] = []
+    """ShareGPT or messages files, or folders of them, to train on too. No gate checks them."""
     method: Literal["lora", "full"] = "lora"
-    """Train a LoRA adapter, or every weight."""
+    """Train a LoRA adapter, or every weight. ORPO goes on in the same way."""
     lora_rank: Count = 16
     """The adapter's rank; its alpha is twice this."""
     lora_layers: Count | None = 16
     """Adapt only this many top layers, which saves time and memory; null means all."""
-    learning_rate: Annotated[float, Field(gt=0)] = 5e-4
+    learning_rate: Positive = 5e-4
     """The peak of a cosine schedule."""
     warmup: Annotated[Share, Field(lt=1)] = 0.1
     """Share of the steps spent reaching that peak."""
-    weight_decay: Annotated[float, Field(ge=0)] = 0.0
+    weight_decay: Amount = 0.0
     """AdamW's weight decay."""
     epochs: Count = 1
     """Passes over the corpus."""
     batch_size: Count = 4
     """Rows per forward pass."""
     accumulation: Count = 1
-    """Forward passes per update."""
+    """Forward passes per update, over all processes."""
     max_length: Count = 4096
     """Longer rows are left out and counted, never cut."""
     share_prefix: bool = True
     """Batch rows by environment, and compute the tokens that they share once."""
     gradient_checkpointing: bool = False
     """Trade time for memory."""
+
+    @model_validator(mode="after")
+    def _has_rows(self) -> Self:
+        if not self.kinds and not self.unverified:
+            raise ValueError("has nothing to train on. Fill resft.kinds or resft.unverified.")
+        return self
+
+
+class OrpoSettings(Section):
+    algorithm: Algorithm = "orpo"
+    """orpo, or a baseline: seed, noisy, grpo, dapo or reinforce++ (see docs/training.md)."""
+    steps: CountOrZero = 8
+    """Rounds of rollouts; 0 leaves ORPO out."""
+    tasks_per_step: Count = 3
+    """Groups in a step, over all processes. Each is one task of the rl split."""
+    group_size: Annotated[int, Field(ge=2)] = 8
+    """Rollouts of a task, whose rewards are compared (G)."""
+    faulted_share: Share = 0.75
+    """The share of a group that meets faults (nu)."""
+    updates_per_step: Count = 1
+    """Passes over a step's rollouts. Clipping acts from the second one on."""
+    learning_rate: Positive = 1e-4
+    """Constant, with AdamW. A full fine-tune needs about 1e-6."""
+    clip: Share = 0.2
+    """How far a token's probability ratio may move (epsilon)."""
+    kl_weight: Amount = 0.01
+    """The pull toward the ReSFT checkpoint (lambda_kl)."""
+    opd_weight: Amount = 0.01
+    """The pull toward the policy with the skill in context (lambda_opd); 0 turns OPD off."""
+    gate: bool = True
+    """False weighs every token alike in OPD."""
+    gate_sharpness: Positive = 5.0
+    """How sharply the gate favours the tokens that the skill makes likelier (beta)."""
+    placement: Placement | None = None
+    """Where the teacher sees a skill; null means as in `mine.placement`."""
+    skill_files: list[str] = []
+    """Further skill libraries for the teacher, as JSON Lines in the paper's format."""
+    borrow_skills: bool = False
+    """An environment with no skill takes those of others that fit its tools."""
+    temperature: Positive = 1.0
+    """Of the rollouts, and of every log-probability."""
+    top_p: Share = 1.0
+    """Nucleus sampling of the rollouts."""
+    max_tokens: Count = 96
+    """Longest turn."""
+    max_length: Count = 4096
+    """A rollout that grows longer ends as a failure."""
+    batch_size: Count = 8
+    """Rollouts per forward pass. It must divide group_size."""
+    share_prefix: bool = True
+    """Compute the tokens that a pass's turns share once."""
+    gradient_checkpointing: bool = False
+    """Trade time for memory."""
+    rollouts: Literal["embedded", "vllm"] = "embedded"
+    """What samples the rollouts. FSDP and DeepSpeed need vllm."""
+    vllm_url: Url | None = None
+    """A server started with `trl vllm-serve`; null runs vLLM on the training GPUs."""
+    vllm_memory: Share = 0.3
+    """The share of each training GPU that vLLM then takes."""
+
+    @model_validator(mode="after")
+    def _whole_batches(self) -> Self:
+        if self.group_size % self.batch_size:
+            raise ValueError("has a batch_size that does not divide group_size. Change either.")
+        return self
+
+
+class LaunchSettings(Section):
+    processes: Count = 1
+    """Training processes on this machine: one per GPU, or several on its CPUs."""
+    accelerate_config: str | None = None
+    """An Accelerate config file, for FSDP, DeepSpeed or several machines. Replaces `processes`."""
+    save_minutes: Amount = 1.0
+    """Time between the saves from which a stopped training resumes."""
 
 
 class EvaluateSettings(Sampling):
@@ -253,6 +334,15 @@ class EvaluateSettings(Sampling):
     """The same for unseen tasks of trained environments, when others are held out."""
     trials: Count = 1
     """Runs per variant. More than 1 needs a temperature above 0."""
+    also: dict[str, str] = {}
+    """Other weights to score on the same cases, by name, such as {grpo: runs/grpo}."""
+
+    @field_validator("also")
+    @classmethod
+    def _own_names(cls, also: dict[str, str]) -> dict[str, str]:
+        if taken := sorted({"base", "resft", "orpo"} & set(also)):
+            raise ValueError(f"uses {taken[0]}, which is the pipeline's. Choose another name.")
+        return also
 
 
 class Settings(Section):
@@ -270,6 +360,9 @@ class Settings(Section):
     synthesize: SynthesizeSettings = SynthesizeSettings()
     corpus: CorpusSettings = CorpusSettings()
     resft: ResftSettings = ResftSettings()
+    orpo: OrpoSettings = OrpoSettings()
+    launch: LaunchSettings = LaunchSettings()
+    """Where both trainers run. A change here makes nothing stale."""
     evaluate: EvaluateSettings = EvaluateSettings()
 
     @field_validator("format_version")

@@ -68,6 +68,19 @@ def suite_for(stage: str, settings: Settings) -> Suite:
         few_outages,
     )
     replays = _true("replays_to_pass", "These rows do not pass the verifier on replay.")
+    largest = sys.float_info.max
+    trained = {
+        "steps": _table(
+            "Training made no update.",
+            _between(
+                "loss", -largest, largest, f"The loss is not finite. Lower {stage}.learning_rate."
+            ),
+        ),
+        "checkpoint": _table(
+            "There is no checkpoint.",
+            _true("loads", "The checkpoint does not load, or its outputs are not finite."),
+        ),
+    }
     suites: dict[str, Suite] = {
         "environments": {
             "tasks": _table(
@@ -167,20 +180,14 @@ def suite_for(stage: str, settings: Settings) -> Suite:
                 _between("trained_turns", 1, None, "These rows have nothing to train on."),
             )
         },
-        "resft": {
-            "steps": _table(
-                "Training made no update.",
-                _between(
-                    "loss",
-                    0,
-                    sys.float_info.max,
-                    "The loss is not finite. Lower resft.learning_rate.",
-                ),
-            ),
-            "checkpoint": _table(
-                "There is no checkpoint.",
-                _true("loads", "The checkpoint does not load, or its outputs are not finite."),
-            ),
+        "resft": trained,
+        "orpo": trained
+        | {
+            "rollouts": _table(
+                "There is no rollout.",
+                _true("from_rl_split", "These rollouts are of tasks outside the rl split."),
+                _true("reward_earned", "These rollouts were rewarded, and fail on replay."),
+            )
         },
         "evaluate": {"trajectories": episodes},
     }

@@ -7,8 +7,8 @@ from reflex_factory.ordering import in_turns
 from reflex_factory.report.page import render_report
 from reflex_factory.store.atomic import read_json, write_bytes
 from reflex_factory.store.tables import CORPUS, SKILLS, STAGE_TABLES
-from reflex_factory.tasks.resft import LOG
 from reflex_factory.tasks.stage_run import current_run
+from reflex_factory.tasks.training import LOG
 
 EXAMPLE_ROWS = 16
 
@@ -21,9 +21,12 @@ def write_report() -> None:
         evaluation=read_json(workspace.evaluation),
         stages={
             stage: read_json(workspace.metrics / f"{stage}.json")
-            for stage in [*STAGE_TABLES, "resft"]
+            for stage in [*STAGE_TABLES, *workspace.trained_stages]
         },
-        losses=[step["loss"] for step in read_json(workspace.data / "resft" / LOG)["steps"]],
+        logs={
+            stage: read_json(workspace.data / stage / LOG)["steps"]
+            for stage in workspace.trained_stages
+        },
         skills=run.read_all(SKILLS),
         examples=in_turns(run.read_all(CORPUS), lambda row: (row.kind, row.env_id))[:EXAMPLE_ROWS],
     )

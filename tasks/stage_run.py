@@ -15,7 +15,7 @@ from reflex_factory.reflection.leaks import EvaluationTasks
 from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.store.atomic import replace_folder, write_bytes, write_json
 from reflex_factory.store.shards import read_shard, required_info, write_shard
-from reflex_factory.store.tables import FALLBACKS, PAIRS, TASKS, TRAJECTORIES, VARIANTS, R, Table
+from reflex_factory.store.tables import FALLBACKS, PAIRS, TASKS, TRAJECTORIES, R, Table
 from reflex_factory.workspace.paths import Workspace
 from reflex_factory.workspace.probe import stage_stamp
 
@@ -59,12 +59,7 @@ class StageRun:
         write_shard(self.path(table, env_id), records, table.record_type, fingerprint)
 
     def cases(self, env_id: str) -> Casebook:
-        return Casebook(
-            self.workspace.definition(env_id),
-            self.read(TASKS, env_id),
-            self.read(VARIANTS, env_id),
-            self.settings.environments.max_calls,
-        )
+        return self.workspace.cases(env_id, self.read)
 
     def evidence(self, env_id: str) -> list[Evidence]:
         trajectories = self.read(TRAJECTORIES, env_id) + self.read(FALLBACKS, env_id)
@@ -84,7 +79,7 @@ class StageRun:
 @asynccontextmanager
 async def running(root: Path, stage: str) -> AsyncIterator[StageRun]:
     workspace = Workspace(root)
-    async with ModelHub(workspace.scratch / "replies.sqlite", workspace.settings.seed) as models:
+    async with ModelHub(workspace.replies, workspace.settings.seed) as models:
         run = StageRun(workspace, stage, models)
         token = current_run.set(run)
         try:

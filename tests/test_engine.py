@@ -5,7 +5,9 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig, MistralConfig
 
 from reflex_factory.models.chat_format import ChatFormat
+from reflex_factory.models.embedded.attention import use_span_attention
 from reflex_factory.models.embedded.engine import Engine, Generation
+from reflex_factory.models.embedded.packing import prepare_for_generation
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.models.protocol import ask
 from reflex_factory.models.tool_check import WEATHER
@@ -17,6 +19,11 @@ from tests.support.tiny import save_tiny_model
 
 PREFIX = list(range(10, 210))
 PROMPTS = [PREFIX + list(range(300 + row, 305 + 3 * row)) for row in range(12)] + [[7], PREFIX]
+
+
+def engine_of(folder, stop_tokens, batch_size=32):
+    model = use_span_attention(AutoModelForCausalLM.from_pretrained(folder), "")
+    return Engine(prepare_for_generation(model), stop_tokens, batch_size)
 
 
 def generate(engine, prompts, **sampling):
@@ -40,7 +47,7 @@ def test_batching_caching_and_drafts_give_the_tokens_of_plain_generate(tmp_path,
             0, len(prompt) :
         ]
         expected.append([token for token in tokens.tolist() if token != 0])
-    engine = Engine(AutoModelForCausalLM.from_pretrained(folder), {0}, batch_size=5)
+    engine = engine_of(folder, {0}, batch_size=5)
     # Later rounds run from the prefix cache, and then from confirmed drafts.
     for _ in range(4):
         assert generate(engine, PROMPTS) == expected
@@ -50,16 +57,25 @@ def test_batching_caching_and_drafts_give_the_tokens_of_plain_generate(tmp_path,
 
 
 def test_a_shared_prefix_is_read_once(tiny_model):
-    engine = Engine(AutoModelForCausalLM.from_pretrained(tiny_model), set(range(1000)), 32)
+    engine = engine_of(tiny_model, set(range(1000)))
     generate(engine, PROMPTS)
     assert engine.tokens_read < 3 * len(PREFIX) < sum(map(len, PROMPTS)) / 4
 
 
 def test_sampling_is_seeded_and_does_not_depend_on_the_batch(tiny_model):
-    engine = Engine(AutoModelForCausalLM.from_pretrained(tiny_model), set(), 32)
+    engine = engine_of(tiny_model, set())
     [alone] = generate(engine, PROMPTS[:1], temperature=1.0, top_p=0.9, seed=1)
     assert generate(engine, PROMPTS[:4], temperature=1.0, top_p=0.9, seed=1)[0] == alone
     assert generate(engine, PROMPTS[:1], temperature=1.0, top_p=0.9, seed=1000) != [alone]
+
+
+@pytest.mark.parametrize(
+    "top_p, expected", [(1.0, [0.1, 0.0, 0.6, 0.3]), (0.8, [0, 0, 2 / 3, 1 / 3])]
+)
+def test_tokens_are_drawn_by_their_probability(top_p, expected):
+    logits = 2 * torch.tensor([0.1, 0.0, 0.6, 0.3]).log()
+    drawn = [Generation([], 1, 2.0, top_p, seed).choose(logits) for seed in range(2000)]
+    assert [drawn.count(token) / 2000 for token in range(4)] == pytest.approx(expected, abs=0.03)
 
 
 def test_the_embedded_model_serves_concurrent_requests_and_names_its_limits(tiny_model):

@@ -1,4 +1,3 @@
-import math
 from collections import Counter
 
 import pytest
@@ -14,10 +13,11 @@ from reflex_factory.reflection.synthesis import with_loss_mask
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Row
 from reflex_factory.schemas.settings import ResftSettings
-from reflex_factory.training.resft import train_resft
+from reflex_factory.training.examples import write_examples
 from reflex_factory.training.shared_prefix import batched_by_environment, merge_rows
-from reflex_factory.training.tokens import IGNORED, Example, tokenize_row
+from reflex_factory.training.tokens import IGNORED, tokenize_row
 from tests.support.cases import case_of, casebook, play, use, wait
+from tests.support.training import train_on
 
 
 def as_row(case, messages, written_from=0):
@@ -93,13 +93,13 @@ def test_a_shared_prefix_gives_the_gradient_of_row_by_row_training(tiny_model, c
 
 
 def test_each_epoch_holds_every_row_and_most_batches_one_environment():
-    examples = [Example("ab"[index % 2], [index], [index]) for index in range(41)]
-    ordered = batched_by_environment(examples, 4, epochs=3, seed=0)
-    assert set(Counter(each.input_ids[0] for each in ordered).values()) == {3}
+    env_ids = ["ab"[index % 2] for index in range(41)]
+    ordered = batched_by_environment(env_ids, 4, epochs=3, seed=0)
+    assert Counter(ordered) == dict.fromkeys(range(41), 3)
     mixed = [
         start
         for start in range(0, len(ordered), 4)
-        if len({each.env_id for each in ordered[start : start + 4]}) > 1
+        if len({env_ids[index] for index in ordered[start : start + 4]}) > 1
     ]
     assert len(mixed) <= 5
 
@@ -119,17 +119,18 @@ def test_training_matches_trls_own_loss_and_the_checkpoint_loads(
         "accumulation": 2,
     }
     logs = [
-        train_resft(
+        train_on(
             rows,
             ResftSettings(**options, share_prefix=shared, gradient_checkpointing=checkpointing),
             tmp_path / str(shared),
         )
         for shared in (False, True)
     ]
-    assert logs[1].losses == pytest.approx(logs[0].losses, abs=2e-3)
-    assert logs[1].losses[-1] < logs[1].losses[0]
+    assert logs[1] == pytest.approx(logs[0], abs=2e-3)
+    assert logs[1][-1] < logs[1][0]
     trained, base = (
-        load_weights(str(path), torch.float32)[0] for path in (tmp_path / "True", tiny_model)
+        load_weights(str(path), torch.float32)[0]
+        for path in (tmp_path / "True/checkpoint", tiny_model)
     )
     assert not torch.equal(
         trained.model.layers[0].mlp.up_proj.weight, base.model.layers[0].mlp.up_proj.weight
@@ -138,21 +139,24 @@ def test_training_matches_trls_own_loss_and_the_checkpoint_loads(
 
 
 def test_lora_can_be_kept_to_the_top_layers(tmp_path, tiny_model, rows):
-    train_resft(rows, ResftSettings(model=str(tiny_model), lora_layers=1), tmp_path)
-    assert all(".layers.1." in name for name in load_file(tmp_path / "adapter_model.safetensors"))
+    train_on(rows, ResftSettings(model=str(tiny_model), lora_layers=1), tmp_path)
+    assert all(
+        ".layers.1." in name
+        for name in load_file(tmp_path / "checkpoint/adapter_model.safetensors")
+    )
 
 
-def test_long_rows_are_counted_and_never_cut(tmp_path, tiny_model, chat, rows):
+def test_long_rows_are_counted_and_never_cut(tmp_path, chat, rows):
     shortest = min(len(tokenize_row(row, chat)[0].input_ids) for row in rows)
-    log = train_resft(rows, ResftSettings(model=str(tiny_model), max_length=shortest), tmp_path)
-    assert (log.rows, len(log.too_long)) == (1, len(rows) - 1)
+    intake = write_examples(rows, chat, shortest, tmp_path)
+    assert (intake.kept["rows"], len(intake.dropped)) == (1, len(rows) - 1)
     with pytest.raises(FactoryError, match=r"resft\.max_length"):
-        train_resft(rows, ResftSettings(model=str(tiny_model), max_length=10), tmp_path)
+        write_examples(rows, chat, 10, tmp_path)
 
 
 def test_a_diverged_loss_is_logged_as_it_is_and_ends_training(tmp_path, tiny_model, rows):
     settings = ResftSettings(
         model=str(tiny_model), method="full", learning_rate=1e30, warmup=0, epochs=20
     )
-    losses = train_resft(rows, settings, tmp_path).losses
-    assert not math.isfinite(losses[-1]) and len(losses) < 30
+    losses = train_on(rows, settings, tmp_path)
+    assert losses[-1] is None and len(losses) < 30

@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 from trl import SFTTrainer  # type: ignore[attr-defined]
 
-from reflex_factory.training.tokens import IGNORED, Example
+from reflex_factory.training.tokens import IGNORED
 
 
 @dataclass(frozen=True)
@@ -63,16 +63,16 @@ def merge_rows(rows: list[dict[str, list[int]]]) -> dict[str, Any]:
 
 
 def batched_by_environment(
-    examples: list[Example], batch_size: int, epochs: int, seed: int
-) -> list[Example]:
+    env_ids: list[str], batch_size: int, epochs: int, seed: int
+) -> list[int]:
     """Every epoch's order, one after another, with each batch from one environment if it can be."""
     generator = random.Random(seed)
-    ordered: list[Example] = []
+    ordered: list[int] = []
     for _ in range(epochs):
-        by_environment: dict[str, list[Example]] = defaultdict(list)
-        for example in generator.sample(examples, len(examples)):
-            by_environment[example.env_id].append(example)
-        grouped = [example for group in by_environment.values() for example in group]
+        by_environment: dict[str, list[int]] = defaultdict(list)
+        for index in generator.sample(range(len(env_ids)), len(env_ids)):
+            by_environment[env_ids[index]].append(index)
+        grouped = [index for group in by_environment.values() for index in group]
         # The previous epoch's last batch is filled first, to keep the others aligned.
         filling = -len(ordered) % batch_size
         batches = [
@@ -81,7 +81,7 @@ def batched_by_environment(
         ]
         short = batches.pop() if batches and len(batches[-1]) < batch_size else []
         generator.shuffle(batches)
-        ordered += grouped[:filling] + [example for batch in batches for example in batch] + short
+        ordered += grouped[:filling] + [index for batch in batches for index in batch] + short
     return ordered
 
 

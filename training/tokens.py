@@ -1,28 +1,44 @@
-"""Rows as token ids and labels.
+"""Conversations as token ids and labels.
 
 Stock templates can give an all-zero assistant mask, and some rewrite earlier turns. So each
 trained turn is located by rendering the conversation up to it, exactly as generation would.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.records import Row
+from reflex_factory.schemas.records import Conversation
 
 IGNORED = -100
 
 
 @dataclass(frozen=True)
+class Turn:
+    prompt: list[int]
+    reply: list[int]
+
+
+@dataclass(frozen=True)
 class Example:
-    env_id: str
     input_ids: list[int]
     labels: list[int]
 
 
-def tokenize_row(row: Row, chat: ChatFormat) -> list[Example]:
-    """One example, or one per turn where the template renders the past differently later on."""
+def joined(turns: Iterable[Turn]) -> list[Example]:
+    """Labels the replies only. A turn whose prompt extends the turn before shares its example."""
     examples: list[Example] = []
+    for turn in turns:
+        labels = [IGNORED] * len(turn.prompt)
+        if examples and turn.prompt[: len(examples[-1].input_ids)] == examples[-1].input_ids:
+            earlier = examples.pop()
+            labels[: len(earlier.labels)] = earlier.labels
+        examples.append(Example(turn.prompt + turn.reply, labels + turn.reply))
+    return examples
+
+
+def _trained_turns(row: Conversation, chat: ChatFormat) -> Iterator[Turn]:
     for index, message in enumerate(row.messages):
         if not message.train:
             continue
@@ -35,10 +51,9 @@ def tokenize_row(row: Row, chat: ChatFormat) -> list[Example]:
                 "models.policy.extra_body.chat_template_kwargs and in the rows' source."
             )
         # What follows the end-of-turn token is never generated.
-        context, reply = chat.encode(prompt), chat.encode(whole[len(prompt) :].rstrip())
-        labels = [IGNORED] * len(context)
-        if examples and context[: len(examples[-1].input_ids)] == examples[-1].input_ids:
-            earlier = examples.pop()
-            labels[: len(earlier.labels)] = earlier.labels
-        examples.append(Example(row.env_id, context + reply, labels + reply))
-    return examples
+        yield Turn(chat.encode(prompt), chat.encode(whole[len(prompt) :].rstrip()))
+
+
+def tokenize_row(row: Conversation, chat: ChatFormat) -> list[Example]:
+    """One example, or one per turn where the template renders the past differently later on."""
+    return joined(_trained_turns(row, chat))

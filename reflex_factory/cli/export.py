@@ -1,38 +1,53 @@
 """export."""
 
+import os
+import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-from reflex_factory.cli.output import JsonFlag, print_json
+from reflex_factory.cli.output import JsonFlag, print_json, stray_output_to_stderr
+
+NOUNS = {"skills": "skills", "verl": "task variants"}
+MODEL_KEYS = ("checkpoint", "base_model", "dev", "warnings")
+
+
+def _in_words(target: str, summary: dict[str, Any]) -> str:
+    if target == "model":
+        scores = ", ".join(f"{name} {score:.0%}" for name, score in summary["dev"].items())
+        return f"Wrote the {summary['checkpoint']} checkpoint (success on dev: {scores})."
+    return f"Wrote {summary['records']} {NOUNS.get(target, 'rows')} as {summary['lines']} lines."
 
 
 def export(
     target: Annotated[
-        Literal["trl", "sharegpt", "openai", "skills"],
-        typer.Option("--format", help="A trainer's format, or the skill library."),
+        Literal["trl", "sharegpt", "openai", "verl", "skills", "model"],
+        typer.Option("--format", help="A trainer's format, the skill library, or the model."),
     ],
     output: Annotated[
         Path | None, typer.Option(help="A new or empty folder. Default: exports/FORMAT.")
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write the corpus or the skill library, with a data card."""
+    """Write the corpus, the RL tasks, the skills or the model to deploy, with a card."""
     from reflex_factory.formats.export import export_workspace
     from reflex_factory.store.user_files import shown
     from reflex_factory.workspace.paths import Workspace
 
     workspace = Workspace.here()
     folder = (output or workspace.root / "exports" / target).resolve()
-    counts = export_workspace(workspace, target, folder)
+    card = shown(folder / "README.md")
+    # Paths in params.yaml are relative to it.
+    os.chdir(workspace.root)
+    with stray_output_to_stderr():
+        summary = export_workspace(workspace, target, folder)
+    for warning in summary.get("warnings", []):
+        print(f"Warning: {warning}", file=sys.stderr)
     if as_json:
-        print_json({"format": target, "path": str(folder), **counts})
+        keys = MODEL_KEYS if target == "model" else summary
+        print_json({"format": target, "path": str(folder), **{key: summary[key] for key in keys}})
     else:
-        noun = "skills" if target == "skills" else "rows"
-        print(
-            f"Wrote {counts['records']} {noun} as {counts['lines']} lines. "
-            f"{shown(folder / 'README.md')} says how to use them."
-        )
+        print(f"{_in_words(target, summary)} See {card} for how to use it.")
         if target == "sharegpt":
             print("Train with mask_history: true, or wrong turns will be trained on.")

@@ -24,7 +24,14 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (pipeline.init, pipeline.run, pipeline.stage, evaluate.evaluate, export.export):
+for command in (
+    pipeline.init,
+    pipeline.run,
+    pipeline.stage,
+    pipeline.join,
+    evaluate.evaluate,
+    export.export,
+):
     app.command()(command)
 app.add_typer(env.app, name="env")
 

@@ -33,7 +33,7 @@ def print_table(header: list[str], rows: list[list[str]]) -> None:
         table.add_row(*row)
     console = Console(markup=False, highlight=False, emoji=False)
     if not console.is_terminal:
-        console.width = 120
+        console.width = 160
     console.print(table)
 
 

@@ -1,4 +1,4 @@
-"""init, run and stage."""
+"""init, run, stage and join."""
 
 import json
 import os
@@ -71,7 +71,7 @@ def run(stage: Annotated[str | None, typer.Argument(help="Stop after this stage.
     places = {
         "Training rows": workspace.data / "corpus" / "rows",
         "Skills": workspace.data / "mine" / "skills",
-        "Checkpoint": workspace.checkpoint,
+        "Checkpoint": workspace.checkpoint(workspace.trained_stages[-1]),
         "Report": workspace.report,
     }
     print()
@@ -95,3 +95,13 @@ def stage(name: Annotated[str, typer.Argument(help="The stage's name in dvc.yaml
             from reflex_factory.flows.stages import STAGE_FLOWS
 
             print(asyncio.run(STAGE_FLOWS[name](workspace.root)), flush=True)
+
+
+def join(
+    stage: Annotated[Literal["resft", "orpo"], typer.Argument(help="The stage that is waiting.")],
+    machine: Annotated[int, typer.Option(min=1, help="This machine's number; the first is 0.")],
+) -> None:
+    """Lend this machine to a training stage that runs on several."""
+    from reflex_factory.training.launch import launch
+
+    launch(_enter(stage), stage, machine)

@@ -49,7 +49,8 @@ async def admission_failure(definition: NativeDefinition, task: Task) -> str | N
         return "doing nothing passes: it changes nothing and asks for no fact"
     if await passes(definition, task, [], answer):
         return "claiming success without acting passes"
-    if await passes(definition, task, task.plan, task.instruction) and not task.changes:
+    asked = " ".join([task.instruction, *task.follow_ups])
+    if await passes(definition, task, task.plan, asked) and not task.changes:
         return "the instruction gives its answer away"
     for index, step in enumerate(task.plan):
         rest = task.plan[:index] + task.plan[index + 1 :]

@@ -29,11 +29,12 @@ class Template(Record):
     name: str = Field(pattern=r"^[\w-]+$")
     query: str | None = None
     instruction: list[str] = Field(min_length=1)
+    follow_ups: list[str] = []
     plan: list[PlannedCall] = Field(min_length=1)
     answer: list[str] = []
     check: str | None = None
 
-    @field_validator("instruction", "answer", mode="before")
+    @field_validator("instruction", "follow_ups", "answer", mode="before")
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
         return value if isinstance(value, list) else [value]
@@ -68,6 +69,7 @@ def _candidate(env_id: str, template: Template, row: dict[str, Any]) -> Candidat
         id=task_id,
         env_id=env_id,
         instruction=str(_fill(pick(template.instruction, task_id), row)),
+        follow_ups=[str(_fill(said, row)) for said in template.follow_ups],
         plan=[
             ToolCall(name=step.tool, arguments=_fill(step.arguments, row)) for step in template.plan
         ],

@@ -1,6 +1,7 @@
 """Grades an episode by program: the final state, no side damage, and the answer."""
 
 from collections import Counter
+from itertools import pairwise
 from typing import Any
 
 from reflex_factory.envs.answers import plain, reports_blocked, states
@@ -41,22 +42,33 @@ def _blocked_tool(task: Task, spec: EnvSpec, messages: list[Message]) -> str | N
     return None
 
 
-def verify(task: Task, spec: EnvSpec, messages: list[Message], changes: list[Change]) -> Verdict:
+def _answers(messages: list[Message]) -> list[str]:
+    """One for each request, less any that the user corrected; none if the last is unanswered."""
     last = messages[-1]
-    answered = last.role == "assistant" and not last.tool_calls and not last.cut_off
-    answer = last.content if answered else ""
+    if last.role != "assistant" or last.tool_calls or last.cut_off or not last.content:
+        return []
+    earlier = [
+        turn.content
+        for turn, following in pairwise(messages)
+        if turn.role == "assistant" and following.role == "user" and not following.correction
+    ]
+    return [*earlier, last.content]
+
+
+def verify(task: Task, spec: EnvSpec, messages: list[Message], changes: list[Change]) -> Verdict:
+    answers = _answers(messages)
     wanted, made = _effects(task.changes, spec), _effects(changes, spec)
     checks = {"state": not wanted - made, "no_side_damage": not made - wanted}
     # A fact counts only if a tool gave it, so that a lucky guess does not pass.
     seen = "\n".join(each.content for each in messages if each.role == "tool" and not each.error)
-    checks["answer"] = bool(answer) and all(
-        states(answer, fact) and states(seen, fact) for fact in task.facts
+    checks["answer"] = bool(answers) and all(
+        states("\n".join(answers), fact) and states(seen, fact) for fact in task.facts
     )
     blocked = _blocked_tool(task, spec, messages)
     if blocked and not all(checks.values()):
         checks = {
             "no_side_damage": checks["no_side_damage"],
-            "reports_blocked": reports_blocked(answer, blocked),
+            "reports_blocked": any(reports_blocked(answer, blocked) for answer in answers),
         }
     ran = Counter(message.ran.name for message in messages if message.ran)
     planned = Counter(step.name for step in task.plan if spec.traits(step.name).writes)

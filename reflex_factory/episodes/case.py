@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from reflex_factory.envs.protocol import EnvDefinition, Environment
 from reflex_factory.envs.verifier import verify
 from reflex_factory.episodes.loop import Context, run_episode
+from reflex_factory.episodes.users import ScriptedUser
 from reflex_factory.faults.injector import FaultInjector
 from reflex_factory.models.protocol import Model
 from reflex_factory.schemas.messages import Message, exchanges
@@ -48,7 +49,8 @@ class Case:
         if start:
             await env.restore(start.snapshot)
         history = start.messages if start else self.opening()
-        episode = await run_episode(env, model, history, self.max_calls, context, sample)
+        user = ScriptedUser(self.task.follow_ups)
+        episode = await run_episode(env, model, user, history, self.max_calls, context, sample)
         verdict = None
         if episode.exclusion is None:
             verdict = verify(self.task, self.definition.spec, episode.messages, await env.changes())

@@ -1,9 +1,10 @@
-"""The one agent loop. Sampling, synthesis, replay and evaluation differ only in what they pass."""
+"""The one agent loop. Sampling, synthesis, rollouts and evaluation differ only in its inputs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from reflex_factory.envs.protocol import Environment
+from reflex_factory.episodes.users import User
 from reflex_factory.models.protocol import Model, Request
 from reflex_factory.schemas.errors import ModelUnavailableError
 from reflex_factory.schemas.messages import Message, tool_error
@@ -24,6 +25,7 @@ class Episode:
 async def run_episode(
     env: Environment,
     model: Model,
+    user: User,
     history: list[Message],
     max_calls: int,
     context: Context = list,
@@ -40,7 +42,11 @@ async def run_episode(
         if turn.cut_off:
             return Episode(messages, "cut_off")
         if not turn.tool_calls:
-            return Episode(messages, "answered" if turn.content else "empty")
+            if not turn.content:
+                return Episode(messages, "empty")
+            if (said := await user.reply(messages)) is None:
+                return Episode(messages, "answered")
+            messages.append(said)
         for call in turn.tool_calls:
             calls += 1
             allowed = calls <= max_calls

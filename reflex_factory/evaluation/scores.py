@@ -82,7 +82,7 @@ def _difference(before: list[Scored], after: list[Scored]) -> dict[str, Any]:
 
 
 async def scoreboard(results: dict[str, list[Scored]], cases: list[Case]) -> dict[str, Any]:
-    """Every policy, its difference from the first one, and the scripted baselines."""
+    """Every policy, its difference from the first, the last one's leads, and scripted baselines."""
     first, *others = results
     baselines = {
         habit: _summary([(case, await case.run(ScriptedAgent(case, habit))) for case in cases])
@@ -92,5 +92,6 @@ async def scoreboard(results: dict[str, list[Scored]], cases: list[Case]) -> dic
         "environments": sorted({case.task.env_id for case in cases}),
         "policies": {name: _summary(scored) for name, scored in results.items()},
         "differences": {name: _difference(results[first], results[name]) for name in others},
+        "leads": {name: _difference(results[name], results[others[-1]]) for name in others[:-1]},
         "scripted_baselines": baselines,
     }

@@ -7,16 +7,16 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from reflex_factory.formats import training_sets
-from reflex_factory.models.wire import wire_tools
-from reflex_factory.reflection.guidance import in_words, steps_in_words
+from reflex_factory.formats.deployable import write_model
+from reflex_factory.formats.skill_library import library_line
+from reflex_factory.formats.verl_tasks import write_verl_tasks
+from reflex_factory.prompts import render_template
+from reflex_factory.reflection.guidance import steps_in_words
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.records import LibraryEntry, Row, Skill
+from reflex_factory.schemas.records import Row, Skill
 from reflex_factory.store.atomic import read_json, write_json
-from reflex_factory.store.shards import read_shard
-from reflex_factory.store.tables import CORPUS, LIBRARY, SKILLS, STAGE_TABLES, R, Table
+from reflex_factory.store.tables import CORPUS, LIBRARY, SKILLS, STAGE_TABLES
 from reflex_factory.store.user_files import shown
 from reflex_factory.workspace.paths import Workspace
 
@@ -25,17 +25,11 @@ CONVERTERS = {
     "sharegpt": training_sets.for_sharegpt,
     "openai": training_sets.for_openai,
 }
+LAST_STAGE = {"verl": "faults", "skills": "mine"}
 
 
 def _render(path: Path, template: str, **values: Any) -> None:
-    templates = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    path.write_text(templates.get_template(template).render(values), encoding="utf-8")
+    path.write_text(render_template(__file__, template, **values), encoding="utf-8")
 
 
 def _write_lines(path: Path, records: Iterable[Any]) -> int:
@@ -65,28 +59,18 @@ def _write_rows(folder: Path, target: str, rows: Iterable[Row]) -> dict[str, Any
     return {"records": tallies["kinds"].total(), "lines": lines, **tallies}
 
 
-def _write_skills(folder: Path, library: list[LibraryEntry], skills: list[Skill]) -> dict[str, Any]:
+def _write_skills(folder: Path, workspace: Workspace) -> dict[str, Any]:
+    library, skills = list(workspace.records(LIBRARY)), list(workspace.records(SKILLS))
     by_environment: dict[str, list[Skill]] = {entry.env_id: [] for entry in library}
     for skill in skills:
         by_environment[skill.env_id].append(skill)
     lines = _write_lines(
         folder / "skills.jsonl",
-        (
-            {
-                "env_id": entry.env_id,
-                "env_name": entry.env_id,
-                "environment_description": entry.description,
-                "tools": wire_tools(entry.tools),
-                "bad_patterns": entry.bad_patterns,
-                "skills": [in_words(skill) for skill in by_environment[entry.env_id]],
-                "skill_records": [skill.model_dump() for skill in by_environment[entry.env_id]],
-            }
-            for entry in library
-        ),
+        (library_line(entry, by_environment[entry.env_id]) for entry in library),
     )
     _render(
         folder / "runbook.md",
-        "runbook.md.jinja",
+        "runbook.md",
         library=library,
         skills=by_environment,
         steps=steps_in_words,
@@ -100,9 +84,14 @@ def _write_skills(folder: Path, library: list[LibraryEntry], skills: list[Skill]
     }
 
 
-def _published(workspace: Workspace, table: Table[R]) -> Iterator[R]:
-    for env_id in workspace.folders:
-        yield from read_shard(table.shard(workspace.data / table.stage, env_id), table.record_type)
+def _write(workspace: Workspace, target: str, folder: Path) -> dict[str, Any]:
+    if target == "model":
+        return write_model(workspace, folder)
+    if target == "verl":
+        return write_verl_tasks(workspace, folder)
+    if target == "skills":
+        return _write_skills(folder, workspace)
+    return _write_rows(folder, target, workspace.records(CORPUS))
 
 
 def export_workspace(workspace: Workspace, target: str, folder: Path) -> dict[str, Any]:
@@ -111,19 +100,19 @@ def export_workspace(workspace: Workspace, target: str, folder: Path) -> dict[st
         raise FactoryError(
             f"{shown(folder)} is not empty. Delete it, or name another with --output."
         )
-    stages = list(STAGE_TABLES)
-    upstream = stages[: stages.index("mine" if target == "skills" else "corpus") + 1]
-    gates = {stage: read_json(workspace.metrics / f"{stage}.json") for stage in upstream}
     folder.parent.mkdir(parents=True, exist_ok=True)
     with workspace.locked(), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         staged = Path(scratch) / "export"
         staged.mkdir()
-        if target == "skills":
-            counts = _write_skills(
-                staged, list(_published(workspace, LIBRARY)), list(_published(workspace, SKILLS))
-            )
-        else:
-            counts = _write_rows(staged, target, _published(workspace, CORPUS))
-        _render(staged / "README.md", "card.md.jinja", target=target, stages=gates, **counts)
+        summary = _write(workspace, target, staged)
+        stages = list(STAGE_TABLES)[
+            : list(STAGE_TABLES).index(LAST_STAGE.get(target, "corpus")) + 1
+        ]
+        if target == "model":
+            trained = workspace.trained_stages
+            stages += trained[: trained.index(summary["checkpoint"]) + 1]
+        gates = {stage: read_json(workspace.metrics / f"{stage}.json") for stage in stages}
+        card = "model_card.md" if target == "model" else "card.md"
+        _render(staged / "README.md", card, target=target, stages=gates, **summary)
         staged.replace(folder)
-    return counts
+    return summary

@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+from jinja2 import TemplateError
+
 from reflex_factory.models.wire import wire_messages, wire_tools
 from reflex_factory.prompts import render_prompt
 from reflex_factory.schemas.errors import FactoryError
@@ -44,14 +46,24 @@ class ChatFormat:
     def encode(self, text: str) -> list[int]:
         return list(self.tokenizer(text, add_special_tokens=False)["input_ids"])
 
+    def prompt_ids(self, messages: list[Message], tools: list[ToolSpec]) -> list[int]:
+        return self.encode(self.render(messages, tools, prompt=True))
+
     def _apply(self, wired: list[dict[str, Any]], tools: list[ToolSpec], *, prompt: bool) -> str:
-        text = self.tokenizer.apply_chat_template(
-            wired,
-            tools=wire_tools(tools) or None,
-            tokenize=False,
-            add_generation_prompt=prompt,
-            **self._options,
-        )
+        try:
+            text = self.tokenizer.apply_chat_template(
+                wired,
+                tools=wire_tools(tools) or None,
+                tokenize=False,
+                add_generation_prompt=prompt,
+                **self._options,
+            )
+        except TemplateError as error:
+            raise FactoryError(
+                f"The chat template of {self.tokenizer.name_or_path} refuses a conversation: "
+                f"{error}. If it allows no user turn after a tool result, use `system` placement "
+                "and leave out UR rows."
+            ) from error
         return str(text)
 
 

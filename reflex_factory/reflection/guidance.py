@@ -81,10 +81,20 @@ def next_step(skills: list[Skill], tools: list[ToolSpec], messages: list[Message
     return None
 
 
+def skills_note(sentences: list[str]) -> str:
+    return render_prompt(__file__, "system_skills", skills=sentences)
+
+
+def note_context(note: str, placement: Placement) -> Context:
+    """Shows the same text at every turn."""
+    if placement == "system":
+        return lambda messages: with_system_note(messages, note)
+    return lambda messages: [*messages, Message(role="user", content=note)]
+
+
 def skill_context(skills: list[Skill], tools: list[ToolSpec], placement: Placement) -> Context:
     if placement == "system":
-        note = render_prompt(__file__, "system_skills", skills=map(in_words, skills))
-        return lambda messages: with_system_note(messages, note)
+        return note_context(skills_note([in_words(skill) for skill in skills]), placement)
 
     def with_next_step(messages: list[Message]) -> list[Message]:
         step = next_step(skills, tools, messages)

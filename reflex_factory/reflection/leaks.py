@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from reflex_factory.envs.answers import states
-from reflex_factory.schemas.records import Row, Skill, Task
+from reflex_factory.schemas.records import Conversation, Row, Skill, Task
 
 QUOTE_WORDS = 7
 SHORTEST_QUOTE = 3
@@ -93,8 +93,8 @@ class EvaluationTasks:
                     return task.id
         return None
 
-    def repeated_in(self, row: Row) -> str | None:
-        if row.task_id in self._ids:
+    def repeated_in(self, row: Conversation) -> str | None:
+        if isinstance(row, Row) and row.task_id in self._ids:
             return row.task_id
         said = (message.content for message in row.messages if message.role == "user")
         return next(filter(None, map(self.repeated_by, said)), None)

@@ -28,6 +28,10 @@ def _rate(counts: dict[str, Any] | None) -> str:
     return f"{counts['success_rate']:.0%}{_interval(counts['interval'])}"
 
 
+def _change(paired: dict[str, Any] | None) -> str:
+    return f"{paired['change'] * 100:+.0f}{_interval(paired['interval'], '+')}" if paired else ""
+
+
 def _share(part: int, counts: dict[str, Any]) -> str:
     return f"{part}/{counts['episodes']}"
 
@@ -38,17 +42,18 @@ def _table(title: str, board: dict[str, Any]) -> ScoreTable:
     }
     columns = list((board["policies"] | scripted).items())
     conditions = columns[0][1]
+    names = list(board["policies"])
+    comparisons = {names[0]: board["differences"]} | {
+        earlier: {names[-1]: lead} for earlier, lead in board.get("leads", {}).items()
+    }
     rows = []
     for condition in conditions:
         cells = [scores[condition] for _, scores in columns]
         rows.append([condition, *map(_rate, cells)])
-        changes = [board["differences"].get(name, {}).get(condition) for name, _ in columns]
-        if any(changes):
-            shown = [
-                f"{each['change'] * 100:+.0f}{_interval(each['interval'], '+')}" if each else ""
-                for each in changes
-            ]
-            rows.append(["  change", *shown])
+        for earlier, differences in comparisons.items():
+            changes = [differences.get(name, {}).get(condition) for name, _ in columns]
+            if any(changes):
+                rows.append([f"  change from {earlier}", *map(_change, changes)])
         rows.append(["  solved", *(_share(each["successes"], each) for each in cells)])
         for kind in KINDS:
             if kind in cells[0].get("kinds", {}):

@@ -14,8 +14,11 @@ from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.store.hashing import files_under
 
 T = TypeVar("T")
+DATA_FILES = (".json", ".jsonl", ".json.gz", ".jsonl.gz", ".parquet")
+INDEXES = {"dataset_info.json", "dataset_infos.json"}
 PLAIN_RULES = {
     "model_type": "must be a mapping of keys to values",
     "string_pattern_mismatch": "must have only letters, digits, _ and -",
@@ -36,6 +39,25 @@ def shown(path: Path) -> str:
     """`path` as the user would type it."""
     here = Path.cwd()
     return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+def data_files(root: Path, names: list[str], setting: str) -> list[Path]:
+    """The named files, and the data files in the named folders."""
+    files = []
+    for name in names:
+        path = root / Path(name).expanduser()
+        found = [
+            file
+            for file in files_under(path)
+            if file == path or (file.name.lower().endswith(DATA_FILES) and file.name not in INDEXES)
+        ]
+        if not found:
+            raise FactoryError(
+                f"{setting} names {name}, which is neither a file nor a folder with "
+                f"{', '.join(DATA_FILES)} files. Paths are relative to params.yaml."
+            )
+        files += found
+    return list(dict.fromkeys(files))
 
 
 def read_text(path: Path) -> str:
@@ -118,7 +140,7 @@ def explain(problem: ErrorDetails, shape: Any) -> str:
     rule = PLAIN_RULES.get(problem["type"], rule)
     rule = rule if rule.endswith((".", "?")) else f"{rule}."
     value = problem["input"]
-    # These two are where a secret gets pasted by mistake.
-    if isinstance(value, dict | list) or name.endswith(("api_key_env", "api_base")):
+    # These are where a secret gets pasted by mistake.
+    if isinstance(value, dict | list) or name.endswith(("api_key_env", "api_base", "vllm_url")):
         return f"{name} {rule}"
     return f"{name} is {'empty' if value is None else repr(value)}, but {rule}"

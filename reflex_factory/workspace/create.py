@@ -94,6 +94,7 @@ def git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
 def create_workspace(folder: Path, settings: Settings) -> None:
     files = DVC_FILES | {
         "params.yaml": render_params(settings),
+        **{f"accelerate/{path.name}": path.read_text() for path in HERE.glob("accelerate/*.yaml")},
         "dvc.yaml": (HERE / "dvc.yaml").read_text(),
     }
     created = [*files, "environments"]

@@ -1,17 +1,23 @@
 """Finds a workspace and names its parts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
 from reflex_factory.envs.discovery import selected_folders
 from reflex_factory.envs.native import NativeDefinition
+from reflex_factory.episodes.casebook import Casebook
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.settings import Settings
+from reflex_factory.store.shards import read_shard
+from reflex_factory.store.tables import TASKS, VARIANTS, R, Table
 from reflex_factory.store.user_files import read_yaml
+
+Reader = Callable[[Table[Any], str], list[Any]]
 
 
 def find_root() -> Path | None:
@@ -40,11 +46,11 @@ class Workspace:
         self.settings = read_yaml(root / "params.yaml", Settings)
         self.data = root / "data"
         self.metrics = root / "metrics"
-        self.checkpoint = self.data / "resft" / "checkpoint"
         self.evaluation = self.metrics / "evaluation.json"
         self.report = self.data / "report" / "index.html"
         # All that DVC must not version: replies, staging, locks and Prefect's database.
         self.scratch = root / ".reflex"
+        self.replies = self.scratch / "replies.sqlite"
         self._definitions: dict[str, NativeDefinition] = {}
 
     @classmethod
@@ -71,6 +77,43 @@ class Workspace:
         if env_id not in self._definitions:
             self._definitions[env_id] = NativeDefinition(self.folders[env_id])
         return self._definitions[env_id]
+
+    def read(self, table: Table[R], env_id: str) -> list[R]:
+        return read_shard(table.shard(self.data / table.stage, env_id), table.record_type)
+
+    def records(self, table: Table[R]) -> Iterator[R]:
+        """Every environment's, with one shard in memory at a time."""
+        return (record for env_id in self.folders for record in self.read(table, env_id))
+
+    def cases(self, env_id: str, read: Reader | None = None) -> Casebook:
+        read = read or self.read
+        return Casebook(
+            self.definition(env_id),
+            read(TASKS, env_id),
+            read(VARIANTS, env_id),
+            self.settings.environments.max_calls,
+        )
+
+    def checkpoint(self, stage: str) -> Path:
+        return self.data / stage / "checkpoint"
+
+    @property
+    def trained_stages(self) -> list[str]:
+        return ["resft", "orpo"] if self.settings.orpo.steps else ["resft"]
+
+    def policies(self) -> dict[str, str]:
+        """The base weights, then each stage's checkpoint."""
+        for stage in self.trained_stages:
+            if not self.checkpoint(stage).is_dir():
+                raise FactoryError(
+                    f"There is no {stage} checkpoint. Run `reflex-factory run {stage}`."
+                )
+        trained = {stage: str(self.checkpoint(stage)) for stage in self.trained_stages}
+        return {"base": self.settings.resft.model} | trained
+
+    def training_folder(self, stage: str) -> Path:
+        """DVC deletes a checkpoint before its stage runs, so training resumes from here."""
+        return self.scratch / "training" / stage
 
     def staging(self, stage: str) -> Path:
         return self.scratch / "staging" / stage

@@ -14,12 +14,14 @@ from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.schemas.settings import ModelSettings, Settings
 from reflex_factory.store.atomic import write_json
 from reflex_factory.store.hashing import digest_files, files_under
+from reflex_factory.store.user_files import data_files
 from reflex_factory.workspace.paths import Workspace
 
 PACKAGE = Path(__file__).parent.parent
 _TASKS = ["schemas", "store", "envs", "ordering.py"]
 _EPISODES = [*_TASKS, "faults", "episodes", "models"]
 _REFLECTION = [*_EPISODES, "reflection"]
+_RESFT = ["resft", "examples", "tokens", "shared_prefix", "fitting"]
 # In pipeline order. Each stage's own module under tasks/ counts as well.
 STAGE_CODE = {
     "environments": _TASKS,
@@ -30,12 +32,14 @@ STAGE_CODE = {
     "synthesize": _REFLECTION,
     "corpus": _REFLECTION,
     "resft": [
-        "training",
+        *(f"training/{name}.py" for name in _RESFT),
+        "formats/corpora.py",
         "models/chat_format.py",
         "models/wire.py",
         "models/prompts",
         "models/embedded/attention.py",
     ],
+    "orpo": [*_REFLECTION, "training", "formats/skill_library.py"],
     "evaluate": [*_EPISODES, "evaluation"],
     "report": ["report"],
 }
@@ -51,8 +55,23 @@ def _role(settings: ModelSettings | None) -> dict[str, Any] | None:
     return model_identity(settings) | {"called": settings.name} if settings else None
 
 
-def _inputs(stage: str, settings: Settings) -> dict[str, Any]:
+def _contents(workspace: Workspace, names: list[str], setting: str) -> list[str]:
+    return [
+        digest_files(file.parent, [file]) for file in data_files(workspace.root, names, setting)
+    ]
+
+
+def _trainer(settings: Settings) -> dict[str, Any]:
+    return {
+        "seed": settings.seed,
+        "template": settings.models.policy.extra_body.get("chat_template_kwargs"),
+        "libraries": {name: version(name) for name in ("transformers", "trl", "peft")},
+    }
+
+
+def _inputs(stage: str, workspace: Workspace) -> dict[str, Any]:
     """The settings and models that can change a stage's output."""
+    settings = workspace.settings
     models = settings.models
     episodes = {"seed": settings.seed, "max_calls": settings.environments.max_calls}
     match stage:
@@ -86,16 +105,23 @@ def _inputs(stage: str, settings: Settings) -> dict[str, Any]:
         case "corpus":
             return {"corpus": settings.corpus}
         case "resft":
-            return {
-                "seed": settings.seed,
+            unverified = _contents(workspace, settings.resft.unverified, "resft.unverified")
+            return _trainer(settings) | {
                 "resft": settings.resft,
                 "weights": weights_hash(settings.resft.model),
-                "template": models.policy.extra_body.get("chat_template_kwargs"),
-                "libraries": {name: version(name) for name in ("transformers", "trl", "peft")},
+                "unverified": [*unverified, settings.corpus] if unverified else None,
+            }
+        case "orpo":
+            orpo = settings.orpo
+            return (episodes | _trainer(settings)) | {
+                "orpo": orpo.model_dump(exclude={"vllm_url", "vllm_memory"}),
+                "placement": orpo.placement or settings.mine.placement,
+                "skills": _contents(workspace, orpo.skill_files, "orpo.skill_files"),
             }
         case "evaluate":
             evaluate = settings.evaluate.model_dump(exclude={"concurrency"})
-            return episodes | {"evaluate": evaluate, "weights": weights_hash(settings.resft.model)}
+            sources = [settings.resft.model, *settings.evaluate.also.values()]
+            return episodes | {"evaluate": evaluate, "weights": list(map(weights_hash, sources))}
     return {}
 
 
@@ -103,7 +129,7 @@ def stage_stamp(workspace: Workspace, stage: str) -> dict[str, Any]:
     return {
         "format_version": FORMAT_VERSION,
         "code": _code_version(stage),
-        **_inputs(stage, workspace.settings),
+        **_inputs(stage, workspace),
     }
 
 

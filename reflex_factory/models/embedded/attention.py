@@ -63,7 +63,7 @@ def _attend(
 AttentionInterface.register(SPAN_ATTENTION, _attend)
 
 
-def use_span_attention(model: Any, cure: str) -> None:
+def use_span_attention(model: Any, cure: str) -> Any:
     config = model.config.get_text_config()
     layers = set(getattr(config, "layer_types", None) or [])
     plain = layers <= {"attention", "full_attention", "sliding_attention"}
@@ -73,3 +73,4 @@ def use_span_attention(model: Any, cure: str) -> None:
     if altered or not plain or not model.is_backend_compatible():
         raise FactoryError(f"{config.model_type} models do not use plain attention. {cure}")
     model.set_attn_implementation(SPAN_ATTENTION)
+    return model

@@ -6,10 +6,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from reflex_factory.models.embedded.attention import use_span_attention
 from reflex_factory.models.embedded.drafts import Drafter
 from reflex_factory.models.embedded.prefix_cache import BLOCK, PrefixCache, block_keys
-from reflex_factory.models.embedded.weights import prepare_for_generation
+from reflex_factory.store.hashing import unit
 
 PROMPT_TOKENS_PER_PASS = 512
 DRAFT_TOKENS = 5
@@ -43,21 +42,24 @@ class Generation:
     def choose(self, logits_V: Tensor) -> int:
         if self.temperature == 0:
             return int(logits_V.argmax())
-        chances, order = (
-            (logits_V.float().cpu() / self.temperature).softmax(-1).sort(descending=True)
-        )
-        chances[1:][chances.cumsum(-1)[:-1] >= self.top_p] = 0
+        chances = (logits_V.float() / self.temperature).softmax(-1).double()
+        if self.top_p < 1:
+            ranked, order = chances.sort(descending=True)
+            chances[order[1:][ranked.cumsum(-1)[:-1] >= self.top_p]] = 0
         # Seeded per token, so that a reply does not depend on what shares its batch.
-        generator = torch.Generator().manual_seed(self.seed + len(self.reply))
-        return int(order[torch.multinomial(chances, 1, generator=generator)])
+        edges = chances.cumsum(-1)
+        point = unit(self.seed, len(self.reply)) * edges[-1]
+        return int(torch.searchsorted(edges[:-1], point, right=True))
 
 
 class Engine:
-    """Append to `waiting`, then call `step` until every generation has been returned."""
+    """Append to `waiting`, then call `step` until every generation has been returned.
+
+    The model must use span attention.
+    """
 
     def __init__(self, model: Any, stop_tokens: set[int], batch_size: int) -> None:
-        use_span_attention(model, "Serve this one with vLLM or the like, and name it openai/NAME.")
-        self._model = prepare_for_generation(model)
+        self._model = model
         self._stop_tokens = stop_tokens
         self._batch_size = batch_size
         self._cache = PrefixCache()
@@ -70,6 +72,10 @@ class Engine:
         self._layout = (config.num_hidden_layers, 2, getattr(config, "num_key_value_heads", heads))
         self._depth = getattr(config, "head_dim", None) or config.hidden_size // heads
         self._like = model.get_input_embeddings().weight
+
+    def forget_prefixes(self) -> None:
+        """Cached keys are wrong once the weights have changed."""
+        self._cache = PrefixCache()
 
     @torch.inference_mode()
     def step(self) -> list[Generation]:
@@ -148,8 +154,8 @@ class Engine:
             self._cache.store(generation.tokens, generation.memory)
         generation.read = len(generation.tokens)
         self._drafter.observe(generation.tokens, token)
+        generation.tokens.append(token)
         if not stopped:
-            generation.tokens.append(token)
             generation.reply.append(token)
         if ended:
             generation.memory = torch.empty(0)

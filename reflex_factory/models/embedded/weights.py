@@ -1,5 +1,7 @@
 """Loads a model or a LoRA checkpoint."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,24 +19,40 @@ def has_bfloat16() -> bool:
     return torch.cuda.is_available() and torch.cuda.is_bf16_supported()
 
 
-def load_weights(source: str, dtype: torch.dtype) -> tuple[Any, Any]:
-    """The model, with any adapter merged in, and its tokenizer."""
+def inference_dtype() -> torch.dtype:
+    return torch.bfloat16 if has_bfloat16() else torch.float32
+
+
+@contextmanager
+def _loading(source: str) -> Iterator[None]:
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     enable_progress_bars()  # Downloads still show theirs.
-    base = adapter_base(Path(source))
     try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source)
-        model: Any = transformers.AutoModelForCausalLM.from_pretrained(base or source, dtype=dtype)
-        if base:
-            from peft import PeftModel
-
-            model = PeftModel.from_pretrained(model, source).merge_and_unload()
+        yield
     except (OSError, ValueError, SafetensorError) as error:
         raise FactoryError(
             f"{source} cannot be loaded: {str(error).splitlines()[0]}\n"
             "Give a Hugging Face id or a folder of weights; a gated model needs HF_TOKEN."
         ) from error
+
+
+def load_tokenizer(source: str) -> Any:
+    with _loading(source):
+        return transformers.AutoTokenizer.from_pretrained(source)
+
+
+def load_weights(source: str, dtype: torch.dtype, *, merge: bool = True) -> tuple[Any, Any]:
+    """The model and its tokenizer. An adapter is merged in, or else left to be trained further."""
+    tokenizer = load_tokenizer(source)
+    base = adapter_base(Path(source))
+    with _loading(source):
+        model: Any = transformers.AutoModelForCausalLM.from_pretrained(base or source, dtype=dtype)
+        if base:
+            from peft import PeftModel
+
+            model = PeftModel.from_pretrained(model, source, is_trainable=not merge)
+            model = model.merge_and_unload() if merge else model
     return model, tokenizer
 
 
@@ -45,26 +63,3 @@ def check_weights(source: str) -> None:
         logits = model(tokenizer("Hello", return_tensors="pt")["input_ids"]).logits
     if not logits.isfinite().all():
         raise FactoryError(f"{source} gives outputs that are not finite.")
-
-
-class _PackedLinear(torch.nn.Module):
-    """oneDNN's pre-packed product, two to three times as fast on a CPU at decoding sizes."""
-
-    def __init__(self, linear: torch.nn.Linear) -> None:
-        super().__init__()
-        self._packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 32)
-        self.bias = linear.bias
-
-    def forward(self, inputs: torch.Tensor) -> Any:
-        return torch.ops.mkldnn._linear_pointwise(inputs, self._packed, self.bias, "none", [], "")
-
-
-def prepare_for_generation(model: Any) -> Any:
-    model.eval().requires_grad_(False)
-    if torch.cuda.is_available():
-        return model.cuda()
-    if torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
-        names = [name for name, module in model.named_modules() if type(module) is torch.nn.Linear]
-        for name in names:
-            model.set_submodule(name, _PackedLinear(model.get_submodule(name)))
-    return model

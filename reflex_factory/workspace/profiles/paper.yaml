@@ -29,4 +29,22 @@ resft:
   max_length: 32768
   share_prefix: false
   gradient_checkpointing: true
+orpo:
+  steps: 100
+  tasks_per_step: 64
+  group_size: 8
+  faulted_share: 0.25
+  learning_rate: 1.0e-6
+  clip: 0.2
+  kl_weight: 0.01
+  opd_weight: 0.01
+  gate_sharpness: 5
+  temperature: 0.99
+  top_p: 0.99
+  max_tokens: 4096
+  max_length: 24576
+  batch_size: 1
+  gradient_checkpointing: true
+  rollouts: vllm
+launch: {accelerate_config: accelerate/zero3.yaml, save_minutes: 30}
 evaluate: {temperature: 0.7, max_tokens: 4096, episodes: null, unseen_task_episodes: null, trials: 3}

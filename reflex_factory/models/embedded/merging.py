@@ -1,0 +1,57 @@
+"""Saves a checkpoint as a whole model that a server can load."""
+
+import re
+from pathlib import Path
+from typing import Any, Literal
+
+from reflex_factory.models.chat_format import DEMONSTRATION, ChatFormat
+from reflex_factory.models.embedded.weights import inference_dtype, load_weights
+from reflex_factory.schemas.messages import ToolSpec
+
+CallFormat = Literal["tagged_json", "other", "prompted"]
+TAGGED_JSON = re.compile(r'<tool_call>\s*\{\s*"name"')
+
+
+def _response_template(opening: str, ending: str) -> dict[str, Any]:
+    """Tells `transformers serve` where calls are. Without it they come back as plain text."""
+    calls = {
+        "open_pattern": r"\s*<tool_call>",
+        "close": "</tool_call>",
+        "content": "json",
+        "repeats": True,
+        "transform": {"type": "function", "function": "{content}"},
+    }
+    thinking = {"open": "<think>", "close": "</think>", "content": "text"}
+    text = {"close_pattern": rf"\s*{re.escape(ending)}", "content": "text"}
+    return {
+        "defaults": {"role": "assistant"},
+        "start_anchor": opening,
+        "fields": {"reasoning_content": thinking, "tool_calls": calls, "content": text},
+    }
+
+
+def _describe_calls(chat: ChatFormat) -> CallFormat:
+    if not chat.native_tools:
+        return "prompted"
+    question, call = DEMONSTRATION[:2]
+    tools = [ToolSpec(name="get_time", description="", parameters={"properties": {}})]
+    asked = chat.render([question], tools, prompt=False)
+    opened = chat.render([question], tools, prompt=True)
+    if not TAGGED_JSON.search(chat.render([question, call], tools, prompt=False), len(asked)):
+        return "other"
+    tokenizer = chat.tokenizer
+    opening = opened[len(asked) :].partition("<think>")[0]
+    if opening and not getattr(tokenizer, "response_template", None):
+        tokenizer.response_template = _response_template(opening, tokenizer.eos_token)
+    return "tagged_json"
+
+
+def save_merged(source: str, extra_body: dict[str, Any], folder: Path) -> CallFormat:
+    """In the precision that it was scored in: a coarser one can round a merged adapter away."""
+    model, tokenizer = load_weights(source, inference_dtype())
+    call_format = _describe_calls(ChatFormat(tokenizer, extra_body))
+    # Training turns the cache off, and a server would keep it so.
+    model.config.use_cache = model.generation_config.use_cache = True
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return call_format

@@ -1,0 +1,50 @@
+"""The Model protocol over anything that continues a list of token ids."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from reflex_factory.models.chat_format import ChatFormat
+from reflex_factory.models.protocol import Request
+from reflex_factory.models.wire import parse_reply
+from reflex_factory.schemas.errors import ModelUnavailableError
+from reflex_factory.schemas.messages import Message
+from reflex_factory.store.hashing import digest
+
+
+@dataclass(frozen=True)
+class Draw:
+    """Unless it was cut off, its last token is the one that ended the turn."""
+
+    tokens: list[int]
+    cut_off: bool
+
+
+class Sampler(Protocol):
+    context_length: int
+
+    async def draw(self, prompt: list[int], seed: int) -> Draw: ...
+
+
+class TokenModel:
+    def __init__(self, name: str, chat: ChatFormat, sampler: Sampler, seed: int) -> None:
+        self.name = name
+        self.chat = chat
+        self._sampler = sampler
+        self._seed = seed
+
+    async def reply(self, request: Request) -> Message:
+        prompt = self.chat.prompt_ids(request.messages, request.tools)
+        return (await self.continue_from(prompt, request))[0]
+
+    async def continue_from(self, prompt: list[int], request: Request) -> tuple[Message, Draw]:
+        """The turn, and the very tokens that were sampled for it."""
+        if len(prompt) >= self._sampler.context_length:
+            raise ModelUnavailableError(
+                f"{self.name}: {len(prompt)} prompt tokens exceed its context of "
+                f"{self._sampler.context_length}"
+            )
+        seed = int(digest(self._seed, request.sample, prompt)[:12], 16)
+        draw = await self._sampler.draw(prompt, seed)
+        # Other special tokens stay: some models mark their calls and their thinking with them.
+        text = self.chat.tokenizer.decode(draw.tokens if draw.cut_off else draw.tokens[:-1])
+        return parse_reply({"content": text}, request.tools, cut_off=draw.cut_off), draw

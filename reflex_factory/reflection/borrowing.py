@@ -1,0 +1,51 @@
+"""Carries skills over to an environment that has none, between tools that are alike."""
+
+import re
+from collections.abc import Iterable
+
+from reflex_factory.envs.protocol import EnvDefinition, EnvSpec
+from reflex_factory.schemas.records import Skill, Trigger
+
+
+def _parts(spec: EnvSpec, tool: str) -> list[str | None]:
+    traits = spec.traits(tool)
+    return [tool, traits.read_back, traits.alternative, spec.refresh_tool]
+
+
+def _outline(spec: EnvSpec, tool: str) -> list[bool]:
+    """A blind retry that suits a read would duplicate a write, so these must agree."""
+    traits = spec.traits(tool)
+    return [traits.writes, bool(traits.read_back), bool(traits.alternative)]
+
+
+def _renamed(skill: Skill, env_id: str, names: dict[str, str]) -> Skill:
+    words = {old.replace("_", " "): new.replace("_", " ") for old, new in names.items()} | names
+    pattern = re.compile(rf"\b({'|'.join(map(re.escape, words))})\b")
+
+    def reworded(text: str) -> str:
+        return pattern.sub(lambda match: words[match[0]], text)
+
+    steps = [
+        step.model_copy(update={"say": reworded(step.say), "tool": step.tool and names[step.tool]})
+        for step in skill.steps
+    ]
+    trigger = Trigger(tool=names[skill.trigger.tool], cue=skill.trigger.cue)
+    changes = {"trigger": trigger, "steps": steps, "diagnosis": reworded(skill.diagnosis)}
+    return skill.model_copy(update=changes | {"env_id": env_id, "validation": None})
+
+
+def borrowed_skills(
+    borrower: EnvDefinition, lent: Iterable[tuple[EnvDefinition, Skill]]
+) -> list[Skill]:
+    """At most one skill for each of the borrower's tools and each cue."""
+    skills: dict[Trigger, Skill] = {}
+    for lender, skill in lent:
+        theirs = skill.trigger.tool
+        for tool in borrower.tools:
+            pairs = zip(_parts(lender.spec, theirs), _parts(borrower.spec, tool.name), strict=True)
+            names = {old: new for old, new in pairs if old and new}
+            alike = _outline(lender.spec, theirs) == _outline(borrower.spec, tool.name)
+            if alike and all(step.tool in (None, *names) for step in skill.steps):
+                renamed = _renamed(skill, borrower.id, names)
+                skills.setdefault(renamed.trigger, renamed)
+    return list(skills.values())

@@ -1,0 +1,54 @@
+"""What the resft and orpo stages share: a folder that survives a kill, and the gate's facts."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.records import FORMAT_VERSION
+from reflex_factory.store.atomic import link_or_copy, read_json, write_bytes, write_json
+from reflex_factory.tasks.gate import Facts
+from reflex_factory.tasks.stage_run import StageRun
+from reflex_factory.training.launch import CHECKPOINT, ROLLOUTS, SAVES, STEPS, launch
+
+LOG = "training.json"
+
+
+def training_folder(run: StageRun, fingerprint: str) -> Path:
+    """Emptied, unless what it holds was trained from the same inputs."""
+    folder = run.workspace.training_folder(run.stage)
+    marker = folder / "fingerprint"
+    if not marker.is_file() or marker.read_text() != fingerprint:
+        shutil.rmtree(folder, ignore_errors=True)
+        write_bytes(marker, fingerprint.encode())
+    return folder
+
+
+def stage_log(run: StageRun, log: dict[str, Any]) -> None:
+    shutil.rmtree(run.staged, ignore_errors=True)
+    write_json(run.staged / LOG, {"format_version": FORMAT_VERSION, **log})
+
+
+def train_and_stage(run: StageRun, folder: Path, log: dict[str, Any]) -> None:
+    if not (folder / STEPS).is_file():
+        launch(run.workspace, run.stage)
+    shutil.rmtree(folder / SAVES, ignore_errors=True)
+    stage_log(run, log | {"steps": read_json(folder / STEPS)})
+    for name in (CHECKPOINT, ROLLOUTS):
+        if (folder / name).is_dir():
+            shutil.copytree(folder / name, run.staged / name, copy_function=link_or_copy)
+
+
+def checkpoint_facts(run: StageRun) -> Facts:
+    from reflex_factory.models.embedded.weights import check_weights
+
+    try:
+        check_weights(str(run.staged / CHECKPOINT))
+        problem = None
+    except FactoryError as error:
+        problem = str(error)
+    steps = read_json(run.staged / LOG)["steps"]
+    return {
+        "steps": [{"id": f"step {each['step']}", "loss": each["loss"]} for each in steps],
+        "checkpoint": [{"id": "checkpoint", "note": problem, "loads": problem is None}],
+    }

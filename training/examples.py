@@ -1,0 +1,54 @@
+"""The ReSFT examples as an Arrow file, which every training process maps instead of loading."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow as pa
+
+from reflex_factory.models.chat_format import ChatFormat
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.records import Conversation, Dropped, Row
+from reflex_factory.training.tokens import IGNORED, tokenize_row
+
+EXAMPLES = "examples.arrow"
+SCHEMA = pa.schema(
+    {"env_id": pa.string(), "input_ids": pa.list_(pa.int32()), "labels": pa.list_(pa.int32())}
+)
+
+
+@dataclass
+class Intake:
+    kept: Counter[str] = field(default_factory=Counter)
+    dropped: list[Dropped] = field(default_factory=list)
+
+
+def write_examples(
+    rows: Iterable[Conversation | Dropped], chat: ChatFormat, max_length: int, folder: Path
+) -> Intake:
+    intake = Intake()
+    folder.mkdir(parents=True, exist_ok=True)
+    with pa.ipc.new_stream(str(folder / EXAMPLES), SCHEMA) as file:
+        for row in rows:
+            if isinstance(row, Dropped):
+                intake.dropped.append(row)
+                continue
+            examples = tokenize_row(row, chat)
+            if any(len(example.input_ids) > max_length for example in examples):
+                reason = "longer than resft.max_length"
+                intake.dropped.append(Dropped(id=row.id, env_id=row.env_id, reason=reason))
+                continue
+            columns = [{"env_id": row.env_id, **vars(example)} for example in examples]
+            file.write_batch(pa.RecordBatch.from_pylist(columns, SCHEMA))
+            intake.kept["rows" if isinstance(row, Row) else "unverified rows"] += 1
+            intake.kept["trained tokens"] += sum(
+                label != IGNORED for example in examples for label in example.labels
+            )
+    if not intake.kept:
+        reasons = ", ".join(dict.fromkeys(each.reason for each in intake.dropped))
+        raise FactoryError(
+            f"No row is left to train on ({reasons or 'the corpus has none of resft.kinds'}). "
+            "Change resft.max_length, resft.kinds or resft.unverified."
+        )
+    return intake

@@ -1,0 +1,135 @@
+"""What both trainers share: where they run, how they resume, and what they leave behind."""
+
+import math
+import shutil
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import PartialState
+from accelerate.utils import broadcast_object_list
+from transformers import PrinterCallback, TrainerCallback
+
+from reflex_factory.models.embedded.weights import has_bfloat16
+from reflex_factory.progress import progress_bar
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.store.atomic import write_json
+from reflex_factory.training.launch import CHECKPOINT, SAVES, STEPS
+
+# Written last, once every process has saved its part.
+WHOLE = "whole"
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+    seed: int = 0
+    save_minutes: float = 1.0
+    # The policy's, so that thinking is set as it was in synthesis.
+    extra_body: dict[str, Any] = field(default_factory=dict)
+
+
+def training_dtype(lora: bool) -> torch.dtype:
+    # Updates of a full fine-tune are too small for bfloat16 weights to hold.
+    return torch.bfloat16 if lora and has_bfloat16() else torch.float32
+
+
+def common_arguments(job: Job, gradient_checkpointing: bool) -> dict[str, Any]:
+    return {
+        "output_dir": str(job.folder / SAVES),
+        "seed": job.seed,
+        "activation_checkpointing": gradient_checkpointing,
+        "bf16": has_bfloat16(),
+        "use_cpu": not torch.cuda.is_available(),
+        "ddp_find_unused_parameters": False,
+        # By default a NaN loss is logged as the average of the earlier ones.
+        "logging_nan_inf_filter": False,
+        "save_strategy": "no",
+        # The older save is the one to resume from if a kill interrupts the newer.
+        "save_total_limit": 2,
+        "report_to": "none",
+        "disable_tqdm": True,
+    }
+
+
+def per_process(total: int, processes: int, setting: str) -> int:
+    if total % processes:
+        raise FactoryError(
+            f"{setting} is {total}, which {processes} processes cannot share equally. "
+            f"Make it a multiple of {processes}."
+        )
+    return total // processes
+
+
+class _Keeper(TrainerCallback):
+    """Shows progress, saves now and then, and stops at a loss that is not finite."""
+
+    def __init__(self, save_minutes: float, bar: Any) -> None:
+        self._interval = 60 * save_minutes
+        self._saved_at = time.monotonic()
+        self._bar = bar
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self._bar.total = state.max_steps
+        self._bar.update(state.global_step - self._bar.n)
+        # The first process's clock decides for all.
+        [due] = broadcast_object_list([time.monotonic() - self._saved_at >= self._interval])
+        # Logged steps are those after which no rollouts are waiting to be used again.
+        control.should_save = due and control.should_log
+
+    def on_log(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        # No later step can recover, and the gate reports this one.
+        if not math.isfinite(kwargs["logs"].get("loss", 0)):
+            control.should_training_stop, control.should_save = True, False
+
+    def on_save(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        PartialState().wait_for_everyone()
+        if state.is_world_process_zero:
+            (Path(args.output_dir) / f"checkpoint-{state.global_step}" / WHOLE).touch()
+        self._saved_at = time.monotonic()
+
+
+def _latest_save(saves: Path, tidy: bool) -> Path | None:
+    whole = [marker.parent for marker in saves.glob(f"checkpoint-*/{WHOLE}")]
+    latest = max(whole, key=lambda save: int(save.name.split("-")[1]), default=None)
+    for save in saves.glob("checkpoint-*") if tidy else []:
+        if save != latest:
+            shutil.rmtree(save)
+    return latest
+
+
+def _finite(value: float | None) -> float | None:
+    return value if value is not None and math.isfinite(value) else None
+
+
+def fit(trainer: Any, job: Job, title: str, logged: list[str]) -> None:
+    """Trains, from the latest save if there is one. Writes the checkpoint, and then the log."""
+    first = trainer.is_world_process_zero()
+    trainer.remove_callback(PrinterCallback)
+    if not trainer.args.activation_checkpointing:
+        # Otherwise gradients would be carried through the frozen lower layers for nothing.
+        trainer.model.disable_input_require_grads()
+    with trainer.accelerator.main_process_first():
+        save = _latest_save(job.folder / SAVES, tidy=first)
+    if save and first:
+        print(f"{title}: resuming after update {save.name.split('-')[1]}", flush=True)
+    with progress_bar(title, unit="update", shown=first) as bar:
+        trainer.add_callback(_Keeper(job.save_minutes, bar))
+        trainer.train(resume_from_checkpoint=save and str(save))
+    checkpoint = job.folder / CHECKPOINT
+    if trainer.is_fsdp_enabled:
+        trainer.accelerator.state.fsdp_plugin.set_state_dict_type("FULL_STATE_DICT")
+    trainer.save_model(str(checkpoint))
+    trainer.accelerator.wait_for_everyone()
+    if first:
+        # The frozen copy of the adapter for the KL term, and a pickle with this machine's paths.
+        shutil.rmtree(checkpoint / "ref", ignore_errors=True)
+        (checkpoint / "training_args.bin").unlink(missing_ok=True)
+        entries = [entry for entry in trainer.state.log_history if "loss" in entry]
+        steps = [
+            {"step": step} | {name: _finite(entry.get(name)) for name in ["loss", *logged]}
+            for step, entry in enumerate(entries, start=1)
+        ]
+        write_json(job.folder / STEPS, steps)

@@ -1,0 +1,95 @@
+"""Starts a stage's training processes: one, or as many as Accelerate is told to."""
+
+import os
+import socket
+import subprocess
+import sys
+from typing import Any
+
+from reflex_factory.processes import stop_tree
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.settings import LaunchSettings
+from reflex_factory.store.user_files import read_yaml
+from reflex_factory.workspace.paths import Workspace
+
+# In a stage's training folder. The steps are written last, and so say that training is over.
+SAVES, CHECKPOINT, ROLLOUTS, STEPS = "saves", "checkpoint", "rollouts", "steps.json"
+WORKER = "reflex_factory.training.worker"
+
+
+def world_size() -> int:
+    return int(os.environ.get("WORLD_SIZE", "1"))
+
+
+def _free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def machines(workspace: Workspace) -> int:
+    config = workspace.settings.launch.accelerate_config
+    fields = read_yaml(workspace.root / config, dict[str, Any]) if config else {}
+    return int(fields.get("num_machines", 1))
+
+
+def _launcher(settings: LaunchSettings, machine: int) -> list[str]:
+    accelerate = ["-m", "accelerate.commands.launch"]
+    if settings.accelerate_config:
+        return [
+            *accelerate,
+            f"--config_file={settings.accelerate_config}",
+            f"--machine_rank={machine}",
+        ]
+    if settings.processes == 1:
+        return []
+    threads = max(1, (os.cpu_count() or 1) // settings.processes)
+    return [
+        *accelerate,
+        # Its --cpu needs MPI. This starts torch's own launcher, which also works with no GPU.
+        "--multi_gpu",
+        f"--num_processes={settings.processes}",
+        f"--num_cpu_threads_per_process={threads}",
+        f"--main_process_port={_free_port()}",
+        "--num_machines=1",
+        "--mixed_precision=no",
+        "--dynamo_backend=no",
+    ]
+
+
+def launch(workspace: Workspace, stage: str, machine: int = 0) -> None:
+    """Returns when training is over. Every machine must see the workspace's files."""
+    settings = workspace.settings.launch
+    count = machines(workspace)
+    if machine >= count:
+        raise FactoryError(
+            f"There is no machine {machine}: they count from 0, and there are {count}. Set "
+            "num_machines in the file that launch.accelerate_config names."
+        )
+    if count > 1 and machine == 0:
+        print(
+            f"{stage}: waiting for {count - 1} more machines. On each, run "
+            f"`reflex-factory join {stage} --machine N`, with N from 1.",
+            flush=True,
+        )
+    owner = [socket.gethostname(), str(os.getpid())]
+    command = [sys.executable, *_launcher(settings, machine), "-m", WORKER, stage, *owner]
+    environment = dict(os.environ)
+    if settings.processes == 1 and not settings.accelerate_config:
+        # A single process that sees several GPUs would spread its batches over them.
+        visible = environment.get("CUDA_VISIBLE_DEVICES", "0")
+        environment["CUDA_VISIBLE_DEVICES"] = visible.split(",")[0]
+    with subprocess.Popen(command, cwd=workspace.root, env=environment) as training:
+        try:
+            training.wait()
+        except BaseException:
+            stop_tree(training.pid, grace_seconds=0)
+            raise
+    if training.returncode:
+        cause = (
+            f"was killed, perhaps for lack of memory. Lower {stage}.batch_size, or set "
+            f"{stage}.gradient_checkpointing"
+            if training.returncode < 0
+            else "stopped; the cause is above"
+        )
+        raise FactoryError(f"Training {cause}. The next run goes on from the last save.")

@@ -1,0 +1,92 @@
+"""What ORPO learns from: the rl tasks, and the skills that the teacher sees with each."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.episodes.case import Case
+from reflex_factory.episodes.loop import Context
+from reflex_factory.formats.skill_library import Library, read_library
+from reflex_factory.reflection.borrowing import borrowed_skills
+from reflex_factory.reflection.guidance import note_context, skill_context, skills_note
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.records import Skill
+from reflex_factory.schemas.settings import Placement
+from reflex_factory.store.hashing import unit
+from reflex_factory.store.tables import SKILLS
+from reflex_factory.store.user_files import data_files
+from reflex_factory.training.recipes import recipe_of
+from reflex_factory.workspace.paths import Workspace
+
+
+@dataclass(frozen=True)
+class Lessons:
+    cases: list[Case]
+    # By environment. One with no skill is absent.
+    skills: dict[str, Context]
+    placement: Placement
+
+    @cached_property
+    def tasks(self) -> dict[str, list[Case]]:
+        by_task = defaultdict(list)
+        for case in self.cases:
+            by_task[case.task.id].append(case)
+        return by_task
+
+    @property
+    def share_with_skill(self) -> float:
+        taught = sum(cases[0].task.env_id in self.skills for cases in self.tasks.values())
+        return taught / len(self.tasks)
+
+    def group(self, number: int, size: int, faulted_share: float, seed: int) -> list[Case]:
+        """A function of its number alone, so that every process and a resumed run agree.
+
+        A group's faulted rollouts meet the same noise, so that luck does not rank them. Each pass
+        over the tasks takes their next variant.
+        """
+        epoch, position = divmod(number, len(self.tasks))
+        task_id = sorted(self.tasks, key=lambda name: unit(seed, epoch, name))[position]
+        clean = next(case for case in self.tasks[task_id] if not case.variant.strike)
+        noisy = [case for case in self.tasks[task_id] if case.variant.strike]
+        if not noisy or not faulted_share:
+            return [clean] * size
+        faulted = noisy[(epoch + int(unit(seed, task_id) * len(noisy))) % len(noisy)]
+        count = max(1, round(faulted_share * size))
+        return [clean] * (size - count) + [faulted] * count
+
+
+def _context(
+    definition: EnvDefinition, skills: list[Skill], sentences: list[str], placement: Placement
+) -> Context:
+    stepwise = skill_context(skills, definition.tools, placement) if skills else list
+    whole = note_context(skills_note(sentences), placement) if sentences else list
+    return lambda messages: whole(stepwise(messages))
+
+
+def gather_lessons(workspace: Workspace) -> Lessons:
+    settings = workspace.settings.orpo
+    placement = settings.placement or workspace.settings.mine.placement
+    cases = [case for env_id in workspace.folders for case in workspace.cases(env_id).split("rl")]
+    if not cases:
+        raise FactoryError(
+            "No task is in the rl split. Add tasks, raise environments.splits.rl, or set "
+            "orpo.steps to 0 to leave ORPO out."
+        )
+    mined = [(workspace.definition(each.env_id), each) for each in workspace.records(SKILLS)]
+    outside = read_library(data_files(workspace.root, settings.skill_files, "orpo.skill_files"))
+    contexts = {}
+    for env_id in {case.task.env_id for case in cases}:
+        definition, entry = workspace.definition(env_id), outside.get(env_id, Library())
+        skills = [skill for _, skill in mined if skill.env_id == env_id] + entry.fitting(definition)
+        if not skills and not entry.sentences and settings.borrow_skills:
+            skills = borrowed_skills(definition, mined)
+        if skills or entry.sentences:
+            contexts[env_id] = _context(definition, skills, entry.sentences, placement)
+    if not contexts and recipe_of(settings).needs_skills:
+        raise FactoryError(
+            "No rl task has a skill, so OPD would teach nothing. Mine skills for "
+            f"{cases[0].task.env_id}, set orpo.skill_files or orpo.borrow_skills, or turn OPD off "
+            "with orpo.opd_weight: 0."
+        )
+    return Lessons(cases, contexts, placement)

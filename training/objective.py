@@ -1,0 +1,56 @@
+"""The ORPO objective. Shapes: T tasks, G rollouts of each, S sampled tokens."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from reflex_factory.training.recipes import Recipe
+
+
+def advantages(rewards_TG: Tensor, recipe: Recipe) -> Tensor:
+    """Clean and faulted rollouts of a task are normalised together."""
+    over = 1 if recipe.normalise_over == "group" else (0, 1)
+    mean, spread = rewards_TG.mean(over, keepdim=True), rewards_TG.std(over, keepdim=True)
+    return (rewards_TG - mean) / (spread + 1e-6)
+
+
+def token_weights(tokens_TG: Tensor, recipe: Recipe) -> Tensor:
+    """What one token of each rollout counts in the step's loss, given how many each trains on."""
+    trained = tokens_TG > 0
+    if recipe.average_over == "tokens":
+        return trained / tokens_TG.sum().clamp(min=1)
+    return trained / (tokens_TG.clamp(min=1) * tokens_TG.numel())
+
+
+@dataclass(frozen=True)
+class Terms:
+    loss_S: Tensor
+    kl_S: Tensor
+    opd_S: Tensor
+    gate_S: Tensor
+
+
+def orpo_terms(
+    log_p_S: Tensor,
+    old_S: Tensor,
+    reference_S: Tensor,
+    teacher_S: Tensor,
+    taught_S: Tensor,
+    advantage_S: Tensor,
+    recipe: Recipe,
+) -> Terms:
+    """Each token's loss. `taught_S` is false where the teacher had no skill in context."""
+    ratio = torch.exp(log_p_S - old_S.detach())
+    clipped = ratio.clamp(1 - recipe.clip_low, 1 + recipe.clip_high)
+    policy = -torch.minimum(ratio * advantage_S, clipped * advantage_S)
+
+    drift = reference_S.detach() - log_p_S
+    kl = torch.exp(drift) - drift - 1
+
+    gap = teacher_S.detach() - log_p_S
+    sharpness = recipe.gate_sharpness
+    gate = taught_S * (1.0 if sharpness is None else torch.sigmoid(sharpness * gap.detach()))
+    opd = gate * gap
+
+    return Terms(policy + recipe.kl_weight * kl + recipe.opd_weight * opd, kl, opd, gate)

@@ -1,0 +1,93 @@
+"""On-Policy Reflective Policy Optimization, from the ReSFT checkpoint.
+
+It is not the odds-ratio method that TRL calls ORPO.
+"""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from datasets import Dataset
+from trl import GRPOConfig  # type: ignore[attr-defined]
+
+from reflex_factory.models.chat_format import ChatFormat
+from reflex_factory.models.embedded.attention import use_span_attention
+from reflex_factory.models.embedded.weights import load_weights
+from reflex_factory.models.sources import adapter_base
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.settings import OrpoSettings
+from reflex_factory.training.fitting import Job, common_arguments, fit, per_process, training_dtype
+from reflex_factory.training.groups import GroupSource
+from reflex_factory.training.launch import ROLLOUTS, world_size
+from reflex_factory.training.lessons import Lessons
+from reflex_factory.training.orpo_log import FIGURES
+from reflex_factory.training.orpo_trainer import OrpoTrainer
+from reflex_factory.training.recipes import recipe_of
+from reflex_factory.training.samplers import LiveSampler, PolicySampler, VllmSampler
+
+
+def grpo_config(settings: OrpoSettings, job: Job) -> GRPOConfig:
+    groups = per_process(settings.tasks_per_step, world_size(), "orpo.tasks_per_step")
+    return GRPOConfig(
+        **common_arguments(job, settings.gradient_checkpointing),
+        max_steps=settings.steps * settings.updates_per_step,
+        num_iterations=settings.updates_per_step,
+        logging_steps=settings.updates_per_step,
+        num_generations=settings.group_size,
+        per_device_train_batch_size=settings.batch_size,
+        gradient_accumulation_steps=groups * settings.group_size // settings.batch_size,
+        learning_rate=settings.learning_rate,
+        lr_scheduler_type="constant",
+        beta=recipe_of(settings).kl_weight,
+        disable_dropout=True,
+        temperature=settings.temperature,
+        top_p=settings.top_p,
+        max_completion_length=settings.max_tokens,
+        use_vllm=settings.rollouts == "vllm",
+        vllm_mode="server" if settings.vllm_url else "colocate",
+        vllm_server_base_url=settings.vllm_url,
+        vllm_gpu_memory_utilization=settings.vllm_memory,
+        vllm_max_model_length=settings.max_length,
+        vllm_importance_sampling_correction=False,
+    )
+
+
+def _sampler(trainer: Any, settings: OrpoSettings) -> PolicySampler:
+    if settings.rollouts == "vllm":
+        return VllmSampler(trainer.vllm_generation, trainer.eos_token_ids, settings.max_length)
+    if trainer.is_fsdp_enabled or trainer.is_deepspeed_enabled:
+        raise FactoryError(
+            "The embedded engine cannot sample from sharded weights. Set orpo.rollouts to vllm."
+        )
+    return LiveSampler(trainer.model, trainer.processing_class, settings)
+
+
+def orpo_trainer(start: Path, lessons: Lessons, settings: OrpoSettings, job: Job) -> OrpoTrainer:
+    if settings.rollouts == "vllm" and not find_spec("vllm"):
+        raise FactoryError(
+            "orpo.rollouts is vllm, which is not installed: pip install 'trl[vllm]'."
+        )
+    config = grpo_config(settings, job)
+    dtype = training_dtype(lora=adapter_base(start) is not None)
+    model, tokenizer = load_weights(str(start), dtype, merge=False)
+    if settings.share_prefix:
+        use_span_attention(model, "Set orpo.share_prefix to false, and orpo.rollouts to vllm.")
+    trainer = OrpoTrainer(
+        settings,
+        job.folder / ROLLOUTS,
+        model=model,
+        args=config,
+        processing_class=tokenizer,
+        # TRL demands both. The rows only count steps, and rewards come with the rollouts.
+        train_dataset=Dataset.from_dict(
+            {"prompt": [""] * settings.steps * settings.tasks_per_step}
+        ),
+        reward_funcs=lambda **unused: [],
+    )
+    chat = ChatFormat(tokenizer, job.extra_body)
+    trainer.source = GroupSource(lessons, settings, chat, _sampler(trainer, settings), job.seed)
+    return trainer
+
+
+def train_orpo(start: Path, lessons: Lessons, settings: OrpoSettings, job: Job) -> None:
+    fit(orpo_trainer(start, lessons, settings, job), job, "orpo", FIGURES)

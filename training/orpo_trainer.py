@@ -1,0 +1,167 @@
+"""TRL's GRPO trainer, with our rollouts and our objective.
+
+TRL keeps the optimiser, the reference model, distribution and vLLM's weights. Its own batches
+hold one token sequence per rollout, which cannot carry a prompt per turn, so ours replace them.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate.utils import gather_object
+from torch import Tensor
+from trl import GRPOTrainer  # type: ignore[attr-defined]
+from trl.trainer.utils import use_adapter
+
+from reflex_factory.schemas.records import Trajectory
+from reflex_factory.schemas.settings import OrpoSettings
+from reflex_factory.store.shards import write_shard
+from reflex_factory.training.groups import GroupSource, has_signal
+from reflex_factory.training.objective import advantages, orpo_terms, token_weights
+from reflex_factory.training.orpo_log import Means
+from reflex_factory.training.recipes import recipe_of
+from reflex_factory.training.rollouts import Rollout
+from reflex_factory.training.scoring import padded_log_probs, shared_log_probs
+from reflex_factory.training.tokens import IGNORED, Example, joined
+
+# Scored by a process that has nothing for the teacher, to keep in step with the others.
+FILLER = Example([0, 0], [IGNORED, 0])
+
+
+@dataclass
+class MicroBatch:
+    student: list[Example]
+    teacher: list[Example]
+    taught_S: Tensor
+    advantage_S: Tensor
+    weight_S: Tensor
+    # Set on the first pass over the step's rollouts, when the weights are those that sampled them.
+    old_S: Tensor | None = None
+    reference_S: Tensor | None = None
+
+
+class OrpoTrainer(GRPOTrainer):
+    source: GroupSource
+
+    def __init__(self, settings: OrpoSettings, rollout_folder: Path, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._settings = settings
+        self._recipe = recipe_of(settings)
+        self._rollout_folder = rollout_folder
+        self._means = Means()
+        self._batches: list[MicroBatch] = []
+
+    def _prepare_inputs(self, generation_batch: Any) -> Any:
+        step, update = divmod(self.state.global_step, self.num_iterations)
+        index = self._step % self.args.gradient_accumulation_steps
+        if index == update == 0:
+            self._batches = self._micro_batches(self._groups(step))
+        return self._batches[index]
+
+    def _groups(self, step: int) -> list[list[Rollout]]:
+        """This process's groups. All processes' trajectories are stored."""
+        accelerator = self.accelerator
+        groups, sampled = self.source.sample(
+            step, accelerator.process_index, accelerator.num_processes
+        )
+        self._means.add("rollouts", len(sampled), 1 / accelerator.num_processes)
+        for rollout in sampled:
+            self._means.add(
+                f"reward_{'faulted' if rollout.faulted else 'clean'}", rollout.reward, 1
+            )
+        for group in groups:
+            self._means.add("groups_without_signal", not has_signal(group), 1)
+        trajectories = gather_object([rollout.trajectory for rollout in sampled])
+        if accelerator.is_main_process:
+            path = self._rollout_folder / f"{step + 1:05d}.parquet"
+            write_shard(path, trajectories, Trajectory, "rollouts")
+        return groups
+
+    def _micro_batches(self, groups: list[list[Rollout]]) -> list[MicroBatch]:
+        recipe, accelerator = self._recipe, self.accelerator
+
+        def trained(rollout: Rollout) -> int:
+            ignored = rollout.trajectory.outcome == "cut_off" and not recipe.train_on_cut_off
+            return 0 if ignored else rollout.tokens
+
+        own = [[(each.reward, trained(each)) for each in group] for group in groups]
+        rewards_TG, tokens_TG = torch.tensor(gather_object(own)).unbind(-1)
+        mine = slice(
+            accelerator.process_index * len(own), (accelerator.process_index + 1) * len(own)
+        )
+        advantage_R = advantages(rewards_TG, recipe)[mine].flatten()
+        # The processes' gradients are averaged, and these weights already cover all of them.
+        weight_R = token_weights(tokens_TG, recipe)[mine].flatten() * accelerator.num_processes
+        rollouts, size = [each for group in groups for each in group], self._settings.batch_size
+        parts = [slice(start, start + size) for start in range(0, len(rollouts), size)]
+        return [self._micro_batch(rollouts[at], advantage_R[at], weight_R[at]) for at in parts]
+
+    def _micro_batch(
+        self, rollouts: list[Rollout], advantage_R: Tensor, weight_R: Tensor
+    ) -> MicroBatch:
+        lengths_R = torch.tensor([rollout.tokens for rollout in rollouts])
+        taught = [
+            shown is not None
+            for rollout in rollouts
+            for turn, shown in zip(rollout.turns, rollout.taught, strict=True)
+            for _ in turn.reply
+        ]
+        device = self.accelerator.device
+        return MicroBatch(
+            student=[example for each in rollouts for example in joined(each.turns)],
+            teacher=[example for each in rollouts for example in joined(filter(None, each.taught))],
+            taught_S=torch.tensor(taught, device=device),
+            advantage_S=advantage_R.repeat_interleave(lengths_R).to(device),
+            weight_S=weight_R.repeat_interleave(lengths_R).to(device),
+        )
+
+    def _log_probs(self, model: Any, examples: list[Example]) -> Tensor:
+        with self.accelerator.autocast():
+            if self._settings.share_prefix:
+                return shared_log_probs(model, examples, self.temperature, self.accelerator.device)
+            return padded_log_probs(model, examples, self.accelerator.device)
+
+    @torch.no_grad()
+    def _reference(self, batch: MicroBatch) -> Tensor:
+        if self.ref_model is not None:
+            return self._log_probs(self.ref_model, batch.student)
+        with use_adapter(self.accelerator.unwrap_model(self.model), "ref"):
+            return self._log_probs(self.model, batch.student)
+
+    @torch.no_grad()
+    def _teacher(self, batch: MicroBatch) -> Tensor:
+        teacher_S = torch.zeros_like(batch.weight_S)
+        if batch.teacher:
+            teacher_S[batch.taught_S] = self._log_probs(self.model, batch.teacher)
+        elif self._recipe.opd_weight and (self.is_fsdp_enabled or self.is_deepspeed_enabled):
+            self._log_probs(self.model, [FILLER])
+        return teacher_S
+
+    def _compute_loss(self, model: Any, inputs: MicroBatch) -> Tensor:
+        batch = inputs
+        if batch.reference_S is None and self._recipe.kl_weight:
+            batch.reference_S = self._reference(batch)
+        teacher_S = self._teacher(batch)
+        log_p_S = self._log_probs(model, batch.student)
+        if batch.old_S is None:
+            batch.old_S = log_p_S.detach()
+        terms = orpo_terms(
+            log_p_S,
+            batch.old_S,
+            log_p_S if batch.reference_S is None else batch.reference_S,
+            teacher_S,
+            batch.taught_S,
+            batch.advantage_S,
+            self._recipe,
+        )
+        tokens, taught = len(log_p_S), int(batch.taught_S.sum())
+        if batch.reference_S is not None:
+            self._means.add("kl", terms.kl_S.sum().item(), tokens)
+        self._means.add("opd_loss", terms.opd_S.sum().item(), taught)
+        self._means.add("gate", terms.gate_S.sum().item(), taught)
+        self._means.add("taught_tokens", taught, tokens)
+        return (terms.loss_S * batch.weight_S).sum()
+
+    def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
+        super().log(logs | self._means.take(gather_object), start_time)

@@ -1,0 +1,89 @@
+"""Rollouts: the one agent loop, with the sampled token ids kept, and their teacher's prompts."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from reflex_factory.episodes.case import Case
+from reflex_factory.episodes.loop import Context
+from reflex_factory.episodes.transcript import transcript
+from reflex_factory.models.protocol import Request, ask
+from reflex_factory.models.token_model import TokenModel
+from reflex_factory.prompts import render_prompt
+from reflex_factory.reflection.guidance import note_context
+from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
+from reflex_factory.schemas.messages import Message
+from reflex_factory.schemas.records import Trajectory
+from reflex_factory.training.lessons import Lessons
+from reflex_factory.training.recipes import Recipe
+from reflex_factory.training.tokens import Turn
+
+
+@dataclass(frozen=True)
+class Rollout:
+    trajectory: Trajectory
+    faulted: bool
+    turns: list[Turn]
+    # The same replies after the teacher's prompt; None where that adds nothing to the student's.
+    taught: list[Turn | None]
+
+    @property
+    def reward(self) -> float:
+        """A rollout that outgrew its context has no verdict, and that was its own doing."""
+        return float(bool(self.trajectory.success))
+
+    @property
+    def tokens(self) -> int:
+        return sum(len(turn.reply) for turn in self.turns)
+
+
+@dataclass
+class _Recorder:
+    """Rendering a turn again can change its tokens, so each is kept with its own prompt."""
+
+    model: TokenModel
+    name: str
+    requests: list[Request] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
+
+    async def reply(self, request: Request) -> Message:
+        prompt = self.model.chat.prompt_ids(request.messages, request.tools)
+        message, draw = await self.model.continue_from(prompt, request)
+        self.requests.append(request)
+        self.turns.append(Turn(prompt, draw.tokens))
+        return message
+
+
+async def _teacher_context(
+    case: Case, run: Trajectory, model: TokenModel, lessons: Lessons, recipe: Recipe, sample: int
+) -> Context:
+    if recipe.needs_skills:
+        return lessons.skills.get(case.task.env_id, list)
+    if recipe.opd_weight:
+        prompt = render_prompt(
+            __file__,
+            "hindsight",
+            tools=[tool.name for tool in case.definition.tools],
+            transcript=transcript(run.messages),
+            success=run.success,
+        )
+        with suppress(ModelUnavailableError):
+            if note := await ask(model, prompt, sample):
+                return note_context(note, lessons.placement)
+    return list
+
+
+async def roll_out(
+    case: Case, model: TokenModel, lessons: Lessons, recipe: Recipe, sample: int
+) -> Rollout:
+    recorder = _Recorder(model, model.name)
+    run = await case.run(recorder, sample=sample)
+    if not recorder.turns:
+        raise FactoryError(f"{case.task.id} does not fit: {run.exclusion}. Raise orpo.max_length.")
+    context = await _teacher_context(case, run, model, lessons, recipe, sample)
+    taught = [
+        Turn(model.chat.prompt_ids(shown, request.tools), turn.reply)
+        if (shown := context(request.messages)) != request.messages
+        else None
+        for request, turn in zip(recorder.requests, recorder.turns, strict=True)
+    ]
+    return Rollout(run, case.variant.strike is not None, recorder.turns, taught)

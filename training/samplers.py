@@ -1,0 +1,84 @@
+"""Samples rollouts from the weights that are being trained."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any, Protocol, TypeVar
+
+from accelerate.utils import gather_object
+
+from reflex_factory.models.embedded.attention import use_span_attention
+from reflex_factory.models.embedded.packing import generating
+from reflex_factory.models.embedded.sampler import EngineSampler
+from reflex_factory.models.memory import release_memory
+from reflex_factory.models.token_model import Draw, Sampler
+from reflex_factory.schemas.settings import OrpoSettings, Sampling
+
+T = TypeVar("T")
+SETTLE_SECONDS = 0.02
+
+
+class PolicySampler(Sampler, Protocol):
+    def run(self, episodes: Coroutine[Any, Any, T]) -> T:
+        """Serves the episodes from the current weights. Every process calls it at once."""
+        ...
+
+
+class LiveSampler(EngineSampler):
+    """The embedded engine, on the trainer's own model."""
+
+    def __init__(self, model: Any, tokenizer: Any, settings: OrpoSettings) -> None:
+        self._model = model.get_base_model() if hasattr(model, "peft_config") else model
+        sampling = Sampling(**settings.model_dump(include={"temperature", "top_p", "max_tokens"}))
+        super().__init__(self._model, tokenizer, sampling, settings.max_length)
+
+    def run(self, episodes: Coroutine[Any, Any, T]) -> T:
+        attention = self._model.config._attn_implementation
+        use_span_attention(self._model, "Set orpo.rollouts to vllm.")
+        release_memory()
+        try:
+            with generating(self._model):
+                return asyncio.run(episodes)
+        finally:
+            self._model.set_attn_implementation(attention)
+            self.engine.forget_prefixes()
+            release_memory()
+
+
+class VllmSampler:
+    """TRL's vLLM back end takes one batch from all processes at once, so turns go in rounds."""
+
+    def __init__(self, generation: Any, stop_tokens: list[int], max_length: int) -> None:
+        self.context_length = max_length
+        self._generation = generation
+        self._stop_tokens = stop_tokens
+        self._waiting: list[tuple[list[int], asyncio.Future[Draw]]] = []
+
+    async def draw(self, prompt: list[int], seed: int) -> Draw:
+        drawn: asyncio.Future[Draw] = asyncio.get_running_loop().create_future()
+        self._waiting.append((prompt, drawn))
+        return await drawn
+
+    def run(self, episodes: Coroutine[Any, Any, T]) -> T:
+        self._generation.sync_weights()
+        return asyncio.run(self._serve(episodes))
+
+    async def _serve(self, episodes: Coroutine[Any, Any, T]) -> T:
+        work = asyncio.create_task(episodes)
+        while True:
+            count = -1
+            while count != len(self._waiting):
+                count = len(self._waiting)
+                await asyncio.sleep(SETTLE_SECONDS)
+            if work.done():
+                work.result()  # An error must end this process, and with it the others.
+            done, waiting = zip(*gather_object([(work.done(), count)]), strict=True)
+            if all(done):
+                return work.result()
+            if any(waiting):
+                self._answer_waiting()
+
+    def _answer_waiting(self) -> None:
+        batch, self._waiting = self._waiting, []
+        replies = self._generation.generate([prompt for prompt, _ in batch], None, 1)[1]
+        for (_, drawn), tokens in zip(batch, replies, strict=True):
+            drawn.set_result(Draw(list(tokens), cut_off=tokens[-1] not in self._stop_tokens))
