@@ -58,8 +58,8 @@ environments:
   tasks: 60
   # Shares of tasks, assigned by a stable hash.
   splits:
-    sft: 0.5
-    rl: 0.2
+    sft: 0.6
+    rl: 0.1
     dev: 0.1
     test: 0.2
   # Tool calls allowed in one episode.
@@ -163,9 +163,9 @@ orpo:
   # orpo, or a baseline: seed, noisy, grpo, dapo or reinforce++ (see docs/training.md).
   algorithm: "orpo"
   # Rounds of rollouts; 0 leaves ORPO out.
-  steps: 8
+  steps: 6
   # Groups in a step, over all processes. Each is one task of the rl split.
-  tasks_per_step: 3
+  tasks_per_step: 2
   # Rollouts of a task, whose rewards are compared (G).
   group_size: 8
   # The share of a group that meets faults (nu).
@@ -191,7 +191,7 @@ orpo:
   # An environment with no skill takes those of others that fit its tools.
   borrow_skills: false
   # Of the rollouts, and of every log-probability.
-  temperature: 1.0
+  temperature: 0.7
   # Nucleus sampling of the rollouts.
   top_p: 1.0
   # Longest turn.

@@ -119,8 +119,8 @@ class Roles(Section):
 
 
 class Splits(Section):
-    sft: Share = 0.5
-    rl: Share = 0.2
+    sft: Share = 0.6
+    rl: Share = 0.1
     dev: Share = 0.1
     test: Share = 0.2
 
@@ -258,9 +258,9 @@ class ResftSettings(Section):
 class OrpoSettings(Section):
     algorithm: Algorithm = "orpo"
     """orpo, or a baseline: seed, noisy, grpo, dapo or reinforce++ (see docs/training.md)."""
-    steps: CountOrZero = 8
+    steps: CountOrZero = 6
     """Rounds of rollouts; 0 leaves ORPO out."""
-    tasks_per_step: Count = 3
+    tasks_per_step: Count = 2
     """Groups in a step, over all processes. Each is one task of the rl split."""
     group_size: Annotated[int, Field(ge=2)] = 8
     """Rollouts of a task, whose rewards are compared (G)."""
@@ -286,7 +286,7 @@ class OrpoSettings(Section):
     """Further skill libraries for the teacher, as JSON Lines in the paper's format."""
     borrow_skills: bool = False
     """An environment with no skill takes those of others that fit its tools."""
-    temperature: Positive = 1.0
+    temperature: Positive = 0.7
     """Of the rollouts, and of every log-probability."""
     top_p: Share = 1.0
     """Nucleus sampling of the rollouts."""

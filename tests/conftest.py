@@ -68,6 +68,13 @@ def finished(tmp_path_factory, tiny_model):
             "sample": {"tasks": 8},
             "synthesize": {"kr": 8},
             "resft": {"model": str(tiny_model), "learning_rate": 0.01},
+            "orpo": {
+                "steps": 2,
+                "group_size": 4,
+                "batch_size": 4,
+                "max_tokens": 8,
+                "placement": "system",
+            },
             "evaluate": {"episodes": 8, "unseen_task_episodes": 4, "max_tokens": 8},
         }
         create_workspace(root, Settings.model_validate(settings))

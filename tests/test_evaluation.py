@@ -78,5 +78,5 @@ def test_model_text_stays_text_in_the_report(board):
         messages=[said],
     )
     evaluation = json.loads(json.dumps(board)) | {"split": "test", "scope": "unseen_environments"}
-    page = render_report(evaluation, {}, [1.0], [], [row])
+    page = render_report(evaluation, {}, {"resft": [{"loss": 1.0}]}, [], [row])
     assert "&lt;script&gt;alert(1)" in page and "<script" not in page

@@ -1,17 +1,26 @@
 import json
 
+import pyarrow.parquet as pq
 import pytest
+import torch
 from datasets import load_dataset
+from transformers import AutoModelForCausalLM, AutoTokenizer
 from trl import SFTConfig, SFTTrainer
 
+from reflex_factory.envs.native import NativeDefinition
+from reflex_factory.episodes.case import Case
+from reflex_factory.episodes.scripted import ScriptedAgent
+from reflex_factory.formats.deployable import choose
 from reflex_factory.formats.export import export_workspace
 from reflex_factory.formats.training_sets import for_sharegpt
 from reflex_factory.models.chat_format import ChatFormat
+from reflex_factory.models.embedded.weights import load_weights
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message
+from reflex_factory.schemas.records import Task, Variant
 from reflex_factory.training.tokens import IGNORED, tokenize_row
 from reflex_factory.workspace.paths import Workspace
-from tests.support.cases import use
+from tests.support.cases import use, wait
 from tests.support.command import run_command
 from tests.test_pipeline import corpus
 
@@ -110,3 +119,49 @@ def test_the_command_counts_rows_and_replaces_nothing(copied):
     with pytest.raises(FactoryError, match="missing or damaged"):
         export_workspace(Workspace(copied), "trl", copied / "exports/trl")
     assert [path.name for path in (copied / "exports").iterdir()] == ["openai"]
+
+
+def test_verl_tasks_run_from_the_export_alone(finished, tmp_path):
+    export_workspace(Workspace(finished.root), "verl", tmp_path / "out")
+    rows = pq.read_table(tmp_path / "out/train.parquet").to_pylist()
+    tasks = [Task.model_validate_json(row["extra_info"]["task"]) for row in rows]
+    assert {task.split for task in tasks} == {"rl"}
+    assert not {task.id for task in tasks} & {row.task_id for row in corpus(finished.root)}
+    assert rows[-1]["prompt"][-1] == {"role": "user", "content": tasks[-1].instruction}
+    definition = NativeDefinition(tmp_path / "out/environments" / tasks[-1].env_id)
+    variant = Variant.model_validate_json(rows[-1]["extra_info"]["variant"])
+    case = Case(definition, tasks[-1], variant, rows[-1]["extra_info"]["max_calls"])
+    run = wait(case.run(ScriptedAgent(case)))
+    assert run.success and any(message.fault for message in run.messages)
+
+
+@pytest.mark.parametrize(
+    "rates, best, warned",
+    [
+        ([(0.9, 0.1), (1.0, 0.4), (1.0, 0.5)], "orpo", False),
+        ([(0.9, 0.1), (1.0, 0.4), (0.7, 0.5)], "resft", False),
+        ([(0.9, 0.5), (0.5, 0.5), (0.5, 0.9)], "orpo", True),
+    ],
+)
+def test_the_best_checkpoint_on_dev_is_chosen(rates, best, warned):
+    policies = {
+        name: {"clean": {"success_rate": clean}, "faults": {"success_rate": faults}}
+        for name, (clean, faults) in zip(("base", "resft", "orpo"), rates, strict=True)
+    }
+    chosen, warnings = choose(policies)
+    assert (chosen, bool(warnings)) == (best, warned)
+
+
+def test_the_exported_model_stands_alone_and_its_card_warns(copied):
+    summary = export_workspace(Workspace(copied), "model", folder := copied / "exports/model")
+    assert "no better than the base model" in summary["warnings"][0]
+    card = (folder / "README.md").read_text()
+    assert all(text in card for text in ("no better than", "test split", "dev split", "hermes"))
+    assert not (folder / "adapter_config.json").exists()
+    adapted, _ = load_weights(str(copied / "data/resft/checkpoint"), torch.float32, merge=False)
+    tokens = torch.arange(20)[None]
+    merged = AutoModelForCausalLM.from_pretrained(folder)
+    torch.testing.assert_close(merged(tokens).logits, adapted(tokens).logits, atol=1e-3, rtol=0)
+    reply = '<tool_call>{"name": "a", "arguments": {"n": 1}}</tool_call><|end|>'
+    parsed = AutoTokenizer.from_pretrained(folder).parse_response(reply, prefix="<|assistant|>")
+    assert parsed["tool_calls"][0]["function"] == {"name": "a", "arguments": {"n": 1}}

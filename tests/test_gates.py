@@ -8,9 +8,10 @@ import pytest
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.schemas.errors import GateError
 from reflex_factory.schemas.messages import Message
-from reflex_factory.schemas.records import Step, Validation
+from reflex_factory.schemas.records import Step, Trajectory, Validation
 from reflex_factory.store import tables
-from reflex_factory.tasks import resft
+from reflex_factory.store.shards import read_shard, write_shard
+from reflex_factory.tasks import orpo, resft
 from reflex_factory.tasks.shards import check_staged
 from reflex_factory.tasks.stage_run import StageRun
 from reflex_factory.workspace.paths import Workspace
@@ -195,3 +196,19 @@ def test_a_damaged_checkpoint(staged):
     (run.staged / "checkpoint/adapter_model.safetensors").write_bytes(b"cut short")
     with pytest.raises(GateError, match="checkpoint does not load"):
         resft.check_staged(run)
+
+
+def test_a_rollout_with_an_unearned_reward_or_an_evaluation_task(staged):
+    run = staged("orpo")
+    path = run.staged / "rollouts/00001.parquet"
+    first, second, *rest = read_shard(path, Trajectory)
+    held_out = run.cases("banking").split("test")[0].variant.id
+    planted = [
+        first.model_copy(update={"success": True}),
+        second.model_copy(update={"variant_id": held_out}),
+    ]
+    write_shard(path, planted + rest, Trajectory, "planted")
+    with pytest.raises(GateError) as refusal:
+        wait(orpo.check_staged(run))
+    assert f"fail on replay.\n    {first.id}" in str(refusal.value)
+    assert f"outside the rl split.\n    {second.id}" in str(refusal.value)

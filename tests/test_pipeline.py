@@ -1,7 +1,9 @@
 """The whole pipeline through real DVC, Prefect and Great Expectations."""
 
+import csv
 import json
 import os
+import re
 import shutil
 import signal
 import sqlite3
@@ -37,12 +39,18 @@ def corpus(root):
 
 
 def test_a_run_ends_with_scores_and_places(finished):
-    for expected in ("base", "resft", "always-retry", "duplicated writes", "data/resft/checkpoint"):
+    for expected in (
+        "change from resft",
+        "always-retry",
+        "duplicated writes",
+        "data/orpo/checkpoint",
+        "100% of tasks have a skill",
+    ):
         assert expected in finished.output
     scores = json.loads((finished.root / "metrics/evaluation.json").read_text())
     assert (scores["scope"], scores["environments"]) == ("unseen_environments", ["banking"])
     assert scores["unseen_tasks"]["environments"] == ["helpdesk", "warehouse"]
-    for policy in ("base", "resft"):
+    for policy in ("base", "resft", "orpo"):
         assert [each["episodes"] for each in scores["policies"][policy].values()] == [8, 8]
         assert [
             each["episodes"] for each in scores["policies"][policy]["faults"]["kinds"].values()
@@ -60,9 +68,42 @@ def test_the_corpus_has_every_kind_and_no_held_out_environment(finished):
     assert not any(message.content.startswith("Call ") for row in rows for message in row.messages)
 
 
-def test_dvc_plots_the_loss(copied):
+def test_dvc_plots_the_training_logs(copied):
     assert "WARNING" not in run_command("plots", "show", program="dvc", cwd=copied).output
-    assert '"loss"' in (copied / "dvc_plots/index.html").read_text()
+    page = (copied / "dvc_plots/index.html").read_text()
+    assert all(name in page for name in ('"loss"', "reward_faulted", "groups_without_signal"))
+
+
+def test_an_experiment_trains_a_baseline_without_sampling_again(finished, copied):
+    calls = len(finished.policy.requests)
+    author = {
+        f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
+    }
+    arguments = ["exp", "run", "orpo", "--name", "plus", "-S", "orpo.algorithm=reinforce++"]
+    output = run_command(*arguments, program="dvc", cwd=copied, **author).output
+    assert re.findall(r"Running stage '(\w+)'", output) == ["probe", "orpo"]
+    assert len(finished.policy.requests) == calls
+    shown = run_command("exp", "show", "--csv", program="dvc", cwd=copied).stdout
+    [row] = [row for row in csv.DictReader(shown.splitlines()) if row["Experiment"] == "plus"]
+    assert (row["orpo.algorithm"], row["groups_without_signal"]) == ("reinforce++", "1.0")
+
+
+def test_an_outside_corpus_is_mixed_in_and_marked(copied):
+    leaked = Workspace(copied).cases("banking").split("test")[0].task.instruction
+    rows = [
+        {"conversations": [{"from": "human", "value": said}, {"from": "gpt", "value": "Hello."}]}
+        for said in ("Hi.", leaked)
+    ]
+    (copied / "theirs.jsonl").write_text("\n".join([*map(json.dumps, rows), "{broken"]))
+    params = copied / "params.yaml"
+    every_kind = 'kinds: ["SR", "KR", "UR", "OWN"]\n  # ShareGPT'
+    text = params.read_text().replace(every_kind, "kinds: [SR]\n  # ShareGPT")
+    params.write_text(text.replace("unverified: []", "unverified: [theirs.jsonl]"))
+    output = run_command("stage", "resft", cwd=copied).output
+    assert f"{sum(row.kind == 'SR' for row in corpus(copied))} rows" in output
+    assert "1 unverified rows" in output
+    assert "repeats an evaluation task (1); unreadable (1)" in output
+    assert "theirs.jsonl:3" in (copied / "data/resft/training.json").read_text()
 
 
 def test_every_stage_ran_as_a_prefect_flow(finished):

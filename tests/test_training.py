@@ -8,6 +8,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.models.embedded.attention import use_span_attention
+from reflex_factory.models.embedded.packing import speed_up_frozen_layers
 from reflex_factory.models.embedded.weights import load_weights
 from reflex_factory.reflection.synthesis import with_loss_mask
 from reflex_factory.schemas.errors import FactoryError
@@ -90,6 +91,17 @@ def test_a_shared_prefix_gives_the_gradient_of_row_by_row_training(tiny_model, c
     assert batch["input_ids"].numel() < sum(len(each.input_ids) for each in examples) / 2
     for expected, actual in zip(plain.parameters(), shared.parameters(), strict=True):
         torch.testing.assert_close(actual.grad, expected.grad, rtol=1e-3, atol=1e-3)
+
+
+def test_the_faster_frozen_layers_give_the_same_gradient():
+    layers = torch.nn.Sequential(torch.nn.Linear(5, 7), torch.nn.Tanh(), torch.nn.Linear(7, 3))
+    layers[2].requires_grad_(False)
+    inputs, gradients = torch.randn(2, 4, 5), []
+    for _ in range(2):
+        gradients.append(torch.autograd.grad(layers(inputs).square().sum(), layers[0].weight))
+        speed_up_frozen_layers(layers)
+    assert "Frozen" in type(layers(inputs).grad_fn).__name__
+    torch.testing.assert_close(*gradients)
 
 
 def test_each_epoch_holds_every_row_and_most_batches_one_environment():

@@ -12,6 +12,7 @@ from accelerate import PartialState
 from accelerate.utils import broadcast_object_list
 from transformers import PrinterCallback, TrainerCallback
 
+from reflex_factory.models.embedded.packing import speed_up_frozen_layers
 from reflex_factory.models.embedded.weights import has_bfloat16
 from reflex_factory.progress import progress_bar
 from reflex_factory.schemas.errors import FactoryError
@@ -111,6 +112,7 @@ def fit(trainer: Any, job: Job, title: str, logged: list[str]) -> None:
     if not trainer.args.activation_checkpointing:
         # Otherwise gradients would be carried through the frozen lower layers for nothing.
         trainer.model.disable_input_require_grads()
+    speed_up_frozen_layers(trainer.model)
     with trainer.accelerator.main_process_first():
         save = _latest_save(job.folder / SAVES, tidy=first)
     if save and first:

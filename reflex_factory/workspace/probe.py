@@ -38,6 +38,7 @@ STAGE_CODE = {
         "models/wire.py",
         "models/prompts",
         "models/embedded/attention.py",
+        "models/embedded/packing.py",
     ],
     "orpo": [*_REFLECTION, "training", "formats/skill_library.py"],
     "evaluate": [*_EPISODES, "evaluation"],

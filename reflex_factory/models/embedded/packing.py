@@ -1,13 +1,25 @@
-"""oneDNN's pre-packed products, two to three times as fast on a CPU at decoding sizes."""
+"""Linear layers on oneDNN, whose float32 products beat torch's default on many CPUs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import torch
+from torch import Tensor
+
+
+def _on_one_dnn() -> bool:
+    return not torch.cuda.is_available() and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+
+
+def _product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
+    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
 
 
 class _PackedLinear(torch.nn.Module):
+    """Packing the weight beforehand pays at the small sizes of decoding."""
+
     def __init__(self, layer: Any) -> None:
         super().__init__()
         weight = layer.weight.detach()
@@ -16,15 +28,33 @@ class _PackedLinear(torch.nn.Module):
         self._packed = torch.ops.mkldnn._reorder_linear_weight(weight, 32)
         self.bias = layer.bias
 
-    def forward(self, inputs: torch.Tensor) -> Any:
-        return torch.ops.mkldnn._linear_pointwise(inputs, self._packed, self.bias, "none", [], "")
+    def forward(self, inputs: Tensor) -> Any:
+        return _product(inputs, self._packed, self.bias)
+
+
+class _FrozenProduct(torch.autograd.Function):
+    """oneDNN's operator has no gradient of its own."""
+
+    @staticmethod
+    def forward(context: Any, layer: torch.nn.Linear, inputs: Tensor) -> Any:
+        context.weight = layer.weight
+        return _product(inputs, layer.weight, layer.bias)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> Any:
+        return None, _product(gradients[0], context.weight.t())
+
+
+def speed_up_frozen_layers(model: Any) -> None:
+    """For LoRA, where nearly all the work is in layers that do not learn."""
+    for name, layer in model.named_modules() if _on_one_dnn() else []:
+        if type(layer) is torch.nn.Linear and not layer.weight.requires_grad and "lora" not in name:
+            layer.forward = partial(_FrozenProduct.apply, layer)  # type: ignore[method-assign]
 
 
 def _packable(module: Any, prefix: str = "") -> Iterator[str]:
     """The names of the linear layers. One with a LoRA adapter counts as a single layer."""
-    if torch.cuda.is_available() or not torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
-        return
-    for name, child in module.named_children():
+    for name, child in module.named_children() if _on_one_dnn() else []:
         if type(getattr(child, "base_layer", child)) is torch.nn.Linear:
             yield prefix + name
         else:
