@@ -303,7 +303,7 @@ class OrpoSettings(Section):
     rollouts: Literal["embedded", "vllm"] = "embedded"
     """What samples the rollouts. FSDP and DeepSpeed need vllm."""
     vllm_url: Url | None = None
-    """A server started with `trl vllm-serve`; null runs vLLM on the training GPUs."""
+    """A vLLM server that accepts weights from TRL; null runs vLLM on the training GPUs."""
     vllm_memory: Share = 0.3
     """The share of each training GPU that vLLM then takes."""
 

@@ -16,7 +16,6 @@ from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.shards import write_shard
 from reflex_factory.store.tables import SKILLS, TASKS, VARIANTS
 from reflex_factory.training.examples import write_examples
-from reflex_factory.training.fitting import per_process
 from reflex_factory.training.launch import launch
 from reflex_factory.training.lessons import gather_lessons
 from reflex_factory.training.worker import train
@@ -35,7 +34,7 @@ def small_workspace(root, model, skills=(RETRY,), split="rl", **sections):
     """One rl task, and ReSFT examples that teach it to the tiny model."""
     resft = {"model": str(model), "method": "full", "learning_rate": 0.02, "epochs": 60}
     resft |= {"batch_size": 1, "accumulation": 2, "warmup": 0}
-    orpo = {"steps": 1, "tasks_per_step": 2, "updates_per_step": 2, "temperature": 0.5}
+    orpo = {"steps": 1, "tasks_per_step": 2, "updates_per_step": 2, "temperature": 1.3}
     orpo |= {"learning_rate": 1e-3} | sections.pop("orpo", {})
     sections = {"environments": {"only": ["helpdesk"]}, "resft": resft, "orpo": orpo} | sections
     create_workspace(root, Settings.model_validate(sections))
@@ -129,9 +128,9 @@ def test_training_ends_with_a_killed_stage_and_resumes(tmp_path, tiny_model, alo
     torch.testing.assert_close(weights(workspace, "resft"), weights(alone, "resft"))
 
 
-def test_work_that_processes_cannot_share_is_named():
-    with pytest.raises(FactoryError, match="Make it a multiple of 2"):
-        per_process(3, 2, "orpo.tasks_per_step")
+def test_work_that_processes_cannot_share_is_named(tmp_path, tiny_model):
+    with pytest.raises(FactoryError, match=r"orpo\.tasks_per_step is 2.*a multiple of 3"):
+        launch(small_workspace(tmp_path, tiny_model, launch={"processes": 3}), "orpo")
 
 
 def test_a_missing_accelerate_config_is_named(tmp_path, tiny_model):

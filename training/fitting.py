@@ -15,7 +15,6 @@ from transformers import PrinterCallback, TrainerCallback
 from reflex_factory.models.embedded.packing import speed_up_frozen_layers
 from reflex_factory.models.embedded.weights import has_bfloat16
 from reflex_factory.progress import progress_bar
-from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.atomic import write_json
 from reflex_factory.training.launch import CHECKPOINT, SAVES, STEPS
 
@@ -53,15 +52,6 @@ def common_arguments(job: Job, gradient_checkpointing: bool) -> dict[str, Any]:
         "report_to": "none",
         "disable_tqdm": True,
     }
-
-
-def per_process(total: int, processes: int, setting: str) -> int:
-    if total % processes:
-        raise FactoryError(
-            f"{setting} is {total}, which {processes} processes cannot share equally. "
-            f"Make it a multiple of {processes}."
-        )
-    return total // processes
 
 
 class _Keeper(TrainerCallback):

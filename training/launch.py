@@ -4,11 +4,12 @@ import os
 import socket
 import subprocess
 import sys
-from typing import Any
+
+from pydantic import BaseModel
 
 from reflex_factory.processes import stop_tree
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.settings import LaunchSettings
+from reflex_factory.schemas.settings import Count, LaunchSettings
 from reflex_factory.store.user_files import read_yaml
 from reflex_factory.workspace.paths import Workspace
 
@@ -27,10 +28,31 @@ def _free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def machines(workspace: Workspace) -> int:
-    config = workspace.settings.launch.accelerate_config
-    fields = read_yaml(workspace.root / config, dict[str, Any]) if config else {}
-    return int(fields.get("num_machines", 1))
+class _Cluster(BaseModel):
+    """What we need to know of an Accelerate config."""
+
+    num_machines: int = 1
+    num_processes: Count
+
+
+def _cluster(workspace: Workspace, stage: str) -> _Cluster:
+    settings = workspace.settings
+    config = settings.launch.accelerate_config
+    cluster = (
+        read_yaml(workspace.root / config, _Cluster)
+        if config
+        else _Cluster(num_processes=settings.launch.processes)
+    )
+    setting, total = {
+        "resft": ("resft.accumulation", settings.resft.accumulation),
+        "orpo": ("orpo.tasks_per_step", settings.orpo.tasks_per_step),
+    }[stage]
+    if total % cluster.num_processes:
+        raise FactoryError(
+            f"{setting} is {total}, which {cluster.num_processes} processes cannot share equally. "
+            f"Make it a multiple of {cluster.num_processes}."
+        )
+    return cluster
 
 
 def _launcher(settings: LaunchSettings, machine: int) -> list[str]:
@@ -60,7 +82,7 @@ def _launcher(settings: LaunchSettings, machine: int) -> list[str]:
 def launch(workspace: Workspace, stage: str, machine: int = 0) -> None:
     """Returns when training is over. Every machine must see the workspace's files."""
     settings = workspace.settings.launch
-    count = machines(workspace)
+    count = _cluster(workspace, stage).num_machines
     if machine >= count:
         raise FactoryError(
             f"There is no machine {machine}: they count from 0, and there are {count}. Set "

@@ -16,7 +16,7 @@ from reflex_factory.models.embedded.weights import load_weights
 from reflex_factory.models.sources import adapter_base
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.settings import OrpoSettings
-from reflex_factory.training.fitting import Job, common_arguments, fit, per_process, training_dtype
+from reflex_factory.training.fitting import Job, common_arguments, fit, training_dtype
 from reflex_factory.training.groups import GroupSource
 from reflex_factory.training.launch import ROLLOUTS, world_size
 from reflex_factory.training.lessons import Lessons
@@ -27,7 +27,7 @@ from reflex_factory.training.samplers import LiveSampler, PolicySampler, VllmSam
 
 
 def grpo_config(settings: OrpoSettings, job: Job) -> GRPOConfig:
-    groups = per_process(settings.tasks_per_step, world_size(), "orpo.tasks_per_step")
+    groups = settings.tasks_per_step // world_size()
     return GRPOConfig(
         **common_arguments(job, settings.gradient_checkpointing),
         max_steps=settings.steps * settings.updates_per_step,

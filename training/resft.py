@@ -12,7 +12,7 @@ from reflex_factory.models.embedded.attention import use_span_attention
 from reflex_factory.models.embedded.weights import load_weights
 from reflex_factory.schemas.settings import ResftSettings
 from reflex_factory.training.examples import EXAMPLES
-from reflex_factory.training.fitting import Job, common_arguments, fit, per_process, training_dtype
+from reflex_factory.training.fitting import Job, common_arguments, fit, training_dtype
 from reflex_factory.training.launch import world_size
 from reflex_factory.training.shared_prefix import (
     SharedPrefixTrainer,
@@ -50,9 +50,7 @@ def _config(settings: ResftSettings, job: Job) -> SFTConfig:
         num_train_epochs=1 if shared else settings.epochs,
         train_sampling_strategy="sequential" if shared else "random",
         per_device_train_batch_size=settings.batch_size,
-        gradient_accumulation_steps=per_process(
-            settings.accumulation, world_size(), "resft.accumulation"
-        ),
+        gradient_accumulation_steps=settings.accumulation // world_size(),
         max_length=None,
         dataset_kwargs={"skip_prepare_dataset": True},
         logging_steps=1,

@@ -7,6 +7,7 @@ num_processes: 8
 mixed_precision: bf16
 deepspeed_config:
   zero_stage: 3
+  gradient_clipping: 1.0
   zero3_init_flag: true
   zero3_save_16bit_model: true
   deepspeed_multinode_launcher: standard
