@@ -15,3 +15,7 @@ class ModelUnavailableError(Exception):
 
 class ToolError(Exception):
     """Raise this in a tool to refuse a call. The agent sees the message, and nothing is written."""
+
+
+class ServerUnavailableError(FactoryError):
+    """An environment's server hung or died. In an episode that costs the episode, and no more."""

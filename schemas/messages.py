@@ -42,6 +42,13 @@ class ToolCall(Record):
     from_text: bool = False
 
 
+class PlannedCall(Record):
+    """A call as users write it in YAML."""
+
+    tool: str
+    arguments: dict[str, Any] = {}
+
+
 class Fault(Record):
     """An injected error. `argument` and `replacement` repeat what its text says to correct."""
 

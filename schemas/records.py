@@ -46,6 +46,8 @@ class Task(Stored):
     split: Split = "sft"
     # What the user says after each answer, in order.
     follow_ups: list[str] = []
+    # Read-only calls that show the state, where it cannot be read directly.
+    checks: list[ToolCall] = []
 
 
 class Strike(Record):

@@ -224,7 +224,7 @@ def test_admission_rejects_with_a_reason(folder, template, reason):
             "description: x\ntools:\n  get_ticket: {readonly: true}",
             r"env.yaml:3: .*Did you mean read_only",
         ),
-        ("env.yaml", "description: x\ntools:\n  get_tiket: {}", r"tools.py has no get_tiket"),
+        ("env.yaml", "description: x\ntools:\n  get_tiket: {}", r"there is no tool get_tiket"),
         (
             "env.yaml",
             "description: x\ntools:\n  create_ticket: {read_back: get_ticket}",

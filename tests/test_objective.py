@@ -84,6 +84,12 @@ def test_advantages_use_the_sample_deviation_and_equal_rewards_give_zero():
     assert over_step[1, 0].item() == pytest.approx((7 / 12) / math.sqrt(35 / 132), rel=1e-5)
 
 
+def test_a_rollout_lost_to_an_outage_is_no_part_of_its_group():
+    rewards = torch.tensor([[1.0, math.nan, 0], [math.nan] * 3, [1, math.nan, math.nan]])
+    expected = [math.sqrt(0.5), 0, -math.sqrt(0.5)] + [0] * 6
+    assert advantages(rewards, recipe()).flatten().tolist() == pytest.approx(expected, rel=1e-5)
+
+
 def test_a_trajectory_counts_once_however_long_unless_tokens_are_averaged():
     tokens = torch.tensor([[2.0, 8.0], [10.0, 0.0]])
     assert (token_weights(tokens, recipe()) * tokens).tolist() == [[0.25, 0.25], [0.25, 0]]

@@ -15,7 +15,7 @@ Group = list[Rollout]
 
 
 def has_signal(group: Group) -> bool:
-    return len({rollout.reward for rollout in group}) > 1
+    return len({rollout.reward for rollout in group if rollout.scored}) > 1
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,12 @@ from reflex_factory.training.recipes import Recipe
 
 
 def advantages(rewards_TG: Tensor, recipe: Recipe) -> Tensor:
-    """Clean and faulted rollouts of a task are normalised together."""
+    """Clean and faulted rollouts of a task are normalised together. A NaN reward is left out."""
     over = 1 if recipe.normalise_over == "group" else (0, 1)
-    mean, spread = rewards_TG.mean(over, keepdim=True), rewards_TG.std(over, keepdim=True)
-    return (rewards_TG - mean) / (spread + 1e-6)
+    centred_TG = (rewards_TG - rewards_TG.nanmean(over, keepdim=True)).nan_to_num()
+    others = ((~rewards_TG.isnan()).sum(over, keepdim=True) - 1).clamp(min=1)
+    spread = (centred_TG.square().sum(over, keepdim=True) / others).sqrt()
+    return centred_TG / (spread + 1e-6)
 
 
 def token_weights(tokens_TG: Tensor, recipe: Recipe) -> Tensor:

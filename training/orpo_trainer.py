@@ -66,7 +66,7 @@ class OrpoTrainer(GRPOTrainer):
             step, accelerator.process_index, accelerator.num_processes
         )
         self._means.add("rollouts", len(sampled), 1 / accelerator.num_processes)
-        for rollout in sampled:
+        for rollout in filter(lambda each: each.scored, sampled):
             self._means.add(
                 f"reward_{'faulted' if rollout.faulted else 'clean'}", rollout.reward, 1
             )
@@ -83,7 +83,7 @@ class OrpoTrainer(GRPOTrainer):
 
         def trained(rollout: Rollout) -> int:
             ignored = rollout.trajectory.outcome == "cut_off" and not recipe.train_on_cut_off
-            return 0 if ignored else rollout.tokens
+            return rollout.tokens if rollout.scored and not ignored else 0
 
         own = [[(each.reward, trained(each)) for each in group] for group in groups]
         rewards_TG, tokens_TG = torch.tensor(gather_object(own)).unbind(-1)

@@ -1,5 +1,6 @@
 """Rollouts: the one agent loop, with the sampled token ids kept, and their teacher's prompts."""
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -25,11 +26,12 @@ class Rollout:
     turns: list[Turn]
     # The same replies after the teacher's prompt; None where that adds nothing to the student's.
     taught: list[Turn | None]
+    # NaN if an environment's server failed, which says nothing about the policy.
+    reward: float
 
     @property
-    def reward(self) -> float:
-        """A rollout that outgrew its context has no verdict, and that was its own doing."""
-        return float(bool(self.trajectory.success))
+    def scored(self) -> bool:
+        return not math.isnan(self.reward)
 
     @property
     def tokens(self) -> int:
@@ -44,10 +46,15 @@ class _Recorder:
     name: str
     requests: list[Request] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
+    outgrown: bool = False
 
     async def reply(self, request: Request) -> Message:
         prompt = self.model.chat.prompt_ids(request.messages, request.tools)
-        message, draw = await self.model.continue_from(prompt, request)
+        try:
+            message, draw = await self.model.continue_from(prompt, request)
+        except ModelUnavailableError:
+            self.outgrown = True
+            raise
         self.requests.append(request)
         self.turns.append(Turn(prompt, draw.tokens))
         return message
@@ -86,4 +93,6 @@ async def roll_out(
         else None
         for request, turn in zip(recorder.requests, recorder.turns, strict=True)
     ]
-    return Rollout(run, case.variant.strike is not None, recorder.turns, taught)
+    # Outgrowing the context leaves no verdict either, and is the policy's own doing.
+    reward = math.nan if run.exclusion and not recorder.outgrown else float(bool(run.success))
+    return Rollout(run, case.variant.strike is not None, recorder.turns, taught, reward)

@@ -2,12 +2,12 @@
 
 import json
 import re
-import sqlite3
+from typing import Any
 
-from reflex_factory.envs.native import NativeDefinition, NativeEnvironment
-from reflex_factory.envs.templates import Candidate, candidates
+from reflex_factory.envs.protocol import Candidate, EnvDefinition, Environment
+from reflex_factory.envs.templates import candidates, filled
 from reflex_factory.envs.verifier import verify
-from reflex_factory.schemas.messages import Message, ToolCall, exchanges
+from reflex_factory.schemas.messages import Message, ToolCall
 from reflex_factory.schemas.records import Dropped, Split, Task
 from reflex_factory.schemas.settings import EnvironmentSettings
 from reflex_factory.store.hashing import unit
@@ -20,8 +20,8 @@ class _RejectedError(Exception):
 
 
 async def _perform(
-    definition: NativeDefinition, task: Task, plan: list[ToolCall]
-) -> tuple[NativeEnvironment, list[Message]]:
+    definition: EnvDefinition, task: Task, plan: list[ToolCall]
+) -> tuple[Environment, list[Message]]:
     env = definition.open(task.id)
     messages = [Message(role="user", content=task.instruction)]
     for call in plan:
@@ -29,19 +29,17 @@ async def _perform(
     return env, messages
 
 
-async def passes(
-    definition: NativeDefinition, task: Task, plan: list[ToolCall], answer: str
-) -> bool:
+async def passes(definition: EnvDefinition, task: Task, plan: list[ToolCall], answer: str) -> bool:
     env, messages = await _perform(definition, task, plan)
     messages.append(Message(role="assistant", content=answer))
-    return verify(task, definition.spec, messages, await env.changes()).passed
+    return verify(task, definition.spec, messages, await env.changes(task.checks)).passed
 
 
 def reference_answer(task: Task) -> str:
     return f"Done. {'; '.join(task.facts)}".strip()
 
 
-async def admission_failure(definition: NativeDefinition, task: Task) -> str | None:
+async def admission_failure(definition: EnvDefinition, task: Task) -> str | None:
     answer = reference_answer(task)
     if not await passes(definition, task, task.plan, answer):
         return "the reference plan fails: no tool returns its answer, or it varies between runs"
@@ -57,37 +55,40 @@ async def admission_failure(definition: NativeDefinition, task: Task) -> str | N
         if definition.spec.traits(step.name).writes and await passes(
             definition, task, rest, answer
         ):
-            return f"it passes without {step.name}: mark that tool read_only, or drop the call"
+            return (
+                f"it passes without {step.name}: mark that tool read_only, drop the call, or add "
+                "a check that shows its effect"
+            )
     return None
 
 
-async def _with_expectations(definition: NativeDefinition, candidate: Candidate) -> Task:
+def _from_result(value: Any, result: str) -> Any:
+    try:
+        return filled(value, RESULT_FIELD, lambda key: json.loads(result)[key])
+    except (ValueError, KeyError, TypeError) as error:
+        raise _RejectedError(f"it names a field that the last result lacks: {result}") from error
+
+
+async def _with_expectations(definition: EnvDefinition, candidate: Candidate) -> Task:
     """Runs the reference plan, to learn the changes and the facts that the task asks for."""
     task = candidate.task
-    env, messages = await _perform(definition, task, task.plan)
-    for call, result in exchanges(messages):
+    env, plan, last = definition.open(task.id), [], ""
+    for step in task.plan:
+        plan.append(ToolCall(name=step.name, arguments=_from_result(step.arguments, last)))
+        result = await env.call(plan[-1])
         if result.error:
-            raise _RejectedError(f"the reference call to {call.name} fails: {result.content}")
-    changes = await env.changes()
-    if changes and not any(definition.spec.traits(step.name).writes for step in task.plan):
+            raise _RejectedError(f"the reference call to {step.name} fails: {result.content}")
+        last = result.content
+    changes = await env.changes(task.checks)
+    if changes and not any(definition.spec.traits(step.name).writes for step in plan):
         raise _RejectedError("a tool that is marked read_only changes the database")
     if any(isinstance(value, bytes) for change in changes for value in change.values.values()):
         raise _RejectedError("it writes a BLOB, which a snapshot cannot hold: store text instead")
-    try:
-        if candidate.check and not env.db.execute(candidate.check, candidate.row).fetchone():
-            raise _RejectedError("its check returns no row after the reference plan")
-    except sqlite3.Error as error:
-        raise _RejectedError(f"its check is not valid SQL: {error}") from error
-    last = messages[-1].content
-    try:
-        facts = [
-            RESULT_FIELD.sub(lambda key: str(json.loads(last)[key[1]]), fact) for fact in task.facts
-        ]
-    except (ValueError, KeyError, TypeError) as error:
-        raise _RejectedError(
-            f"its answer names a field that the last result lacks: {last}"
-        ) from error
-    return task.model_copy(update={"changes": changes, "facts": facts})
+    facts = [str(_from_result(fact, last)) for fact in task.facts]
+    task = task.model_copy(update={"plan": plan, "changes": changes, "facts": facts})
+    if objection := await definition.objection(candidate, task):
+        raise _RejectedError(objection)
+    return task
 
 
 def _split(task: Task, settings: EnvironmentSettings) -> Split:
@@ -105,22 +106,28 @@ def _split(task: Task, settings: EnvironmentSettings) -> Split:
     return "test"
 
 
+async def admit_candidate(definition: EnvDefinition, candidate: Candidate) -> Task | Dropped:
+    try:
+        task = await _with_expectations(definition, candidate)
+        if reason := await admission_failure(definition, task):
+            raise _RejectedError(reason)
+    except _RejectedError as error:
+        reason, _, detail = str(error).partition(": ")
+        return Dropped(id=candidate.task.id, env_id=definition.id, reason=reason, detail=detail)
+    return task
+
+
 async def admit_tasks(
-    definition: NativeDefinition, settings: EnvironmentSettings
+    definition: EnvDefinition, settings: EnvironmentSettings
 ) -> tuple[list[Task], list[Dropped]]:
     admitted: list[Task] = []
     rejected = []
     for candidate in candidates(definition):
         if len(admitted) == settings.tasks:
             break
-        try:
-            task = await _with_expectations(definition, candidate)
-            if reason := await admission_failure(definition, task):
-                raise _RejectedError(reason)
-            admitted.append(task.model_copy(update={"split": _split(task, settings)}))
-        except _RejectedError as error:
-            reason, _, detail = str(error).partition(": ")
-            rejected.append(
-                Dropped(id=candidate.task.id, env_id=definition.id, reason=reason, detail=detail)
-            )
+        verdict = await admit_candidate(definition, candidate)
+        if isinstance(verdict, Dropped):
+            rejected.append(verdict)
+        else:
+            admitted.append(verdict.model_copy(update={"split": _split(verdict, settings)}))
     return admitted, rejected

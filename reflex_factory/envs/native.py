@@ -3,15 +3,17 @@
 import json
 import sqlite3
 from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from reflex_factory.envs.database import InitialState
 from reflex_factory.envs.functions import FunctionTool, load_tools
-from reflex_factory.envs.protocol import EnvSpec, invalid_call
-from reflex_factory.schemas.errors import FactoryError, ToolError
+from reflex_factory.envs.protocol import Candidate, EnvSpec, check_traits, invalid_call
+from reflex_factory.schemas.errors import ToolError
 from reflex_factory.schemas.messages import Message, ToolCall, tool_error
-from reflex_factory.schemas.records import Change, Snapshot
+from reflex_factory.schemas.records import Change, Snapshot, Task
 from reflex_factory.store.hashing import unit
 from reflex_factory.store.user_files import read_yaml, shown
 
@@ -64,7 +66,7 @@ class NativeEnvironment:
         ran = ToolCall(name=call.name, arguments=call.arguments)
         return Message(role="tool", content=text, ran=ran)
 
-    async def changes(self) -> list[Change]:
+    async def changes(self, checks: Sequence[ToolCall] = ()) -> list[Change]:
         return self._initial.changes(self.db)
 
     async def snapshot(self) -> Snapshot:
@@ -86,29 +88,32 @@ class NativeDefinition:
         self._functions = load_tools(folder / "tools.py")
         self._initial = InitialState(folder / "database.sql")
         self.tools = [function.spec for function in self._functions.values()]
-        self._check_traits()
+        check_traits(self.spec.tools, self.tools, shown(folder / "env.yaml"))
 
     def open(self, seed: str) -> NativeEnvironment:
         return NativeEnvironment(self._initial, self._functions, seed)
 
-    def _check_traits(self) -> None:
-        where = shown(self.folder / "env.yaml")
-        schemas = {tool.name: tool.parameters for tool in self.tools}
-        for name, traits in self.spec.tools.items():
-            helpers = [tool for tool in (traits.read_back, traits.alternative) if tool]
-            if unknown := [tool for tool in (name, *helpers) if tool not in schemas]:
-                raise FactoryError(
-                    f"{where}: tools.py has no {unknown[0]}. Its tools: {', '.join(schemas)}."
-                )
-            arguments = schemas[name]["properties"]
-            if traits.id_argument and traits.id_argument not in arguments:
-                raise FactoryError(
-                    f"{where}: {name} has no argument {traits.id_argument}. "
-                    f"Its arguments: {', '.join(arguments)}."
-                )
-            for helper in helpers:
-                if needed := sorted(set(schemas[helper].get("required", [])) - set(arguments)):
-                    raise FactoryError(
-                        f"{where}: {helper} needs {needed[0]}, which a call to {name} does not "
-                        "carry. Arguments are passed on by name, so name them alike."
-                    )
+    async def contents(self) -> dict[str, str]:
+        tables = self.rows("SELECT name FROM sqlite_master WHERE type = 'table'")
+        quoted = {each["name"]: each["name"].replace('"', '""') for each in tables}
+        return {
+            f"table {name}": json.dumps(self.rows(f'SELECT * FROM "{safe}" LIMIT 20'), default=str)
+            for name, safe in quoted.items()
+        }
+
+    def rows(self, query: str) -> list[dict[str, Any]]:
+        return self.open("tasks").db.execute(query).fetchall()
+
+    async def objection(self, candidate: Candidate, task: Task) -> str | None:
+        if task.checks:
+            return "`checks` is for MCP servers: give one SQL `check`"
+        if not candidate.check:
+            return None
+        env = self.open(task.id)
+        for call in task.plan:
+            await env.call(call)
+        try:
+            found = env.db.execute(candidate.check, candidate.row).fetchone()
+        except sqlite3.Error as error:
+            return f"its check is not valid SQL: {error}"
+        return None if found else "its check returns no row after the reference plan"

@@ -2,14 +2,18 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any, Protocol
 
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
+from reflex_factory.envs.mcp.settings import McpSettings
+from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message, Record, ToolCall, ToolSpec
-from reflex_factory.schemas.records import Change, Snapshot
+from reflex_factory.schemas.records import Change, Snapshot, Task
 
 
 class Environment(Protocol):
@@ -23,7 +27,7 @@ class Environment(Protocol):
 
     async def restore(self, snapshot: Snapshot) -> None: ...
 
-    async def changes(self) -> list[Change]:
+    async def changes(self, checks: Sequence[ToolCall] = ()) -> list[Change]:
         """How the state differs from the initial one, for the verifier."""
         ...
 
@@ -50,6 +54,7 @@ class EnvSpec(Record):
     builtin: bool = False
     ignore_columns: list[str] = []
     tools: dict[str, ToolTraits] = {}
+    mcp: McpSettings | None = None
 
     def traits(self, tool: str) -> ToolTraits:
         return self.tools.get(tool) or ToolTraits()
@@ -59,14 +64,61 @@ class EnvSpec(Record):
         return next((name for name, tool in self.tools.items() if tool.refreshes_credentials), None)
 
 
+@dataclass(frozen=True)
+class Candidate:
+    """A task that is yet to be admitted. Its plan and its facts may still name `{result.KEY}`."""
+
+    template: str
+    task: Task
+    row: dict[str, Any]
+    check: str | None
+
+
 class EnvDefinition(Protocol):
     """A back end: the description of an environment, and a source of fresh episodes."""
 
     id: str
+    folder: Path
     spec: EnvSpec
-    tools: list[ToolSpec]
+
+    @property
+    def tools(self) -> list[ToolSpec]: ...
 
     def open(self, seed: str) -> Environment: ...
+
+    async def contents(self) -> dict[str, str]:
+        """The initial state as text, by table or file, as far as it can be read directly."""
+        ...
+
+    def rows(self, query: str) -> list[dict[str, Any]]:
+        """The values that a task template's query asks for."""
+        ...
+
+    async def objection(self, candidate: Candidate, task: Task) -> str | None:
+        """Why this back end cannot admit a task whose plan runs, if there is a reason."""
+        ...
+
+
+def check_traits(declared: dict[str, ToolTraits], tools: Sequence[ToolSpec], where: str) -> None:
+    schemas = {tool.name: tool.parameters for tool in tools}
+    for name, traits in declared.items():
+        helpers = [tool for tool in (traits.read_back, traits.alternative) if tool]
+        if unknown := [tool for tool in (name, *helpers) if tool not in schemas]:
+            raise FactoryError(
+                f"{where}: there is no tool {unknown[0]}. The tools: {', '.join(schemas)}."
+            )
+        arguments = schemas[name]["properties"]
+        if traits.id_argument and traits.id_argument not in arguments:
+            raise FactoryError(
+                f"{where}: {name} has no argument {traits.id_argument}. "
+                f"Its arguments: {', '.join(arguments)}."
+            )
+        for helper in helpers:
+            if needed := sorted(set(schemas[helper].get("required", [])) - set(arguments)):
+                raise FactoryError(
+                    f"{where}: {helper} needs {needed[0]}, which a call to {name} does not "
+                    "carry. Arguments are passed on by name, so name them alike."
+                )
 
 
 def carried_over(call: ToolCall, target: str, tools: Sequence[ToolSpec]) -> ToolCall:

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from reflex_factory.envs.protocol import EnvDefinition, Environment
 from reflex_factory.envs.verifier import verify
-from reflex_factory.episodes.loop import Context, run_episode
+from reflex_factory.episodes.loop import Context, Episode, run_episode
 from reflex_factory.episodes.users import ScriptedUser
 from reflex_factory.faults.injector import FaultInjector
 from reflex_factory.models.protocol import Model
+from reflex_factory.schemas.errors import ServerUnavailableError
 from reflex_factory.schemas.messages import Message, exchanges
 from reflex_factory.schemas.records import Snapshot, Task, Trajectory, Variant
 
@@ -46,14 +47,18 @@ class Case:
     ) -> Trajectory:
         """`label` tells this run from others of the case; the model's name is the default."""
         env = self.open()
-        if start:
-            await env.restore(start.snapshot)
         history = start.messages if start else self.opening()
         user = ScriptedUser(self.task.follow_ups)
-        episode = await run_episode(env, model, user, history, self.max_calls, context, sample)
         verdict = None
-        if episode.exclusion is None:
-            verdict = verify(self.task, self.definition.spec, episode.messages, await env.changes())
+        try:
+            if start:
+                await env.restore(start.snapshot)
+            episode = await run_episode(env, model, user, history, self.max_calls, context, sample)
+            if episode.exclusion is None:
+                changes = await env.changes(self.task.checks)
+                verdict = verify(self.task, self.definition.spec, episode.messages, changes)
+        except ServerUnavailableError as error:
+            episode = Episode(history, "excluded", str(error))
         return Trajectory(
             id=f"{self.variant.id}/{label or model.name}#{sample}",
             env_id=self.task.env_id,
@@ -79,4 +84,6 @@ class Case:
         for call, stored in exchanges(messages):
             if await env.call(call) != stored:
                 return False
-        return verify(self.task, self.definition.spec, messages, await env.changes()).passed
+        return verify(
+            self.task, self.definition.spec, messages, await env.changes(self.task.checks)
+        ).passed

@@ -8,6 +8,7 @@ from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.faults.catalog import CUES, family_weights
 from reflex_factory.faults.injector import correction
+from reflex_factory.schemas.errors import ServerUnavailableError
 from reflex_factory.schemas.messages import Family, Kind
 from reflex_factory.schemas.records import Dropped, Strike, Task, Variant, WordingPool
 from reflex_factory.schemas.settings import Settings
@@ -43,6 +44,8 @@ def possible_strikes(definition: EnvDefinition, task: Task) -> Iterator[Strike]:
 async def unfairness(case: Case) -> str | None:
     """Why a variant must not be used, if there is a reason."""
     recovery = await case.run(ScriptedAgent(case))
+    if recovery.exclusion:
+        raise ServerUnavailableError(recovery.exclusion)
     if not recovery.success:
         return "the scripted recovery fails"
     strike = case.variant.strike

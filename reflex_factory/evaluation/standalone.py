@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from reflex_factory.envs.admission import admit_tasks
-from reflex_factory.envs.native import NativeDefinition
+from reflex_factory.envs.loading import load_definition
 from reflex_factory.episodes.casebook import Casebook
 from reflex_factory.episodes.variants import draw_variants
 from reflex_factory.evaluation.scores import run_policy, scoreboard
@@ -18,7 +18,7 @@ from reflex_factory.schemas.settings import ModelSettings, Settings
 
 
 async def load_cases(folder: Path, settings: Settings) -> Casebook:
-    definition = NativeDefinition(folder)
+    definition = load_definition(folder)
     tasks, _ = await admit_tasks(definition, settings.environments)
     variants, _ = await draw_variants(definition, tasks, settings)
     return Casebook(definition, tasks, variants, settings.environments.max_calls)

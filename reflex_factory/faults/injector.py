@@ -1,5 +1,7 @@
 """An Environment wrapper that makes scheduled faults happen, with their consequences."""
 
+from collections.abc import Sequence
+
 from pydantic import BaseModel
 
 from reflex_factory.envs.protocol import Environment, EnvSpec, invalid_call
@@ -126,8 +128,8 @@ class FaultInjector:
         self._state.calls[call.name] -= 1
         return await self._inner.call(call)
 
-    async def changes(self) -> list[Change]:
-        return await self._inner.changes()
+    async def changes(self, checks: Sequence[ToolCall] = ()) -> list[Change]:
+        return await self._inner.changes(checks)
 
     async def snapshot(self) -> Snapshot:
         faults = self._state.model_dump(mode="json", exclude_defaults=True)

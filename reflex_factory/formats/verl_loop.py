@@ -8,7 +8,8 @@ from uuid import uuid4
 
 from verl.experimental.agent_loop.agent_loop import AgentLoopBase, AgentLoopOutput
 
-from reflex_factory.envs.native import NativeDefinition
+from reflex_factory.envs.loading import load_definition
+from reflex_factory.envs.protocol import EnvDefinition
 from reflex_factory.episodes.case import Case
 from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.models.one_sequence import OneSequence
@@ -18,10 +19,10 @@ from reflex_factory.schemas.records import Task, Variant
 
 
 @cache
-def _definition(env_id: str) -> NativeDefinition:
+def _definition(env_id: str) -> EnvDefinition:
     if "REFLEX_ENVIRONMENTS" not in os.environ:
         raise FactoryError("Set REFLEX_ENVIRONMENTS to the export's environments/ folder.")
-    return NativeDefinition(Path(os.environ["REFLEX_ENVIRONMENTS"]) / env_id)
+    return load_definition(Path(os.environ["REFLEX_ENVIRONMENTS"]) / env_id)
 
 
 class _ServerSampler:

@@ -2,6 +2,7 @@
 
 import codecs
 import difflib
+import io
 import re
 import warnings
 from pathlib import Path
@@ -104,6 +105,14 @@ def read_yaml(path: Path, shape: type[T]) -> T:
                 for problem in error.errors()
             )
         ) from None
+
+
+def as_yaml(document: Any) -> str:
+    writer, text = YAML(), io.StringIO()
+    writer.width = 100
+    writer.representer.ignore_aliases = lambda data: True
+    writer.dump(document, text)
+    return text.getvalue()
 
 
 def _line(document: Any, location: tuple[int | str, ...]) -> int:

@@ -9,7 +9,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from reflex_factory.envs.discovery import selected_folders
-from reflex_factory.envs.native import NativeDefinition
+from reflex_factory.envs.loading import load_definition
+from reflex_factory.envs.protocol import EnvDefinition
 from reflex_factory.episodes.casebook import Casebook
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.settings import Settings
@@ -51,7 +52,7 @@ class Workspace:
         # All that DVC must not version: replies, staging, locks and Prefect's database.
         self.scratch = root / ".reflex"
         self.replies = self.scratch / "replies.sqlite"
-        self._definitions: dict[str, NativeDefinition] = {}
+        self._definitions: dict[str, EnvDefinition] = {}
 
     @classmethod
     def here(cls) -> "Workspace":
@@ -73,9 +74,9 @@ class Workspace:
             )
         return folders
 
-    def definition(self, env_id: str) -> NativeDefinition:
+    def definition(self, env_id: str) -> EnvDefinition:
         if env_id not in self._definitions:
-            self._definitions[env_id] = NativeDefinition(self.folders[env_id])
+            self._definitions[env_id] = load_definition(self.folders[env_id])
         return self._definitions[env_id]
 
     def read(self, table: Table[R], env_id: str) -> list[R]:

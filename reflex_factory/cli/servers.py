@@ -1,0 +1,221 @@
+"""env add, env tools and env serve."""
+
+import os
+import re
+import shlex
+import sys
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from reflex_factory.cli.output import JsonFlag, print_json, stray_output_to_stderr
+from reflex_factory.schemas.errors import FactoryError
+
+if TYPE_CHECKING:
+    from reflex_factory.formats.tool_lists import ToolFile
+
+Source = Annotated[
+    list[str],
+    typer.Argument(help="A URL, a file, or after -- a server's command.", metavar="SOURCE"),
+]
+Headers = Annotated[
+    list[str] | None,
+    typer.Option("--header", help="For a URL, such as 'Authorization: Bearer ${KEY}'."),
+]
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _words(command: str) -> list[str]:
+    try:
+        return shlex.split(command)
+    except ValueError as error:
+        raise FactoryError(f"A command cannot be split into words: {error}.") from error
+
+
+def _read_source(name: str, source: list[str], headers: list[str] | None) -> "ToolFile":
+    from reflex_factory.envs.mcp.settings import Server
+    from reflex_factory.formats.tool_lists import ToolFile, read_tool_file
+    from reflex_factory.store.user_files import DATA_FILES
+
+    first, alone = source[0], len(source) == 1
+    if any(":" not in header for header in headers or []):
+        raise FactoryError("--header takes 'NAME: VALUE', such as 'Authorization: Bearer ${KEY}'.")
+    if alone and first.startswith(("http://", "https://")):
+        pairs = [header.split(":", 1) for header in headers or []]
+        fields = {key.strip(): value.strip() for key, value in pairs}
+        return ToolFile(servers={name: Server(url=first, headers=fields)})
+    if headers:
+        raise FactoryError("--header goes with a URL. In an mcpServers file, write `headers`.")
+    # A long command is no valid path, which Path.is_file would raise about.
+    plain_file = os.access(first, os.R_OK) and not os.access(first, os.X_OK)
+    if alone and (plain_file or first.lower().endswith(DATA_FILES)):
+        return read_tool_file(Path(first))
+    command, *arguments = (_words(first) or ["?"]) if alone else source
+    return ToolFile(servers={name: Server(command=command, args=arguments)})
+
+
+def add(
+    env_id: Annotated[str, typer.Argument(help="The new environment's id.", metavar="ID")],
+    source: Source,
+    header: Headers = None,
+    folder: Annotated[
+        Path | None, typer.Option(help="The folder that the server works in. Episodes get copies.")
+    ] = None,
+    reset: Annotated[
+        str, typer.Option(help="A command that restores the server's initial state.")
+    ] = "",
+    keep_running: Annotated[
+        bool,
+        typer.Option(
+            "--keep-running", help="The server holds nothing in memory, so needs no restart."
+        ),
+    ] = False,
+    servers: Annotated[
+        str, typer.Option(help="Which of a file's servers, separated by commas.")
+    ] = "",
+    tools: Annotated[str, typer.Option(help="The only tools that agents see.")] = "",
+    read_only: Annotated[
+        str, typer.Option(help="Tools that change nothing and do not say so.")
+    ] = "",
+    allow_writes: Annotated[
+        str, typer.Option(help="Write tools to call for real, on a server that is not isolated.")
+    ] = "",
+    system_prompt: Annotated[str, typer.Option(help="Your agent's system prompt, or @FILE.")] = "",
+) -> None:
+    """Make an environment from live MCP servers."""
+    from reflex_factory.cli.surroundings import load_keys
+    from reflex_factory.envs.mcp.adding import Request, add_environment
+    from reflex_factory.store.user_files import read_text, shown
+    from reflex_factory.workspace.paths import find_root
+
+    root = find_root()
+    load_keys(root or Path.cwd())
+    found = _read_source(env_id, source, header).servers
+    if not found:
+        raise FactoryError(
+            f"{source[0]} starts no server. Give a command, a URL or an mcpServers file."
+        )
+    if unknown := sorted(set(_names(servers)) - set(found)):
+        raise FactoryError(f"There is no server {unknown[0]}. The servers: {', '.join(found)}.")
+    if not re.fullmatch(r"[^\W_][\w-]*", env_id):
+        raise FactoryError(f"{env_id} cannot be an id. Use only letters, digits, _ and -.")
+    if system_prompt.startswith("@"):
+        system_prompt = read_text(Path(system_prompt[1:])).strip()
+    target = (root / "environments" if root else Path.cwd()) / env_id
+    request = Request(
+        servers={name: found[name] for name in _names(servers) or found},
+        folder=folder,
+        reset=_words(reset),
+        only=_names(tools),
+        read_only=_names(read_only),
+        allow_writes=_names(allow_writes),
+        keep_running=keep_running,
+        system_prompt=system_prompt,
+    )
+    added = add_environment(target, request)
+    print(f"Made {shown(target)}.")
+    lists = {
+        "Reads": added.reads,
+        "Writes": added.writes,
+        "Left out, for want of --folder, --reset or --allow-writes": added.withheld,
+        "Not stored; put these in .env": added.variables,
+    }
+    for title, names in lists.items():
+        if names:
+            print(f"  {title}: {', '.join(names)}")
+    name = env_id if root else shown(target)
+    print(
+        f"Next: write tasks in {shown(target / 'tasks.yaml')}, and run `reflex-factory env check "
+        f"{name}`."
+    )
+
+
+def tools(source: Source, header: Headers = None, as_json: JsonFlag = False) -> None:
+    """List the tools of a live server or a file, with names and schemas that providers accept."""
+    from reflex_factory.cli.surroundings import surroundings
+    from reflex_factory.envs.safe_tools import safe_tools
+
+    surroundings()
+    found = _read_source("server", source, header)
+    if found.servers:
+        from reflex_factory.envs.mcp.live import list_once
+
+        found.groups.append(list_once(found.servers))
+    groups = [safe_tools(group) for group in found.groups]
+    for problem in found.problems:
+        print(f"Skipped {problem}", file=sys.stderr)
+    if as_json:
+        print_json(
+            [
+                {
+                    "server": each.listed.server,
+                    "name": each.listed.name,
+                    "alias": each.spec.name,
+                    "description": each.spec.description,
+                    "read_only": each.listed.read_only,
+                    "input_schema": each.spec.parameters,
+                    "notes": each.notes,
+                }
+                for group in groups
+                for each in group
+            ]
+        )
+        return
+    for group in groups:
+        for server, offered in groupby(group, lambda each: each.listed.server):
+            print(server)
+            for each in offered:
+                arguments = ", ".join(each.spec.parameters["properties"])
+                marks = "  read-only" * each.listed.read_only
+                marks += f"  (for {each.listed.name!r})" * (each.spec.name != each.listed.name)
+                print(f"  {each.spec.name}({arguments}){marks}")
+                for note in each.notes:
+                    print(f"    note: {note}")
+    print(f"{sum(map(len, groups))} tools" + f" of {len(groups)} servers" * (len(groups) > 1))
+
+
+def serve(
+    env: Annotated[str, typer.Argument(help="An environment's id or folder.")],
+    faults: Annotated[
+        float, typer.Option(min=0, max=1, help="Chance of a transient fault on each call.")
+    ] = 0.0,
+    strike: Annotated[
+        str | None,
+        typer.Option(
+            help="TOOL:KIND, such as create_ticket:committed, for that tool's first call."
+        ),
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Another seed gives other faults.")] = 0,
+    port: Annotated[
+        int | None,
+        typer.Option(min=1, max=65535, help="Serve streamable HTTP on loopback, at /mcp."),
+    ] = None,
+) -> None:
+    """Offer an environment as an MCP server, on standard input unless --port is given."""
+    import asyncio
+
+    from reflex_factory.cli.surroundings import surroundings
+    from reflex_factory.envs.discovery import find_folder
+    from reflex_factory.envs.loading import load_definition
+    from reflex_factory.episodes.serving import (
+        faulted,
+        mcp_server,
+        parse_strike,
+        serve_http,
+        serve_stdio,
+    )
+
+    with stray_output_to_stderr():
+        definition = load_definition(find_folder(surroundings()[1], env))
+    planned = parse_strike(strike, definition, seed) if strike else None
+    server = mcp_server(definition, faulted(definition, faults, planned, seed))
+    if port:
+        print(f"Serving {definition.id} at http://127.0.0.1:{port}/mcp", flush=True)
+        serve_http(server, port)
+    else:
+        asyncio.run(serve_stdio(server))

@@ -1,0 +1,136 @@
+"""Writes the environment folder for live MCP servers."""
+
+import os
+import re
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from reflex_factory.envs.mcp.definition import McpDefinition
+from reflex_factory.envs.mcp.folder import pack
+from reflex_factory.envs.mcp.secrets import Vault
+from reflex_factory.envs.mcp.settings import FOLDER, McpSettings, Server
+from reflex_factory.envs.protocol import EnvSpec, ToolTraits
+from reflex_factory.prompts import render_template
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.store.atomic import write_bytes
+from reflex_factory.store.user_files import as_yaml, explain, shown
+
+ARCHIVE = "state.tar"
+
+
+@dataclass(frozen=True)
+class Request:
+    servers: dict[str, Server]
+    folder: Path | None
+    reset: list[str]
+    only: list[str]
+    read_only: list[str]
+    allow_writes: list[str]
+    keep_running: bool
+    system_prompt: str
+
+
+@dataclass(frozen=True)
+class Added:
+    reads: list[str]
+    writes: list[str]
+    withheld: list[str]
+    # Values that were given in the clear, and are now expected in these variables.
+    variables: list[str]
+
+
+def _anchored(text: str, folder: Path | None) -> str:
+    """Servers run elsewhere than here, and must be pointed at the copy of their folder."""
+    flag, equals, value = text.partition("=") if text.startswith("-") else ("", "", text)
+    path = Path(os.path.expanduser(value))  # noqa: PTH111
+    if not value or not os.path.exists(path):  # noqa: PTH110
+        return text
+    if folder and path.resolve().is_relative_to(folder.resolve()):
+        return f"{flag}{equals}{FOLDER / path.resolve().relative_to(folder.resolve())}"
+    # A bare word is more likely a package or a subcommand than the folder of that name.
+    return f"{flag}{equals}{path.absolute()}" if re.search(r"[./\\]", value) else text
+
+
+def _settings(request: Request, vault: Vault) -> McpSettings:
+    folder, servers = request.folder, {}
+    for name, server in request.servers.items():
+        anchored = {
+            "command": server.command and _anchored(server.command, None),
+            "args": [_anchored(each, folder) for each in server.args],
+            "env": {key: _anchored(value, folder) for key, value in server.env.items()},
+        }
+        servers[name] = vault.server(name, server.model_copy(update=anchored))
+    if folder and not any(server.uses_folder for server in servers.values()):
+        raise FactoryError(
+            f"No server's command names {shown(folder)}, so its writes would not go to a copy. "
+            f"Pass that path, or {FOLDER}, to the server."
+        )
+    try:
+        return McpSettings(
+            servers=servers,
+            folder=ARCHIVE if folder else None,
+            reset=vault.arguments("reset", [_anchored(each, None) for each in request.reset]),
+            keep_running=request.keep_running,
+            only=request.only,
+            allow_writes=request.allow_writes,
+        )
+    except ValidationError as error:
+        raise FactoryError(
+            explain(error.errors()[0], McpSettings).replace("the file", "This")
+        ) from None
+
+
+def _describe(folder: Path, request: Request, mcp: McpSettings) -> tuple[EnvSpec, Added]:
+    description = f"The tools of {', '.join(mcp.servers)}."
+    spec = EnvSpec(description=description, system_prompt=request.system_prompt, mcp=mcp)
+    definition = McpDefinition(folder, spec, mcp)
+    try:
+        listed = definition.listed
+    finally:
+        definition.close()
+    if unknown := sorted({*request.read_only, *mcp.only, *mcp.allow_writes} - set(listed)):
+        raise FactoryError(f"No server has {unknown[0]}. Their tools: {', '.join(listed)}.")
+    reads = [
+        alias
+        for alias, tool in listed.items()
+        if tool.listed.read_only or alias in request.read_only
+    ]
+    traits = dict.fromkeys(reads, ToolTraits(read_only=True))
+    definition.spec = spec = spec.model_copy(update={"tools": traits})
+    offered = [tool.name for tool in definition.tools]
+    if not offered:
+        raise FactoryError(
+            "No tool says that it is read-only, and the server's state cannot be isolated. Give "
+            f"--folder or --reset, or name reads with --read-only. Its tools: {', '.join(listed)}."
+        )
+    return spec, Added(
+        reads=[alias for alias in offered if alias in reads],
+        writes=[alias for alias in offered if alias not in reads],
+        withheld=[alias for alias in mcp.only or listed if alias not in offered],
+        variables=[],
+    )
+
+
+def add_environment(target: Path, request: Request) -> Added:
+    """The folder appears whole or not at all. No tool is called."""
+    if target.exists():
+        raise FactoryError(f"{shown(target)} exists already. Choose another id, or delete it.")
+    vault = Vault()
+    mcp = _settings(request, vault)
+    os.environ.update(vault.values)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
+        staged = Path(scratch) / target.name
+        staged.mkdir()
+        if request.folder:
+            pack(request.folder, staged / ARCHIVE)
+        spec, added = _describe(staged, request, mcp)
+        write_bytes(staged / "env.yaml", as_yaml(spec.model_dump(exclude_defaults=True)).encode())
+        (staged / "tasks.yaml").write_text(
+            render_template(__file__, "tasks.yaml"), encoding="utf-8"
+        )
+        staged.replace(target)
+    return replace(added, variables=list(vault.values))

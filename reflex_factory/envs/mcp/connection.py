@@ -1,0 +1,161 @@
+"""One connection to one MCP server, by standard input or streamable HTTP."""
+
+import asyncio
+import json
+import logging
+import os
+import shutil
+import sys
+import tempfile
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Any, TextIO
+
+import httpx2
+from mcp import Client, StdioServerParameters
+from mcp.client.stdio import stdio_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import (
+    ConnectionClosedError,
+    MCPError,
+    RequestTimeoutError,
+    SessionNotFoundError,
+)
+
+from reflex_factory.envs.mcp.settings import FOLDER, Server, expanded
+from reflex_factory.envs.safe_tools import ListedTool, listed_tool
+from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
+
+SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
+DEAD = (ConnectionClosedError, RequestTimeoutError, SessionNotFoundError)
+# The SDK logs a traceback for each stray line that a server prints.
+logging.getLogger("mcp").setLevel(logging.CRITICAL)
+
+
+def _cause(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return str(error) or type(error).__name__
+
+
+def _text_of(result: Any) -> str:
+    parts = [
+        getattr(getattr(part, "resource", part), "text", f"[{part.type}]")
+        for part in result.content
+    ]
+    if not parts and result.structured_content is not None:
+        return json.dumps(result.structured_content, ensure_ascii=False)
+    return "\n".join(parts)
+
+
+class Connection:
+    """The SDK's client must be left by the task that entered it, so one task holds it open."""
+
+    def __init__(self, name: str, server: Server, folder: Path, timeout: float) -> None:
+        self.name = name
+        self._server = server
+        self._folder = folder
+        self._timeout = timeout
+        self._closing = asyncio.Event()
+        self._refused: int | None = None
+
+    def _filled(self, text: str) -> str:
+        return expanded(text).replace(FOLDER, str(self._folder))
+
+    async def _note_status(self, response: httpx2.Response) -> None:
+        if response.request.method == "POST":
+            self._refused = response.status_code if response.is_error else None
+
+    async def _transport(self, stack: AsyncExitStack, log: TextIO) -> Any:
+        server = self._server
+        if server.url:
+            http = httpx2.AsyncClient(
+                headers={key: expanded(value) for key, value in server.headers.items()},
+                timeout=self._timeout,
+                event_hooks={"response": [self._note_status]},
+            )
+            await stack.enter_async_context(http)
+            return streamable_http_client(expanded(server.url), http_client=http)
+        program = shutil.which(self._filled(server.command or ""))
+        if program is None:
+            raise FactoryError(
+                f"The server {self.name} needs {server.command}, which is not on PATH."
+            )
+        command = [*SUPERVISOR, str(os.getpid())] if os.name == "posix" else []
+        command += [str(Path(program).absolute()), *map(self._filled, server.args)]
+        variables = {key: self._filled(value) for key, value in server.env.items()}
+        return stdio_client(
+            StdioServerParameters(
+                command=command[0], args=command[1:], env=variables, cwd=self._folder
+            ),
+            log,
+        )
+
+    async def _hold(self, ready: asyncio.Future[Client]) -> None:
+        with tempfile.TemporaryFile("w+", errors="replace") as log:
+            try:
+                async with AsyncExitStack() as stack:
+                    client = Client(
+                        await self._transport(stack, log),
+                        read_timeout_seconds=self._timeout,
+                        validate_tool_results=False,
+                        cache=None,
+                    )
+                    ready.set_result(await stack.enter_async_context(client))
+                    await self._closing.wait()
+            except Exception as error:  # Transports raise from several hierarchies, in groups.
+                if not ready.done():
+                    log.seek(0)
+                    known = isinstance(error, FactoryError)
+                    ready.set_exception(error if known else self._down(error, log.read()[-600:]))
+
+    def _down(self, error: BaseException, printed: str = "") -> ServerUnavailableError:
+        if self._refused in (401, 403):
+            cause = (
+                f"refused us with HTTP {self._refused}. Check its headers, and their keys in .env"
+            )
+        else:
+            status = f" (HTTP {self._refused})" if self._refused else ""
+            cause = (
+                f"does not answer{status}: {_cause(error)}. Check its command or url, and "
+                "mcp.timeout"
+            )
+        said = f" It printed:\n{printed.strip()}" if printed.strip() else ""
+        return ServerUnavailableError(f"The server {self.name} {cause}.{said}")
+
+    async def open(self) -> None:
+        ready: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
+        self._holder = asyncio.create_task(self._hold(ready))
+        self._client = await ready
+
+    async def close(self) -> None:
+        self._closing.set()
+        await self._holder
+
+    async def list_tools(self) -> list[ListedTool]:
+        tools: list[ListedTool] = []
+        cursor: str | None = None
+        seen: set[str | None] = set()
+        try:
+            # The last page has no cursor, and a careless server repeats one.
+            while cursor not in seen:
+                seen.add(cursor)
+                page = await self._client.list_tools(cursor=cursor)
+                listed = [
+                    listed_tool(self.name, each.model_dump(by_alias=True)) for each in page.tools
+                ]
+                tools += [tool for tool in listed if tool not in tools]
+                cursor = page.next_cursor
+        except Exception as error:
+            raise self._down(error) from error
+        return tools
+
+    async def call(self, tool: str, arguments: dict[str, Any]) -> tuple[str, bool]:
+        """The result's text, and whether it is an error. A dead server is no result."""
+        try:
+            result = await self._client.call_tool(tool, arguments)
+        except Exception as error:
+            if isinstance(error, MCPError) and not isinstance(error, DEAD) and not self._refused:
+                return f"Error: {error}", True
+            raise self._down(error) from error
+        return _text_of(result), bool(result.is_error)

@@ -1,0 +1,188 @@
+"""The MCP back end: a folder with env.yaml and tasks.yaml, whose tools are live servers'."""
+
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from reflex_factory.envs.mcp.background import close_at_exit, in_background, submit
+from reflex_factory.envs.mcp.changes import file_changes, noticed, result_changes
+from reflex_factory.envs.mcp.live import ROOT, LiveServers
+from reflex_factory.envs.mcp.replay import Outcome, Replayer, Step, Trail
+from reflex_factory.envs.mcp.settings import McpSettings
+from reflex_factory.envs.mcp.volatile import with_tokens
+from reflex_factory.envs.protocol import Candidate, EnvSpec, check_traits, invalid_call
+from reflex_factory.envs.safe_tools import SafeTool, safe_tools
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec, tool_error
+from reflex_factory.schemas.records import Change, Snapshot, Task
+from reflex_factory.store.user_files import shown
+
+
+def _step(call: ToolCall) -> Step:
+    return call.name, json.dumps(call.arguments, sort_keys=True, ensure_ascii=False)
+
+
+class McpEnvironment:
+    def __init__(self, definition: "McpDefinition") -> None:
+        self.tools = definition.tools
+        self._definition = definition
+        self._replayer = definition.replayer
+        self._trail: Trail = ()
+        self._written: list[ToolCall] = []
+
+    async def _outcome(self, trail: Trail, call: ToolCall) -> Outcome:
+        return await in_background(self._replayer.outcome(trail, _step(call)))
+
+    async def call(self, call: ToolCall) -> Message:
+        if problem := invalid_call(call, self.tools):
+            return tool_error(problem)
+        outcome = await self._outcome(self._trail, call)
+        ran = ToolCall(name=call.name, arguments=call.arguments)
+        if self._replayer.shapes_state(_step(call), outcome):
+            self._trail += (_step(call),)
+        if outcome.failed:
+            return tool_error(outcome.text)
+        if self._definition.spec.traits(call.name).writes:
+            self._written.append(ran)
+        return Message(role="tool", content=outcome.text, ran=ran)
+
+    def _masked(self, text: str) -> str:
+        fresh = self._replayer.stand_ins
+        return with_tokens(text, lambda token: "ID" if token in fresh else token)
+
+    async def changes(self, checks: Sequence[ToolCall] = ()) -> list[Change]:
+        definition = self._definition
+        checks, seen = definition.with_shared(checks), []
+        # An unfit check is never run, and its task is rejected.
+        if not self._trail or definition.unfit_check(checks):
+            return []
+        # First the episode's own state, in which the servers most likely still are.
+        for trail in (self._trail, ()):
+            results = [(await self._outcome(trail, check)).text for check in checks]
+            files = (
+                await in_background(self._replayer.files(trail)) if definition.mcp.folder else {}
+            )
+            masked = {self._masked(name): self._masked(text) for name, text in files.items()}
+            seen.append((list(map(self._masked, results)), masked))
+        (after, files_after), (before, files_before) = seen
+        changes = file_changes(files_before, files_after)
+        for check, old, new in zip(checks, before, after, strict=True):
+            changes += result_changes(" ".join(_step(check)), old, new)
+        # Where nothing shows a write, the call stands for its effect.
+        return changes + [
+            noticed(
+                call.name, **{f"with {key}": str(value) for key, value in call.arguments.items()}
+            )
+            for call in self._written
+            if not (checks or definition.mcp.folder) or not definition.isolated(call.name)
+        ]
+
+    async def snapshot(self) -> Snapshot:
+        return {"calls": [list(step) for step in self._trail]}
+
+    async def restore(self, snapshot: Snapshot) -> None:
+        self._trail, self._written = (), []
+        for name, arguments in snapshot["calls"]:
+            await self.call(ToolCall(name=name, arguments=json.loads(arguments)))
+
+
+class McpDefinition:
+    """Starts its servers when their tools are first needed."""
+
+    def __init__(self, folder: Path, spec: EnvSpec, mcp: McpSettings) -> None:
+        self.id = folder.name
+        self.folder = folder
+        self.spec = spec
+        self.mcp = mcp
+        self._servers = LiveServers(mcp, folder.absolute())
+        close_at_exit(self._servers.close)
+
+    def close(self) -> None:
+        submit(self._servers.close()).result()
+
+    @cached_property
+    def listed(self) -> dict[str, SafeTool]:
+        """Every tool of the servers, by its alias."""
+        tools = safe_tools(submit(self._servers.list_tools()).result())
+        return {tool.spec.name: tool for tool in tools}
+
+    def isolated(self, alias: str) -> bool:
+        return self.mcp.isolates(self.listed[alias].listed.server)
+
+    def withheld(self, alias: str) -> bool:
+        """A write that no reset undoes would change real data, many times over."""
+        may_write = self.isolated(alias) or alias in self.mcp.allow_writes
+        return not (self.spec.traits(alias).read_only or may_write)
+
+    @cached_property
+    def tools(self) -> list[ToolSpec]:
+        where = shown(self.folder / "env.yaml")
+        if unknown := sorted({*self.mcp.only, *self.mcp.allow_writes} - set(self.listed)):
+            raise FactoryError(
+                f"{where}: no server has {unknown[0]}. Their tools: {', '.join(self.listed)}."
+            )
+        offered = [alias for alias in self.mcp.only or self.listed if not self.withheld(alias)]
+        tools = [self.listed[alias].spec for alias in offered]
+        # A tool that is hidden may keep its traits.
+        traits = {
+            name: each
+            for name, each in self.spec.tools.items()
+            if name in offered or name not in self.listed
+        }
+        check_traits(traits, tools, where)
+        return tools
+
+    @cached_property
+    def replayer(self) -> Replayer:
+        tools = {alias: tool.listed for alias, tool in self.listed.items()}
+        return Replayer(
+            self._servers, tools, lambda alias: not self.spec.traits(alias).read_only, self.isolated
+        )
+
+    def with_shared(self, checks: Sequence[ToolCall]) -> list[ToolCall]:
+        return [
+            *(ToolCall(name=each.tool, arguments=each.arguments) for each in self.mcp.checks),
+            *checks,
+        ]
+
+    def unfit_check(self, checks: Sequence[ToolCall]) -> str | None:
+        """A check may use a read that agents are not shown, and must never write."""
+        for check in checks:
+            if problem := invalid_call(check, [tool.spec for tool in self.listed.values()]):
+                return problem
+            if not self.spec.traits(check.name).read_only:
+                return f"{check.name} is not marked read_only in env.yaml."
+        return None
+
+    def open(self, seed: str) -> McpEnvironment:
+        return McpEnvironment(self)
+
+    async def contents(self) -> dict[str, str]:
+        files = await in_background(self.replayer.files(())) if self.mcp.folder else {}
+        return {f"{ROOT}/{name}": text for name, text in files.items()}
+
+    def rows(self, query: str) -> list[dict[str, Any]]:
+        raise FactoryError(
+            f"{shown(self.folder / 'tasks.yaml')}: a server has no `query`. List the values "
+            "under `rows`."
+        )
+
+    async def objection(self, candidate: Candidate, task: Task) -> str | None:
+        if candidate.check:
+            return "a server has no SQL `check`: list read-only calls under `checks`"
+        if problem := self.unfit_check(self.with_shared(task.checks)):
+            return f"a check cannot run: {problem}"
+        steps = [*task.plan, *self.with_shared(task.checks)]
+        trail: Trail = ()
+        for call in steps:
+            outcome = await in_background(self.replayer.outcome(trail, _step(call)))
+            trail += (_step(call),) * self.replayer.shapes_state(_step(call), outcome)
+        if found := await in_background(self.replayer.first_difference(list(map(_step, steps)))):
+            tool, then, now = found
+            return (
+                f"it varies between runs: {tool} gave {then[:120]!r}, and after a reset "
+                f"{now[:120]!r}"
+            )
+        return None

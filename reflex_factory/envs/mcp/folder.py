@@ -1,0 +1,73 @@
+"""A server's working folder: kept as an archive, unpacked for each state, and compared."""
+
+import hashlib
+import shutil
+import tarfile
+from pathlib import Path
+
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.store.user_files import shown
+
+LARGEST_BYTES = 200 << 20
+LONGEST_TEXT = 100_000
+BINARY = "binary "
+BOOKKEEPING = (".git", "__pycache__")
+
+
+def pack(folder: Path, archive: Path) -> None:
+    """An archive keeps a nested repository and the files' times, which git would lose."""
+    if not folder.is_dir():
+        raise FactoryError(
+            f"{shown(folder)} is not a folder. Name the one that the server works in."
+        )
+    if (folder / ".git").is_file():
+        raise FactoryError(
+            f"{shown(folder)} is a git worktree, so a copy would write to the original. Use a "
+            "clone."
+        )
+    if archive.resolve().is_relative_to(folder.resolve()):
+        raise FactoryError(
+            f"{shown(folder)} holds this workspace. Name a folder with only the server's files."
+        )
+    if sum(path.lstat().st_size for path in folder.rglob("*")) > LARGEST_BYTES:
+        raise FactoryError(
+            f"{shown(folder)} is over {LARGEST_BYTES >> 20} MB, and is copied for every episode. "
+            "Name a smaller sample."
+        )
+    with tarfile.open(archive, "w") as tar:
+        tar.add(folder.resolve(), ".")
+
+
+def unpack(archive: Path, folder: Path) -> None:
+    """The folder itself stays, because a running server has it as its working directory."""
+    for entry in folder.iterdir():
+        shutil.rmtree(entry) if entry.is_dir() and not entry.is_symlink() else entry.unlink()
+    try:
+        with tarfile.open(archive) as tar:
+            tar.extractall(folder, filter="data")
+    except tarfile.FilterError as error:
+        raise FactoryError(
+            f"The folder cannot be isolated: {error}. Remove that, and add it again."
+        ) from error
+    except (OSError, tarfile.TarError) as error:
+        raise FactoryError(
+            f"{shown(archive)} cannot be unpacked: {error}. Make it with tar."
+        ) from error
+
+
+def _content(path: Path) -> str:
+    if path.is_symlink() or not path.is_file():
+        return "(folder)" if path.is_dir() else "(link)"
+    raw = path.read_bytes()
+    if b"\0" in raw or len(raw) > LONGEST_TEXT:
+        return BINARY + hashlib.sha256(raw).hexdigest()
+    return raw.decode(errors="replace")
+
+
+def contents(folder: Path) -> dict[str, str]:
+    return {
+        path.relative_to(folder).as_posix(): _content(path)
+        for path in sorted(folder.rglob("*"))
+        if not set(path.relative_to(folder).parts) & set(BOOKKEEPING)
+        and not path.name.endswith(("-wal", "-shm", "-journal"))
+    }

@@ -1,0 +1,55 @@
+"""Takes keys out of a server's settings, and leaves ${VARIABLES} in their place."""
+
+import re
+
+from reflex_factory.envs.mcp.settings import FOLDER, VARIABLE, Server
+
+SECRET_FLAG = re.compile(
+    r"--?[\w-]*(key|token|secret|pass|auth|credential|header)[\w-]*", re.IGNORECASE
+)
+SECRET_URL = re.compile(r"\w+://(?:[^/\s]*@|\S*\?|\S*/[\w-]{24,})")
+
+
+class Vault:
+    """Any header or environment value may be a key. Of arguments, those that look like one."""
+
+    def __init__(self) -> None:
+        self.values: dict[str, str] = {}
+
+    def _hidden(self, value: str, *words: str) -> str:
+        if not value or VARIABLE.search(value) or FOLDER in value:
+            return value
+        name = re.sub(r"[^A-Z0-9]+", "_", "_".join(words).upper()).strip("_")
+        name = name if name[:1].isalpha() else f"MCP_{name}"
+        while self.values.setdefault(name, value) != value:
+            name += "_2"
+        return f"${{{name}}}"
+
+    def argument(self, owner: str, value: str, before: str = "") -> str:
+        flag, equals, rest = value.partition("=")
+        if equals and SECRET_FLAG.fullmatch(flag):
+            return f"{flag}={self._hidden(rest, owner, flag)}"
+        if SECRET_FLAG.fullmatch(before) and not value.startswith("-"):
+            return self._hidden(value, owner, before)
+        if SECRET_URL.search(value):
+            return self._hidden(value, owner, "url")
+        if re.search(r"(?i)\b(bearer|basic) \S|\w*(key|token|secret|password)\w*[=:]", value):
+            return self._hidden(value, owner, "credential")
+        return value
+
+    def arguments(self, owner: str, values: list[str]) -> list[str]:
+        return [
+            self.argument(owner, value, before)
+            for before, value in zip(["", *values], values, strict=False)
+        ]
+
+    def server(self, name: str, server: Server) -> Server:
+        changes = {
+            "args": self.arguments(name, server.args),
+            "url": server.url and self.argument(name, server.url),
+            "env": {key: self._hidden(value, name, key) for key, value in server.env.items()},
+            "headers": {
+                key: self._hidden(value, name, key) for key, value in server.headers.items()
+            },
+        }
+        return server.model_copy(update=changes)
