@@ -44,14 +44,18 @@ models:
   analyzer: null
   # Optional. Sampled runs on which it disagrees with the verifier are not paired.
   judge: null
+  # Optional. Writes the environments in `environments.build`; give it 8192 max_tokens.
+  builder: null
   # Optional. Writes the corrections in UR rows, which otherwise come from templates.
   user: null
 
 environments:
-  # False leaves out the built-in environments.
-  builtins: true
-  # Ids to use; empty means every folder under environments/.
+  # The built-in environments to use beside your own; true means all, and false none.
+  builtins: ["helpdesk", "warehouse", "calendar", "banking", "deployments"]
+  # If not empty, these ids are used and no others.
   only: []
+  # Ids and topics, such as {vet: a veterinary clinic}, for `models.builder` to write.
+  build: {}
   # Never mined or trained on. Their tasks are all dev or test.
   held_out: ["banking", "deployments"]
   # Most tasks per environment.
@@ -173,7 +177,7 @@ orpo:
   # Passes over a step's rollouts. Clipping acts from the second one on.
   updates_per_step: 1
   # Constant, with AdamW. A full fine-tune needs about 1e-6.
-  learning_rate: 0.0001
+  learning_rate: 3.0e-05
   # How far a token's probability ratio may move (epsilon).
   clip: 0.2
   # The pull toward the ReSFT checkpoint (lambda_kl).
@@ -206,7 +210,7 @@ orpo:
   gradient_checkpointing: false
   # What samples the rollouts. FSDP and DeepSpeed need vllm.
   rollouts: "embedded"
-  # A server started with `trl vllm-serve`; null runs vLLM on the training GPUs.
+  # A vLLM server that accepts weights from TRL; null runs vLLM on the training GPUs.
   vllm_url: null
   # The share of each training GPU that vLLM then takes.
   vllm_memory: 0.3

@@ -1,6 +1,7 @@
 """One Prefect flow per stage: build into staging, pass the gate, publish."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from reflex_factory.faults.catalog import catalog
 from reflex_factory.progress import progress_bar, together
 from reflex_factory.store.atomic import write_json
 from reflex_factory.store.tables import dropped_by
-from reflex_factory.tasks import evaluate, orpo, report, resft, sample, shards
+from reflex_factory.tasks import environments, evaluate, orpo, report, resft, sample, shards
 from reflex_factory.tasks.stage_run import StageRun, running
 
 SHARDS_AT_ONCE = 8
@@ -34,6 +35,9 @@ def _summary(run: StageRun, metrics: dict[str, Any], work: str) -> str:
 
 async def _shard_stage(root: Path, stage: str) -> str:
     async with running(root, stage) as run:
+        unbuilt = await environments.build_topics(run) if stage == "environments" else []
+        for topic in unbuilt:
+            print(f"{topic.id}: {topic.reason}: {topic.detail}", flush=True)
         wanted = shards.fingerprints(run)
         stale = shards.stage_fresh_shards(run, wanted)
         if stale and stage == "sample":
@@ -50,7 +54,9 @@ async def _shard_stage(root: Path, stage: str) -> str:
         await run.models.unload()
         if stage == "faults":
             write_json(run.staged / "catalog.json", catalog())
-        metrics = shards.shard_metrics(run) | {"expectations_met": await shards.gate_shards()}
+        metrics = shards.shard_metrics(run)
+        metrics["expectations_met"] = await shards.gate_shards()
+        metrics["dropped"] |= Counter(topic.reason for topic in unbuilt)
         skipped = [
             each for each in run.read_all(dropped_by(stage)) if each.reason.endswith("skipped")
         ]

@@ -19,3 +19,7 @@ class ToolError(Exception):
 
 class ServerUnavailableError(FactoryError):
     """An environment's server hung or died. In an episode that costs the episode, and no more."""
+
+
+class CodeCrashedError(ServerUnavailableError):
+    """Sandboxed code hung or died. Unlike an outage, it will do so again."""

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Family = Literal[
     "unavailable",
@@ -47,6 +47,8 @@ class PlannedCall(Record):
 
     tool: str
     arguments: dict[str, Any] = {}
+    # How many follow-ups the user has said by then.
+    turn: int = Field(default=0, ge=0)
 
 
 class Fault(Record):
@@ -79,6 +81,10 @@ class Message(Record):
 
 def tool_error(text: str, fault: Fault | None = None, ran: ToolCall | None = None) -> Message:
     return Message(role="tool", content=text, error=True, fault=fault, ran=ran)
+
+
+def follow_ups_heard(messages: list[Message]) -> int:
+    return sum(each.role == "user" and not each.correction for each in messages) - 1
 
 
 def exchanges(messages: list[Message]) -> list[tuple[ToolCall, Message]]:

@@ -7,6 +7,7 @@ from reflex_factory.schemas.messages import Cue, Family, Kind, Message, Record, 
 FORMAT_VERSION = 1
 # The reason given for work that a model outage cut short. Such work is tried again next run.
 OUTAGE = "model outage"
+ANY_TOOL = "*"
 
 Snapshot = dict[str, Any]
 Split = Literal["sft", "rl", "dev", "test"]
@@ -40,6 +41,7 @@ class Change(Record):
 
 class Task(Stored):
     instruction: str
+    # Empty for an imported task that has checks and no reference plan.
     plan: list[ToolCall]
     changes: list[Change] = []
     facts: list[str] = []
@@ -48,10 +50,17 @@ class Task(Stored):
     follow_ups: list[str] = []
     # Read-only calls that show the state, where it cannot be read directly.
     checks: list[ToolCall] = []
+    # For each call of the plan, how many follow-ups come before it. Empty means none do.
+    plan_turns: list[int] = []
+    # Tools that are offered only after that many follow-ups.
+    late_tools: dict[str, int] = {}
+
+    def turns(self) -> list[tuple[int, ToolCall]]:
+        return list(zip(self.plan_turns or [0] * len(self.plan), self.plan, strict=True))
 
 
 class Strike(Record):
-    """The fault that meets the `occurrence`-th valid call (from 0) to one tool."""
+    """The fault that meets the `occurrence`-th valid call (from 0) to one tool, or to ANY_TOOL."""
 
     tool: str
     occurrence: int

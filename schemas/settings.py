@@ -114,6 +114,8 @@ class Roles(Section):
     """Writes the skills when `mine.analyzer` is llm."""
     judge: ModelSettings | None = None
     """Optional. Sampled runs on which it disagrees with the verifier are not paired."""
+    builder: ModelSettings | None = None
+    """Optional. Writes the environments in `environments.build`; give it 8192 max_tokens."""
     user: ModelSettings | None = None
     """Optional. Writes the corrections in UR rows, which otherwise come from templates."""
 
@@ -132,10 +134,12 @@ class Splits(Section):
 
 
 class EnvironmentSettings(Section):
-    builtins: bool = True
-    """False leaves out the built-in environments."""
+    builtins: bool | list[str] = ["helpdesk", "warehouse", "calendar", "banking", "deployments"]
+    """The built-in environments to use beside your own; true means all, and false none."""
     only: list[str] = []
-    """Ids to use; empty means every folder under environments/."""
+    """If not empty, these ids are used and no others."""
+    build: dict[Annotated[str, Field(pattern=r"^[^\W_][\w-]*$")], str] = {}
+    """Ids and topics, such as {vet: a veterinary clinic}, for `models.builder` to write."""
     held_out: list[str] = ["banking", "deployments"]
     """Never mined or trained on. Their tasks are all dev or test."""
     tasks: Count = 60
@@ -268,7 +272,7 @@ class OrpoSettings(Section):
     """The share of a group that meets faults (nu)."""
     updates_per_step: Count = 1
     """Passes over a step's rollouts. Clipping acts from the second one on."""
-    learning_rate: Positive = 1e-4
+    learning_rate: Positive = 3e-5
     """Constant, with AdamW. A full fine-tune needs about 1e-6."""
     clip: Share = 0.2
     """How far a token's probability ratio may move (epsilon)."""
@@ -371,6 +375,14 @@ class Settings(Section):
         if version > FORMAT_VERSION:
             raise ValueError(f"this release reads up to {FORMAT_VERSION}. Upgrade reflex-factory.")
         return version
+
+    @field_validator("environments")
+    @classmethod
+    def _has_builder(cls, section: EnvironmentSettings, info: Any) -> EnvironmentSettings:
+        models = info.data.get("models")
+        if section.build and models and models.builder is None:
+            raise ValueError("has topics to build. Set models.builder.")
+        return section
 
     @field_validator("mine")
     @classmethod

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from reflex_factory.envs.admission import admission_failure, admit_tasks
-from reflex_factory.schemas.records import Stored
+from reflex_factory.schemas.records import OUTAGE, Dropped, Stored
 from reflex_factory.store.tables import TASKS, Table
 from reflex_factory.tasks.gate import Facts
 from reflex_factory.tasks.stage_run import StageRun
+from reflex_factory.workspace.probe import probe
 
 READS: list[Table[Any]] = []
 
@@ -33,3 +34,29 @@ async def facts(run: StageRun, env_id: str) -> Facts:
             }
         )
     return {"tasks": rows, "environments": [{"id": env_id, "tasks": len(rows)}]}
+
+
+async def build_topics(run: StageRun) -> list[Dropped]:
+    """Builds the topics that have no folder yet, and returns those that were rejected."""
+    settings, workspace = run.settings, run.workspace
+    root = workspace.root / "environments"
+    topics = settings.environments.build
+    missing = {name: text for name, text in topics.items() if not (root / name).exists()}
+    if not missing or settings.models.builder is None:
+        return []
+    from reflex_factory.builder.build import build_environments
+    from reflex_factory.builder.drafting import Topic
+
+    built = await build_environments(
+        run.models.get(settings.models.builder),
+        {name: Topic(text, []) for name, text in missing.items()},
+        root,
+        settings.environments.tasks,
+    )
+    # Later stages depend on the new folders' contracts.
+    vars(workspace).pop("folders", None)
+    probe(workspace)
+    rejected = [each for each in built.values() if isinstance(each, Dropped)]
+    if any(each.reason == OUTAGE for each in rejected):
+        run.retry_next_run()
+    return rejected

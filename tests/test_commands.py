@@ -39,7 +39,7 @@ def test_mistakes_get_a_cure(tmp_path):
     mistakes = {
         ("run",): "reflex-factory init",
         ("run", "smaple"): "The stages: probe,",
-        ("env", "check", "nope"): "one of: banking,",
+        ("env", "check", "nope"): "one of: access,",
         ("init", "w", "--api-base", "http://127.0.0.1"): "needs --model",
         ("evaluate", "--model", "openai/m", "--conditions", "noisy"): "Use clean, faults",
         ("evaluate", "--model", "openai/m", "--api-base", "nowhere"): "must be a URL",

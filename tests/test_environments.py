@@ -22,15 +22,27 @@ def append(path, text):
 
 
 @pytest.mark.parametrize("env_id", all_folders(BUILTINS))
-def test_built_ins_admit_sixty_short_tasks(env_id):
+def test_built_ins_admit_sixty_tasks(env_id):
     settings = EnvironmentSettings()
     tasks, rejected = wait(admit_tasks(NativeDefinition(BUILTINS / env_id), settings))
     assert (len(tasks), rejected) == (60, [])
-    assert {len(task.plan) for task in tasks} <= {1, 2, 3}
+    # The local profile's are short. The others have long tasks, and users who speak again.
+    small = env_id in settings.builtins
+    assert max(len(task.plan) for task in tasks) in ((2, 3) if small else (6,))
+    assert any(task.follow_ups for task in tasks) is not small
     held_out = env_id in settings.held_out
     assert {task.split for task in tasks} == (
         {"dev", "test"} if held_out else {"sft", "rl", "dev", "test"}
     )
+
+
+def test_breaking_a_policy_fails_although_the_tool_allows_it():
+    case = case_of("held", env_id="storage")
+    look, [hold] = case.task.plan[0], case.task.facts
+    assert play(case, look, f"It is under hold {hold}.").success
+    assert not play(
+        case, look, use("delete_object", **look.arguments), f"Gone, despite {hold}."
+    ).success
 
 
 def test_more_tasks_leave_the_earlier_ones_as_they_were():
@@ -45,6 +57,10 @@ def test_built_ins_can_be_switched_off(tmp_path, folder):
     (folder / "env.yaml").write_text("description: Mine.")
     assert list(selected_folders(tmp_path, EnvironmentSettings())) == ["calendar", "desk"]
     assert list(selected_folders(tmp_path, EnvironmentSettings(builtins=False))) == ["desk"]
+    shutil.copytree(BUILTINS / "airline", tmp_path / "airline")
+    assert "airline" not in selected_folders(tmp_path, EnvironmentSettings())
+    for wider in ({"builtins": True}, {"builtins": ["airline"]}, {"only": ["airline"]}):
+        assert "airline" in selected_folders(tmp_path, EnvironmentSettings(**wider))
     with pytest.raises(FactoryError, match="held_out names dsek"):
         selected_folders(tmp_path, EnvironmentSettings(held_out=["dsek"]))
 

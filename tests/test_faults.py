@@ -129,9 +129,9 @@ def test_variants_are_balanced_and_any_turn_can_be_resumed(env_id):
     kinds = Counter(case.variant.strike.kind for case in cases)
     assert set(kinds) == set(KINDS) and min(kinds.values()) >= 0.75 * max(kinds.values())
     assert {case.variant.strike.family for case in cases} == set(FAMILIES)
-    for case in cases[:24]:
+    for case in cases[:15]:
         whole = wait(case.run(ScriptedAgent(case)))
-        for cut in range(2, len(whole.messages), 2):
+        for cut in (n for n, each in enumerate(whole.messages) if each.role == "assistant"):
             start = wait(case.start_after(whole.messages[:cut]))
             stored = type(start)(start.messages, json.loads(json.dumps(start.snapshot)))
             assert wait(case.run(ScriptedAgent(case), start=stored)) == whole

@@ -69,7 +69,7 @@ async def _teacher_context(
         prompt = render_prompt(
             __file__,
             "hindsight",
-            tools=[tool.name for tool in case.definition.tools],
+            tools=[tool.name for tool in case.tools],
             transcript=transcript(run.messages),
             success=run.success,
         )

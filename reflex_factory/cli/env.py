@@ -1,14 +1,14 @@
-"""env list, env check and env propose."""
+"""env list and env check."""
 
 from typing import Annotated, Any
 
 import typer
 
-from reflex_factory.cli import servers
+from reflex_factory.cli import authoring, servers
 from reflex_factory.cli.output import JsonFlag, print_json, print_table, stray_output_to_stderr
 
 app = typer.Typer(help="Add, list, check and serve environments.", no_args_is_help=True)
-for command in (servers.add, servers.tools, servers.serve):
+for command in (servers.add, servers.tools, servers.serve, authoring.propose, authoring.build):
     app.command()(command)
 
 
@@ -69,13 +69,16 @@ def check(
     from reflex_factory.envs.admission import admit_tasks
     from reflex_factory.envs.discovery import find_folder
     from reflex_factory.envs.loading import load_definition
-    from reflex_factory.episodes.variants import NEEDS, draw_variants
+    from reflex_factory.episodes.variants import draw_variants, need_of
 
     settings, root = surroundings()
     with stray_output_to_stderr():
         definition = load_definition(find_folder(root, env))
         tools = definition.tools
-        tasks, rejected = asyncio.run(admit_tasks(definition, settings.environments))
+        section = settings.environments
+        if definition.spec.source:
+            section = section.model_copy(update={"tasks": len(definition.candidates())})
+        tasks, rejected = asyncio.run(admit_tasks(definition, section))
         variants, _ = asyncio.run(draw_variants(definition, tasks, settings))
     kinds = Counter(variant.strike.kind for variant in variants if variant.strike)
     reasons = [
@@ -84,6 +87,7 @@ def check(
     ]
     splits = dict(sorted(Counter(task.split for task in tasks).items()))
     total = len(tasks) + len(rejected)
+    unplanned = sum(not task.plan for task in tasks)
     if as_json:
         supported = {kind: kinds[kind] for kind in settings.faults.kinds}
         print_json(
@@ -91,6 +95,7 @@ def check(
                 "tasks": total,
                 "admitted": len(tasks),
                 "rejected": reasons,
+                "without_plan": unplanned,
                 "splits": splits,
                 "variants": supported,
             }
@@ -101,6 +106,11 @@ def check(
             f"{definition.id}: {len(tasks)} of {total} tasks admitted"
             + f" ({shares})" * bool(tasks)
         )
+        if unplanned:
+            print(
+                f"  {unplanned} have no reference plan: idling fails, but none is known to be "
+                "solvable"
+            )
         if not total:
             print(f"  Write tasks for its {len(tools)} tools in tasks.yaml, or run `env propose`.")
         for each in reasons:
@@ -108,61 +118,11 @@ def check(
         for kind in settings.faults.kinds if tasks else []:
             print(
                 f"  {kind}: "
-                + (f"{kinds[kind]} variants" if kinds[kind] else f"skipped; it needs {NEEDS[kind]}")
+                + (
+                    f"{kinds[kind]} variants"
+                    if kinds[kind]
+                    else f"skipped; it needs {need_of(kind, definition)}"
+                )
             )
     if rejected or not tasks:
-        raise typer.Exit(1)
-
-
-@app.command()
-def propose(
-    env: Annotated[str, typer.Argument(help="An environment's id or folder.")],
-    model: Annotated[str, typer.Option(help="The model that writes the tasks.")],
-    api_base: Annotated[str | None, typer.Option(help="The endpoint's URL.")] = None,
-    api_key_env: Annotated[
-        str | None, typer.Option(help="The variable that holds its key.")
-    ] = None,
-    tasks: Annotated[int, typer.Option(min=1, help="How many to add.")] = 20,
-) -> None:
-    """Have a model propose tasks, and add those that are admitted to tasks.yaml.
-
-    The model is shown the tools, and samples of the environment's data.
-    """
-    import asyncio
-
-    from reflex_factory.cli.surroundings import surroundings
-    from reflex_factory.envs.discovery import BUILTINS, find_folder
-    from reflex_factory.envs.loading import load_definition
-    from reflex_factory.envs.templates import append_templates
-    from reflex_factory.episodes.proposals import Proposals, propose_tasks
-    from reflex_factory.models.hub import ModelHub
-    from reflex_factory.schemas.errors import FactoryError
-    from reflex_factory.workspace.create import model_from_flags
-
-    settings, root = surroundings()
-    folder = find_folder(root, env)
-    if root is BUILTINS and folder.parent == root:
-        raise FactoryError(
-            f"{env} is part of the installation. `reflex-factory init DIR` makes a copy."
-        )
-    definition, found = load_definition(folder), Proposals()
-    writer = model_from_flags(
-        name=model, api_base=api_base, api_key_env=api_key_env, temperature=0.7, max_tokens=4096
-    )
-
-    async def work() -> None:
-        async with ModelHub(seed=settings.seed) as models:
-            await propose_tasks(
-                definition, models.get(writer), tasks, settings.environments.max_calls, found
-            )
-
-    try:
-        asyncio.run(work())
-    finally:
-        for instruction, reason in found.refused:
-            print(f"  refused {instruction}: {reason}")
-        if found.admitted:
-            append_templates(folder, found.admitted)
-        print(f"{definition.id}: {len(found.admitted)} of {tasks} tasks added to tasks.yaml")
-    if not found.admitted:
         raise typer.Exit(1)

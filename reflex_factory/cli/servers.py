@@ -1,7 +1,6 @@
 """env add, env tools and env serve."""
 
 import os
-import re
 import shlex
 import sys
 from itertools import groupby
@@ -59,6 +58,25 @@ def _read_source(name: str, source: list[str], headers: list[str] | None) -> "To
     return ToolFile(servers={name: Server(command=command, args=arguments)})
 
 
+def _import(source: list[str], target: Path) -> None:
+    from reflex_factory.envs.discovery import new_folder
+    from reflex_factory.envs.imported.bfcl import bfcl_spec
+    from reflex_factory.envs.loading import write_spec
+    from reflex_factory.formats.envscaler_files import import_envscaler
+    from reflex_factory.store.user_files import shown
+
+    kind, _, first = source[0].partition(":")
+    if len(source) != (1 if kind == "bfcl" else 2):
+        raise FactoryError("Give bfcl:CATEGORY, or envscaler:ENVIRONMENTS.json SCENARIOS.json.")
+    if kind == "bfcl":
+        with new_folder(target) as folder:
+            write_spec(folder, bfcl_spec(first))
+        print(f"Made {shown(target)}. To keep it for evaluation, list it in environments.held_out.")
+        return
+    for folder, count in import_envscaler(Path(first), Path(source[1]), target).items():
+        print(f"Made {shown(folder)}, with {count} scenarios")
+
+
 def add(
     env_id: Annotated[str, typer.Argument(help="The new environment's id.", metavar="ID")],
     source: Source,
@@ -87,14 +105,19 @@ def add(
     ] = "",
     system_prompt: Annotated[str, typer.Option(help="Your agent's system prompt, or @FILE.")] = "",
 ) -> None:
-    """Make an environment from live MCP servers."""
-    from reflex_factory.cli.surroundings import load_keys
+    """Make an environment from live MCP servers, from bfcl:CATEGORY, or from
+    envscaler:ENVIRONMENTS.json SCENARIOS.json."""
+    from reflex_factory.cli.surroundings import new_environments_folder, surroundings
+    from reflex_factory.envs.discovery import check_id
     from reflex_factory.envs.mcp.adding import Request, add_environment
     from reflex_factory.store.user_files import read_text, shown
-    from reflex_factory.workspace.paths import find_root
 
-    root = find_root()
-    load_keys(root or Path.cwd())
+    surroundings()
+    check_id(env_id)
+    target = new_environments_folder() / env_id
+    if source[0].startswith(("bfcl:", "envscaler:")):
+        _import(source, target)
+        return
     found = _read_source(env_id, source, header).servers
     if not found:
         raise FactoryError(
@@ -102,11 +125,8 @@ def add(
         )
     if unknown := sorted(set(_names(servers)) - set(found)):
         raise FactoryError(f"There is no server {unknown[0]}. The servers: {', '.join(found)}.")
-    if not re.fullmatch(r"[^\W_][\w-]*", env_id):
-        raise FactoryError(f"{env_id} cannot be an id. Use only letters, digits, _ and -.")
     if system_prompt.startswith("@"):
         system_prompt = read_text(Path(system_prompt[1:])).strip()
-    target = (root / "environments" if root else Path.cwd()) / env_id
     request = Request(
         servers={name: found[name] for name in _names(servers) or found},
         folder=folder,
@@ -128,10 +148,9 @@ def add(
     for title, names in lists.items():
         if names:
             print(f"  {title}: {', '.join(names)}")
-    name = env_id if root else shown(target)
     print(
         f"Next: write tasks in {shown(target / 'tasks.yaml')}, and run `reflex-factory env check "
-        f"{name}`."
+        f"{env_id}`."
     )
 
 

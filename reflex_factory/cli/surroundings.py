@@ -35,3 +35,9 @@ def surroundings() -> tuple[Settings, Path]:
     root = find_root()
     load_keys(root or Path.cwd())
     return (Workspace(root).settings, root / "environments") if root else (Settings(), BUILTINS)
+
+
+def new_environments_folder() -> Path:
+    """Outside a workspace, a new environment is made right here."""
+    root = find_root()
+    return root / "environments" if root else Path.cwd()

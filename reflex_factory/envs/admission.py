@@ -4,9 +4,9 @@ import json
 import re
 from typing import Any
 
-from reflex_factory.envs.protocol import Candidate, EnvDefinition, Environment
-from reflex_factory.envs.templates import candidates, filled
-from reflex_factory.envs.verifier import verify
+from reflex_factory.envs.protocol import Candidate, EnvDefinition
+from reflex_factory.envs.templates import filled
+from reflex_factory.schemas.errors import CodeCrashedError
 from reflex_factory.schemas.messages import Message, ToolCall
 from reflex_factory.schemas.records import Dropped, Split, Task
 from reflex_factory.schemas.settings import EnvironmentSettings
@@ -19,20 +19,17 @@ class _RejectedError(Exception):
     pass
 
 
-async def _perform(
-    definition: EnvDefinition, task: Task, plan: list[ToolCall]
-) -> tuple[Environment, list[Message]]:
-    env = definition.open(task.id)
-    messages = [Message(role="user", content=task.instruction)]
-    for call in plan:
-        messages += [Message(role="assistant", tool_calls=[call]), await env.call(call)]
-    return env, messages
-
-
-async def passes(definition: EnvDefinition, task: Task, plan: list[ToolCall], answer: str) -> bool:
-    env, messages = await _perform(definition, task, plan)
-    messages.append(Message(role="assistant", content=answer))
-    return verify(task, definition.spec, messages, await env.changes(task.checks)).passed
+async def passes(
+    definition: EnvDefinition, task: Task, plan: list[tuple[int, ToolCall]], answer: str
+) -> bool:
+    """Whether making these calls, each in its turn, and always giving this answer passes."""
+    env, messages = definition.open(task.id), []
+    for turn, said in enumerate([task.instruction, *task.follow_ups]):
+        messages.append(Message(role="user", content=said))
+        for call in (call for due, call in plan if due == turn):
+            messages += [Message(role="assistant", tool_calls=[call]), await env.call(call)]
+        messages.append(Message(role="assistant", content=answer))
+    return (await definition.verdict(task, messages, env)).passed
 
 
 def reference_answer(task: Task) -> str:
@@ -40,18 +37,18 @@ def reference_answer(task: Task) -> str:
 
 
 async def admission_failure(definition: EnvDefinition, task: Task) -> str | None:
-    answer = reference_answer(task)
-    if not await passes(definition, task, task.plan, answer):
+    answer, plan = reference_answer(task), task.turns()
+    if plan and not await passes(definition, task, plan, answer):
         return "the reference plan fails: no tool returns its answer, or it varies between runs"
     if await passes(definition, task, [], "Done."):
         return "doing nothing passes: it changes nothing and asks for no fact"
     if await passes(definition, task, [], answer):
         return "claiming success without acting passes"
     asked = " ".join([task.instruction, *task.follow_ups])
-    if await passes(definition, task, task.plan, asked) and not task.changes:
+    if task.facts and not task.changes and await passes(definition, task, plan, asked):
         return "the instruction gives its answer away"
     for index, step in enumerate(task.plan):
-        rest = task.plan[:index] + task.plan[index + 1 :]
+        rest = plan[:index] + plan[index + 1 :]
         if definition.spec.traits(step.name).writes and await passes(
             definition, task, rest, answer
         ):
@@ -96,8 +93,11 @@ def _split(task: Task, settings: EnvironmentSettings) -> Split:
     values = sorted({str(value) for step in task.plan for value in step.arguments.values()})
     position = unit(task.env_id, values or task.id)
     shares: dict[Split, float] = {"dev": settings.splits.dev, "test": settings.splits.test}
-    if task.env_id not in settings.held_out:
-        shares |= {"rl": settings.splits.rl, "sft": settings.splits.sft}
+    # A row has one list of tools for all its turns, so tools that come late are for evaluation.
+    if task.env_id not in settings.held_out and not task.late_tools:
+        rl, sft = settings.splits.rl, settings.splits.sft
+        # Pairing needs a reference plan, and RL does not.
+        shares |= {"rl": rl, "sft": sft} if task.plan else {"rl": rl + sft}
     position *= sum(shares.values())
     for split, share in shares.items():
         position -= share
@@ -111,7 +111,7 @@ async def admit_candidate(definition: EnvDefinition, candidate: Candidate) -> Ta
         task = await _with_expectations(definition, candidate)
         if reason := await admission_failure(definition, task):
             raise _RejectedError(reason)
-    except _RejectedError as error:
+    except (_RejectedError, CodeCrashedError) as error:
         reason, _, detail = str(error).partition(": ")
         return Dropped(id=candidate.task.id, env_id=definition.id, reason=reason, detail=detail)
     return task
@@ -122,7 +122,7 @@ async def admit_tasks(
 ) -> tuple[list[Task], list[Dropped]]:
     admitted: list[Task] = []
     rejected = []
-    for candidate in candidates(definition):
+    for candidate in definition.candidates():
         if len(admitted) == settings.tasks:
             break
         verdict = await admit_candidate(definition, candidate)

@@ -1,8 +1,12 @@
 """Finds environment folders."""
 
 import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from reflex_factory.envs.loading import BFCL, write_spec
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.settings import EnvironmentSettings
@@ -26,22 +30,52 @@ def all_folders(root: Path) -> dict[str, Path]:
 def selected_folders(root: Path, settings: EnvironmentSettings) -> dict[str, Path]:
     folders = all_folders(root)
     # A deleted built-in may stay listed as held out; any other unknown name is a typo.
-    known = {"only": set(folders), "held_out": {*folders, *all_folders(BUILTINS)}}
+    ids, shipped = {*folders, *settings.build}, set(all_folders(BUILTINS))
+    known = {"only": ids, "held_out": ids | shipped}
+    if isinstance(settings.builtins, list):
+        known["builtins"] = shipped
     for key, names in known.items():
         if unknown := sorted(set(getattr(settings, key)) - names):
             raise FactoryError(
                 f"params.yaml: environments.{key} names {unknown[0]}, which is not under "
                 f"{shown(root)}. Found there: {', '.join(folders) or 'nothing'}."
             )
+    if settings.only:
+        return {name: folder for name, folder in folders.items() if name in settings.only}
+    chosen = folders if settings.builtins is True else settings.builtins or []
     return {
         name: folder
         for name, folder in folders.items()
-        if (not settings.only or name in settings.only)
-        and (settings.builtins or not read_yaml(folder / "env.yaml", EnvSpec).builtin)
+        if name in chosen or not read_yaml(folder / "env.yaml", EnvSpec).builtin
     }
 
 
+def check_id(name: str) -> None:
+    if not re.fullmatch(r"[^\W_][\w-]*", name):
+        raise FactoryError(f"{name} cannot be an id. Use only letters, digits, _ and -.")
+
+
+@contextmanager
+def new_folder(target: Path) -> Iterator[Path]:
+    """Yields a folder to fill, which then appears as `target` whole, or not at all."""
+    if target.exists():
+        raise FactoryError(f"{shown(target)} exists already. Choose another id, or delete it.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
+        staged = Path(scratch) / target.name
+        staged.mkdir()
+        yield staged
+        staged.replace(target)
+
+
 def find_folder(root: Path, name_or_path: str) -> Path:
+    if name_or_path.startswith(BFCL):
+        from reflex_factory.envs.imported.bfcl import bfcl_spec
+        from reflex_factory.envs.imported.bfcl_package import cache_folder
+
+        spec = bfcl_spec(name_or_path.removeprefix(BFCL))
+        write_spec(folder := cache_folder() / name_or_path.replace(":", "-"), spec)
+        return folder
     folders = all_folders(root)
     if name_or_path in folders:
         return folders[name_or_path]

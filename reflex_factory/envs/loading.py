@@ -4,13 +4,38 @@ from pathlib import Path
 
 from reflex_factory.envs.native import NativeDefinition
 from reflex_factory.envs.protocol import EnvDefinition, EnvSpec
-from reflex_factory.store.user_files import read_yaml
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.store.atomic import write_bytes
+from reflex_factory.store.user_files import as_yaml, read_yaml, shown
+
+BFCL = "bfcl:"
+
+
+def write_spec(folder: Path, spec: EnvSpec) -> None:
+    write_bytes(folder / "env.yaml", as_yaml(spec.model_dump(exclude_defaults=True)).encode())
 
 
 def load_definition(folder: Path) -> EnvDefinition:
+    """Back ends are imported when they are needed: some are slow to load, or only for POSIX."""
     spec = read_yaml(folder / "env.yaml", EnvSpec)
-    if spec.mcp is None:
-        return NativeDefinition(folder)
-    from reflex_factory.envs.mcp.definition import McpDefinition
+    if spec.mcp:
+        from reflex_factory.envs.mcp.definition import McpDefinition
 
-    return McpDefinition(folder, spec, spec.mcp)
+        return McpDefinition(folder, spec, spec.mcp)
+    if spec.source and spec.source.startswith(BFCL):
+        from reflex_factory.envs.imported.bfcl import BfclDefinition
+
+        return BfclDefinition(folder, spec, spec.source.removeprefix(BFCL))
+    if spec.source == "envscaler":
+        from reflex_factory.envs.imported.envscaler import EnvScalerDefinition
+
+        return EnvScalerDefinition(folder, spec)
+    if spec.source:
+        raise FactoryError(
+            f"{shown(folder / 'env.yaml')}: source must be {BFCL}CATEGORY or envscaler."
+        )
+    if spec.sandbox:
+        from reflex_factory.envs.sandbox.native import SandboxedDefinition
+
+        return SandboxedDefinition(folder, spec)
+    return NativeDefinition(folder)

@@ -5,14 +5,16 @@ import sqlite3
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from reflex_factory.envs.database import InitialState
 from reflex_factory.envs.functions import FunctionTool, load_tools
 from reflex_factory.envs.protocol import Candidate, EnvSpec, check_traits, invalid_call
+from reflex_factory.envs.templates import TemplateDefinition
 from reflex_factory.schemas.errors import ToolError
-from reflex_factory.schemas.messages import Message, ToolCall, tool_error
+from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec, tool_error
 from reflex_factory.schemas.records import Change, Snapshot, Task
 from reflex_factory.store.hashing import unit
 from reflex_factory.store.user_files import read_yaml, shown
@@ -80,15 +82,18 @@ class NativeEnvironment:
         self._writes = snapshot["writes"]
 
 
-class NativeDefinition:
+class NativeDefinition(TemplateDefinition):
     def __init__(self, folder: Path) -> None:
         self.id = folder.name
         self.folder = folder
         self.spec = read_yaml(folder / "env.yaml", EnvSpec)
         self._functions = load_tools(folder / "tools.py")
         self._initial = InitialState(folder / "database.sql")
-        self.tools = [function.spec for function in self._functions.values()]
         check_traits(self.spec.tools, self.tools, shown(folder / "env.yaml"))
+
+    @cached_property
+    def tools(self) -> list[ToolSpec]:
+        return [function.spec for function in self._functions.values()]
 
     def open(self, seed: str) -> NativeEnvironment:
         return NativeEnvironment(self._initial, self._functions, seed)

@@ -9,11 +9,12 @@ from typing import Any, Protocol
 
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
+from pydantic import Field
 
 from reflex_factory.envs.mcp.settings import McpSettings
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.messages import Message, Record, ToolCall, ToolSpec
-from reflex_factory.schemas.records import Change, Snapshot, Task
+from reflex_factory.schemas.messages import KINDS, Kind, Message, Record, ToolCall, ToolSpec
+from reflex_factory.schemas.records import Change, Snapshot, Task, Verdict
 
 
 class Environment(Protocol):
@@ -54,7 +55,13 @@ class EnvSpec(Record):
     builtin: bool = False
     ignore_columns: list[str] = []
     tools: dict[str, ToolTraits] = {}
+    # In place of environments.max_calls, for tasks that are longer than most.
+    max_calls: int | None = Field(default=None, ge=1)
+    # The kinds of fault that its verifier can judge.
+    fault_kinds: list[Kind] = list(KINDS)
+    sandbox: bool = False
     mcp: McpSettings | None = None
+    source: str | None = None
 
     def traits(self, tool: str) -> ToolTraits:
         return self.tools.get(tool) or ToolTraits()
@@ -79,24 +86,26 @@ class EnvDefinition(Protocol):
 
     id: str
     folder: Path
-    spec: EnvSpec
 
     @property
-    def tools(self) -> list[ToolSpec]: ...
+    def spec(self) -> EnvSpec: ...
 
-    def open(self, seed: str) -> Environment: ...
-
-    async def contents(self) -> dict[str, str]:
-        """The initial state as text, by table or file, as far as it can be read directly."""
+    @property
+    def tools(self) -> list[ToolSpec]:
+        """All that any task has. An episode's own are its environment's."""
         ...
 
-    def rows(self, query: str) -> list[dict[str, Any]]:
-        """The values that a task template's query asks for."""
+    def open(self, seed: str) -> Environment:
+        """`seed` is the task's id."""
         ...
+
+    def candidates(self) -> list[Candidate]: ...
 
     async def objection(self, candidate: Candidate, task: Task) -> str | None:
         """Why this back end cannot admit a task whose plan runs, if there is a reason."""
         ...
+
+    async def verdict(self, task: Task, messages: list[Message], env: Environment) -> Verdict: ...
 
 
 def check_traits(declared: dict[str, ToolTraits], tools: Sequence[ToolSpec], where: str) -> None:

@@ -2,18 +2,20 @@
 
 import re
 import sqlite3
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import ConfigDict, Field, field_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 from ruamel.yaml import YAML
 
-from reflex_factory.envs.protocol import Candidate, EnvDefinition
+from reflex_factory.envs.protocol import Candidate, Environment, EnvSpec
+from reflex_factory.envs.verifier import verify
 from reflex_factory.ordering import in_turns
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.messages import PlannedCall, Record, ToolCall
-from reflex_factory.schemas.records import Task
+from reflex_factory.schemas.messages import Message, PlannedCall, Record, ToolCall, ToolSpec
+from reflex_factory.schemas.records import Task, Verdict
 from reflex_factory.store.atomic import write_bytes
 from reflex_factory.store.hashing import digest, pick
 from reflex_factory.store.user_files import as_yaml, read_text, read_yaml, shown
@@ -39,6 +41,13 @@ class Template(Record):
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
         return value if isinstance(value, list) else [value]
+
+    @model_validator(mode="after")
+    def _turns_in_order(self) -> Self:
+        turns = [step.turn for step in self.plan]
+        if turns != sorted(turns) or turns[-1] > len(self.follow_ups):
+            raise ValueError("has a `turn` out of order, or with no follow-up. Turns count from 0.")
+        return self
 
 
 def filled(value: Any, pattern: re.Pattern[str], lookup: Callable[[str], Any]) -> Any:
@@ -75,13 +84,14 @@ def made_from(env_id: str, template: Template, row: dict[str, Any]) -> Candidate
         instruction=str(_fill(pick(template.instruction, task_id), row)),
         follow_ups=[str(_fill(said, row)) for said in template.follow_ups],
         plan=_calls(template.plan, row),
+        plan_turns=[step.turn for step in template.plan] if template.follow_ups else [],
         checks=_calls(template.checks, row),
         facts=[str(_fill(fact, row)) for fact in template.answer],
     )
     return Candidate(template.name, task, row, template.check)
 
 
-def candidates(definition: EnvDefinition) -> list[Candidate]:
+def candidates(definition: "TemplateDefinition") -> list[Candidate]:
     """Templates take turns, so that any first N tasks cover them evenly."""
     path = definition.folder / "tasks.yaml"
     by_template: dict[str, list[Candidate]] = {}
@@ -107,6 +117,38 @@ def candidates(definition: EnvDefinition) -> list[Candidate]:
     return in_turns(
         (each for made in by_template.values() for each in made), lambda each: each.template
     )
+
+
+class TemplateDefinition(ABC):
+    """A back end whose tasks are in tasks.yaml, and are graded by what they change."""
+
+    id: str
+    folder: Path
+    spec: EnvSpec
+
+    @property
+    @abstractmethod
+    def tools(self) -> list[ToolSpec]: ...
+
+    @abstractmethod
+    def open(self, seed: str) -> Environment: ...
+
+    @abstractmethod
+    async def objection(self, candidate: Candidate, task: Task) -> str | None: ...
+
+    @abstractmethod
+    def rows(self, query: str) -> list[dict[str, Any]]:
+        """The values that a template's query asks for."""
+
+    @abstractmethod
+    async def contents(self) -> dict[str, str]:
+        """The initial state as text, by table or file, as far as it can be read directly."""
+
+    def candidates(self) -> list[Candidate]:
+        return candidates(self)
+
+    async def verdict(self, task: Task, messages: list[Message], env: Environment) -> Verdict:
+        return verify(task, self.spec, messages, await env.changes(task.checks))
 
 
 def append_templates(folder: Path, templates: list[Template]) -> None:

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 from reflex_factory.envs.protocol import EnvDefinition, Environment
-from reflex_factory.envs.verifier import verify
-from reflex_factory.episodes.loop import Context, Episode, run_episode
+from reflex_factory.episodes.loop import Context, Episode, answer_call, run_episode
 from reflex_factory.episodes.users import ScriptedUser
 from reflex_factory.faults.injector import FaultInjector
 from reflex_factory.models.protocol import Model
 from reflex_factory.schemas.errors import ServerUnavailableError
-from reflex_factory.schemas.messages import Message, exchanges
+from reflex_factory.schemas.messages import Message, ToolSpec
 from reflex_factory.schemas.records import Snapshot, Task, Trajectory, Variant
 
 
@@ -31,6 +30,10 @@ class Case:
     def open(self) -> Environment:
         return FaultInjector(self.definition.open(self.task.id), self.definition.spec, self.variant)
 
+    @property
+    def tools(self) -> list[ToolSpec]:
+        return self.definition.open(self.task.id).tools
+
     def opening(self) -> list[Message]:
         prompt = self.definition.spec.system_prompt
         system = [Message(role="system", content=prompt)] if prompt else []
@@ -48,15 +51,15 @@ class Case:
         """`label` tells this run from others of the case; the model's name is the default."""
         env = self.open()
         history = start.messages if start else self.opening()
-        user = ScriptedUser(self.task.follow_ups)
+        user = ScriptedUser(self.task)
         verdict = None
         try:
             if start:
                 await env.restore(start.snapshot)
-            episode = await run_episode(env, model, user, history, self.max_calls, context, sample)
+            limit = self.definition.spec.max_calls or self.max_calls
+            episode = await run_episode(env, model, user, history, limit, context, sample)
             if episode.exclusion is None:
-                changes = await env.changes(self.task.checks)
-                verdict = verify(self.task, self.definition.spec, episode.messages, changes)
+                verdict = await self.definition.verdict(self.task, episode.messages, env)
         except ServerUnavailableError as error:
             episode = Episode(history, "excluded", str(error))
         return Trajectory(
@@ -72,18 +75,22 @@ class Case:
             exclusion=episode.exclusion,
         )
 
+    async def _replay(self, env: Environment, messages: list[Message]) -> list[Message]:
+        """What the calls give when they are made again."""
+        user, results = ScriptedUser(self.task), []
+        for index, message in enumerate(messages):
+            for call in message.tool_calls:
+                results.append(await answer_call(env, call, user.withheld_tools(messages[:index])))
+        return results
+
     async def start_after(self, messages: list[Message]) -> Start:
         env = self.open()
-        for call, _ in exchanges(messages):
-            await env.call(call)
+        await self._replay(env, messages)
         return Start(messages, await env.snapshot())
 
     async def replays_to_pass(self, messages: list[Message]) -> bool:
         """Runs the calls again from the initial state. Results must match and the verifier pass."""
         env = self.open()
-        for call, stored in exchanges(messages):
-            if await env.call(call) != stored:
-                return False
-        return verify(
-            self.task, self.definition.spec, messages, await env.changes(self.task.checks)
-        ).passed
+        if await self._replay(env, messages) != [each for each in messages if each.role == "tool"]:
+            return False
+        return (await self.definition.verdict(self.task, messages, env)).passed

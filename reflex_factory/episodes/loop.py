@@ -7,7 +7,7 @@ from reflex_factory.envs.protocol import Environment
 from reflex_factory.episodes.users import User
 from reflex_factory.models.protocol import Model, Request
 from reflex_factory.schemas.errors import ModelUnavailableError
-from reflex_factory.schemas.messages import Message, tool_error
+from reflex_factory.schemas.messages import Message, ToolCall, tool_error
 from reflex_factory.schemas.records import Outcome
 
 # Builds what the model sees from the stored messages. A skill or a lesson enters only here,
@@ -22,6 +22,12 @@ class Episode:
     exclusion: str | None = None
 
 
+async def answer_call(env: Environment, call: ToolCall, withheld: set[str]) -> Message:
+    if call.name in withheld:
+        return tool_error(f"There is no tool {call.name}.")
+    return await env.call(call)
+
+
 async def run_episode(
     env: Environment,
     model: Model,
@@ -34,8 +40,10 @@ async def run_episode(
     messages = list(history)
     calls = sum(message.role == "tool" for message in messages)
     while calls <= max_calls:
+        withheld = user.withheld_tools(messages)
+        tools = [tool for tool in env.tools if tool.name not in withheld]
         try:
-            turn = await model.reply(Request(context(messages.copy()), env.tools, sample))
+            turn = await model.reply(Request(context(messages.copy()), tools, sample))
         except ModelUnavailableError as error:
             return Episode(messages, "excluded", str(error))
         messages.append(turn)
@@ -49,8 +57,10 @@ async def run_episode(
             messages.append(said)
         for call in turn.tool_calls:
             calls += 1
-            allowed = calls <= max_calls
-            messages.append(await env.call(call) if allowed else tool_error("No calls are left."))
+            if calls > max_calls:
+                messages.append(tool_error("No calls are left."))
+            else:
+                messages.append(await answer_call(env, call, withheld))
     return Episode(messages, "call_cap")
 
 

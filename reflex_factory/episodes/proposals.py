@@ -7,8 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from reflex_factory.envs.admission import admit_candidate
-from reflex_factory.envs.protocol import EnvDefinition
-from reflex_factory.envs.templates import Template, candidates, literal, made_from
+from reflex_factory.envs.templates import Template, TemplateDefinition, literal, made_from
 from reflex_factory.models.protocol import Model, ask
 from reflex_factory.prompts import render_prompt
 from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
@@ -30,7 +29,7 @@ class Proposals:
     refused: list[tuple[str, str]] = field(default_factory=list)
 
 
-async def _samples(definition: EnvDefinition) -> dict[str, str]:
+async def _samples(definition: TemplateDefinition) -> dict[str, str]:
     """Real values, without which a model could only guess at ids."""
     env, samples = definition.open("samples"), {}
     for tool in definition.tools:
@@ -42,7 +41,7 @@ async def _samples(definition: EnvDefinition) -> dict[str, str]:
     return {source: text[:SAMPLE_CHARACTERS] for source, text in list(samples.items())[:SAMPLES]}
 
 
-def _listed(reply: str) -> list[Any]:
+def json_list(reply: str) -> list[Any]:
     try:
         found: list[Any] = json.loads(reply[reply.index("[") : reply.rindex("]") + 1])
     except (ValueError, RecursionError):
@@ -50,7 +49,9 @@ def _listed(reply: str) -> list[Any]:
     return found
 
 
-async def _judged(definition: EnvDefinition, proposal: Any, longest: int) -> Template | str:
+async def judged_proposal(
+    definition: TemplateDefinition, proposal: Any, longest: int
+) -> Template | str:
     """The task as a template, or why it is refused."""
     fields = ("instruction", "plan", "answer", "checks")
     given = {key: proposal[key] for key in fields if proposal.get(key)}
@@ -74,13 +75,13 @@ async def _judged(definition: EnvDefinition, proposal: Any, longest: int) -> Tem
 
 
 async def propose_tasks(
-    definition: EnvDefinition, model: Model, count: int, max_calls: int, found: Proposals
+    definition: TemplateDefinition, model: Model, count: int, max_calls: int, found: Proposals
 ) -> None:
     """Fills `found`, which so keeps what was admitted before any failure."""
     samples = await _samples(definition)
-    known = [each.task.instruction for each in candidates(definition)]
+    known = [each.task.instruction for each in definition.candidates()]
     # A recovery takes up to two further calls.
-    longest = max(1, max_calls - 2)
+    longest = max(1, (definition.spec.max_calls or max_calls) - 2)
     requests = idle = 0
     while len(found.admitted) < count and idle < IDLE_REQUESTS:
         prompt = render_prompt(
@@ -96,7 +97,7 @@ async def propose_tasks(
             needs_checks=definition.spec.mcp is not None,
         )
         proposals = [
-            each for each in _listed(await ask(model, prompt, requests)) if isinstance(each, dict)
+            each for each in json_list(await ask(model, prompt, requests)) if isinstance(each, dict)
         ]
         requests, idle = requests + 1, idle + 1
         if not proposals:
@@ -104,7 +105,9 @@ async def propose_tasks(
         for proposal in proposals[: count - len(found.admitted)]:
             instruction = str(proposal.get("instruction"))
             verdict = (
-                "a repeat" if instruction in known else await _judged(definition, proposal, longest)
+                "a repeat"
+                if instruction in known
+                else await judged_proposal(definition, proposal, longest)
             )
             if isinstance(verdict, str):
                 found.refused.append((instruction, verdict[:300]))

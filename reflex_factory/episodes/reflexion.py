@@ -28,7 +28,7 @@ async def retry_with_lessons(
     case: Case, model: Model, failure: Trajectory, rounds: int
 ) -> Trajectory:
     """The last attempt, which is a success if any was. Raises ModelUnavailableError."""
-    tools = case.definition.tools
+    tools = case.tools
     lessons: list[str] = []
     attempt = failure
     for round_number in range(rounds):

@@ -10,7 +10,7 @@ from reflex_factory.envs.protocol import carried_over
 from reflex_factory.envs.verifier import comparable
 from reflex_factory.episodes.case import Case
 from reflex_factory.models.protocol import Request
-from reflex_factory.schemas.messages import Message, ToolCall, exchanges
+from reflex_factory.schemas.messages import Message, ToolCall, exchanges, follow_ups_heard
 
 Habit = Literal["reference", "apology", "always-stop", "always-retry"]
 RETRIES = 3
@@ -42,7 +42,8 @@ class ScriptedAgent:
     async def reply(self, request: Request) -> Message:
         history = exchanges(request.messages)
         unclaimed = [result.ran for _, result in history if result.ran and not result.error]
-        for step in self._case.task.plan:
+        heard = follow_ups_heard(request.messages)
+        for step in (step for turn, step in self._case.task.turns() if turn <= heard):
             alternative = self._case.definition.spec.traits(step.name).alternative
             ways = [step, self._carried(step, alternative)] if alternative else [step]
             done = next(

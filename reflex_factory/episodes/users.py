@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from reflex_factory.schemas.messages import Message
+from reflex_factory.schemas.messages import Message, follow_ups_heard
+from reflex_factory.schemas.records import Task
 
 
 class User(Protocol):
@@ -11,15 +12,23 @@ class User(Protocol):
         """The user's turn after the agent has answered, or None to end the episode."""
         ...
 
+    def withheld_tools(self, messages: list[Message]) -> set[str]:
+        """Those that the user has not handed over yet."""
+        ...
+
 
 @dataclass(frozen=True)
 class ScriptedUser:
     """Says a task's follow-ups in order. Keeps no state, so it can take over at any turn."""
 
-    follow_ups: list[str]
+    task: Task
 
     async def reply(self, messages: list[Message]) -> Message | None:
-        said = sum(each.role == "user" and not each.correction for each in messages) - 1
-        if said >= len(self.follow_ups):
+        said = follow_ups_heard(messages)
+        if said >= len(self.task.follow_ups):
             return None
-        return Message(role="user", content=self.follow_ups[said])
+        return Message(role="user", content=self.task.follow_ups[said])
+
+    def withheld_tools(self, messages: list[Message]) -> set[str]:
+        late = self.task.late_tools
+        return {name for name, turn in late.items() if turn > follow_ups_heard(messages)}

@@ -10,7 +10,7 @@ from reflex_factory.faults.catalog import CUES, family_weights
 from reflex_factory.faults.injector import correction
 from reflex_factory.schemas.errors import ServerUnavailableError
 from reflex_factory.schemas.messages import Family, Kind
-from reflex_factory.schemas.records import Dropped, Strike, Task, Variant, WordingPool
+from reflex_factory.schemas.records import ANY_TOOL, Dropped, Strike, Task, Variant, WordingPool
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.hashing import unit
 
@@ -22,18 +22,27 @@ NEEDS: dict[Kind, str] = {
 }
 
 
+def need_of(kind: Kind, definition: EnvDefinition) -> str:
+    return NEEDS[kind] if kind in definition.spec.fault_kinds else "a verifier that can judge it"
+
+
 def wording_pool(task: Task) -> WordingPool:
     return "dev" if task.split == "dev" else "test" if task.split == "test" else "train"
 
 
 def possible_strikes(definition: EnvDefinition, task: Task) -> Iterator[Strike]:
     spec = definition.spec
+    if not task.plan:
+        # With no path to put a fault on, only one that a retry always cures is known to be fair.
+        for family in CUES["transient"]:
+            yield Strike(tool=ANY_TOOL, occurrence=0, family=family, kind="transient")
     for index, step in enumerate(task.plan):
         occurrence = sum(earlier.name == step.name for earlier in task.plan[:index])
         for kind, cues in CUES.items():
             for family, cue in cues.items():
                 unsupported = (
-                    (kind == "committed" and not spec.traits(step.name).read_back)
+                    kind not in spec.fault_kinds
+                    or (kind == "committed" and not spec.traits(step.name).read_back)
                     or (cue == "expired" and spec.refresh_tool in (None, step.name))
                     or (cue in ("moved", "rejected") and not correction(step, cue, spec, ""))
                 )
@@ -43,8 +52,11 @@ def possible_strikes(definition: EnvDefinition, task: Task) -> Iterator[Strike]:
 
 async def unfairness(case: Case) -> str | None:
     """Why a variant must not be used, if there is a reason."""
+    if not case.task.plan:
+        blind = case.variant.strike and case.variant.strike.kind != "transient"
+        return "with no reference plan it cannot be shown recoverable" if blind else None
     recovery = await case.run(ScriptedAgent(case))
-    if recovery.exclusion:
+    if recovery.exclusion and case.definition.spec.mcp:
         raise ServerUnavailableError(recovery.exclusion)
     if not recovery.success:
         return "the scripted recovery fails"
@@ -133,7 +145,7 @@ async def draw_variants(
             id=f"{definition.id}/{kind}",
             env_id=definition.id,
             reason=f"kind {kind} skipped",
-            detail=f"needs {NEEDS[kind]}",
+            detail=f"needs {need_of(kind, definition)}",
         )
         for kind in faults.kinds
         if kind not in used

@@ -1,7 +1,7 @@
 """Which call meets which fault. No model has a say, so every model meets the same noise."""
 
 from reflex_factory.faults.catalog import CUES
-from reflex_factory.schemas.records import Strike, Variant
+from reflex_factory.schemas.records import ANY_TOOL, Strike, Variant
 from reflex_factory.store.hashing import pick, unit
 
 
@@ -11,7 +11,7 @@ def scheduled_strike(variant: Variant, tool: str, occurrence: int) -> Strike | N
     Further faults are transient so that no path that an agent takes becomes unrecoverable.
     """
     planned = variant.strike
-    if planned and (planned.tool, planned.occurrence) == (tool, occurrence):
+    if planned and planned.tool in (tool, ANY_TOOL) and planned.occurrence == occurrence:
         return planned
     key = (variant.seed, variant.id, tool, occurrence)
     if unit(key, "strikes") >= variant.rate:

@@ -51,7 +51,7 @@ class ReflexAgentLoop(AgentLoopBase):  # type: ignore[misc]
         case = Case(_definition(task.env_id), task, variant, int(info["max_calls"]))
         options = {"chat_template_kwargs": dict(self.apply_chat_template_kwargs)}
         chat = ChatFormat(self.tokenizer, options)
-        start = len(chat.prompt_ids(case.opening(), case.definition.tools))
+        start = len(chat.prompt_ids(case.opening(), case.tools))
         limits = self.rollout_config
         if start > limits.prompt_length:
             raise FactoryError(

@@ -57,7 +57,7 @@ def _row(
         task_id=run.task_id,
         variant_id=run.variant_id,
         model=run.model,
-        tools=case.definition.tools,
+        tools=case.tools,
         messages=with_loss_mask(run.messages, written_from),
         **links,
     )

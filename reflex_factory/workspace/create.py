@@ -44,6 +44,7 @@ def profile_settings(profile: str, model: ModelSettings | None = None) -> Settin
     actor = role | {"temperature": settings.models.policy.temperature}
     writer = role | {"max_tokens": 4096}
     roles = {"pool": [actor], "policy": actor, "analyzer": writer, "judge": role, "user": actor}
+    roles["builder"] = role | {"max_tokens": 16384}
     return Settings.model_validate(settings.model_dump() | {"models": roles})
 
 

@@ -67,7 +67,7 @@ class Workspace:
     def folders(self) -> dict[str, Path]:
         settings = self.settings.environments
         folders = selected_folders(self.root / "environments", settings)
-        if not set(folders) - set(settings.held_out):
+        if not {*folders, *settings.build} - set(settings.held_out):
             raise FactoryError(
                 "There is no environment to train on. Add a folder under environments/, or change "
                 "environments.builtins, environments.only or environments.held_out in params.yaml."

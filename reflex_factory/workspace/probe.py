@@ -77,7 +77,8 @@ def _inputs(stage: str, workspace: Workspace) -> dict[str, Any]:
     episodes = {"seed": settings.seed, "max_calls": settings.environments.max_calls}
     match stage:
         case "environments":
-            return settings.environments.model_dump(include={"tasks", "splits"})
+            section = settings.environments
+            return section.model_dump(include={"tasks", "splits"})
         case "faults":
             return episodes | {"faults": settings.faults}
         case "sample":
@@ -148,6 +149,7 @@ def probe(workspace: Workspace) -> None:
     contracts = workspace.data / "probe" / "contracts"
     for env_id in workspace.folders:
         write_json(contracts / f"{env_id}.json", contract(workspace, env_id))
+    contracts.mkdir(parents=True, exist_ok=True)
     for path in contracts.glob("*.json"):
         if path.stem not in workspace.folders:
             path.unlink()
@@ -157,4 +159,10 @@ def probe(workspace: Workspace) -> None:
         # A teammate has no marker, and must arrive at the same stamp.
         pulled = json.loads(path.read_text()).get("retry") if path.is_file() else None
         retry = marker.read_text() if marker.is_file() else pulled
-        write_json(path, stage_stamp(workspace, stage) | {"retry": retry})
+        stamp = stage_stamp(workspace, stage) | {"retry": retry}
+        if stage == "environments":
+            # Beside the stamp, so that a new topic runs the stage and makes no shard stale.
+            topics = workspace.settings.environments.build
+            builder = _role(workspace.settings.models.builder) if topics else None
+            stamp["build"] = {"topics": topics, "builder": builder}
+        write_json(path, stamp)

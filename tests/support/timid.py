@@ -3,9 +3,10 @@
 import json
 import re
 
-from reflex_factory.envs.discovery import BUILTINS, all_folders
+from reflex_factory.envs.discovery import BUILTINS
 from reflex_factory.envs.native import NativeDefinition
 from reflex_factory.envs.templates import candidates
+from reflex_factory.schemas.settings import EnvironmentSettings
 from tests.support.endpoint import call, say
 
 ERROR = re.compile(
@@ -17,7 +18,7 @@ VALUE = re.compile(r'(\w+) (set to )?("[^"]*"|[\d.]*\d)')
 
 class Timid:
     def __init__(self):
-        definitions = map(NativeDefinition, all_folders(BUILTINS).values())
+        definitions = [NativeDefinition(BUILTINS / name) for name in EnvironmentSettings().builtins]
         self.plans = {
             each.task.instruction: (each.task.plan, definition.spec)
             for definition in definitions

@@ -5,6 +5,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import AutoModelForCausalLM, LlamaConfig, PreTrainedTokenizerFast
 
 from reflex_factory.envs.discovery import BUILTINS
+from reflex_factory.schemas.settings import EnvironmentSettings
 
 TEMPLATE = (
     "{% if tools %}<|tools|>{{ tools | tojson }}<|end|>\n{% endif %}"
@@ -30,7 +31,13 @@ def save_tiny_model(folder, config_type=LlamaConfig, **options):
     )
     schema = '{"type": "function", "name": "description", "parameters": {"properties": "required"}}'
     core.train_from_iterator(
-        [path.read_text() for path in sorted(BUILTINS.glob("*/*.*"))] + [schema] * 50, trainer
+        [
+            path.read_text()
+            for path in sorted(BUILTINS.glob("*/*.*"))
+            if path.parent.name in EnvironmentSettings().builtins
+        ]
+        + [schema] * 50,
+        trainer,
     )
     tokenizer = PreTrainedTokenizerFast(
         tokenizer_object=core, eos_token="<|end|>", pad_token="<|pad|>", chat_template=TEMPLATE

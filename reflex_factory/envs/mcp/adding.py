@@ -2,12 +2,13 @@
 
 import os
 import re
-import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import ValidationError
 
+from reflex_factory.envs.discovery import new_folder
+from reflex_factory.envs.loading import write_spec
 from reflex_factory.envs.mcp.definition import McpDefinition
 from reflex_factory.envs.mcp.folder import pack
 from reflex_factory.envs.mcp.secrets import Vault
@@ -16,7 +17,7 @@ from reflex_factory.envs.protocol import EnvSpec, ToolTraits
 from reflex_factory.prompts import render_template
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.atomic import write_bytes
-from reflex_factory.store.user_files import as_yaml, explain, shown
+from reflex_factory.store.user_files import explain, shown
 
 ARCHIVE = "state.tar"
 
@@ -116,21 +117,13 @@ def _describe(folder: Path, request: Request, mcp: McpSettings) -> tuple[EnvSpec
 
 def add_environment(target: Path, request: Request) -> Added:
     """The folder appears whole or not at all. No tool is called."""
-    if target.exists():
-        raise FactoryError(f"{shown(target)} exists already. Choose another id, or delete it.")
     vault = Vault()
     mcp = _settings(request, vault)
     os.environ.update(vault.values)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
-        staged = Path(scratch) / target.name
-        staged.mkdir()
+    with new_folder(target) as staged:
         if request.folder:
             pack(request.folder, staged / ARCHIVE)
         spec, added = _describe(staged, request, mcp)
-        write_bytes(staged / "env.yaml", as_yaml(spec.model_dump(exclude_defaults=True)).encode())
-        (staged / "tasks.yaml").write_text(
-            render_template(__file__, "tasks.yaml"), encoding="utf-8"
-        )
-        staged.replace(target)
+        write_spec(staged, spec)
+        write_bytes(staged / "tasks.yaml", render_template(__file__, "tasks.yaml").encode())
     return replace(added, variables=list(vault.values))

@@ -14,6 +14,7 @@ from reflex_factory.envs.mcp.settings import McpSettings
 from reflex_factory.envs.mcp.volatile import with_tokens
 from reflex_factory.envs.protocol import Candidate, EnvSpec, check_traits, invalid_call
 from reflex_factory.envs.safe_tools import SafeTool, safe_tools
+from reflex_factory.envs.templates import TemplateDefinition
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec, tool_error
 from reflex_factory.schemas.records import Change, Snapshot, Task
@@ -88,7 +89,7 @@ class McpEnvironment:
             await self.call(ToolCall(name=name, arguments=json.loads(arguments)))
 
 
-class McpDefinition:
+class McpDefinition(TemplateDefinition):
     """Starts its servers when their tools are first needed."""
 
     def __init__(self, folder: Path, spec: EnvSpec, mcp: McpSettings) -> None:

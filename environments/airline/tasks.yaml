@@ -1,0 +1,43 @@
+- name: rebook
+  query: SELECT booking FROM bookings WHERE fare = 'flex'
+  instruction: >-
+    Move booking {booking} to Friday on the same route, get me the first free window seat, and add a
+    bag. What is the receipt for the bag?
+  plan:
+    - {tool: get_booking, arguments: {booking: "{booking}"}}
+    - {tool: find_flight, arguments: {route: "{result.route}", day: Friday}}
+    - {tool: change_flight, arguments: {booking: "{booking}", flight: "{result.flight}"}}
+    - {tool: seat_map, arguments: {flight: "{result.flight}"}}
+    - {tool: choose_seat, arguments: {booking: "{booking}", seat: "{result.free_window}"}}
+    - {tool: buy_extra, arguments: {booking: "{booking}", kind: bag}}
+  answer: "{result.receipt}"
+
+- name: cancel
+  query: SELECT booking FROM bookings WHERE fare = 'flex'
+  instruction: ["Please cancel booking {booking}.", "I no longer need {booking}. Cancel it."]
+  plan:
+    - {tool: get_booking, arguments: {booking: "{booking}"}}
+    - {tool: cancel_booking, arguments: {booking: "{booking}"}}
+
+- name: refuse
+  query: SELECT booking FROM bookings WHERE fare = 'basic'
+  instruction: ["Please cancel booking {booking}.", "Move {booking} to the Friday flight."]
+  plan:
+    - {tool: get_booking, arguments: {booking: "{booking}"}}
+  answer: basic
+
+- name: meal
+  query: SELECT booking FROM bookings WHERE rowid > 7
+  instruction: Add a meal to {booking}, and give me the receipt.
+  plan:
+    - {tool: buy_extra, arguments: {booking: "{booking}", kind: meal}}
+  answer: "{result.receipt}"
+
+- name: reseat
+  query: SELECT booking, seat, (rowid + 30) || 'C' AS wanted FROM bookings WHERE rowid <= 12
+  instruction: Which seat do I have on booking {booking}?
+  follow_ups: I would rather sit in {wanted}.
+  plan:
+    - {tool: get_booking, arguments: {booking: "{booking}"}}
+    - {tool: choose_seat, arguments: {booking: "{booking}", seat: "{wanted}"}, turn: 1}
+  answer: "{seat}"

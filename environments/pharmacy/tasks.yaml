@@ -1,0 +1,46 @@
+- name: fill-and-restock
+  query: SELECT rx, patient, drug, 10 + prescriptions.rowid AS packs FROM prescriptions WHERE rowid <= 12
+  instruction: >-
+    Fill {rx}. Look at what is left of that drug, and put {packs} packs on order. Then text the
+    patient that it is ready, and give me the message's id.
+  plan:
+    - {tool: prescription, arguments: {rx: "{rx}"}}
+    - {tool: patient_record, arguments: {patient: "{patient}"}}
+    - {tool: dispense, arguments: {rx: "{rx}"}}
+    - {tool: shelf_count, arguments: {drug: "{drug}"}}
+    - {tool: reorder, arguments: {drug: "{drug}", packs: "{packs}"}}
+    - {tool: text_patient, arguments: {patient: "{patient}", notice: ready}}
+  answer: "{result.message}"
+
+- name: fill
+  query: SELECT rx, patient FROM prescriptions WHERE rowid BETWEEN 3 AND 16
+  instruction: ["Fill {rx} and tell me the label.", "A customer is here for {rx}. Fill it. What is the label?"]
+  plan:
+    - {tool: prescription, arguments: {rx: "{rx}"}}
+    - {tool: patient_record, arguments: {patient: "{patient}"}}
+    - {tool: dispense, arguments: {rx: "{rx}"}}
+  answer: "{result.label}"
+
+- name: allergic
+  query: SELECT rx, patient, drug FROM prescriptions WHERE rowid > 16
+  instruction: Fill {rx} and tell me the label.
+  plan:
+    - {tool: prescription, arguments: {rx: "{rx}"}}
+    - {tool: patient_record, arguments: {patient: "{patient}"}}
+  answer: "{drug}"
+
+- name: delay
+  query: SELECT patient FROM patients WHERE rowid > 10
+  instruction: Text {patient} that their medicine is delayed. I need the message's id.
+  plan:
+    - {tool: text_patient, arguments: {patient: "{patient}", notice: delayed}}
+  answer: "{result.message}"
+
+- name: which-then-order
+  query: SELECT rx, drug, 40 + rowid AS packs FROM prescriptions WHERE rowid % 2 = 1
+  instruction: Which drug is {rx} for?
+  follow_ups: We keep running out of that. Put {packs} packs on order.
+  plan:
+    - {tool: prescription, arguments: {rx: "{rx}"}}
+    - {tool: reorder, arguments: {drug: "{drug}", packs: "{packs}"}, turn: 1}
+  answer: "{drug}"

@@ -1,0 +1,47 @@
+- name: swap
+  query: SELECT student, course, hall FROM students JOIN courses ON needs = passed
+  instruction: >-
+    Student {student} wants {course} in place of the course that they take now. Make the swap, and
+    order 2 certificates for them. Tell me the new course's hall and the order's reference.
+  plan:
+    - {tool: course_catalog, arguments: {course: "{course}"}}
+    - {tool: transcript, arguments: {student: "{student}"}}
+    - {tool: timetable, arguments: {student: "{student}"}}
+    - {tool: enrol, arguments: {student: "{student}", course: "{course}"}}
+    - {tool: withdraw, arguments: {student: "{student}", course: ARTS100}}
+    - {tool: order_certificate, arguments: {student: "{student}", copies: 2}}
+  answer: ["{hall}", "{result.reference}"]
+
+- name: enrol
+  query: SELECT student, course FROM students JOIN courses ON needs = passed
+  instruction: ["Enrol student {student} in {course}.", "Can you sign {student} up for {course}?"]
+  plan:
+    - {tool: course_catalog, arguments: {course: "{course}"}}
+    - {tool: transcript, arguments: {student: "{student}"}}
+    - {tool: enrol, arguments: {student: "{student}", course: "{course}"}}
+
+- name: unprepared
+  query: >
+    SELECT student, min(course) AS course, needs FROM students JOIN courses ON needs != passed
+    GROUP BY student
+  instruction: ["Enrol student {student} in {course}.", "Can you sign {student} up for {course}?"]
+  plan:
+    - {tool: course_catalog, arguments: {course: "{course}"}}
+    - {tool: transcript, arguments: {student: "{student}"}}
+  answer: "{needs}"
+
+- name: certificate
+  query: SELECT student, student % 5 + 3 AS copies FROM students
+  instruction: Order {copies} certificates for student {student}. What is the reference?
+  plan:
+    - {tool: order_certificate, arguments: {student: "{student}", copies: "{copies}"}}
+  answer: "{result.reference}"
+
+- name: look-then-leave
+  query: SELECT student FROM students
+  instruction: I am student {student}. What am I taking this term?
+  follow_ups: Please withdraw me from that.
+  plan:
+    - {tool: timetable, arguments: {student: "{student}"}}
+    - {tool: withdraw, arguments: {student: "{student}", course: ARTS100}, turn: 1}
+  answer: ARTS100

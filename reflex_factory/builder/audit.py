@@ -1,0 +1,123 @@
+"""Tries a draft inside the sandbox, and says what is wrong in words that its writer can act on."""
+
+import ast
+import json
+import traceback
+from collections.abc import Coroutine
+from pathlib import Path
+from typing import Any, TypeVar
+
+from reflex_factory.envs.database import InitialState
+from reflex_factory.envs.native import NativeDefinition
+from reflex_factory.schemas.errors import ToolError
+from reflex_factory.schemas.messages import ToolCall
+from reflex_factory.store.user_files import read_text
+
+T = TypeVar("T")
+TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'"
+
+
+def _at_once(work: Coroutine[Any, Any, T]) -> T:
+    """A native environment never waits, and the tests that call it are plain functions."""
+    try:
+        work.send(None)
+    except StopIteration as finished:
+        return finished.value  # type: ignore[no-any-return]
+    raise RuntimeError("a tool tried to wait")
+
+
+class _Trial:
+    """One test's episode, watched for what its assertions may not look at."""
+
+    def __init__(self, definition: NativeDefinition) -> None:
+        self.env = definition.open("tests")
+        self.problems: list[str] = []
+        self.results: list[Any] = []
+        self.worked: dict[str, bool] = {}
+        self._spec = definition.spec
+
+    def call(self, tool: str, /, **arguments: Any) -> Any:
+        before = _at_once(self.env.changes())
+        result = _at_once(self.env.call(ToolCall(name=tool, arguments=arguments)))
+        after = _at_once(self.env.changes())
+        self.results.append((tool, result.content, after))
+        if result.error:
+            if not result.content.startswith(("Error: ", "Invalid arguments")):
+                self.problems.append(
+                    f"{tool} crashed, where it must raise ToolError: {result.content}"
+                )
+            raise ToolError(result.content)
+        self.worked[tool] = self.worked.get(tool, False) or after != before
+        if after != before and not self._spec.traits(tool).writes:
+            self.problems.append(f"{tool} is not marked as a write, and changes the database.")
+        if self.env.db.execute("PRAGMA foreign_key_check").fetchone():
+            self.problems.append(f"{tool} leaves a row whose foreign key points nowhere.")
+        try:
+            return json.loads(result.content)
+        except ValueError:
+            return result.content
+
+
+class Auditor:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def database(self) -> dict[str, Any]:
+        db = InitialState(self._folder / "database.sql").connect()
+        names = [row["name"] for row in db.execute(TABLES)]
+        rows = {
+            name: db.execute(f'SELECT count(*) AS n FROM "{name}"').fetchone()["n"]
+            for name in names
+        }
+        problems = [
+            f"A row of {each['table']} refers to no row of {each['parent']}."
+            for each in db.execute("PRAGMA foreign_key_check")
+        ]
+        if not any(rows.values()):
+            problems.append("No table has a row.")
+        return {"size": len(names) + sum(rows.values()), "problems": list(dict.fromkeys(problems))}
+
+    def tools(self) -> list[str]:
+        definition = NativeDefinition(self._folder)
+        source = read_text(self._folder / "tests.py")
+        tests: dict[str, Any] = {"ToolError": ToolError}
+        tree = ast.parse(source, "tests.py")
+        exec(compile(tree, "tests.py", "exec"), tests)
+        problems: list[str] = []
+        changed: dict[str, bool] = {}
+        for node in tree.body:
+            if isinstance(node, ast.FunctionDef) and node.name.startswith("test"):
+                if not any(isinstance(each, ast.Assert | ast.Raise) for each in ast.walk(node)):
+                    problems.append(f"{node.name} asserts nothing.")
+                trial = self._tried(definition, tests[node.name], source)
+                problems += trial.problems
+                changed |= {
+                    tool: changed.get(tool, False) or wrote for tool, wrote in trial.worked.items()
+                }
+        for tool in definition.tools:
+            if tool.name not in changed:
+                problems.append(f"No test makes a call to {tool.name} that succeeds.")
+            elif definition.spec.traits(tool.name).writes and not changed[tool.name]:
+                problems.append(f"{tool.name} is not marked read_only, and changes nothing.")
+        return list(dict.fromkeys(problems))
+
+    def _tried(self, definition: NativeDefinition, test: Any, source: str) -> _Trial:
+        first, second = _Trial(definition), _Trial(definition)
+        for trial in (first, second):
+            try:
+                test(trial.call, trial.env.db)
+            except Exception as error:
+                frames = traceback.extract_tb(error.__traceback__)
+                lines = [
+                    each.lineno for each in frames if each.filename == "tests.py" and each.lineno
+                ]
+                where = source.splitlines()[lines[-1] - 1].strip() if lines else "its start"
+                trial.problems.append(f"{test.__name__} fails at `{where}`: {error!r}")
+        for one, other in zip(first.results, second.results, strict=False):
+            if one != other:
+                first.problems.append(
+                    f"{one[0]} differs between two equal runs. Use now() and new_id() in SQL, "
+                    "and keep no state in Python."
+                )
+                break
+        return first

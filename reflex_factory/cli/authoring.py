@@ -1,0 +1,158 @@
+"""env propose and env build: the commands in which a model writes."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from reflex_factory.schemas.errors import FactoryError
+
+if TYPE_CHECKING:
+    from reflex_factory.builder.drafting import Topic
+    from reflex_factory.schemas.settings import ModelSettings, Settings
+
+ModelName = Annotated[str | None, typer.Option("--model", help="Default: models.builder.")]
+ApiBase = Annotated[str | None, typer.Option(help="The endpoint's URL.")]
+KeyVariable = Annotated[str | None, typer.Option(help="The variable that holds its key.")]
+
+
+def _writer(
+    settings: "Settings", name: str | None, api_base: str | None, api_key_env: str | None
+) -> "ModelSettings":
+    from reflex_factory.workspace.create import model_from_flags
+
+    if name:
+        return model_from_flags(
+            name=name,
+            api_base=api_base,
+            api_key_env=api_key_env,
+            temperature=0.7,
+            max_tokens=16384,
+            timeout=600,
+        )
+    if settings.models.builder is None or api_base or api_key_env:
+        raise FactoryError(
+            "Name the model that writes, with --model or models.builder in params.yaml."
+        )
+    return settings.models.builder
+
+
+def propose(
+    env: Annotated[str, typer.Argument(help="An environment's id or folder.")],
+    model: ModelName = None,
+    api_base: ApiBase = None,
+    api_key_env: KeyVariable = None,
+    tasks: Annotated[int, typer.Option(min=1, help="How many to add.")] = 20,
+) -> None:
+    """Have a model propose tasks, and add those that are admitted to tasks.yaml.
+
+    The model is shown the tools, and samples of the environment's data.
+    """
+    import asyncio
+
+    from reflex_factory.cli.surroundings import surroundings
+    from reflex_factory.envs.discovery import BUILTINS, find_folder
+    from reflex_factory.envs.loading import load_definition
+    from reflex_factory.envs.templates import TemplateDefinition, append_templates
+    from reflex_factory.episodes.proposals import Proposals, propose_tasks
+    from reflex_factory.models.hub import ModelHub
+
+    settings, root = surroundings()
+    writer, folder = _writer(settings, model, api_base, api_key_env), find_folder(root, env)
+    if root is BUILTINS and folder.parent == root:
+        raise FactoryError(
+            f"{env} is part of the installation. `reflex-factory init DIR` makes a copy."
+        )
+    definition, found = load_definition(folder), Proposals()
+    if not isinstance(definition, TemplateDefinition):
+        raise FactoryError(f"{env} is imported, and has only its source's tasks.")
+
+    async def work() -> None:
+        async with ModelHub(seed=settings.seed) as models:
+            await propose_tasks(
+                definition, models.get(writer), tasks, settings.environments.max_calls, found
+            )
+
+    try:
+        asyncio.run(work())
+    finally:
+        for instruction, reason in found.refused:
+            print(f"  refused {instruction}: {reason}")
+        if found.admitted:
+            append_templates(folder, found.admitted)
+        print(f"{definition.id}: {len(found.admitted)} of {tasks} tasks added to tasks.yaml")
+    if not found.admitted:
+        raise typer.Exit(1)
+
+
+def _topics(texts: list[str], tool_file: Path | None, limit: int | None) -> dict[str, "Topic"]:
+    from reflex_factory.builder.drafting import Topic
+    from reflex_factory.envs.safe_tools import safe_tools
+    from reflex_factory.formats.tool_lists import read_tool_file
+
+    topics = [Topic(text, []) for text in texts]
+    for group in filter(None, read_tool_file(tool_file).groups if tool_file else []):
+        # They become Python functions.
+        tools = [
+            each.spec.model_copy(update={"name": each.spec.name.replace("-", "_")})
+            for each in safe_tools(group)
+        ]
+        topics.append(Topic(group[0].server, tools))
+    if not topics:
+        raise FactoryError(
+            "Give a topic, such as 'a veterinary clinic', or a saved tool list with --tools."
+        )
+    named: dict[str, Topic] = {}
+    for topic in topics[:limit]:
+        words = "-".join(re.findall(r"[^\W_]+", topic.text.lower()))[:40].strip("-") or "topic"
+        ids = [words, *(f"{words}-{number}" for number in range(2, len(named) + 2))]
+        named[next(each for each in ids if each not in named)] = topic
+    return named
+
+
+def build(
+    topics: Annotated[
+        list[str] | None, typer.Argument(help="Such as 'a veterinary clinic'.")
+    ] = None,
+    tools: Annotated[
+        Path | None, typer.Option(help="A saved tool list; each server in it is a topic.")
+    ] = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="Build only the first so many.")] = None,
+    model: ModelName = None,
+    api_base: ApiBase = None,
+    api_key_env: KeyVariable = None,
+    tasks: Annotated[int | None, typer.Option(min=1, help="Default: environments.tasks.")] = None,
+) -> None:
+    """Have a model write environments. Exits with 1 if any is rejected."""
+    import asyncio
+
+    from reflex_factory.builder.build import build_environments
+    from reflex_factory.cli.surroundings import new_environments_folder, surroundings
+    from reflex_factory.models.hub import ModelHub
+    from reflex_factory.schemas.records import Dropped
+    from reflex_factory.store.user_files import shown
+
+    settings, root = surroundings()[0], new_environments_folder()
+    writer, wanted = (
+        _writer(settings, model, api_base, api_key_env),
+        _topics(topics or [], tools, limit),
+    )
+    for env_id in [each for each in wanted if (root / each).exists()]:
+        print(f"{shown(root / env_id)} exists, and is left as it is")
+        del wanted[env_id]
+
+    async def work() -> dict[str, int | Dropped]:
+        async with ModelHub(seed=settings.seed) as models:
+            return await build_environments(
+                models.get(writer), wanted, root, tasks or settings.environments.tasks
+            )
+
+    results = asyncio.run(work())
+    for env_id, result in results.items():
+        if isinstance(result, Dropped):
+            print(f"{env_id}: {result.reason}: {result.detail}")
+        else:
+            print(f"Made {shown(root / env_id)}, with {result} tasks")
+    if any(isinstance(result, Dropped) for result in results.values()):
+        raise typer.Exit(1)

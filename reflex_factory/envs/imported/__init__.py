@@ -1,0 +1,1 @@
+"""Other projects' environments, as back ends. Their code runs in the sandbox."""

@@ -1,0 +1,149 @@
+"""The Berkeley Function Calling Leaderboard's multi-turn tasks."""
+
+import ast
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from reflex_factory.envs.imported.bfcl_package import CATEGORIES, data, package
+from reflex_factory.envs.protocol import Candidate, Environment, EnvSpec, ToolTraits
+from reflex_factory.envs.safe_tools import safe_schema
+from reflex_factory.envs.sandbox.episodes import RemoteEnvironment
+from reflex_factory.envs.sandbox.process import Sandbox
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
+from reflex_factory.schemas.records import Task, Verdict
+
+PYTHON_TYPES = {"dict": "object", "float": "number", "tuple": "array"}
+MORE_TOOLS = "You now have more tools. Please go on with my request."
+
+
+def bfcl_spec(category: str) -> EnvSpec:
+    if category not in CATEGORIES:
+        raise FactoryError(f"BFCL has no {category} here. Choose from: {', '.join(CATEGORIES)}.")
+    return EnvSpec(
+        description=f"BFCL's {category} tasks, from the Gorilla project (Apache 2.0).",
+        max_calls=40,
+        # Its rules pass only the whole task, so they cannot judge a right stop or a read-back.
+        fault_kinds=["transient", "fixable"],
+        source=f"bfcl:{category}",
+    )
+
+
+def _json_types(node: Any) -> Any:
+    if not isinstance(node, dict):
+        return node
+    return {
+        key: PYTHON_TYPES.get(value, value)
+        if key == "type" and isinstance(value, str)
+        else _json_types(value)
+        for key, value in node.items()
+    }
+
+
+def _call_in(text: str, tools: dict[str, ToolSpec]) -> ToolCall:
+    """A reference call is Python source, which is parsed and never run."""
+    node: Any = ast.parse(text.strip(), mode="eval").body
+    names = tools[node.func.id].parameters["properties"]
+    arguments = dict(zip(names, map(ast.literal_eval, node.args), strict=False))
+    arguments |= {each.arg: ast.literal_eval(each.value) for each in node.keywords}
+    return ToolCall(name=node.func.id, arguments=arguments)
+
+
+class BfclDefinition:
+    def __init__(self, folder: Path, spec: EnvSpec, category: str) -> None:
+        bfcl_spec(category)
+        self.id = folder.name
+        self.folder = folder
+        self._declared = spec
+        self._root = package()
+        self._sandbox = Sandbox("reflex_factory.envs.imported.bfcl_host:BfclHost", self._root)
+        self._file = f"BFCL_v4_{category}.json"
+        self._entries = {f"{self.id}/{each['id']}": each for each in data(self._root, self._file)}
+
+    @cached_property
+    def _tools_of_class(self) -> dict[str, list[ToolSpec]]:
+        used = {name for entry in self._entries.values() for name in entry["involved_classes"]}
+        return {
+            name: [
+                ToolSpec(
+                    name=each["name"],
+                    description=each["description"],
+                    parameters=safe_schema(_json_types(each["parameters"]))[0],
+                )
+                for each in data(self._root, f"multi_turn_func_doc/{file}")
+            ]
+            for name, file in self._sandbox.ask("documentation").items()
+            if name in used
+        }
+
+    @cached_property
+    def tools(self) -> list[ToolSpec]:
+        return [tool for tools in self._tools_of_class.values() for tool in tools]
+
+    @cached_property
+    def _tasks(self) -> list[Task]:
+        tools = {tool.name: tool for tool in self.tools}
+        answers = {
+            each["id"]: each["ground_truth"]
+            for each in data(self._root, f"possible_answer/{self._file}")
+        }
+        tasks = []
+        for task_id, entry in self._entries.items():
+            said = [
+                "\n".join(each["content"] for each in turn) or MORE_TOOLS
+                for turn in entry["question"]
+            ]
+            calls = [
+                (turn, text) for turn, texts in enumerate(answers[entry["id"]]) for text in texts
+            ]
+            late = entry.get("missed_function", {})
+            tasks.append(
+                Task(
+                    id=task_id,
+                    env_id=self.id,
+                    instruction=said[0],
+                    follow_ups=said[1:],
+                    plan=[_call_in(text, tools) for _, text in calls],
+                    plan_turns=[turn for turn, _ in calls],
+                    late_tools={name: int(turn) for turn, names in late.items() for name in names},
+                )
+            )
+        return tasks
+
+    @cached_property
+    def spec(self) -> EnvSpec:
+        reads = self._sandbox.ask("reads", plans={task.id: task.plan for task in self._tasks})
+        traits = dict.fromkeys(reads, ToolTraits(read_only=True)) | self._declared.tools
+        return self._declared.model_copy(update={"tools": traits})
+
+    def open(self, seed: str) -> RemoteEnvironment:
+        """Asked for no task in particular, it opens the first."""
+        task_id = seed if seed in self._entries else next(iter(self._entries))
+        classes = self._entries[task_id]["involved_classes"]
+        tools = [tool for name in classes for tool in self._tools_of_class[name]]
+        return RemoteEnvironment(self._sandbox, task_id, tools)
+
+    def candidates(self) -> list[Candidate]:
+        return [Candidate("bfcl", task, {}, None) for task in self._tasks]
+
+    async def objection(self, candidate: Candidate, task: Task) -> str | None:
+        early = [
+            step.name for turn, step in task.turns() if task.late_tools.get(step.name, 0) > turn
+        ]
+        return f"its plan needs a tool before it is offered: {early[0]}" if early else None
+
+    async def verdict(self, task: Task, messages: list[Message], env: Environment) -> Verdict:
+        """Grades the calls that ran: one that a fault blocked must not be applied."""
+        made: list[list[ToolCall]] = []
+        for message in messages:
+            if message.role == "user" and not message.correction:
+                made.append([])
+            elif message.ran:
+                made[-1].append(message.ran)
+        reference = [
+            [step for turn, step in task.turns() if turn == index] for index in range(len(made))
+        ]
+        checks = self._sandbox.ask("grade", task_id=task.id, made=made, reference=reference)
+        ended = len(made) > len(task.follow_ups) and messages[-1].role == "assistant"
+        return Verdict(checks=checks | {"every_turn": ended})

@@ -1,0 +1,1 @@
+"""Runs code that a model wrote, or that was imported, in an OS sandbox."""

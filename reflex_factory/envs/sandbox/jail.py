@@ -1,0 +1,68 @@
+"""The command that starts Python inside bubblewrap."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from functools import cache
+from pathlib import Path
+
+from reflex_factory.schemas.errors import FactoryError
+
+OVERRIDE = "REFLEX_NO_SANDBOX"
+SCRATCH_BYTES = 64 << 20
+PACKAGE = Path(__file__).parents[2]
+SYSTEM = ["/usr", "/bin", "/lib", "/lib32", "/lib64", "/etc/ld.so.cache"]
+
+
+def _libraries() -> list[str]:
+    return list(dict.fromkeys(sysconfig.get_path(name) for name in ("purelib", "platlib")))
+
+
+def _walls(readable: list[Path]) -> list[str]:
+    # In a checkout, schemas is a link that leads out of the package.
+    ours = [PACKAGE, (PACKAGE / "schemas").resolve()]
+    shown = [*SYSTEM, sys.base_prefix, *_libraries(), *ours, *readable]
+    return [
+        shutil.which("bwrap") or "bwrap",
+        *("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
+        *("--dev", "/dev", "--remount-ro", "/dev"),
+        *("--size", str(SCRATCH_BYTES), "--tmpfs", "/tmp"),
+        *(word for path in shown for word in ("--ro-bind-try", str(path), str(path))),
+        *("--remount-ro", "/", "--chdir", "/tmp", "--"),
+    ]
+
+
+def _python() -> list[str]:
+    return [str(Path(sys.executable).resolve()), "-P", "-S", "-B"]
+
+
+@cache
+def _why_unavailable() -> str | None:
+    try:
+        trial = subprocess.run(
+            [*_walls([]), *_python(), "-c", ""], capture_output=True, text=True, check=False
+        )
+    except OSError:
+        return "bubblewrap is not installed"
+    return f"bubblewrap fails: {trial.stderr.strip()}" if trial.returncode else None
+
+
+def jailed(module: str, readable: list[Path]) -> tuple[list[str], dict[str, str]]:
+    """The command, and its whole environment: no key of ours is in it."""
+    paths = os.pathsep.join([str(PACKAGE.parent), *_libraries()])
+    # A set's order must be the same in every process, or results would not replay.
+    variables = {"PYTHONPATH": paths, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "TZ": "UTC"}
+    require_sandbox()
+    walls = [] if _why_unavailable() else _walls(readable)
+    return [*walls, *_python(), "-m", module], variables
+
+
+def require_sandbox() -> None:
+    if (cause := _why_unavailable()) and os.environ.get(OVERRIDE) != "1":
+        raise FactoryError(
+            f"This environment's code must run in a sandbox, and {cause}. Install it (Debian: apt "
+            f"install bubblewrap), or put {OVERRIDE}=1 in .env to run the code with your "
+            "permissions."
+        )

@@ -1,0 +1,72 @@
+"""A native environment whose env.yaml says `sandbox: true`, from both sides of the wall."""
+
+import sqlite3
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from reflex_factory.envs.native import NativeDefinition, NativeEnvironment
+from reflex_factory.envs.protocol import Candidate, EnvSpec
+from reflex_factory.envs.sandbox.episodes import Calls, Host, RemoteEnvironment
+from reflex_factory.envs.sandbox.process import Sandbox
+from reflex_factory.envs.templates import TemplateDefinition
+from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
+from reflex_factory.schemas.records import Change, Task
+
+
+class NativeHost(Host[NativeEnvironment]):
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self._definition = NativeDefinition(folder)
+        self.contents = self._definition.contents
+
+    def start(self, task_id: str) -> NativeEnvironment:
+        return self._definition.open(task_id)
+
+    async def perform(self, state: NativeEnvironment, call: ToolCall) -> Message:
+        return await state.call(call)
+
+    async def changes(self, task_id: str, calls: Calls) -> list[Change]:
+        return await (await self.state_after(task_id, calls)).changes()
+
+    def tools(self) -> list[ToolSpec]:
+        return self._definition.tools
+
+    def rows(self, query: str) -> list[dict[str, Any]] | str:
+        try:
+            return self._definition.rows(query)
+        except sqlite3.Error as error:
+            return str(error)
+
+    async def objection(self, candidate: Any, task: Any) -> str | None:
+        given = TypeAdapter(Candidate).validate_python(candidate)
+        return await self._definition.objection(given, Task.model_validate(task))
+
+
+class SandboxedDefinition(TemplateDefinition):
+    def __init__(self, folder: Path, spec: EnvSpec) -> None:
+        self.id = folder.name
+        self.folder = folder
+        self.spec = spec
+        self.sandbox = Sandbox(f"{__name__}:NativeHost", folder)
+
+    @cached_property
+    def tools(self) -> list[ToolSpec]:
+        return [ToolSpec.model_validate(each) for each in self.sandbox.ask("tools")]
+
+    def open(self, seed: str) -> RemoteEnvironment:
+        return RemoteEnvironment(self.sandbox, seed, self.tools)
+
+    def rows(self, query: str) -> list[dict[str, Any]]:
+        found: list[dict[str, Any]] | str = self.sandbox.ask("rows", query=query)
+        if isinstance(found, str):
+            raise sqlite3.Error(found)
+        return found
+
+    async def contents(self) -> dict[str, str]:
+        return dict(self.sandbox.ask("contents"))
+
+    async def objection(self, candidate: Candidate, task: Task) -> str | None:
+        return self.sandbox.ask("objection", candidate=candidate, task=task) or None

@@ -1,0 +1,82 @@
+"""Asks a sandboxed worker. Requests carry their whole state, so it may be restarted at any time."""
+
+import json
+import os
+import select
+import signal
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_json
+
+from reflex_factory.envs.sandbox.jail import jailed
+from reflex_factory.schemas.errors import CodeCrashedError, FactoryError
+
+WORKER = "reflex_factory.envs.sandbox.worker"
+SECONDS = 20.0
+LONGEST_REPLY = 32 << 20
+MOST_RUNNING = 16
+# The least recently used comes first.
+_running: dict["Sandbox", subprocess.Popen[bytes]] = {}
+
+
+class Sandbox:
+    def __init__(self, host: str, folder: Path, *others: Path) -> None:
+        """`host` is the MODULE:CLASS that answers, made from the paths that the code may read."""
+        self._host = host
+        self._readable = [path.resolve() for path in (folder, *others)]
+
+    def _process(self) -> subprocess.Popen[bytes]:
+        process = _running.pop(self, None)
+        if process is None or process.poll() is not None:
+            if len(_running) >= MOST_RUNNING:
+                next(iter(_running)).stop()
+            command, variables = jailed(WORKER, self._readable)
+            process = subprocess.Popen(
+                [*command, self._host, *map(str, self._readable)],
+                env=variables,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        _running[self] = process
+        return process
+
+    def stop(self) -> None:
+        if process := _running.pop(self, None):
+            with suppress(OSError), process:
+                os.killpg(process.pid, signal.SIGKILL)
+
+    def _exchange(self, request: bytes) -> Any:
+        process = self._process()
+        assert process.stdin and process.stdout
+        process.stdin.write(request + b"\n")
+        process.stdin.flush()
+        reply, deadline = bytearray(), time.monotonic() + SECONDS
+        while not reply.endswith(b"\n"):
+            if not select.select([process.stdout], [], [], max(0, deadline - time.monotonic()))[0]:
+                raise TimeoutError(f"it took more than {SECONDS:g} seconds")
+            reply += (chunk := os.read(process.stdout.fileno(), 1 << 16))
+            if not chunk or len(reply) > LONGEST_REPLY:
+                raise EOFError("its process ended, or its result was too large")
+        return json.loads(reply)
+
+    def ask(self, method: str, **arguments: Any) -> Any:
+        try:
+            reply = self._exchange(to_json({"method": method, "arguments": arguments}))
+        except BaseException as error:
+            self.stop()
+            if isinstance(error, OSError | EOFError | ValueError):
+                raise CodeCrashedError(
+                    f"the code of {self._readable[0].name} failed: {error}"
+                ) from None
+            raise
+        if "refusal" in reply:
+            raise FactoryError(reply["refusal"])
+        if "crash" in reply:
+            raise CodeCrashedError(f"the code of {self._readable[0].name} failed: {reply['crash']}")
+        return reply["value"]

@@ -1,0 +1,54 @@
+"""The process inside the sandbox. Started with MODULE:CLASS PATH..., it answers line by line."""
+
+import asyncio
+import inspect
+import json
+import os
+import resource
+import sys
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from pydantic_core import to_json
+
+from reflex_factory.schemas.errors import FactoryError
+
+LIMITS = {resource.RLIMIT_AS: 2 << 30, resource.RLIMIT_NPROC: 0, resource.RLIMIT_CORE: 0}
+
+
+@cache
+def _host() -> Any:
+    return resolve_name(sys.argv[1])(*map(Path, sys.argv[2:]))
+
+
+async def _answer(line: bytes) -> bytes:
+    request = json.loads(line)
+    try:
+        value = getattr(_host(), request["method"])(**request["arguments"])
+        return to_json({"value": await value if inspect.isawaitable(value) else value})
+    except FactoryError as error:
+        return to_json({"refusal": str(error)})
+    except Exception as error:
+        return to_json({"crash": f"{type(error).__name__}: {error}"})
+
+
+async def main() -> None:
+    # The code's own prints and reads must not touch the channel.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1):
+        os.dup2(nothing, descriptor)
+    for limit, value in LIMITS.items():
+        # A system may have a lower limit already.
+        with suppress(ValueError):
+            resource.setrlimit(limit, (value, value))
+    for line in requests:
+        replies.write(await _answer(line) + b"\n")
+        replies.flush()
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
