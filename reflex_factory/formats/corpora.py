@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from reflex_factory.formats.records import read_entries
+from reflex_factory.formats.entries import read_entries
 from reflex_factory.models.wire import parse_reply
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
@@ -83,6 +83,8 @@ def _message(turn: dict[str, Any], tools: list[ToolSpec]) -> Message:
         message = message.model_copy(update={"content": "", "tool_calls": written})
     if any(call.broken_arguments for call in message.tool_calls):
         raise _UnreadableError("the arguments of a call are not a JSON object")
+    if turn.get("weight") not in (None, 0, 1, "0", "1"):
+        raise _UnreadableError("a weight is neither 0 nor 1")
     wanted = turn.get("weight") not in (0, "0") and turn.get("loss") is not False
     return message.model_copy(update={"train": wanted and bool(text or message.tool_calls)})
 

@@ -12,7 +12,7 @@ from reflex_factory.envs.discovery import new_folder
 from reflex_factory.envs.imported.envscaler import EnvironmentItem, Scenario
 from reflex_factory.envs.imported.envscaler_host import ENVIRONMENT, SCENARIOS
 from reflex_factory.envs.loading import write_spec
-from reflex_factory.formats.records import read_entries
+from reflex_factory.formats.entries import read_entries
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.atomic import write_json
 from reflex_factory.store.user_files import explain, shown

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from reflex_factory.envs.protocol import EnvDefinition
-from reflex_factory.formats.records import read_entries
+from reflex_factory.formats.entries import read_entries
 from reflex_factory.models.wire import wire_tools
 from reflex_factory.reflection.guidance import in_words
 from reflex_factory.reflection.skills import unknown_names

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from reflex_factory.envs.mcp.settings import Server
 from reflex_factory.envs.safe_tools import ListedTool, listed_tool
-from reflex_factory.formats.records import read_entries
+from reflex_factory.formats.entries import read_entries
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.user_files import explain, shown
 

@@ -34,6 +34,7 @@ STAGE_CODE = {
     "resft": [
         *(f"training/{name}.py" for name in _RESFT),
         "formats/corpora.py",
+        "formats/entries.py",
         "models/chat_format.py",
         "models/wire.py",
         "models/prompts",
