@@ -238,6 +238,8 @@ def test_a_folder_that_the_server_is_not_given_or_that_links_out_is_refused(tmp_
     (tmp_path / "mine/out").symlink_to(tmp_path)
     add = ["env", "add", "notes", "--folder", "mine", "--", sys.executable, servers.__file__]
     assert "would not go to a copy" in run_command(*add, cwd=tmp_path, ok=False).stderr
+    (tmp_path / "other").mkdir()
+    assert "would be real" in run_command(*add, "mine", "./other", cwd=tmp_path, ok=False).stderr
     assert "cannot be isolated" in run_command(*add, "mine", cwd=tmp_path, ok=False).stderr
 
 

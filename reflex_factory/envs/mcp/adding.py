@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -20,6 +21,7 @@ from reflex_factory.store.atomic import write_bytes
 from reflex_factory.store.user_files import explain, shown
 
 ARCHIVE = "state.tar"
+SCRIPTS = {".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".jar"}
 
 
 @dataclass(frozen=True)
@@ -49,10 +51,21 @@ def _anchored(text: str, folder: Path | None) -> str:
     path = Path(os.path.expanduser(value))  # noqa: PTH111
     if not value or not os.path.exists(path):  # noqa: PTH110
         return text
-    if folder and path.resolve().is_relative_to(folder.resolve()):
+    # A server whose own script is in the folder may still keep its data elsewhere.
+    if folder and path.resolve().is_relative_to(folder.resolve()) and path.suffix not in SCRIPTS:
         return f"{flag}{equals}{FOLDER / path.resolve().relative_to(folder.resolve())}"
     # A bare word is more likely a package or a subcommand than the folder of that name.
     return f"{flag}{equals}{path.absolute()}" if re.search(r"[./\\]", value) else text
+
+
+def _refuse_other_folders(server: str, arguments: list[str]) -> None:
+    for before, argument in pairwise(["", *arguments]):
+        launcher_flag = before in ("--directory", "--project", "--prefix", "--from")
+        if argument.startswith("/") and os.path.isdir(argument) and not launcher_flag:  # noqa: PTH112
+            raise FactoryError(
+                f"{server} is also given {argument}, where its writes would be real. Leave that "
+                "out, or move it into the folder."
+            )
 
 
 def _settings(request: Request, vault: Vault) -> McpSettings:
@@ -64,6 +77,8 @@ def _settings(request: Request, vault: Vault) -> McpSettings:
             "env": {key: _anchored(value, folder) for key, value in server.env.items()},
         }
         servers[name] = vault.server(name, server.model_copy(update=anchored))
+        if servers[name].uses_folder and not request.reset:
+            _refuse_other_folders(name, servers[name].args)
     if folder and not any(server.uses_folder for server in servers.values()):
         raise FactoryError(
             f"No server's command names {shown(folder)}, so its writes would not go to a copy. "
