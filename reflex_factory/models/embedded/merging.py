@@ -1,6 +1,7 @@
 """Saves a checkpoint as a whole model that a server can load."""
 
 import re
+import shutil
 from pathlib import Path
 from typing import Any, Literal
 
@@ -54,4 +55,7 @@ def save_merged(source: str, extra_body: dict[str, Any], folder: Path) -> CallFo
     model.config.use_cache = model.generation_config.use_cache = True
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
+    # safetensors writes for its owner only, and a server often runs as someone else.
+    for weights in folder.glob("*.safetensors"):
+        shutil.copymode(folder / "config.json", weights)
     return call_format
