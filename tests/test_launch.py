@@ -32,9 +32,9 @@ CASES = [case_of("subject"), case_of("subject", "transient", "unavailable")]
 
 def small_workspace(root, model, skills=(RETRY,), split="rl", **sections):
     """One rl task, and ReSFT examples that teach it to the tiny model."""
-    resft = {"model": str(model), "method": "full", "learning_rate": 0.02, "epochs": 60}
+    resft = {"model": str(model), "method": "full", "learning_rate": 0.02, "epochs": 30}
     resft |= {"batch_size": 1, "accumulation": 2, "warmup": 0}
-    orpo = {"steps": 1, "tasks_per_step": 2, "updates_per_step": 2, "temperature": 1.3}
+    orpo = {"steps": 1, "tasks_per_step": 2, "updates_per_step": 2, "temperature": 0.5}
     orpo |= {"learning_rate": 1e-3} | sections.pop("orpo", {})
     sections = {"environments": {"only": ["helpdesk"]}, "resft": resft, "orpo": orpo} | sections
     create_workspace(root, Settings.model_validate(sections))
@@ -44,7 +44,12 @@ def small_workspace(root, model, skills=(RETRY,), split="rl", **sections):
     for table, records in ((TASKS, [task]), (VARIANTS, variants), (SKILLS, skills)):
         shard = table.shard(workspace.data / table.stage, "helpdesk")
         write_shard(shard, records, table.record_type, "test")
-    rows = [as_row(case, wait(case.run(ScriptedAgent(case))).messages) for case in CASES]
+    # After the fault it learns both to retry and to give up, so that rewards differ.
+    rows = [
+        as_row(case, wait(case.run(ScriptedAgent(case, habit))).messages)
+        for case in CASES
+        for habit in ("reference", "apology")
+    ]
     write_examples(rows, chat_of(model), 4096, workspace.training_folder("resft"))
     return workspace
 
@@ -93,7 +98,7 @@ def test_a_second_machine_joins_orpo_and_the_update_is_that_of_one(tmp_path, tin
         finally:
             second.kill()
     [one], [two] = (steps_in(each.training_folder("orpo")) for each in (alone, workspace))
-    assert one["groups_without_signal"] < 1 and one["taught_tokens"] > 0
+    assert 0 < one["reward_faulted"] < 1 and one["taught_tokens"] > 0
     assert two == pytest.approx(one, rel=0.02, abs=1e-4)
     start = weights(alone, "resft")
     first, second = (
