@@ -1,0 +1,1 @@
+"""Published benchmarks, run and scored by their own harnesses."""

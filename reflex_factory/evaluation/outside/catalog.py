@@ -1,0 +1,106 @@
+"""The harnesses on offer, and where each comes from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from reflex_factory.envs.imported import bfcl_package
+
+HERE = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Repository:
+    url: str
+    commit: str
+
+
+@dataclass(frozen=True)
+class Release:
+    pin: str
+    unpack: Callable[[], Path]
+
+
+@dataclass(frozen=True)
+class Harness:
+    name: str
+    origin: Repository | Release
+    # A file of the harness, by which a checkout is recognised.
+    landmark: str
+    # The first is the default.
+    subsets: tuple[str, ...]
+    metric: str
+    # The folder that its modules are imported from.
+    import_root: str = "."
+    pythons: tuple[str, ...] = ("3.11", "3.12")
+    # The folder with its drivers/NAME.py and requirements/NAME.txt.
+    home: Path = HERE
+
+    @property
+    def driver(self) -> Path:
+        return self.home / "drivers" / f"{self.name}.py"
+
+    @property
+    def requirements(self) -> Path:
+        return self.home / "requirements" / f"{self.name}.txt"
+
+
+_OFFERED = [
+    Harness(
+        "tau2",
+        Repository(
+            "https://github.com/sierra-research/tau2-bench",
+            "a2c024725189473d2d7cea3a5cfdbcc67478e41f",
+        ),
+        landmark="src/tau2/run.py",
+        subsets=("retail", "airline", "telecom", "telecom_small", "mock"),
+        metric="pass^1",
+        import_root="src",
+        pythons=("3.12", "3.13"),
+    ),
+    Harness(
+        "bfcl",
+        Release(bfcl_package.RELEASE, bfcl_package.package),
+        landmark="bfcl_eval/_llm_response_generation.py",
+        subsets=(
+            *("non_live", "simple_python", "simple_java", "simple_javascript"),
+            *("multiple", "parallel", "parallel_multiple", "irrelevance"),
+            *("live", "live_simple", "live_multiple", "live_parallel", "live_parallel_multiple"),
+            *("live_irrelevance", "live_relevance", "memory_kv", "memory_rec_sum"),
+        ),
+        metric="accuracy",
+    ),
+    Harness(
+        "acebench",
+        Repository(
+            "https://github.com/chenchen0103/ACEBench", "56dd66cf6439b0d9655ee1b353e4cd745c6f664e"
+        ),
+        landmark="model_inference/apimodel_inference.py",
+        subsets=("all", "normal", "special", "agent"),
+        metric="accuracy",
+    ),
+    Harness(
+        "toolsandbox",
+        Repository(
+            "https://github.com/apple/ToolSandbox", "165848b9a78cead7ca7fe7c89c688b58e6501219"
+        ),
+        landmark="tool_sandbox/cli/utils.py",
+        subsets=(
+            *("offline", "single_tool_call", "multiple_tool_call", "multiple_user_turn"),
+            *("state_dependency", "canonicalization", "insufficient_information"),
+        ),
+        metric="similarity",
+    ),
+    Harness(
+        "vitabench",
+        Repository(
+            "https://github.com/meituan-longcat/vitabench",
+            "96f3b8529d8ea38d330de2405af7e32a1454f6cd",
+        ),
+        landmark="src/vita/run.py",
+        subsets=("delivery", "delivery_zh", "instore"),
+        metric="average reward",
+        import_root="src",
+    ),
+]
+HARNESSES = {harness.name: harness for harness in _OFFERED}

@@ -1,0 +1,153 @@
+"""ACEBench, in English: its prompts, its simulated user, its checkers and its summary."""
+
+import json
+import os
+import sys
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from importlib import import_module
+from itertools import groupby
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
+from typing import Any
+
+from .job import Access, Grades, Job, in_turns
+
+# The harness chooses its client by finding "gpt" in a model's name, and misreads a score file
+# whose path has "agent" in it.
+AGENT, USER = "gpt-policy", "gpt-user"
+COLUMNS = {"all": "Summary"} | {name: f"{name}_summary" for name in ("normal", "special", "agent")}
+Entry = dict[str, Any]
+
+
+@dataclass
+class Episode:
+    """One task. In the `normal_multi_turn` categories it spans several entries, one a turn."""
+
+    id: str
+    category: str
+    cases: list[Entry]
+    answers: list[Entry]
+    replies: list[Entry]
+
+
+def episodes_in(data: Path, category: str) -> list[Episode]:
+    def episode_id(pair: tuple[Entry, Entry]) -> str:
+        id_: str = pair[0]["id"]
+        return id_.rsplit("_", 1)[0] if "normal_multi_turn" in category else id_
+
+    name = f"data_{category}.json"
+    pairs = zip(_lines(data / name), _lines(data / "possible_answer" / name), strict=True)
+    groups = [(id_, list(group)) for id_, group in groupby(pairs, episode_id)]
+    return [
+        Episode(id_, category, [case for case, _ in group], [answer for _, answer in group], [])
+        for id_, group in groups
+    ]
+
+
+def grade(job: Job, access: Access) -> Grades:
+    os.environ.update(
+        GPT_BASE_URL=access.url,
+        GPT_AGENT_BASE_URL=access.url,
+        GPT_AGENT_API_KEY=access.agent_key,
+        GPT_API_KEY=access.user_key,
+    )
+    # The harness writes to ../result_excel.
+    Path("run").mkdir()
+    os.chdir("run")
+    groups = import_module("category").ACE_DATA_CATEGORY
+    categories = groups["test_all" if job.subset == "all" else job.subset]
+    data = Path(job.source) / "data_all" / "data_en"
+    chosen = in_turns([episodes_in(data, category) for category in categories], job.tasks)
+    play, scorer = _player(), _scorer()
+    with ThreadPoolExecutor(job.concurrency) as pool:
+        playing = [(episode, pool.submit(play, episode)) for episode in chosen]
+    grades, graded = Grades(), []
+    for episode, played in playing:
+        try:
+            played.result()
+            grades.results.append((episode.id, _score_alone(scorer, episode)))
+            graded.append(episode)
+        except Exception as error:  # The harness's own script would lose the whole run here.
+            traceback.print_exc()
+            grades.excluded.append((episode.id, repr(error)))
+    if graded:
+        summary = _score_together(scorer, graded)
+        # The summary counts a category that was not run as all wrong.
+        if {episode.category for episode in graded} == set(categories):
+            grades.score = min(1.0, summary[COLUMNS[job.subset]])
+    return grades
+
+
+def _player() -> Any:
+    class Handler(import_module("model_inference.apimodel_inference").APIModelInference):  # type: ignore[misc]
+        def write_result(self, result: Entry, model_name: str, result_path: list[Entry]) -> None:
+            result_path.append(result)
+
+    # The real table imports vLLM, for models that the harness would load itself.
+    table = ModuleType("model_inference.inference_map")
+    vars(table)["inference_map"] = {AGENT: Handler}
+    sys.modules[table.__name__] = table
+    generate = import_module("generate")
+    sys.argv[1:] = ["--language", "en", "--user-model", USER]
+    options = vars(generate.get_args())
+
+    def play(episode: Episode) -> None:
+        arguments = SimpleNamespace(**options, result_path=episode.replies)
+        for case in episode.cases:
+            try:
+                generate.generate_singal(arguments, AGENT, case)
+            except Exception:
+                # A call that the executor cannot read is the agent's failure, with no end state.
+                if "execution_role" not in traceback.format_exc():
+                    raise
+                traceback.print_exc()
+                episode.replies.append({"id": case["id"], "result": [], "process": []})
+
+    return play
+
+
+def _scorer() -> Any:
+    """eval_main, with the globals that it sets only when it is run as a script."""
+    scorer = import_module("eval_main")
+    vars(scorer).update(scorer.get_paths("en"), language="en")
+    Path(scorer.OUTPUT_PATH, AGENT).mkdir(parents=True)
+    # A spreadsheet of prompts for each call, which no score depends on.
+    vars(scorer)["convert_result_to_excel"] = lambda *arguments: None
+    return scorer
+
+
+def _score_alone(scorer: Any, episode: Episode) -> float:
+    """The harness's list of failures will not do: it has tasks that matched a later answer."""
+    given = (episode.replies, episode.cases, episode.answers, episode.category, AGENT)
+    if episode.category.startswith("agent"):
+        return float(scorer.agent_eval(*given)[0])
+    if episode.category.startswith("special"):
+        return float(scorer.special_eval(*given, None))
+    if episode.category.startswith("normal_multi_turn"):
+        return float(scorer.normal_multi_turn_eval(*given, None))
+    return float(scorer.normal_single_turn_eval(*given, None))
+
+
+def _score_together(scorer: Any, graded: list[Episode]) -> dict[str, float]:
+    for episode in graded:
+        name = f"data_{episode.category}"
+        _append(Path(scorer.PROMPT_PATH, f"{name}.json"), episode.cases)
+        _append(Path(scorer.POSSIBLE_ANSWER_PATH, f"{name}.json"), episode.answers)
+        _append(Path(scorer.INPUT_PATH, AGENT, f"{name}_result.json"), episode.replies)
+    scorer.runner([AGENT], sorted({episode.category for episode in graded}), None)
+    book = import_module("openpyxl").load_workbook(Path(scorer.OUTPUT_PATH, "result.xlsx"))
+    columns, row = book.active.values
+    return dict(zip(columns, row, strict=True))
+
+
+def _lines(path: Path) -> list[Entry]:
+    with path.open(encoding="utf-8") as file:
+        return [json.loads(line) for line in file if line.strip()]
+
+
+def _append(path: Path, entries: list[Entry]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a", encoding="utf-8") as file:
+        file.writelines(f"{json.dumps(entry)}\n" for entry in entries)

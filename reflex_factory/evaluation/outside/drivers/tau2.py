@@ -1,0 +1,55 @@
+"""τ²-Bench: its own agent, user simulator, evaluators and metrics."""
+
+import os
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from .job import Access, Grades, Job
+
+# The harness files an empty turn as an infrastructure error, though it is the agent's doing.
+EMPTY_TURN = "AssistantMessage must have either content or tool_calls"
+
+
+def grade(job: Job, access: Access) -> Grades:
+    os.environ.update(
+        TAU2_DATA_DIR=str(Path(job.source) / "data"),
+        # For the judge, which has no settings.
+        OPENAI_BASE_URL=access.url,
+        OPENAI_API_KEY=access.user_key,
+    )
+    client = {"api_base": access.url, "num_retries": 0}
+    small = job.subset == "telecom_small"
+    config = import_module("tau2.data_model.simulation").TextRunConfig(
+        domain="telecom" if small else job.subset,
+        task_set_name=job.subset,
+        task_split_name=None if small else "base",
+        num_tasks=job.tasks,
+        llm_agent="openai/agent",
+        llm_args_agent=client | {"api_key": access.agent_key},
+        llm_user="openai/user",
+        llm_args_user=client | {"api_key": access.user_key},
+        num_trials=1,
+        max_concurrency=job.concurrency,
+        # A second try at an episode would be a second chance for the agent.
+        max_retries=0,
+        save_to=str(Path.cwd()),
+    )
+    results = import_module("tau2.run").run_domain(config)
+    grades = read([each.model_dump(mode="json") for each in results.simulations])
+    metrics = import_module("tau2.metrics.agent_metrics").compute_metrics(results)
+    grades.score = metrics.pass_hat_ks.get(1)
+    return grades
+
+
+def read(simulations: list[dict[str, Any]]) -> Grades:
+    grades = Grades()
+    for each in simulations:
+        task = each["task_id"]
+        if each["termination_reason"] != "infrastructure_error":
+            grades.results.append((task, each["reward_info"]["reward"]))
+        elif EMPTY_TURN in each["info"]["error"]:
+            grades.results.append((task, 0.0))
+        else:
+            grades.excluded.append((task, each["info"]["error"]))
+    return grades
