@@ -179,7 +179,8 @@ def test_names_are_checked_against_what_is_offered():
 @pytest.mark.parametrize("harness", catalog.HARNESSES.values(), ids=lambda harness: harness.name)
 def test_every_harness_has_a_driver_and_exact_pins(harness):
     assert harness.driver.is_file()
-    pins = harness.requirements.read_text().split()
+    lines = harness.requirements.read_text().splitlines()
+    pins = [line for line in lines if not line.startswith("#")]
     assert pins and all("==" in pin for pin in pins)
 
 

@@ -5,6 +5,7 @@ The harness itself is never installed. It is imported from its source, which sta
 
 import asyncio
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -72,7 +73,8 @@ async def virtual_environment(harness: Harness) -> Path:
             ["bin/python", "-m", "pip", *install],
         ]
 
-    name = f"{harness.name}-venv-{digest(harness.requirements.read_text(), harness.pythons)[:12]}"
+    pins = re.sub(r"(?m)^#.*\n", "", harness.requirements.read_text())
+    name = f"{harness.name}-venv-{digest(pins, harness.pythons)[:12]}"
     what = f"the virtual environment of {harness.name}"
     folder = await _made_once(name, commands, what, "Check that pip reaches a package index.")
     if not (folder / "bin" / "python").exists():
