@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
 
@@ -84,8 +84,9 @@ async def run_trial(
             child = asyncio.create_task(
                 run_logged(command, _variables(installed, scratch), folder, log)
             )
+            endings: list[asyncio.Future[Any]] = [child, gateway.fatal]
             try:
-                await asyncio.wait([child, gateway.fatal], return_when=asyncio.FIRST_COMPLETED)
+                await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
             finally:
                 child.cancel()
                 await asyncio.wait([child])

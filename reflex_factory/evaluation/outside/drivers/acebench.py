@@ -82,6 +82,7 @@ def grade(job: Job, access: Access) -> Grades:
 
 def _player() -> Any:
     class Handler(import_module("model_inference.apimodel_inference").APIModelInference):  # type: ignore[misc]
+        # The harness's own appends to a file from every thread, with no lock.
         def write_result(self, result: Entry, model_name: str, result_path: list[Entry]) -> None:
             result_path.append(result)
 
@@ -96,14 +97,7 @@ def _player() -> Any:
     def play(episode: Episode) -> None:
         arguments = SimpleNamespace(**options, result_path=episode.replies)
         for case in episode.cases:
-            try:
-                generate.generate_singal(arguments, AGENT, case)
-            except Exception:
-                # A call that the executor cannot read is the agent's failure, with no end state.
-                if "execution_role" not in traceback.format_exc():
-                    raise
-                traceback.print_exc()
-                episode.replies.append({"id": case["id"], "result": [], "process": []})
+            generate.generate_singal(arguments, AGENT, case)
 
     return play
 

@@ -19,11 +19,8 @@ def grade(job: Job, access: Access) -> Grades:
         OPENAI_API_KEY=access.user_key,
     )
     client = {"api_base": access.url, "num_retries": 0}
-    small = job.subset == "telecom_small"
     config = import_module("tau2.data_model.simulation").TextRunConfig(
-        domain="telecom" if small else job.subset,
-        task_set_name=job.subset,
-        task_split_name=None if small else "base",
+        domain=job.subset,
         num_tasks=job.tasks,
         llm_agent="openai/agent",
         llm_args_agent=client | {"api_key": access.agent_key},
