@@ -53,7 +53,7 @@ _OFFERED = [
             "a2c024725189473d2d7cea3a5cfdbcc67478e41f",
         ),
         landmark="src/tau2/run.py",
-        subsets=("retail", "airline", "telecom", "mock"),
+        subsets=("retail", "airline", "telecom"),
         metric="pass^1",
         import_root="src",
         pythons=("3.12", "3.13"),
