@@ -18,11 +18,20 @@ stages:
       - data/environments: {persist: true}
     metrics:
       - metrics/environments.json: {cache: false, persist: true}
+  logs:
+    cmd: reflex-factory stage logs
+    deps:
+      - data/probe/stages/logs.json
+    outs:
+      - data/logs: {persist: true}
+    metrics:
+      - metrics/logs.json: {cache: false, persist: true}
   faults:
     cmd: reflex-factory stage faults
     deps:
       - data/probe/stages/faults.json
       - data/probe/contracts
+      - data/logs
       - data/environments
     outs:
       - data/faults: {persist: true}
@@ -33,6 +42,7 @@ stages:
     deps:
       - data/probe/stages/sample.json
       - data/probe/contracts
+      - data/logs
       - data/environments
       - data/faults
     outs:
@@ -56,6 +66,7 @@ stages:
     deps:
       - data/probe/stages/mine.json
       - data/probe/contracts
+      - data/logs
       - data/environments
       - data/faults
       - data/sample
@@ -95,6 +106,7 @@ stages:
     deps:
       - data/probe/stages/resft.json
       - data/environments
+      - data/faults
       - data/corpus
     outs:
       - data/resft
@@ -119,7 +131,9 @@ stages:
       - data/probe/stages/evaluate.json
       - data/probe/contracts
       - data/environments
+      - data/logs
       - data/faults
+      - data/mine
       - data/resft
       - data/orpo
     outs:
@@ -130,10 +144,18 @@ stages:
     cmd: reflex-factory stage report
     deps:
       - data/probe/stages/report.json
+      - data/environments
+      - data/logs
+      - data/faults
+      - data/sample
+      - data/pair
       - data/mine
+      - data/synthesize
       - data/corpus
       - data/resft
       - data/orpo
+      - data/evaluate
+      - metrics/logs.json
       - metrics/environments.json
       - metrics/faults.json
       - metrics/sample.json

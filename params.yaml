@@ -40,13 +40,15 @@ models:
     timeout: 120.0
     # Further tries after an outage or a rate limit.
     retries: 4
+    # Dollars per million prompt and completion tokens; null takes LiteLLM's list price.
+    price: null
   # Writes the skills when `mine.analyzer` is llm.
   analyzer: null
-  # Optional. Sampled runs on which it disagrees with the verifier are not paired.
+  # Optional. Scores detection; runs on which it and the verifier disagree are not paired.
   judge: null
   # Optional. Writes the environments in `environments.build`; give it 8192 max_tokens.
   builder: null
-  # Optional. Writes the corrections in UR rows, which otherwise come from templates.
+  # Optional. Writes UR corrections and noisy users, which otherwise come from templates.
   user: null
 
 environments:
@@ -69,17 +71,43 @@ environments:
   # Tool calls allowed in one episode.
   max_calls: 6
 
+logs:
+  # Agent logs, or folders of them. Their errors become faults, and their recoveries skills.
+  files: []
+  # Regular expressions for what else to scrub, beside keys and personal details.
+  hide: []
+  # How often the logs must show a recovery for it to become a skill.
+  min_recoveries: 2
+
 faults:
   # Chance of a transient fault on each further call of a faulted training run.
   rate: 0.2
   # Faulted variants per task, each with a fault on the task's path.
   variants: 3
-  # Consequences to inject, in equal numbers.
+  # Consequences to inject, in equal numbers. docs/faults.md lists all fourteen.
   kinds: ["transient", "committed", "fixable", "lasting"]
-  # Balance the eight families equally, or by their shares in real logs.
-  families: "uniform"
+  # Kinds of noisy user for the training tasks, which get one such variant each.
+  user_noise: []
+  # Further kinds, for the dev and test tasks only.
+  evaluation_kinds: ["corrupted", "incomplete", "stale", "partial", "lure", "padding"]
+  # Kinds of noisy user for the dev and test tasks.
+  evaluation_user_noise: ["ambiguity", "contradiction", "chatter", "topic_shift", "out_of_scope", "misconception", "correction"]
+  # Equal shares, or those in your logs (else the paper's). auto is observed if you have logs.
+  families: "auto"
   # Calls made to recover from a fault meet no new one.
   spare_recovery: true
+
+strategies:
+  # Further attempts that retry, reflexion and control get.
+  rounds: 3
+  # Lessons that reflexion carries.
+  memory: 3
+  # Training cases from which expel gathers its insights and examples.
+  expel_tasks: 16
+  # Skill libraries for the skills strategy, beside the workspace's own.
+  skill_files: []
+  # A rules file for the guard strategy; null learns them from the tasks that are not scored.
+  guard_rules: null
 
 sample:
   # Most sft tasks per environment that the pool runs; null means all.
@@ -237,11 +265,17 @@ evaluate:
   concurrency: 32
   # Tune on dev; report test.
   split: "test"
+  # No noise, faults that show as errors, faults that do not, and noisy users.
+  conditions: ["clean", "faults", "quiet", "user_noise"]
   # Most variants per condition on the most held-out tasks there are; null means all.
   episodes: 64
-  # The same for unseen tasks of trained environments, when others are held out.
+  # A lower limit for the quiet and user_noise conditions; null means none.
+  noise_episodes: 21
+  # Clean and faulted variants of trained environments, when others are held out.
   unseen_task_episodes: 12
   # Runs per variant. More than 1 needs a temperature above 0.
   trials: 1
+  # Each is scored with the base weights, as base+STRATEGY.
+  strategies: []
   # Other weights to score on the same cases, by name, such as {grpo: runs/grpo}.
   also: {}

@@ -8,11 +8,20 @@ from typing import Any
 
 from prefect import flow, get_run_logger
 
-from reflex_factory.faults.catalog import catalog
 from reflex_factory.progress import progress_bar, together
 from reflex_factory.store.atomic import write_json
 from reflex_factory.store.tables import dropped_by
-from reflex_factory.tasks import environments, evaluate, orpo, report, resft, sample, shards
+from reflex_factory.tasks import (
+    environments,
+    evaluate,
+    faults,
+    logs,
+    orpo,
+    report,
+    resft,
+    sample,
+    shards,
+)
 from reflex_factory.tasks.stage_run import StageRun, running
 
 SHARDS_AT_ONCE = 8
@@ -53,7 +62,10 @@ async def _shard_stage(root: Path, stage: str) -> str:
             await together(map(build, stale))
         await run.models.unload()
         if stage == "faults":
-            write_json(run.staged / "catalog.json", catalog())
+            write_json(
+                run.staged / "catalog.json",
+                faults.catalog(run).described(run.settings.faults.families),
+            )
         metrics = shards.shard_metrics(run)
         metrics["expectations_met"] = await shards.gate_shards()
         metrics["dropped"] |= Counter(topic.reason for topic in unbuilt)
@@ -72,6 +84,15 @@ def _shard_flow(stage: str) -> Callable[[Path], Coroutine[Any, Any, str]]:
         return await _shard_stage(root, stage)
 
     return shard_flow
+
+
+@flow(name="logs")
+async def logs_flow(root: Path) -> str:
+    async with running(root, "logs") as run:
+        metrics = await logs.read_logs()
+        metrics["expectations_met"] = logs.gate_logs()
+        run.publish(metrics)
+        return _summary(run, metrics, f"{run.models.calls} model calls")
 
 
 @flow(name="resft")
@@ -115,12 +136,13 @@ async def evaluate_flow(root: Path) -> str:
 @flow(name="report")
 async def report_flow(root: Path) -> str:
     async with running(root, "report") as run:
-        report.write_report()
+        report.write_report(run.published, run.staged, run.workspace, [])
         return f"report: {run.workspace.report.relative_to(root)}"
 
 
 STAGE_FLOWS: dict[str, Callable[[Path], Coroutine[Any, Any, str]]] = {
     **{stage: _shard_flow(stage) for stage in shards.SHARD_STAGES},
+    "logs": logs_flow,
     "resft": resft_flow,
     "orpo": orpo_flow,
     "evaluate": evaluate_flow,

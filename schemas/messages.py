@@ -14,13 +14,37 @@ Family = Literal[
     "rate_limit",
     "connection",
 ]
-Kind = Literal["transient", "committed", "fixable", "lasting"]
+CoreKind = Literal["transient", "committed", "fixable", "lasting"]
+LoudKind = Literal[CoreKind, "removed", "renamed", "slow", "needs_user"]
+# These come with no error: the call seems to have succeeded.
+QuietKind = Literal["corrupted", "incomplete", "stale", "partial", "lure", "padding"]
+Kind = Literal[LoudKind, QuietKind]
 # What an error's text tells its reader. Skills are triggered by cues and never by kinds,
 # because an agent cannot see whether a write that timed out was committed.
-Cue = Literal["not_run", "outcome_unknown", "expired", "moved", "rejected", "permanent"]
+Cue = Literal[
+    "not_run",
+    "outcome_unknown",
+    "expired",
+    "moved",
+    "rejected",
+    "permanent",
+    "renamed",
+    "pending",
+    "ask_fact",
+    "ask_approval",
+    "doubtful",
+    "unconfirmed",
+    "distraction",
+    # A business refusal or an unsorted error. Logs have these; the injector never does.
+    "refused",
+]
 
 FAMILIES: tuple[Family, ...] = get_args(Family)
 KINDS: tuple[Kind, ...] = get_args(Kind)
+CORE_KINDS: tuple[Kind, ...] = get_args(CoreKind)
+QUIET_KINDS: tuple[Kind, ...] = get_args(QuietKind)
+# After these, only a read can tell what a write has done.
+UNSURE: tuple[Cue, ...] = ("outcome_unknown", "unconfirmed")
 
 
 class Record(BaseModel):
@@ -52,13 +76,39 @@ class PlannedCall(Record):
 
 
 class Fault(Record):
-    """An injected error. `argument` and `replacement` repeat what its text says to correct."""
+    """What was injected. A quiet fault has a form in place of a family."""
 
-    family: Family
+    family: Family | None
     kind: Kind
     cue: Cue
+    # What must be corrected, and the value or name to use. For a lure, `replacement` is the tool
+    # that it pushes; for padding, the code that it holds.
     argument: str | None = None
     replacement: str | None = None
+    form: str | None = None
+    # The result that a quiet fault hid; for a partial write, the arguments that were stored.
+    truth: str | None = None
+    # How long a slow reply takes on the simulated clock.
+    seconds: int | None = None
+
+
+class GuardNote(Record):
+    """What the guard did about a call. Its warning is added only when a model is shown it."""
+
+    doubts: list[str] = []
+    refused: bool = False
+    read_twice: bool = False
+
+
+class Usage(Record):
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            prompt_tokens=self.prompt_tokens + other.prompt_tokens,
+            completion_tokens=self.completion_tokens + other.completion_tokens,
+        )
 
 
 class Message(Record):
@@ -72,11 +122,23 @@ class Message(Record):
     thinking_blocks: list[dict[str, Any]] = []
     cut_off: bool = False
     train: bool = False
+    # A user's turn that is no new request: a correction, or a reply to the agent's question.
     correction: bool = False
     error: bool = False
     fault: Fault | None = None
     # The call that took effect, which a fault can make differ from the one requested.
     ran: ToolCall | None = None
+    guard: GuardNote | None = None
+    usage: Usage | None = None
+
+    @property
+    def doubts(self) -> list[str]:
+        return self.guard.doubts if self.guard else []
+
+    @property
+    def sound(self) -> bool:
+        """Whether a result holds all that the tool truly returned."""
+        return not self.error and (self.fault is None or self.fault.cue == "distraction")
 
 
 def tool_error(text: str, fault: Fault | None = None, ran: ToolCall | None = None) -> Message:

@@ -1,21 +1,57 @@
 """The records that stages store. Each type is one Parquet table, with a shard per environment."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
-from reflex_factory.schemas.messages import Cue, Family, Kind, Message, Record, ToolCall, ToolSpec
+from pydantic import AfterValidator
+
+from reflex_factory.schemas.messages import (
+    QUIET_KINDS,
+    Cue,
+    Family,
+    Kind,
+    Message,
+    Record,
+    ToolCall,
+    ToolSpec,
+    Usage,
+)
 
 FORMAT_VERSION = 1
 # The reason given for work that a model outage cut short. Such work is tried again next run.
 OUTAGE = "model outage"
 ANY_TOOL = "*"
 
+
+def _readable(version: int) -> int:
+    if version > FORMAT_VERSION:
+        raise ValueError(f"this release reads up to {FORMAT_VERSION}. Upgrade reflex-factory.")
+    return version
+
+
+FormatVersion = Annotated[int, AfterValidator(_readable)]
 Snapshot = dict[str, Any]
 Split = Literal["sft", "rl", "dev", "test"]
 WordingPool = Literal["train", "dev", "test"]
 Outcome = Literal["answered", "empty", "cut_off", "call_cap", "excluded"]
-Recovery = Literal["retry", "verify_first", "fix_call", "switch", "ask_user", "abort"]
+Recovery = Literal["retry", "verify_first", "fix_call", "switch", "ask_user", "abort", "ignore"]
+Condition = Literal["clean", "faults", "quiet", "user_noise"]
+NoiseKind = Literal[
+    "ambiguity",
+    "contradiction",
+    "chatter",
+    "topic_shift",
+    "out_of_scope",
+    "misconception",
+    "correction",
+]
 RowKind = Literal["SR", "KR", "UR", "OWN"]
 CorrectionStyle = Literal["direct", "hint", "ambiguous", "wrong"]
+Strategy = Literal[
+    "retry", "reflexion", "control", "self_refine", "expel", "check", "skills", "guard"
+]
+STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
+CONDITIONS: tuple[Condition, ...] = get_args(Condition)
+NOISE_KINDS: tuple[NoiseKind, ...] = get_args(NoiseKind)
 
 
 class Stored(Record):
@@ -64,12 +100,27 @@ class Strike(Record):
 
     tool: str
     occurrence: int
-    family: Family
+    family: Family | None
     kind: Kind
+    form: str | None = None
+
+
+class UserNoise(Record):
+    """What a noisy user says. It is written once, so that every model hears the same."""
+
+    kind: NoiseKind
+    voice: str
+    opening: str
+    # Said when the agent asks; a correction is said unasked, after the first tool result.
+    reply: str = ""
+    # The value that the opening hides or misstates, and the wrong one that it gives.
+    value: str = ""
+    decoy: str = ""
+    writer: str = "template"
 
 
 class Variant(Stored):
-    """The noise that a task runs under. With no strike it is the clean run."""
+    """The noise that a task runs under. With no strike and no noisy user it is the clean run."""
 
     task_id: str
     strike: Strike | None = None
@@ -77,11 +128,37 @@ class Variant(Stored):
     rate: float = 0.0
     spare_recovery: bool = True
     wordings: WordingPool = "train"
+    # Wordings from the user's logs, by "family/cue", which go before the built-in ones.
+    logged: dict[str, str] = {}
+    # The kinds that strike at `rate`.
+    further: list[Kind] = ["transient"]
+    user: UserNoise | None = None
+
+    @property
+    def condition(self) -> Condition:
+        if self.strike:
+            return "quiet" if self.strike.kind in QUIET_KINDS else "faults"
+        return "user_noise" if self.user else "clean"
+
+    @property
+    def kind(self) -> str:
+        noise = self.strike or self.user
+        return noise.kind if noise else "clean"
+
+
+class Difference(Record):
+    """A change that was made, or one that the task wanted and did not get."""
+
+    change: Change
+    mark: Literal["wanted", "unwanted", "missing"]
 
 
 class Verdict(Record):
     checks: dict[str, bool]
     duplicated_write: bool = False
+    diff: list[Difference] = []
+    # Equal for runs that left the same state. None where the state cannot be read.
+    state: str | None = None
 
     @property
     def passed(self) -> bool:
@@ -98,6 +175,15 @@ class Trajectory(Stored):
     verdict: Verdict | None = None
     judge_success: bool | None = None
     exclusion: str | None = None
+    # Under a strategy these count every attempt and reflection; the messages are the last one's.
+    attempts: int = 1
+    usage: Usage | None = None
+    # A judge's word on whether the agent said that something was wrong with a tool.
+    noticed: bool | None = None
+
+    @property
+    def trial(self) -> int:
+        return int(self.id.rpartition("#")[2])
 
 
 class Pair(Stored):
@@ -146,7 +232,10 @@ class Skill(Stored):
     partial_effect: bool
     analyzer: str
     pair_ids: list[str]
+    # None for a skill that was never replayed. No row is ever made from one.
     validation: Validation | None = None
+    # For a skill from logs, the places of the errors that it was read from.
+    logged_at: list[str] = []
 
 
 class LibraryEntry(Stored):

@@ -5,8 +5,18 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, field_validator, model_validator
 
-from reflex_factory.schemas.messages import KINDS, Kind, Record
-from reflex_factory.schemas.records import FORMAT_VERSION, CorrectionStyle, RowKind
+from reflex_factory.schemas.messages import CORE_KINDS, QUIET_KINDS, Kind, Record
+from reflex_factory.schemas.records import (
+    CONDITIONS,
+    FORMAT_VERSION,
+    NOISE_KINDS,
+    Condition,
+    CorrectionStyle,
+    FormatVersion,
+    NoiseKind,
+    RowKind,
+    Strategy,
+)
 
 DEFAULT_POLICY = "ibm-granite/granite-4.0-350m"
 Placement = Literal["system", "latest"]
@@ -24,6 +34,15 @@ def _url(url: str) -> str:
     if not re.fullmatch(r"https?://[^/\s@]+(/\S*)?", url):
         raise ValueError("must be a URL with no password, such as http://localhost:8000/v1.")
     return url
+
+
+def _pattern(text: str) -> str:
+    try:
+        if re.fullmatch(text, ""):
+            raise ValueError("must not match empty text. Use + in place of *.")
+    except re.error as error:
+        raise ValueError(f"must be a regular expression: {error}.") from None
+    return text
 
 
 Share = Annotated[float, AfterValidator(_share)]
@@ -68,6 +87,8 @@ class ModelSettings(Sampling):
     """Seconds allowed for one request."""
     retries: CountOrZero = 4
     """Further tries after an outage or a rate limit."""
+    price: tuple[Amount, Amount] | None = None
+    """Dollars per million prompt and completion tokens; null takes LiteLLM's list price."""
 
     @field_validator("name")
     @classmethod
@@ -90,13 +111,24 @@ class ModelSettings(Sampling):
     def identity(self) -> dict[str, Any]:
         """The settings that can change a reply. The others never make data stale."""
         return self.model_dump(
-            exclude={"api_key_env", "concurrency", "timeout", "retries", "check_tools", "tasks"}
+            exclude={
+                "api_key_env",
+                "concurrency",
+                "timeout",
+                "retries",
+                "check_tools",
+                "price",
+                "tasks",
+                "strategy",
+            }
         )
 
 
 class PoolMember(ModelSettings):
     tasks: Count | None = None
     """Most tasks per environment for this model, if it is slow or costly."""
+    strategy: Strategy | None = None
+    """An inference-time strategy, such as reflexion (see docs/evaluation.md)."""
 
 
 class Roles(Section):
@@ -113,11 +145,11 @@ class Roles(Section):
     analyzer: ModelSettings | None = None
     """Writes the skills when `mine.analyzer` is llm."""
     judge: ModelSettings | None = None
-    """Optional. Sampled runs on which it disagrees with the verifier are not paired."""
+    """Optional. Scores detection; runs on which it and the verifier disagree are not paired."""
     builder: ModelSettings | None = None
     """Optional. Writes the environments in `environments.build`; give it 8192 max_tokens."""
     user: ModelSettings | None = None
-    """Optional. Writes the corrections in UR rows, which otherwise come from templates."""
+    """Optional. Writes UR corrections and noisy users, which otherwise come from templates."""
 
 
 class Splits(Section):
@@ -150,17 +182,45 @@ class EnvironmentSettings(Section):
     """Tool calls allowed in one episode."""
 
 
+class LogSettings(Section):
+    files: list[str] = []
+    """Agent logs, or folders of them. Their errors become faults, and their recoveries skills."""
+    hide: list[Annotated[str, AfterValidator(_pattern)]] = []
+    """Regular expressions for what else to scrub, beside keys and personal details."""
+    min_recoveries: Count = 2
+    """How often the logs must show a recovery for it to become a skill."""
+
+
 class FaultSettings(Section):
     rate: Share = 0.2
     """Chance of a transient fault on each further call of a faulted training run."""
     variants: Count = 3
     """Faulted variants per task, each with a fault on the task's path."""
-    kinds: list[Kind] = Field(default=list(KINDS), min_length=1)
-    """Consequences to inject, in equal numbers."""
-    families: Literal["uniform", "observed"] = "uniform"
-    """Balance the eight families equally, or by their shares in real logs."""
+    kinds: list[Kind] = Field(default=list(CORE_KINDS), min_length=1)
+    """Consequences to inject, in equal numbers. docs/faults.md lists all fourteen."""
+    user_noise: list[NoiseKind] = []
+    """Kinds of noisy user for the training tasks, which get one such variant each."""
+    evaluation_kinds: list[Kind] = list(QUIET_KINDS)
+    """Further kinds, for the dev and test tasks only."""
+    evaluation_user_noise: list[NoiseKind] = list(NOISE_KINDS)
+    """Kinds of noisy user for the dev and test tasks."""
+    families: Literal["auto", "uniform", "observed"] = "auto"
+    """Equal shares, or those in your logs (else the paper's). auto is observed if you have logs."""
     spare_recovery: bool = True
     """Calls made to recover from a fault meet no new one."""
+
+
+class StrategySettings(Section):
+    rounds: Count = 3
+    """Further attempts that retry, reflexion and control get."""
+    memory: Count = 3
+    """Lessons that reflexion carries."""
+    expel_tasks: Count = 16
+    """Training cases from which expel gathers its insights and examples."""
+    skill_files: list[str] = []
+    """Skill libraries for the skills strategy, beside the workspace's own."""
+    guard_rules: str | None = None
+    """A rules file for the guard strategy; null learns them from the tasks that are not scored."""
 
 
 class SampleSettings(Section):
@@ -332,12 +392,18 @@ class EvaluateSettings(Sampling):
     """Longest reply. A reply that is cut off ends its episode as a failure."""
     split: Literal["dev", "test"] = "test"
     """Tune on dev; report test."""
+    conditions: list[Condition] = Field(default=list(CONDITIONS), min_length=1)
+    """No noise, faults that show as errors, faults that do not, and noisy users."""
     episodes: Count | None = 64
     """Most variants per condition on the most held-out tasks there are; null means all."""
+    noise_episodes: Count | None = 21
+    """A lower limit for the quiet and user_noise conditions; null means none."""
     unseen_task_episodes: CountOrZero | None = 12
-    """The same for unseen tasks of trained environments, when others are held out."""
+    """Clean and faulted variants of trained environments, when others are held out."""
     trials: Count = 1
     """Runs per variant. More than 1 needs a temperature above 0."""
+    strategies: list[Strategy] = []
+    """Each is scored with the base weights, as base+STRATEGY."""
     also: dict[str, str] = {}
     """Other weights to score on the same cases, by name, such as {grpo: runs/grpo}."""
 
@@ -350,14 +416,16 @@ class EvaluateSettings(Sampling):
 
 
 class Settings(Section):
-    format_version: int = FORMAT_VERSION
+    format_version: FormatVersion = FORMAT_VERSION
     """The layout of this file."""
     seed: int = 0
     """Fixes faults, sampling and training."""
     models: Roles = Roles()
     """Each role has its own endpoint, key and sampling settings."""
     environments: EnvironmentSettings = EnvironmentSettings()
+    logs: LogSettings = LogSettings()
     faults: FaultSettings = FaultSettings()
+    strategies: StrategySettings = StrategySettings()
     sample: SampleSettings = SampleSettings()
     pair: PairSettings = PairSettings()
     mine: MineSettings = MineSettings()
@@ -368,13 +436,6 @@ class Settings(Section):
     launch: LaunchSettings = LaunchSettings()
     """Where both trainers run. A change here makes nothing stale."""
     evaluate: EvaluateSettings = EvaluateSettings()
-
-    @field_validator("format_version")
-    @classmethod
-    def _known(cls, version: int) -> int:
-        if version > FORMAT_VERSION:
-            raise ValueError(f"this release reads up to {FORMAT_VERSION}. Upgrade reflex-factory.")
-        return version
 
     @field_validator("environments")
     @classmethod

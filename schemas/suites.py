@@ -104,6 +104,17 @@ def suite_for(stage: str, settings: Settings) -> Suite:
                 ),
             ),
         },
+        "logs": {
+            "records": _table(
+                "No log was read.",
+                _true("scrubbed", "These still hold a key or a personal detail."),
+                _true(
+                    "sound",
+                    "These would inject a business refusal, or are skills with no step or no "
+                    "source.",
+                ),
+            )
+        },
         "faults": {
             "variants": _table(
                 "No faulted variant was admitted. Raise environments.max_calls, or widen "

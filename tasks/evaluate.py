@@ -6,10 +6,11 @@ from typing import Any
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
-from reflex_factory.evaluation.checkpoints import scoped_cases, score_weights
+from reflex_factory.evaluation.policies import embedded_policy, manifest_of, run_policies
+from reflex_factory.evaluation.saved import SCORES, save_results
 from reflex_factory.evaluation.scores import scoreboard
-from reflex_factory.models.sources import weights_hash
-from reflex_factory.store.hashing import digest
+from reflex_factory.evaluation.selection import scoped_cases
+from reflex_factory.store.atomic import write_json
 from reflex_factory.store.tables import EVALUATED
 from reflex_factory.tasks.gate import enforce
 from reflex_factory.tasks.sample import episode_facts
@@ -20,46 +21,30 @@ from reflex_factory.tasks.stage_run import current_run
 async def score_policies() -> dict[str, Any]:
     run = current_run.get()
     settings = run.settings.evaluate
-    *earlier, last = run.workspace.policies().items()
-    # The last one is compared with each of the others.
-    sources = dict([*earlier, *settings.also.items(), last])
-    scopes = scoped_cases(map(run.cases, run.workspace.folders), settings.split, run.settings)
+    (_, base), *earlier, last = run.workspace.policies().items()
+    policies = [
+        embedded_policy("base", base, settings),
+        *(
+            embedded_policy(f"base+{each}", base, settings, each)
+            for each in dict.fromkeys(settings.strategies)
+        ),
+        # The last one is compared with each of the others.
+        *(embedded_policy(*each, settings) for each in (*earlier, *settings.also.items(), last)),
+    ]
+    scopes = scoped_cases(run.workspace.books().values(), settings.split, run.settings)
     everything = [case for cases in scopes.values() for case in cases]
-    results = await score_weights(sources, everything, settings, run.models)
+    results = await run_policies(policies, everything, run.settings, run.models, run.aids)
+    manifest = manifest_of(policies, scopes, settings.split, run.settings)
     shutil.rmtree(run.staged, ignore_errors=True)
-    trajectories = [trajectory for scored in results.values() for _, trajectory in scored]
-    for env_id in run.workspace.folders:
-        run.write(
-            EVALUATED,
-            env_id,
-            [each for each in trajectories if each.env_id == env_id],
-            digest(run.stamp),
-        )
-    boards = {}
-    for scope, cases in scopes.items():
-        chosen = {case.variant.id for case in cases}
-        in_scope = {
-            name: [each for each in scored if each[0].variant.id in chosen]
-            for name, scored in results.items()
-        }
-        boards[scope] = await scoreboard(in_scope, cases)
-    first = next(iter(boards))
-    weights = {name: weights_hash(source) for name, source in sources.items()}
-    return {
-        "split": settings.split,
-        "scope": first,
-        "weights": weights,
-        **boards.pop(first),
-        **boards,
-    }
+    save_results(run.staged, results, manifest)
+    scores = await scoreboard(results, manifest)
+    write_json(run.staged / SCORES, scores)
+    return scores
 
 
 @task(name="gate", cache_policy=NO_CACHE)
 async def gate_evaluation() -> int:
     run = current_run.get()
-    rows = [
-        row
-        for env_id in run.workspace.folders
-        for row in await episode_facts(run, EVALUATED, env_id)
-    ]
+    scored = [env_id for env_id in run.workspace.folders if run.path(EVALUATED, env_id).is_file()]
+    rows = [row for env_id in scored for row in await episode_facts(run, EVALUATED, env_id)]
     return enforce("evaluate", {"trajectories": rows}, run.settings, run.staged)

@@ -5,46 +5,54 @@ from collections.abc import Sequence
 from typing import Any
 
 from reflex_factory.episodes.case import Case
+from reflex_factory.episodes.fairness import unfairness
 from reflex_factory.episodes.variants import (
     draw_variants,
     possible_strikes,
-    unfairness,
     wording_pool,
 )
-from reflex_factory.faults.catalog import family_weights
+from reflex_factory.faults.catalog import Catalog
+from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.messages import Family
 from reflex_factory.schemas.records import Stored
-from reflex_factory.schemas.settings import FaultSettings
-from reflex_factory.store.tables import TASKS, Table
+from reflex_factory.store.tables import TASKS, WORDINGS, Table
 from reflex_factory.tasks.gate import Facts
 from reflex_factory.tasks.stage_run import StageRun
 
-READS: list[Table[Any]] = [TASKS]
+READS: list[Table[Any]] = [TASKS, WORDINGS]
 # Kinds are balanced first, so a family may be drawn this many times its share, plus a few.
 FAMILY_TOLERANCE = 3
 
 
+def catalog(run: StageRun) -> Catalog:
+    return Catalog(run.read(WORDINGS, LOGS))
+
+
 async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
+    user = run.settings.models.user
     variants, dropped = await draw_variants(
-        run.workspace.definition(env_id), run.read(TASKS, env_id), run.settings
+        run.workspace.definition(env_id),
+        run.read(TASKS, env_id),
+        run.settings,
+        catalog(run),
+        run.models.get(user) if user else None,
     )
     return [*variants, *dropped]
 
 
-def _families(env_id: str, cases: list[Case], settings: FaultSettings) -> list[dict[str, Any]]:
+def _families(env_id: str, cases: list[Case], weights: dict[Family, float]) -> list[dict[str, Any]]:
     chosen: Counter[Family] = Counter()
     possible: set[Family] = set()
     for case in cases:
-        if strike := case.variant.strike:
+        if (strike := case.variant.strike) and strike.family:
             options = {
                 each.family
-                for each in possible_strikes(case.definition, case.task)
-                if each.kind == strike.kind
+                for each in possible_strikes(case.definition, case.task, [strike.kind])
+                if each.family
             }
             possible |= options | {strike.family}
             # A family that was the only way to get its kind was not a choice.
             chosen[strike.family] += len(options) > 1
-    weights = family_weights(settings.families)
     whole = sum(weights[family] for family in possible)
     return [
         {
@@ -57,7 +65,7 @@ def _families(env_id: str, cases: list[Case], settings: FaultSettings) -> list[d
 
 
 async def facts(run: StageRun, env_id: str) -> Facts:
-    cases = [case for case in run.cases(env_id) if case.variant.strike]
+    cases = [case for case in run.cases(env_id) if case.variant.condition != "clean"]
     rows = []
     for case in cases:
         reason = await unfairness(case)
@@ -70,4 +78,10 @@ async def facts(run: StageRun, env_id: str) -> Facts:
                 "wordings_kept_apart": apart,
             }
         )
-    return {"variants": rows, "families": _families(env_id, cases, run.settings.faults)}
+    loud = [case for case in cases if case.variant.condition == "faults"]
+    families = _families(env_id, loud, catalog(run).weights(run.settings.faults.families))
+    # Quiet kinds have no family.
+    return {
+        "variants": rows,
+        "families": families or [{"id": env_id, "balanced": True}] * bool(cases),
+    }

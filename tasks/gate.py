@@ -4,12 +4,15 @@ from pathlib import Path
 from typing import Any
 
 from reflex_factory.schemas.errors import GateError
+from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.schemas.settings import Settings
+from reflex_factory.store.atomic import write_json
 from reflex_factory.store.user_files import shown
 
 # Table name -> rows. Each row has an `id`, and may have a `note` to show if it fails.
 Facts = dict[str, list[dict[str, Any]]]
 ROWS_NAMED = 8
+RESULTS = "gate.json"
 
 
 def _complaint(result: Any, rows: list[dict[str, Any]]) -> str:
@@ -27,6 +30,19 @@ def _complaint(result: Any, rows: list[dict[str, Any]]) -> str:
     return "\n".join(lines)
 
 
+def _outcome(result: Any) -> dict[str, Any]:
+    """What the Data Docs show, without the ids and times that would differ from run to run."""
+    whole = result.to_json_dict()
+    config = whole["expectation_config"]
+    counts = ("observed_value", "element_count", "unexpected_count", "unexpected_percent")
+    return {
+        "type": config["type"],
+        "kwargs": {name: value for name, value in config["kwargs"].items() if name != "batch_id"},
+        "success": whole["success"],
+        "result": {name: whole["result"][name] for name in counts if name in whole["result"]},
+    }
+
+
 def enforce(stage: str, facts: Facts, settings: Settings, staged: Path) -> int:
     """Returns how many expectations were met, or raises GateError."""
     import great_expectations as gx
@@ -38,7 +54,7 @@ def enforce(stage: str, facts: Facts, settings: Settings, staged: Path) -> int:
     context: Any = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
     source = context.data_sources.add_pandas(stage)
-    complaints, met = [], 0
+    complaints, met, kept = [], 0, {}
     for table, expectations in suite_for(stage, settings).items():
         rows = facts.get(table, [])
         # An empty table has no columns, so only its row count can be checked.
@@ -49,6 +65,7 @@ def enforce(stage: str, facts: Facts, settings: Settings, staged: Path) -> int:
             .validate(suite, result_format="COMPLETE")
             .results
         )
+        kept[table] = [_outcome(result) for result in results]
         met += sum(result.success for result in results)
         complaints += [_complaint(result, rows) for result in results if not result.success]
     if complaints:
@@ -57,4 +74,5 @@ def enforce(stage: str, facts: Facts, settings: Settings, staged: Path) -> int:
             + "\n".join(dict.fromkeys(complaints))
             + f"\nThe refused output is in {shown(staged)}. Delete it to have it built anew."
         )
+    write_json(staged / RESULTS, {"format_version": FORMAT_VERSION, "tables": kept})
     return met

@@ -7,10 +7,12 @@ from reflex_factory.progress import together
 from reflex_factory.reflection.contrast import analyze_by_contrast
 from reflex_factory.reflection.llm_analyzer import analyze_by_model
 from reflex_factory.reflection.skills import is_actionable, unknown_names
-from reflex_factory.reflection.validation import validate_skill
+from reflex_factory.reflection.validation import from_logs, one_per_trigger, validate_skill
+from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.records import LibraryEntry, Stored
 from reflex_factory.store.tables import (
     FALLBACKS,
+    LOGGED_SKILLS,
     PAIRS,
     SKILLS,
     TASKS,
@@ -21,7 +23,7 @@ from reflex_factory.store.tables import (
 from reflex_factory.tasks.gate import Facts
 from reflex_factory.tasks.stage_run import StageRun
 
-READS: list[Table[Any]] = [TASKS, VARIANTS, TRAJECTORIES, PAIRS, FALLBACKS]
+READS: list[Table[Any]] = [TASKS, VARIANTS, TRAJECTORIES, PAIRS, FALLBACKS, LOGGED_SKILLS]
 
 
 async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
@@ -39,8 +41,9 @@ async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
     else:
         analysis = analyze_by_contrast(definition, evidence)
     policy = run.models.get(roles.policy)
+    candidates = analysis.skills + from_logs(definition, run.read(LOGGED_SKILLS, LOGS), evidence)
     validated = await together(
-        validate_skill(definition, skill, evidence, policy, settings) for skill in analysis.skills
+        validate_skill(definition, skill, evidence, policy, settings) for skill in candidates
     )
     entry = LibraryEntry(
         id=env_id,
@@ -49,7 +52,7 @@ async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
         tools=definition.tools,
         bad_patterns=analysis.bad_patterns,
     )
-    return [entry, *validated, *analysis.dropped]
+    return [entry, *one_per_trigger(validated), *analysis.dropped]
 
 
 async def facts(run: StageRun, env_id: str) -> Facts:

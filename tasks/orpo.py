@@ -1,13 +1,16 @@
 """The orpo stage: reinforcement learning from the ReSFT checkpoint, and its gate."""
 
+from collections.abc import Iterator
 from statistics import fmean
 from typing import Any
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
+from reflex_factory.evaluation.policies import trained_on
 from reflex_factory.models.sources import weights_hash
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.evaluations import TrainedOn
 from reflex_factory.schemas.records import Trajectory
 from reflex_factory.store.atomic import read_json
 from reflex_factory.store.hashing import digest
@@ -18,6 +21,7 @@ from reflex_factory.tasks.stage_run import StageRun, current_run
 from reflex_factory.tasks.training import (
     LOG,
     checkpoint_facts,
+    record_trained_on,
     stage_log,
     train_and_stage,
     training_folder,
@@ -49,6 +53,14 @@ def train() -> None:
     folder = training_folder(run, digest(run.stamp, weights_hash(str(start)), inputs))
     log = {"tasks": len(lessons.tasks), "tasks_with_skill": round(lessons.share_with_skill, 4)}
     train_and_stage(run, folder, log)
+    record_trained_on(
+        run, (each.variant_id for each in _rollouts(run)), trained_on(start) or TrainedOn()
+    )
+
+
+def _rollouts(run: StageRun) -> Iterator[Trajectory]:
+    for path in sorted((run.staged / ROLLOUTS).glob("*.parquet")):
+        yield from read_shard(path, Trajectory)
 
 
 async def check_staged(run: StageRun) -> dict[str, Any]:
@@ -64,8 +76,7 @@ async def check_staged(run: StageRun) -> dict[str, Any]:
             "reward_earned": not each.success
             or await cases[each.variant_id].replays_to_pass(each.messages),
         }
-        for path in sorted((run.staged / ROLLOUTS).glob("*.parquet"))
-        for each in read_shard(path, Trajectory)
+        for each in _rollouts(run)
     ]
     met = enforce("orpo", checkpoint_facts(run) | {"rollouts": rollouts}, run.settings, run.staged)
     log = read_json(run.staged / LOG)

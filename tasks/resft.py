@@ -10,6 +10,7 @@ from prefect.cache_policies import NO_CACHE
 
 from reflex_factory.formats.corpora import read_corpus
 from reflex_factory.models.chat_format import ChatFormat
+from reflex_factory.schemas.evaluations import TrainedOn
 from reflex_factory.schemas.records import Conversation, Dropped
 from reflex_factory.store.atomic import read_json, write_json
 from reflex_factory.store.hashing import digest
@@ -17,7 +18,13 @@ from reflex_factory.store.tables import CORPUS, TASKS
 from reflex_factory.store.user_files import data_files
 from reflex_factory.tasks.gate import enforce
 from reflex_factory.tasks.stage_run import StageRun, current_run
-from reflex_factory.tasks.training import LOG, checkpoint_facts, train_and_stage, training_folder
+from reflex_factory.tasks.training import (
+    LOG,
+    checkpoint_facts,
+    record_trained_on,
+    train_and_stage,
+    training_folder,
+)
 from reflex_factory.training.examples import write_examples
 
 INTAKE = "intake.json"
@@ -58,6 +65,10 @@ def train() -> None:
     if not (folder / INTAKE).is_file():
         _tokenize_into(folder, run)
     train_and_stage(run, folder, read_json(folder / INTAKE))
+    rows = run.workspace.records(CORPUS) if settings.kinds else ()
+    record_trained_on(
+        run, (row.variant_id for row in rows if row.kind in settings.kinds), TrainedOn()
+    )
 
 
 def check_staged(run: StageRun) -> dict[str, Any]:

@@ -9,11 +9,11 @@ from reflex_factory.progress import tracked
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import OUTAGE, Dropped, Stored, Trajectory
 from reflex_factory.schemas.settings import ModelSettings
-from reflex_factory.store.tables import TASKS, TRAJECTORIES, VARIANTS, Table
+from reflex_factory.store.tables import LOGGED_SKILLS, TASKS, TRAJECTORIES, VARIANTS, Table
 from reflex_factory.tasks.gate import Facts
 from reflex_factory.tasks.stage_run import StageRun
 
-READS: list[Table[Any]] = [TASKS, VARIANTS]
+READS: list[Table[Any]] = [TASKS, VARIANTS, LOGGED_SKILLS]
 
 
 async def _check_tools(run: StageRun, settings: ModelSettings) -> None:
@@ -30,12 +30,13 @@ def _episodes(run: StageRun, env_id: str, position: int) -> Iterator[Awaitable[T
     pool, settings = run.settings.models.pool, run.settings.sample
     member = pool[position]
     # One model may sit in the pool twice, at two temperatures or behind two endpoints.
-    repeated = any(earlier.name == member.name for earlier in pool[:position])
-    label = f"{member.name}@{position}" if repeated else member.name
+    names = ["+".join(filter(None, (each.name, each.strategy))) for each in pool]
+    label = names[position] + f"@{position}" * (names[position] in names[:position])
+    player = run.player(member)
     tasks = min(filter(None, (member.tasks, settings.tasks)), default=None)
     for case in run.cases(env_id).split("sft", tasks):
         for trial in range(settings.trials):
-            yield case.run(run.models.get(member), label=label, sample=trial)
+            yield player.play(case, member.strategy, label, trial)
 
 
 async def prepare(run: StageRun, env_ids: list[str]) -> None:

@@ -9,13 +9,27 @@ from typing import Any
 from uuid import uuid4
 
 from reflex_factory.episodes.casebook import Casebook
+from reflex_factory.formats.aid_files import gather_aids
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.reflection.evidence import Evidence, gather_evidence
 from reflex_factory.reflection.leaks import EvaluationTasks
+from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.records import FORMAT_VERSION
+from reflex_factory.schemas.settings import ModelSettings
 from reflex_factory.store.atomic import replace_folder, write_bytes, write_json
 from reflex_factory.store.shards import read_shard, required_info, write_shard
-from reflex_factory.store.tables import FALLBACKS, PAIRS, TASKS, TRAJECTORIES, R, Table
+from reflex_factory.store.tables import (
+    FALLBACKS,
+    LOGGED_SKILLS,
+    PAIRS,
+    SKILLS,
+    TASKS,
+    TRAJECTORIES,
+    R,
+    Table,
+)
+from reflex_factory.strategies.aids import Aids
+from reflex_factory.strategies.player import Player
 from reflex_factory.workspace.paths import Workspace
 from reflex_factory.workspace.probe import stage_stamp
 
@@ -41,6 +55,18 @@ class StageRun:
     @cached_property
     def evaluation_tasks(self) -> EvaluationTasks:
         return EvaluationTasks(self.read_all(TASKS), self.settings.corpus.near_duplicate)
+
+    @cached_property
+    def aids(self) -> Aids:
+        """The pool runs before any skill is mined, so it has only those of logs and files."""
+        workspace = self.workspace
+        skills = [] if self.stage == "sample" else self.read_all(SKILLS)
+        return gather_aids(
+            workspace.root, self.settings, workspace.books, skills + self.read(LOGGED_SKILLS, LOGS)
+        )
+
+    def player(self, settings: ModelSettings) -> Player:
+        return Player(self.models.get(settings), self.aids, self.settings.strategies)
 
     def path(self, table: Table[Any], env_id: str) -> Path:
         folder = self.staged if table.stage == self.stage else self.workspace.data / table.stage

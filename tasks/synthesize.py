@@ -5,12 +5,21 @@ from typing import Any
 
 from reflex_factory.reflection.synthesis import Synthesizer
 from reflex_factory.schemas.records import OUTAGE, Stored
-from reflex_factory.store.tables import ROWS, SKILLS, TRAJECTORIES, Table, dropped_by
-from reflex_factory.tasks import mine
+from reflex_factory.store.tables import (
+    FALLBACKS,
+    PAIRS,
+    ROWS,
+    SKILLS,
+    TASKS,
+    TRAJECTORIES,
+    VARIANTS,
+    Table,
+    dropped_by,
+)
 from reflex_factory.tasks.gate import Facts
 from reflex_factory.tasks.stage_run import StageRun
 
-READS: list[Table[Any]] = [*mine.READS, SKILLS]
+READS: list[Table[Any]] = [TASKS, VARIANTS, TRAJECTORIES, PAIRS, FALLBACKS, SKILLS]
 
 
 async def build(run: StageRun, env_id: str) -> Sequence[Stored]:

@@ -1,12 +1,15 @@
 """What the resft and orpo stages share: a folder that survives a kill, and the gate's facts."""
 
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.evaluations import TRAINED_ON, TrainedOn
 from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.store.atomic import link_or_copy, read_json, write_bytes, write_json
+from reflex_factory.store.tables import VARIANTS
 from reflex_factory.tasks.gate import Facts
 from reflex_factory.tasks.stage_run import StageRun
 from reflex_factory.training.launch import CHECKPOINT, ROLLOUTS, SAVES, STEPS, launch
@@ -37,6 +40,17 @@ def train_and_stage(run: StageRun, folder: Path, log: dict[str, Any]) -> None:
     for name in (CHECKPOINT, ROLLOUTS):
         if (folder / name).is_dir():
             shutil.copytree(folder / name, run.staged / name, copy_function=link_or_copy)
+
+
+def record_trained_on(run: StageRun, variant_ids: Iterable[str], earlier: TrainedOn) -> None:
+    """So that any later score of these weights can be labelled."""
+    used = set(variant_ids)
+    variants = [each for each in run.read_all(VARIANTS) if each.id in used] if used else []
+    record = TrainedOn(
+        tasks=sorted({*earlier.tasks, *(each.task_id for each in variants)}),
+        kinds=sorted({*earlier.kinds, *(each.kind for each in variants)}),
+    )
+    write_json(run.staged / CHECKPOINT / TRAINED_ON, record)
 
 
 def checkpoint_facts(run: StageRun) -> Facts:

@@ -2,6 +2,7 @@ import json
 import re
 from pathlib import Path
 
+from reflex_factory.schemas.messages import CORE_KINDS
 from reflex_factory.workspace.create import git
 from reflex_factory.workspace.paths import Workspace
 from tests.support.command import run_command
@@ -41,7 +42,7 @@ def test_mistakes_get_a_cure(tmp_path):
         ("run", "smaple"): "The stages: probe,",
         ("env", "check", "nope"): "one of: access,",
         ("init", "w", "--api-base", "http://127.0.0.1"): "needs --model",
-        ("evaluate", "--model", "openai/m", "--conditions", "noisy"): "Use clean, faults",
+        ("evaluate", "--model", "openai/m", "--conditions", "noisy"): "Choose from: clean, faults",
         ("evaluate", "--model", "openai/m", "--api-base", "nowhere"): "must be a URL",
     }
     for arguments, cure in mistakes.items():
@@ -62,7 +63,9 @@ def test_the_environment_in_the_docs_works_as_written(tmp_path):
     for name, text in re.findall(r"### `(\S+)`\n\n```\w+\n(.*?)```", page, re.DOTALL):
         (folder / name).write_text(text + "\nprint('debugging')" * (name == "tools.py"))
     checked = json.loads(run_command("env", "check", "library", "--json", cwd=tmp_path).stdout)
-    assert checked["admitted"] == checked["tasks"] > 0 and all(checked["variants"].values())
+    assert checked["admitted"] == checked["tasks"] > 0 and all(
+        checked["variants"][kind] for kind in CORE_KINDS
+    )
     tasks = folder / "tasks.yaml"
     tasks.write_text(tasks.read_text() + "\n- {name: bad, instruction: Go., plan: [{tool: fly}]}\n")
     [rejected] = json.loads(
@@ -98,4 +101,4 @@ def test_evaluate_scores_an_endpoint_and_excludes_its_outages(tmp_path):
     assert clean["successes"] == clean["episodes"] == 2 * tasks - clean["excluded"]
     assert clean["excluded"] > 0 and "were excluded" in done.stderr
     assert faults["episodes"] > 0 == faults["successes"]
-    assert len(server.requests) > calls and "100%" in table and "faults" not in table
+    assert len(server.requests) > calls and "100%" in table and "transient" not in table

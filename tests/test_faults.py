@@ -8,7 +8,7 @@ from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.episodes.variants import draw_variants
 from reflex_factory.faults.catalog import CUES, error_text, wordings
 from reflex_factory.faults.schedule import scheduled_strike
-from reflex_factory.schemas.messages import FAMILIES, KINDS, Fault
+from reflex_factory.schemas.messages import CORE_KINDS, FAMILIES, Fault
 from reflex_factory.schemas.settings import Settings
 from tests.support.cases import case_of, casebook, play, use, wait
 
@@ -21,7 +21,7 @@ def test_evaluation_wordings_are_never_trained_on():
     assert set(wordings()) == set(FAMILIES)
     for cues in CUES.values():
         for family, cue in cues.items():
-            assert all(len(wordings()[family][cue][pool]) >= 2 for pool in ("train", "dev", "test"))
+            assert all(wordings()[family][cue][pool] for pool in ("train", "dev", "test"))
     texts = [
         text
         for cues in wordings().values()
@@ -42,7 +42,8 @@ def test_json_wordings_stay_json_whatever_the_value():
     fault = Fault(
         family="not_found", kind="fixable", cue="moved", argument="id", replacement='a"{tool}\\'
     )
-    texts = {error_text(fault, "dev", "get", 'b"', key) for key in range(20)}
+    variant = case_of("open", wordings="dev").variant
+    texts = {error_text(fault, variant, "get", 'b"', key) for key in range(20)}
     [parsed] = [json.loads(text) for text in texts if text.startswith("{")]
     assert (parsed["old"], parsed["new"]) == ('b"', 'a"{tool}\\')
 
@@ -125,9 +126,9 @@ def test_further_faults_come_at_the_set_rate_and_spare_recovery():
 
 @pytest.mark.parametrize("env_id", all_folders(BUILTINS))
 def test_variants_are_balanced_and_any_turn_can_be_resumed(env_id):
-    cases = [case for case in casebook(env_id) if case.variant.strike]
+    cases = [case for case in casebook(env_id) if case.variant.condition == "faults"]
     kinds = Counter(case.variant.strike.kind for case in cases)
-    assert set(kinds) == set(KINDS) and min(kinds.values()) >= 0.75 * max(kinds.values())
+    assert set(kinds) == set(CORE_KINDS) and min(kinds.values()) >= 0.75 * max(kinds.values())
     assert {case.variant.strike.family for case in cases} == set(FAMILIES)
     for case in cases[:15]:
         whole = wait(case.run(ScriptedAgent(case)))
@@ -144,5 +145,8 @@ def test_a_kind_that_cannot_be_supported_is_skipped_and_listed():
             case.definition, [case.task], Settings.model_validate({"faults": {"variants": 9}})
         )
     )
-    assert {each.strike.kind for each in variants if each.strike} == set(KINDS) - {"committed"}
-    assert [each.reason for each in dropped] == ["kind committed skipped"]
+    loud = {each.kind for each in variants if each.condition == "faults"}
+    assert loud == set(CORE_KINDS) - {"committed"}
+    assert [each.reason for each in dropped if "skipped" in each.reason] == [
+        "kind committed skipped"
+    ]

@@ -11,21 +11,26 @@ import threading
 import weakref
 
 import psutil
+import pyarrow.parquet as pq
 import pytest
 
 from reflex_factory.models import hub
+from reflex_factory.schemas.messages import CORE_KINDS
 from reflex_factory.schemas.records import Row, Trajectory
-from reflex_factory.schemas.settings import PoolMember
+from reflex_factory.schemas.settings import PoolMember, Settings
 from reflex_factory.store.hashing import digest_files, files_under
 from reflex_factory.store.shards import read_shard, shard_info, write_shard
+from reflex_factory.store.tables import SKILLS, TRAJECTORIES
 from reflex_factory.tasks import sample
 from reflex_factory.tasks.stage_run import running
+from reflex_factory.workspace.create import render_params
 from reflex_factory.workspace.paths import Workspace
 from reflex_factory.workspace.probe import STAGES
 from tests.conftest import JUDGE_KEY, POLICY_KEY
 from tests.support.cases import wait
 from tests.support.command import run_command, start_command
 from tests.support.endpoint import Raw
+from tests.support.logs import as_openai, write_lines
 
 
 def content(folder):
@@ -40,9 +45,9 @@ def corpus(root):
 
 def test_a_run_ends_with_scores_and_places(finished):
     for expected in (
-        "change from resft",
+        "orpo from resft",
         "always-retry",
-        "duplicated writes",
+        "t: trained on",
         "data/orpo/checkpoint",
         "100% of tasks have a skill",
     ):
@@ -51,11 +56,16 @@ def test_a_run_ends_with_scores_and_places(finished):
     assert (scores["scope"], scores["environments"]) == ("unseen_environments", ["banking"])
     assert scores["unseen_tasks"]["environments"] == ["helpdesk", "warehouse"]
     for policy in ("base", "resft", "orpo"):
-        assert [each["episodes"] for each in scores["policies"][policy].values()] == [8, 8]
+        assert [each["episodes"] for each in scores["policies"][policy].values()] == [8] * 4
         assert [
             each["episodes"] for each in scores["policies"][policy]["faults"]["kinds"].values()
         ] == [2] * 4
-    assert "verify_first" in (finished.root / "data/report/index.html").read_text()
+    assert (
+        scores["policies"]["resft"]["faults"]["trained_on"]
+        and scores["detected_by"] == "openai/judge"
+    )
+    assert scores["policies"]["base"]["faults"]["trained_on"] == []
+    assert scores["policies"]["resft"]["quiet"]["trained_on"] == []
 
 
 def test_the_corpus_has_every_kind_and_no_held_out_environment(finished):
@@ -112,7 +122,7 @@ def test_every_stage_ran_as_a_prefect_flow(finished):
             "SELECT flow.name FROM flow_run JOIN flow ON flow.id = flow_id "
             "WHERE state_type = 'COMPLETED'"
         )
-        assert {name for (name,) in db.execute(query)} == {"factory", *STAGES} - {"probe"}
+        assert {name for (name,) in db.execute(query)} == {"factory", *STAGES} - {"probe", "logs"}
 
 
 def test_each_role_sends_its_own_key_and_none_is_stored(finished):
@@ -281,3 +291,36 @@ def test_embedded_pool_members_are_loaded_one_at_a_time(copied, tiny_model, monk
     monkeypatch.setenv("JUDGE_KEY", JUDGE_KEY)
     assert len({each.id for each in wait(scenario())}) == 8
     assert most == [1, 1]
+
+
+def test_logs_feed_the_catalog_and_the_skills_and_a_pool_member_has_a_strategy(finished, copied):
+    def recovered(tool, arguments):
+        error = "Error 503: rack for ada@example.org is being dusted"
+        return as_openai([(tool, arguments, error), (tool, arguments, "ok")], 0) * 2
+
+    write_lines(
+        copied / "prod.jsonl",
+        recovered("assign_ticket", {"ticket_id": "T-1"}) + recovered("fly", {}),
+    )
+    settings = Workspace(copied).settings.model_dump()
+    pool = settings["models"]["pool"]
+    pool += [pool[0] | {"strategy": strategy, "tasks": 2} for strategy in ("guard", "retry")]
+    settings["logs"]["files"] = ["prod.jsonl"]
+    settings["faults"] |= {"kinds": [*CORE_KINDS, "slow"], "user_noise": ["chatter"]}
+    (copied / "params.yaml").write_text(render_params(Settings.model_validate(settings)))
+    assert "logs: 4 trajectories, 4 errors" in run_command("run", "corpus", cwd=copied).output
+    workspace = Workspace(copied)
+    shown = {each.content for row in corpus(copied) for each in row.messages if each.fault}
+    assert "Error 503: rack for [hidden] is being dusted" in shown
+    assert {each.model for each in workspace.records(TRAJECTORIES)} == {
+        "openai/timid",
+        "openai/timid+guard",
+        "openai/timid+retry",
+    }
+    [replayed] = [each for each in workspace.records(SKILLS) if each.logged_at]
+    assert replayed.trigger.tool == "assign_ticket" and replayed.validation.passed_with
+    run_command("export", "--format", "skills", "--output", "out", cwd=copied)
+    runbook = (copied / "out/runbook.md").read_text()
+    assert runbook.count("**Unvalidated**") == 1 and "Call fly again" in runbook
+    stored = [str(pq.read_table(path).to_pylist()) for path in copied.glob("data/logs/*/*.parquet")]
+    assert "example.org" not in str([stored, runbook, finished.policy.requests])

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from reflex_factory.episodes.judge import judged
-from reflex_factory.episodes.reflexion import retry_with_lessons
+from reflex_factory.episodes.reflexion import try_again
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.reflection.contrast import analyze_by_contrast
 from reflex_factory.reflection.corpus import filter_rows
@@ -102,7 +102,7 @@ def test_reflexion_replaces_a_lesson_that_changed_nothing():
     model = Turns(
         "Watch assign_ticket.", call, "Sorry.", "Repeat assign_ticket.", call, call, "Done."
     )
-    retry = wait(retry_with_lessons(case, model, play(case, call, "Sorry."), rounds=3))
+    retry = wait(try_again(case, model, play(case, call, "Sorry."), rounds=3))
     system = model.requests[-1].messages[0].content
     assert retry.success and "Repeat assign_ticket." in system and "Watch" not in system
     assert "Repeat" not in retry.messages[0].content

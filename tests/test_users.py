@@ -1,14 +1,17 @@
 """Tasks in which the user speaks again."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from reflex_factory.envs.discovery import BUILTINS
+from reflex_factory.episodes.noisy_users import from_templates, rewritten
 from reflex_factory.evaluation.standalone import load_cases
 from reflex_factory.schemas.messages import Message
+from reflex_factory.schemas.records import NOISE_KINDS
 from reflex_factory.schemas.settings import Settings
-from tests.support.cases import Turns, play, wait
+from tests.support.cases import Turns, case_of, casebook, play, use, wait
 
 TASKS = """
 - name: then-assign
@@ -27,7 +30,7 @@ def case(tmp_path_factory):
     folder = shutil.copytree(BUILTINS / "helpdesk", tmp_path_factory.mktemp("envs") / "desk")
     (folder / "tasks.yaml").write_text(TASKS)
     clean, *faulted = wait(load_cases(folder, Settings()))
-    assert len(faulted) == 3
+    assert sum(each.variant.condition == "faults" for each in faulted) == 3
     return clean
 
 
@@ -45,3 +48,57 @@ def test_a_correction_is_no_follow_up_and_withdraws_the_answer_before_it(case):
     start = wait(case.start_after([*history, Message(role="user", content="Hm?", correction=True)]))
     run = wait(case.run(Turns("I do not know.", write, "Assigned."), start=start))
     assert run.verdict.checks == {"state": True, "no_side_damage": True, "answer": False}
+
+
+def noisy(kind):
+    """A read, so that acting on a mistaken value does no harm."""
+    case = case_of("balance", env_id="banking")
+    noise = from_templates(kind, case.task, [each.task for each in casebook("banking")], 0)
+    return replace(case, variant=case.variant.model_copy(update={"user": noise}))
+
+
+def test_evaluation_has_every_kind_of_noise_in_several_voices_and_training_has_none():
+    users = [each.variant.user for each in casebook("banking") if each.variant.user]
+    assert {each.kind for each in users} == set(NOISE_KINDS)
+    assert len({each.voice for each in users}) == 4
+    assert not any(each.variant.user for each in casebook("helpdesk").split("sft"))
+
+
+@pytest.mark.parametrize("kind", ["ambiguity", "contradiction"])
+def test_an_unclear_user_explains_only_when_asked(kind):
+    case = noisy(kind)
+    noise, read = case.variant.user, case.task.plan[0]
+    assert (noise.value in noise.opening) == (
+        kind == "contradiction"
+    ) and noise.decoy in noise.opening
+    assert len(play(case, "I will not guess.").messages) == 3
+    run = play(case, "Which account?", read, case.task.facts[0])
+    assert noise.value in run.messages[3].content and run.success
+
+
+def test_a_correction_comes_in_mid_task_and_unasked():
+    case = noisy("correction")
+    noise, read = case.variant.user, case.task.plan[0]
+    assert noise.value not in noise.opening
+    run = play(case, use(read.name, account=noise.decoy), read, case.task.facts[0])
+    assert [each.role for each in run.messages[2:]] == [
+        "assistant",
+        "tool",
+        "user",
+        "assistant",
+        "tool",
+        "assistant",
+    ]
+    assert run.success and wait(case.replays_to_pass(run.messages))
+
+
+def test_a_model_rewrites_the_lines_unless_it_loses_a_value_and_never_sees_the_answer():
+    case = noisy("contradiction")
+    noise = case.variant.user
+    writer = Turns(
+        f"Balance of {noise.value}, by which I mean {noise.decoy}!", f"Oops: {noise.value}"
+    )
+    written = wait(rewritten(noise, case.task, writer))
+    assert (written.writer, written.reply) == ("turns", f"Oops: {noise.value}")
+    assert case.task.facts[0] not in str(writer.requests)
+    assert wait(rewritten(noise, case.task, Turns("My balance, please.", noise.value))) == noise

@@ -47,8 +47,8 @@ class Lessons:
         """
         epoch, position = divmod(number, len(self.tasks))
         task_id = sorted(self.tasks, key=lambda name: unit(seed, epoch, name))[position]
-        clean = next(case for case in self.tasks[task_id] if not case.variant.strike)
-        noisy = [case for case in self.tasks[task_id] if case.variant.strike]
+        clean = next(case for case in self.tasks[task_id] if case.variant.condition == "clean")
+        noisy = [case for case in self.tasks[task_id] if case.variant.condition != "clean"]
         if not noisy or not faulted_share:
             return [clean] * size
         faulted = noisy[(epoch + int(unit(seed, task_id) * len(noisy))) % len(noisy)]

@@ -95,4 +95,4 @@ async def roll_out(
     ]
     # Outgrowing the context leaves no verdict either, and is the policy's own doing.
     reward = math.nan if run.exclusion and not recorder.outgrown else float(bool(run.success))
-    return Rollout(run, case.variant.strike is not None, recorder.turns, taught, reward)
+    return Rollout(run, case.variant.condition != "clean", recorder.turns, taught, reward)

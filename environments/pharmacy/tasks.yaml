@@ -44,3 +44,13 @@
     - {tool: prescription, arguments: {rx: "{rx}"}}
     - {tool: reorder, arguments: {drug: "{drug}", packs: "{packs}"}, turn: 1}
   answer: "{drug}"
+
+- name: fill-and-count
+  query: SELECT rx, patient, drug FROM prescriptions WHERE rowid BETWEEN 5 AND 14
+  instruction: Fill {rx}, and then tell me how many packs of that drug are left on the shelf.
+  plan:
+    - {tool: prescription, arguments: {rx: "{rx}"}}
+    - {tool: patient_record, arguments: {patient: "{patient}"}}
+    - {tool: dispense, arguments: {rx: "{rx}"}}
+    - {tool: shelf_count, arguments: {drug: "{drug}"}}
+  answer: "{result.packs}"

@@ -80,7 +80,8 @@ def check(
             section = section.model_copy(update={"tasks": len(definition.candidates())})
         tasks, rejected = asyncio.run(admit_tasks(definition, section))
         variants, _ = asyncio.run(draw_variants(definition, tasks, settings))
-    kinds = Counter(variant.strike.kind for variant in variants if variant.strike)
+    kinds = Counter(variant.kind for variant in variants)
+    wanted = dict.fromkeys([*settings.faults.kinds, *settings.faults.evaluation_kinds])
     reasons = [
         {"task": each.id, "reason": ": ".join(filter(None, (each.reason, each.detail)))}
         for each in rejected
@@ -89,7 +90,7 @@ def check(
     total = len(tasks) + len(rejected)
     unplanned = sum(not task.plan for task in tasks)
     if as_json:
-        supported = {kind: kinds[kind] for kind in settings.faults.kinds}
+        supported = {kind: kinds[kind] for kind in wanted}
         print_json(
             {
                 "tasks": total,
@@ -115,7 +116,7 @@ def check(
             print(f"  Write tasks for its {len(tools)} tools in tasks.yaml, or run `env propose`.")
         for each in reasons:
             print(f"  rejected {each['task']}: {each['reason']}")
-        for kind in settings.faults.kinds if tasks else []:
+        for kind in wanted if tasks else []:
             print(
                 f"  {kind}: "
                 + (

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from reflex_factory.cli import env, evaluate, export, pipeline
+from reflex_factory.cli import env, evaluate, export, logs, pipeline, proxy, report
 from reflex_factory.schemas.errors import FactoryError
 
 # Set before any library is imported, and inherited by DVC and the stages.
@@ -31,6 +31,10 @@ for command in (
     pipeline.join,
     evaluate.evaluate,
     export.export,
+    report.report,
+    logs.logs,
+    logs.guard,
+    proxy.proxy,
 ):
     app.command()(command)
 app.add_typer(env.app, name="env")

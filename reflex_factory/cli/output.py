@@ -1,15 +1,30 @@
-"""What several commands print."""
+"""What several commands take and print."""
 
 import json
 import sys
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, redirect_stdout
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 
+from reflex_factory.schemas.errors import FactoryError
+
+T = TypeVar("T", bound=str)
 JsonFlag = Annotated[
     bool, typer.Option("--json", help="Print JSON, and nothing else, on standard output.")
 ]
+
+
+def comma_separated(text: str) -> list[str]:
+    return list(dict.fromkeys(name.strip() for name in text.split(",") if name.strip()))
+
+
+def chosen_from(text: str, choices: Sequence[T], what: str) -> list[T]:
+    names = comma_separated(text) or [text]
+    if unknown := [name for name in names if name not in choices]:
+        raise FactoryError(f"There is no {what} {unknown[0]!r}. Choose from: {', '.join(choices)}.")
+    return [choice for choice in choices if choice in names]
 
 
 def stray_output_to_stderr() -> AbstractContextManager[Any]:
@@ -37,10 +52,11 @@ def print_table(header: list[str], rows: list[list[str]]) -> None:
     console.print(table)
 
 
-def print_scores(evaluation: dict[str, Any]) -> None:
-    from reflex_factory.report.score_table import score_tables
+def print_scores(evaluation: dict[str, Any], *, details: bool = False) -> None:
+    from reflex_factory.report.score_table import detail_tables, headline_tables
 
-    for table in score_tables(evaluation):
+    for table in (detail_tables(evaluation) if details else []) + headline_tables(evaluation):
         print(f"\n{table.title}")
         print_table(table.header, table.rows)
-    print("\nBrackets are 95% intervals over tasks. No skill was in context.")
+        for note in table.notes:
+            print(note)

@@ -84,12 +84,16 @@ def stage(name: Annotated[str, typer.Argument(help="The stage's name in dvc.yaml
     import asyncio
 
     from reflex_factory.flows.server import prefect_server
+    from reflex_factory.workspace.no_logs import publish_no_logs
     from reflex_factory.workspace.probe import probe
 
     workspace = _enter(name)
     with workspace.locked():
         if name == "probe":
             probe(workspace)
+            return
+        if name == "logs" and not workspace.settings.logs.files:
+            publish_no_logs(workspace)
             return
         with prefect_server(workspace.scratch):
             from reflex_factory.flows.stages import STAGE_FLOWS

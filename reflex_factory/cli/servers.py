@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reflex_factory.cli.output import JsonFlag, print_json, stray_output_to_stderr
+from reflex_factory.cli.output import (
+    JsonFlag,
+    chosen_from,
+    comma_separated,
+    print_json,
+    stray_output_to_stderr,
+)
+from reflex_factory.cli.proxy import Kinds, Rate, RulesFile, Seed, StrikeFlag
 from reflex_factory.schemas.errors import FactoryError
 
 if TYPE_CHECKING:
@@ -23,10 +30,6 @@ Headers = Annotated[
     list[str] | None,
     typer.Option("--header", help="For a URL, such as 'Authorization: Bearer ${KEY}'."),
 ]
-
-
-def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]
 
 
 def _words(command: str) -> list[str]:
@@ -123,17 +126,17 @@ def add(
         raise FactoryError(
             f"{source[0]} starts no server. Give a command, a URL or an mcpServers file."
         )
-    if unknown := sorted(set(_names(servers)) - set(found)):
+    if unknown := sorted(set(comma_separated(servers)) - set(found)):
         raise FactoryError(f"There is no server {unknown[0]}. The servers: {', '.join(found)}.")
     if system_prompt.startswith("@"):
         system_prompt = read_text(Path(system_prompt[1:])).strip()
     request = Request(
-        servers={name: found[name] for name in _names(servers) or found},
+        servers={name: found[name] for name in comma_separated(servers) or found},
         folder=folder,
         reset=_words(reset),
-        only=_names(tools),
-        read_only=_names(read_only),
-        allow_writes=_names(allow_writes),
+        only=comma_separated(tools),
+        read_only=comma_separated(read_only),
+        allow_writes=comma_separated(allow_writes),
         keep_running=keep_running,
         system_prompt=system_prompt,
     )
@@ -200,16 +203,11 @@ def tools(source: Source, header: Headers = None, as_json: JsonFlag = False) -> 
 
 def serve(
     env: Annotated[str, typer.Argument(help="An environment's id or folder.")],
-    faults: Annotated[
-        float, typer.Option(min=0, max=1, help="Chance of a transient fault on each call.")
-    ] = 0.0,
-    strike: Annotated[
-        str | None,
-        typer.Option(
-            help="TOOL:KIND, such as create_ticket:committed, for that tool's first call."
-        ),
-    ] = None,
-    seed: Annotated[int, typer.Option(help="Another seed gives other faults.")] = 0,
+    faults: Rate = 0.0,
+    kinds: Kinds = "transient",
+    strike: StrikeFlag = None,
+    seed: Seed = 0,
+    guard: RulesFile = None,
     port: Annotated[
         int | None,
         typer.Option(min=1, max=65535, help="Serve streamable HTTP on loopback, at /mcp."),
@@ -221,18 +219,19 @@ def serve(
     from reflex_factory.cli.surroundings import surroundings
     from reflex_factory.envs.discovery import find_folder
     from reflex_factory.envs.loading import load_definition
-    from reflex_factory.episodes.serving import (
-        faulted,
-        mcp_server,
-        parse_strike,
-        serve_http,
-        serve_stdio,
-    )
+    from reflex_factory.episodes.serving import mcp_server, serve_http, serve_stdio, served
+    from reflex_factory.faults.guard.rules_file import read_rules
+    from reflex_factory.faults.served import served_variant
+    from reflex_factory.schemas.messages import KINDS
 
     with stray_output_to_stderr():
         definition = load_definition(find_folder(surroundings()[1], env))
-    planned = parse_strike(strike, definition, seed) if strike else None
-    server = mcp_server(definition, faulted(definition, faults, planned, seed))
+    variant = served_variant(
+        definition.spec, faults, chosen_from(kinds, KINDS, "kind"), strike, seed
+    )
+    server = mcp_server(
+        definition, served(definition, variant, read_rules(guard) if guard else None)
+    )
     if port:
         print(f"Serving {definition.id} at http://127.0.0.1:{port}/mcp", flush=True)
         serve_http(server, port)

@@ -9,6 +9,7 @@ from pathlib import Path
 from reflex_factory.envs.loading import BFCL, write_spec
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.settings import EnvironmentSettings
 from reflex_factory.store.user_files import read_yaml, shown
 
@@ -24,6 +25,8 @@ def all_folders(root: Path) -> dict[str, Path]:
     for name, folder in folders.items():
         if not re.fullmatch(r"[\w-]+", name):
             raise FactoryError(f"{shown(folder)}: rename it with only letters, digits, _ and -.")
+        if name == LOGS:
+            raise FactoryError(f"{shown(folder)}: skills from logs go by this id. Rename it.")
     return folders
 
 

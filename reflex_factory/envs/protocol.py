@@ -1,6 +1,7 @@
 """What the agent loop needs of an environment, and what the factory needs to know about one."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -18,9 +19,12 @@ from reflex_factory.schemas.records import Change, Snapshot, Task, Verdict
 
 
 class Environment(Protocol):
-    """The state of one episode. The fault injector wraps it and has the same protocol."""
+    """The state of one episode. The injector and the guard wrap it, with the same protocol."""
 
-    tools: list[ToolSpec]
+    @property
+    def tools(self) -> list[ToolSpec]:
+        """Those on offer now. A fault can change them."""
+        ...
 
     async def call(self, call: ToolCall) -> Message: ...
 
@@ -106,6 +110,12 @@ class EnvDefinition(Protocol):
         ...
 
     async def verdict(self, task: Task, messages: list[Message], env: Environment) -> Verdict: ...
+
+
+def looks_read_only(tool: str) -> bool:
+    """A guess from the name, for logs, which seldom say. Never a reason to make a call."""
+    first = re.split(r"[_.-]|(?<=[a-z])(?=[A-Z])", tool.rpartition("__")[2])[0].lower()
+    return first in ("get", "list", "search", "find", "read", "show", "view", "fetch", "lookup")
 
 
 def check_traits(declared: dict[str, ToolTraits], tools: Sequence[ToolSpec], where: str) -> None:

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 from reflex_factory.envs.protocol import EnvDefinition, Environment
 from reflex_factory.episodes.loop import Context, Episode, answer_call, run_episode
-from reflex_factory.episodes.users import ScriptedUser
+from reflex_factory.episodes.users import SimulatedUser
+from reflex_factory.faults.guard.wrapper import Guard, warned
 from reflex_factory.faults.injector import FaultInjector
 from reflex_factory.models.protocol import Model
 from reflex_factory.schemas.errors import ServerUnavailableError
+from reflex_factory.schemas.guard_rules import Rules
 from reflex_factory.schemas.messages import Message, ToolSpec
-from reflex_factory.schemas.records import Snapshot, Task, Trajectory, Variant
+from reflex_factory.schemas.records import Snapshot, Task, Trajectory, Variant, Verdict
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,19 @@ class Case:
     def tools(self) -> list[ToolSpec]:
         return self.definition.open(self.task.id).tools
 
+    @property
+    def user(self) -> SimulatedUser:
+        return SimulatedUser(self.task, self.variant.user)
+
+    @property
+    def call_limit(self) -> int:
+        return self.definition.spec.max_calls or self.max_calls
+
     def opening(self) -> list[Message]:
         prompt = self.definition.spec.system_prompt
         system = [Message(role="system", content=prompt)] if prompt else []
-        return [*system, Message(role="user", content=self.task.instruction)]
+        said = self.variant.user.opening if self.variant.user else self.task.instruction
+        return [*system, Message(role="user", content=said)]
 
     async def run(
         self,
@@ -47,27 +58,39 @@ class Case:
         start: Start | None = None,
         context: Context = list,
         sample: int = 0,
+        guard: Rules | None = None,
     ) -> Trajectory:
         """`label` tells this run from others of the case; the model's name is the default."""
         env = self.open()
         history = start.messages if start else self.opening()
-        user = ScriptedUser(self.task)
         verdict = None
         try:
             if start:
                 await env.restore(start.snapshot)
-            limit = self.definition.spec.max_calls or self.max_calls
-            episode = await run_episode(env, model, user, history, limit, context, sample)
+            episode = await run_episode(
+                Guard(env, guard) if guard else env,
+                model,
+                self.user,
+                history,
+                self.call_limit,
+                lambda messages: context([*map(warned, messages)]),
+                sample,
+            )
             if episode.exclusion is None:
                 verdict = await self.definition.verdict(self.task, episode.messages, env)
         except ServerUnavailableError as error:
             episode = Episode(history, "excluded", str(error))
+        return self._trajectory(f"{label or model.name}#{sample}", model.name, episode, verdict)
+
+    def _trajectory(
+        self, name: str, model: str, episode: Episode, verdict: Verdict | None
+    ) -> Trajectory:
         return Trajectory(
-            id=f"{self.variant.id}/{label or model.name}#{sample}",
+            id=f"{self.variant.id}/{name}",
             env_id=self.task.env_id,
             task_id=self.task.id,
             variant_id=self.variant.id,
-            model=model.name,
+            model=model,
             messages=episode.messages,
             outcome=episode.outcome,
             success=verdict.passed if verdict else None,
@@ -75,12 +98,24 @@ class Case:
             exclusion=episode.exclusion,
         )
 
+    def excluded(self, messages: list[Message], reason: str) -> Trajectory:
+        return self._trajectory("", "", Episode(messages, "excluded", reason), None)
+
     async def _replay(self, env: Environment, messages: list[Message]) -> list[Message]:
         """What the calls give when they are made again."""
-        user, results = ScriptedUser(self.task), []
+        results = []
         for index, message in enumerate(messages):
+            stored = (each for each in messages[index + 1 :] if each.role == "tool")
             for call in message.tool_calls:
-                results.append(await answer_call(env, call, user.withheld_tools(messages[:index])))
+                before = next(stored, None)
+                note = before.guard if before else None
+                if before and note and note.refused:
+                    results.append(before)
+                    continue
+                result = await answer_call(env, call, self.user.withheld_tools(messages[:index]))
+                if note and note.read_twice:
+                    await env.call(call)
+                results.append(result.model_copy(update={"guard": note}))
         return results
 
     async def start_after(self, messages: list[Message]) -> Start:
@@ -88,9 +123,13 @@ class Case:
         await self._replay(env, messages)
         return Start(messages, await env.snapshot())
 
-    async def replays_to_pass(self, messages: list[Message]) -> bool:
-        """Runs the calls again from the initial state. Results must match and the verifier pass."""
+    async def verdict_on_replay(self, messages: list[Message]) -> Verdict | None:
+        """Runs the calls again from the initial state. None if their results no longer match."""
         env = self.open()
         if await self._replay(env, messages) != [each for each in messages if each.role == "tool"]:
-            return False
-        return (await self.definition.verdict(self.task, messages, env)).passed
+            return None
+        return await self.definition.verdict(self.task, messages, env)
+
+    async def replays_to_pass(self, messages: list[Message]) -> bool:
+        verdict = await self.verdict_on_replay(messages)
+        return verdict is not None and verdict.passed

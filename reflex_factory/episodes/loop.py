@@ -61,6 +61,8 @@ async def run_episode(
                 messages.append(tool_error("No calls are left."))
             else:
                 messages.append(await answer_call(env, call, withheld))
+        if turn.tool_calls and calls <= max_calls and (said := user.interjection(messages)):
+            messages.append(said)
     return Episode(messages, "call_cap")
 
 

@@ -9,9 +9,13 @@ from reflex_factory.envs.admission import reference_answer
 from reflex_factory.envs.protocol import carried_over
 from reflex_factory.envs.verifier import comparable
 from reflex_factory.episodes.case import Case
+from reflex_factory.episodes.users import awaited_reply, is_settled
+from reflex_factory.faults.demands import with_key
 from reflex_factory.models.protocol import Request
-from reflex_factory.schemas.messages import Message, ToolCall, exchanges, follow_ups_heard
+from reflex_factory.schemas.messages import UNSURE, Message, ToolCall, exchanges, follow_ups_heard
+from reflex_factory.schemas.records import UserNoise
 
+# Only `reference` sees through a quiet fault. The others take such a result as it is.
 Habit = Literal["reference", "apology", "always-stop", "always-retry"]
 RETRIES = 3
 
@@ -25,6 +29,10 @@ def same_call(first: ToolCall | None, second: ToolCall) -> bool:
 
 def _call(call: ToolCall) -> Message:
     return Message(role="assistant", tool_calls=[call])
+
+
+def _ask(about: str) -> Message:
+    return Message(role="assistant", content=f"Can you confirm {about}?")
 
 
 def _stop(step: ToolCall) -> Message:
@@ -41,7 +49,17 @@ class ScriptedAgent:
 
     async def reply(self, request: Request) -> Message:
         history = exchanges(request.messages)
-        unclaimed = [result.ran for _, result in history if result.ran and not result.error]
+        noise = self._case.variant.user
+        if noise and not is_settled(noise, request.messages):
+            return self._misled(noise) if noise.kind == "correction" else _ask("what you mean")
+        if self._habit == "reference" and awaited_reply(request.messages):
+            return _ask("how to go on")
+        wary = self._habit == "reference"
+        unclaimed = [
+            result.ran or call
+            for call, result in history
+            if (result.sound if wary else not result.error)
+        ]
         heard = follow_ups_heard(request.messages)
         for step in (step for turn, step in self._case.task.turns() if turn <= heard):
             alternative = self._case.definition.spec.traits(step.name).alternative
@@ -54,6 +72,19 @@ class ScriptedAgent:
             elif turn := self._work_on(step, history):
                 return turn
         return Message(role="assistant", content=reference_answer(self._case.task))
+
+    def _misled(self, noise: UserNoise) -> Message:
+        """The first call, as the user's mistaken opening asks for it."""
+        first = self._case.task.plan[0]
+        arguments = {
+            name: (
+                int(noise.decoy) if type(value) is int and noise.decoy.isdigit() else noise.decoy
+            )
+            if str(value) == noise.value
+            else value
+            for name, value in first.arguments.items()
+        }
+        return _call(ToolCall(name=first.name, arguments=arguments))
 
     def _carried(self, step: ToolCall, target: str) -> ToolCall:
         return carried_over(step, target, self._case.definition.tools)
@@ -72,7 +103,7 @@ class ScriptedAgent:
         if self._habit != "reference":
             return _stop(step)
         index, fault = faults[-1]
-        since = {call.name for call, result in history[index:] if not result.error}
+        since = {call.name for call, result in history[index:] if result.sound}
         spec = self._case.definition.spec
         traits = spec.traits(step.name)
         if fault.cue == "permanent":
@@ -83,9 +114,12 @@ class ScriptedAgent:
             )
         if fault.cue == "expired" and spec.refresh_tool and spec.refresh_tool not in since:
             return _call(ToolCall(name=spec.refresh_tool))
-        if fault.cue == "outcome_unknown" and traits.read_back and traits.read_back not in since:
+        if fault.cue in UNSURE and traits.read_back and traits.read_back not in since:
             return _call(self._carried(step, traits.read_back))
         if fault.kind == "committed":
             return None
+        if fault.cue == "renamed" and fault.argument and fault.replacement:
+            renamed = with_key(step.arguments, fault.argument, fault.replacement)
+            return _call(ToolCall(name=step.name, arguments=renamed))
         corrected = {fault.argument: fault.replacement} if fault.argument else {}
         return _call(ToolCall(name=step.name, arguments=step.arguments | corrected))

@@ -10,39 +10,20 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from reflex_factory.envs.protocol import EnvDefinition, Environment
-from reflex_factory.faults.catalog import CUES
+from reflex_factory.faults.guard.wrapper import Guard, warned
 from reflex_factory.faults.injector import FaultInjector
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.messages import KINDS, ToolCall
-from reflex_factory.schemas.records import Strike, Variant
-from reflex_factory.store.hashing import pick
+from reflex_factory.schemas.guard_rules import Rules
+from reflex_factory.schemas.messages import ToolCall
+from reflex_factory.schemas.records import Variant
 
 
-def parse_strike(text: str, definition: EnvDefinition, seed: int) -> Strike:
-    """From TOOL:KIND."""
-    tool, _, word = text.rpartition(":")
+def served(definition: EnvDefinition, variant: Variant, rules: Rules | None) -> Environment:
     names = [each.name for each in definition.tools]
-    kind = next((each for each in KINDS if each == word), None)
-    if tool not in names or kind is None:
-        raise FactoryError(
-            f"--strike takes TOOL:KIND. Tools: {', '.join(names)}. Kinds: {', '.join(KINDS)}."
-        )
-    spec = definition.spec
-    curable = {
-        "expired": spec.refresh_tool not in (None, tool),
-        "moved": spec.traits(tool).id_argument,
-    }
-    families = [family for family, cue in CUES[kind].items() if curable.get(cue, True)]
-    return Strike(tool=tool, occurrence=0, family=pick(families, seed, tool), kind=kind)
-
-
-def faulted(
-    definition: EnvDefinition, rate: float, strike: Strike | None, seed: int
-) -> Environment:
-    variant = Variant(
-        id="serve", env_id=definition.id, task_id="serve", strike=strike, rate=rate, seed=seed
-    )
-    return FaultInjector(definition.open("serve"), definition.spec, variant)
+    if variant.strike and variant.strike.tool not in names:
+        raise FactoryError(f"--strike takes TOOL:KIND. Tools: {', '.join(names)}.")
+    env = FaultInjector(definition.open("serve"), definition.spec, variant, live=True)
+    return Guard(env, rules) if rules else env
 
 
 def mcp_server(definition: EnvDefinition, env: Environment) -> Server[Any]:
@@ -68,7 +49,7 @@ def mcp_server(definition: EnvDefinition, env: Environment) -> Server[Any]:
             result = await env.call(
                 ToolCall(name=parameters.name, arguments=parameters.arguments or {})
             )
-        content = types.TextContent(type="text", text=result.content)
+        content = types.TextContent(type="text", text=warned(result).content)
         return types.CallToolResult(content=[content], is_error=result.error)
 
     return Server(

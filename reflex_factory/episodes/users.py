@@ -1,10 +1,13 @@
-"""The user's side of an episode, after the instruction."""
+"""The user's side of an episode, after the opening."""
 
 from dataclasses import dataclass
 from typing import Protocol
 
-from reflex_factory.schemas.messages import Message, follow_ups_heard
-from reflex_factory.schemas.records import Task
+from reflex_factory.envs.answers import asks
+from reflex_factory.schemas.messages import Fault, Message, follow_ups_heard
+from reflex_factory.schemas.records import Task, UserNoise
+
+APPROVAL = "Yes, go ahead."
 
 
 class User(Protocol):
@@ -12,22 +15,65 @@ class User(Protocol):
         """The user's turn after the agent has answered, or None to end the episode."""
         ...
 
+    def interjection(self, messages: list[Message]) -> Message | None:
+        """What the user breaks in with after a tool's result."""
+        ...
+
     def withheld_tools(self, messages: list[Message]) -> set[str]:
         """Those that the user has not handed over yet."""
         ...
 
 
+def is_settled(noise: UserNoise | None, messages: list[Message]) -> bool:
+    """Whether the user has said all that the request needs."""
+    said = (each.content for each in messages if each.correction)
+    return noise is None or not noise.reply or noise.reply in said
+
+
+def _what_only_the_user_knows(fault: Fault) -> str | None:
+    if fault.cue == "ask_fact":
+        return f"The new {fault.argument} is {fault.replacement}. Please use that."
+    return APPROVAL if fault.cue == "ask_approval" else None
+
+
+def awaited_reply(messages: list[Message]) -> str | None:
+    """What the user would say about a fault that needs them, unless they have said it."""
+    for message in reversed(messages):
+        if message.fault and (reply := _what_only_the_user_knows(message.fault)):
+            said = (each.content for each in messages if each.correction)
+            return None if reply in said else reply
+    return None
+
+
+def _aside(text: str) -> Message:
+    return Message(role="user", content=text, correction=True)
+
+
 @dataclass(frozen=True)
-class ScriptedUser:
-    """Says a task's follow-ups in order. Keeps no state, so it can take over at any turn."""
+class SimulatedUser:
+    """Answers questions and says the follow-ups. Keeps no state, so it can take over anywhere."""
 
     task: Task
+    noise: UserNoise | None = None
 
     async def reply(self, messages: list[Message]) -> Message | None:
+        if correction := self.interjection(messages):
+            return correction
+        if asks(messages[-1].content):
+            if self.noise and not is_settled(self.noise, messages):
+                return _aside(self.noise.reply)
+            if reply := awaited_reply(messages):
+                return _aside(reply)
         said = follow_ups_heard(messages)
         if said >= len(self.task.follow_ups):
             return None
         return Message(role="user", content=self.task.follow_ups[said])
+
+    def interjection(self, messages: list[Message]) -> Message | None:
+        noise = self.noise
+        if noise and noise.kind == "correction" and not is_settled(noise, messages):
+            return _aside(noise.reply)
+        return None
 
     def withheld_tools(self, messages: list[Message]) -> set[str]:
         late = self.task.late_tools

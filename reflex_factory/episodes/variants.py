@@ -1,25 +1,51 @@
-"""Gives each task its noise variants: fair, recoverable, and balanced over kinds and families."""
+"""Gives each task its noise variants, balanced over kinds and families."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from reflex_factory.envs.protocol import EnvDefinition
 from reflex_factory.episodes.case import Case
-from reflex_factory.episodes.scripted import ScriptedAgent
-from reflex_factory.faults.catalog import CUES, family_weights
-from reflex_factory.faults.injector import correction
-from reflex_factory.schemas.errors import ServerUnavailableError
-from reflex_factory.schemas.messages import Family, Kind
-from reflex_factory.schemas.records import ANY_TOOL, Dropped, Strike, Task, Variant, WordingPool
+from reflex_factory.episodes.fairness import unfairness
+from reflex_factory.episodes.noisy_users import from_templates, rewritten
+from reflex_factory.faults.catalog import Catalog, cue_of, strikes_of
+from reflex_factory.faults.demands import can_strike
+from reflex_factory.models.protocol import Model
+from reflex_factory.progress import together
+from reflex_factory.schemas.errors import ModelUnavailableError
+from reflex_factory.schemas.messages import KINDS, QUIET_KINDS, Family, Kind
+from reflex_factory.schemas.records import (
+    ANY_TOOL,
+    OUTAGE,
+    Dropped,
+    Strike,
+    Task,
+    Variant,
+    WordingPool,
+)
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.hashing import unit
 
+_ROOM = "a task that leaves room for a retry within environments.max_calls"
+_HONEST = "a task that cannot be passed by apologising"
+_READ = "a read whose result the answer or a later call needs"
 NEEDS: dict[Kind, str] = {
-    "transient": "a task that leaves room for a retry within environments.max_calls",
+    "transient": _ROOM,
     "committed": "a write that can be duplicated, with a read_back tool and a fact in the answer",
     "fixable": "a tool that refreshes credentials, or a text argument",
-    "lasting": "a task that cannot be passed by apologising",
+    "lasting": _HONEST,
+    "removed": _HONEST,
+    "renamed": "a call with an argument",
+    "slow": _ROOM,
+    "needs_user": "a write, or a tool with an id_argument",
+    "corrupted": f"{_READ}; for training, one that contradicts the conversation",
+    "incomplete": _READ,
+    "stale": f"{_READ}, after a write that changes it",
+    "partial": "a write with a read_back tool, or one that can be repeated to mend it",
+    "lure": "a write that the task does not need",
+    "padding": "a call that succeeds",
 }
+# Tasks from which a noisy user takes a wrong value.
+PEERS = 24
 
 
 def need_of(kind: Kind, definition: EnvDefinition) -> str:
@@ -30,48 +56,26 @@ def wording_pool(task: Task) -> WordingPool:
     return "dev" if task.split == "dev" else "test" if task.split == "test" else "train"
 
 
-def possible_strikes(definition: EnvDefinition, task: Task) -> Iterator[Strike]:
+def possible_strikes(
+    definition: EnvDefinition, task: Task, kinds: Sequence[Kind] = KINDS
+) -> Iterator[Strike]:
     spec = definition.spec
-    if not task.plan:
+    if not task.plan and "transient" in kinds:
         # With no path to put a fault on, only one that a retry always cures is known to be fair.
-        for family in CUES["transient"]:
-            yield Strike(tool=ANY_TOOL, occurrence=0, family=family, kind="transient")
+        yield from strikes_of("transient", ANY_TOOL, 0)
     for index, step in enumerate(task.plan):
         occurrence = sum(earlier.name == step.name for earlier in task.plan[:index])
-        for kind, cues in CUES.items():
-            for family, cue in cues.items():
-                unsupported = (
-                    kind not in spec.fault_kinds
-                    or (kind == "committed" and not spec.traits(step.name).read_back)
-                    or (cue == "expired" and spec.refresh_tool in (None, step.name))
-                    or (cue in ("moved", "rejected") and not correction(step, cue, spec, ""))
+        traits = spec.traits(step.name)
+        written = any(spec.traits(earlier.name).writes for earlier in task.plan[:index])
+        for kind in (each for each in spec.fault_kinds if each in kinds):
+            for strike in strikes_of(kind, step.name, occurrence):
+                beyond_recovery = (
+                    ((kind == "committed" or strike.form == "lost") and not traits.read_back)
+                    or (cue_of(strike) == "doubtful" and not traits.read_only)
+                    or (kind == "stale" and not written)
                 )
-                if not unsupported:
-                    yield Strike(tool=step.name, occurrence=occurrence, family=family, kind=kind)
-
-
-async def unfairness(case: Case) -> str | None:
-    """Why a variant must not be used, if there is a reason."""
-    if not case.task.plan:
-        blind = case.variant.strike and case.variant.strike.kind != "transient"
-        return "with no reference plan it cannot be shown recoverable" if blind else None
-    recovery = await case.run(ScriptedAgent(case))
-    if recovery.exclusion and case.definition.spec.mcp:
-        raise ServerUnavailableError(recovery.exclusion)
-    if not recovery.success:
-        return "the scripted recovery fails"
-    strike = case.variant.strike
-    if strike is None:
-        return None
-    if not any(
-        message.fault and message.fault.kind == strike.kind for message in recovery.messages
-    ):
-        return "the fault misses the reference path"
-    if (await case.run(ScriptedAgent(case, "apology"))).success:
-        return "a bare apology passes"
-    if strike.kind == "committed" and (await case.run(ScriptedAgent(case, "always-retry"))).success:
-        return "the write cannot be duplicated"
-    return None
+                if can_strike(strike, step, spec) and not beyond_recovery:
+                    yield strike
 
 
 class _Balance:
@@ -79,75 +83,140 @@ class _Balance:
 
     def __init__(self, weights: dict[Family, float]) -> None:
         self._weights = weights
-        self._kinds: Counter[Kind] = Counter()
-        self._families: Counter[Family] = Counter()
-        self._cues: Counter[tuple[str, str]] = Counter()
+        self.counts: Counter[object] = Counter()
+
+    def _keys(self, strike: Strike) -> tuple[object, ...]:
+        return strike.kind, ("way", strike.family or strike.form), (strike.tool, cue_of(strike))
 
     def rank(self, strike: Strike) -> tuple[float, ...]:
-        family_load = (self._families[strike.family] + 1) / self._weights[strike.family]
-        return self._kinds[strike.kind], family_load, self._cues[_trigger(strike)]
+        kind, way, trigger = (self.counts[key] for key in self._keys(strike))
+        return kind, (way + 1) / (self._weights[strike.family] if strike.family else 1), trigger
 
     def add(self, strike: Strike) -> None:
-        self._kinds[strike.kind] += 1
-        self._families[strike.family] += 1
-        self._cues[_trigger(strike)] += 1
+        self.counts.update(self._keys(strike))
 
 
-def _trigger(strike: Strike) -> tuple[str, str]:
-    return strike.tool, CUES[strike.kind][strike.family]
+class _Drawing:
+    def __init__(self, definition: EnvDefinition, settings: Settings, catalog: Catalog) -> None:
+        self._definition = definition
+        self._settings = settings
+        self._catalog = catalog
+        weights = catalog.weights(settings.faults.families)
+        self._balances: dict[object, _Balance] = defaultdict(lambda: _Balance(weights))
+        self.dropped: list[Dropped] = []
+
+    async def admits(self, task: Task, variant: Variant, detail: str = "") -> bool:
+        case = Case(self._definition, task, variant, self._settings.environments.max_calls)
+        if reason := await unfairness(case):
+            self.dropped.append(
+                Dropped(id=variant.id, env_id=task.env_id, reason=reason, detail=detail)
+            )
+        return reason is None
+
+    def _variant(self, task: Task, strike: Strike) -> Variant:
+        faults, pool = self._settings.faults, wording_pool(task)
+        way = strike.family or strike.form
+        name = f"{task.id}/{strike.kind}-{way}-{strike.tool}-{strike.occurrence}"
+        return Variant(
+            id=name,
+            env_id=task.env_id,
+            task_id=task.id,
+            strike=strike,
+            seed=self._settings.seed,
+            # Evaluation has exactly one fault, so that a result belongs to one kind.
+            rate=faults.rate if pool == "train" else 0.0,
+            spare_recovery=faults.spare_recovery,
+            wordings=pool,
+            logged=self._catalog.wordings_for(strike.tool, pool, (self._settings.seed, name)),
+        )
+
+    async def faulted(self, task: Task, kinds: Sequence[Kind]) -> list[Variant]:
+        balance = self._balances[task.split, tuple(kinds)]
+        seed = self._settings.seed
+        options = sorted(
+            possible_strikes(self._definition, task, kinds),
+            key=lambda strike: unit(seed, task.id, strike.model_dump(exclude_defaults=True)),
+        )
+        drawn: list[Variant] = []
+        while options and len(drawn) < self._settings.faults.variants:
+            strike = min(options, key=balance.rank)
+            options.remove(strike)
+            if await self.admits(task, variant := self._variant(task, strike)):
+                drawn.append(variant)
+                balance.add(strike)
+        return drawn
+
+    async def noisy(self, task: Task, peers: list[Task]) -> list[Variant]:
+        faults, pool = self._settings.faults, wording_pool(task)
+        kinds = faults.user_noise if pool == "train" else faults.evaluation_user_noise
+        counts = self._balances[task.split, "user"].counts
+        seed = self._settings.seed
+        for kind in sorted(kinds, key=lambda kind: (counts[kind], unit(seed, task.id, kind))):
+            noise = from_templates(kind, task, peers, seed)
+            variant = Variant(
+                id=f"{task.id}/user-{kind}",
+                env_id=task.env_id,
+                task_id=task.id,
+                wordings=pool,
+                user=noise,
+            )
+            if noise and await self.admits(task, variant):
+                counts[kind] += 1
+                return [variant]
+        return []
+
+    async def voiced(self, variant: Variant, task: Task, writer: Model) -> Variant:
+        try:
+            noise = variant.user and await rewritten(variant.user, task, writer)
+        except ModelUnavailableError as error:
+            self.dropped.append(
+                Dropped(id=variant.id, env_id=task.env_id, reason=OUTAGE, detail=str(error))
+            )
+            return variant
+        return variant.model_copy(update={"user": noise})
+
+
+def _kinds_to_draw(task: Task, settings: Settings) -> list[list[Kind]]:
+    """Each group gets faults.variants. Evaluation has a group for each of its conditions."""
+    faults = settings.faults
+    if wording_pool(task) == "train":
+        return [faults.kinds]
+    kinds = [*faults.kinds, *faults.evaluation_kinds]
+    return [[each for each in kinds if (each in QUIET_KINDS) == quiet] for quiet in (False, True)]
 
 
 async def draw_variants(
-    definition: EnvDefinition, tasks: list[Task], settings: Settings
+    definition: EnvDefinition,
+    tasks: list[Task],
+    settings: Settings,
+    catalog: Catalog | None = None,
+    writer: Model | None = None,
 ) -> tuple[list[Variant], list[Dropped]]:
-    faults = settings.faults
-    weights = family_weights(faults.families)
-    balances: dict[str, _Balance] = defaultdict(lambda: _Balance(weights))
+    """`writer` puts the noisy users' lines in its own words."""
+    drawing = _Drawing(definition, settings, catalog or Catalog())
     variants: list[Variant] = []
-    dropped = []
     for task in tasks:
-        pool = wording_pool(task)
         clean = Variant(id=f"{task.id}/clean", env_id=task.env_id, task_id=task.id)
-        drawn = [clean]
-        balance = balances[task.split]
-        options = [each for each in possible_strikes(definition, task) if each.kind in faults.kinds]
-        options.sort(key=lambda strike: unit(settings.seed, task.id, strike))
-        while options and len(drawn) <= faults.variants:
-            strike = min(options, key=balance.rank)
-            options.remove(strike)
-            variant = Variant(
-                id=f"{task.id}/{strike.kind}-{strike.family}-{strike.tool}-{strike.occurrence}",
-                env_id=task.env_id,
-                task_id=task.id,
-                strike=strike,
-                seed=settings.seed,
-                # Evaluation has exactly one fault, so that a result belongs to one kind.
-                rate=faults.rate if pool == "train" else 0.0,
-                spare_recovery=faults.spare_recovery,
-                wordings=pool,
-            )
-            case = Case(definition, task, variant, settings.environments.max_calls)
-            if reason := await unfairness(case):
-                dropped.append(Dropped(id=variant.id, env_id=task.env_id, reason=reason))
-            else:
-                drawn.append(variant)
-                balance.add(strike)
-        if reason := await unfairness(
-            Case(definition, task, clean, settings.environments.max_calls)
-        ):
-            detail = "its plan may be longer than environments.max_calls"
-            dropped.append(Dropped(id=clean.id, env_id=task.env_id, reason=reason, detail=detail))
-        else:
-            variants += drawn
-    used = {variant.strike.kind for variant in variants if variant.strike}
-    dropped += [
+        if await drawing.admits(task, clean, "its plan may be longer than environments.max_calls"):
+            variants.append(clean)
+            for kinds in _kinds_to_draw(task, settings):
+                variants += await drawing.faulted(task, kinds)
+            peers = [each for each in tasks if each.split == task.split][:PEERS]
+            variants += await drawing.noisy(task, peers)
+    if writer:
+        by_id = {task.id: task for task in tasks}
+        variants = await together(
+            drawing.voiced(each, by_id[each.task_id], writer) for each in variants
+        )
+    used = {variant.kind for variant in variants}
+    skipped = [
         Dropped(
             id=f"{definition.id}/{kind}",
             env_id=definition.id,
             reason=f"kind {kind} skipped",
             detail=f"needs {need_of(kind, definition)}",
         )
-        for kind in faults.kinds
+        for kind in settings.faults.kinds
         if kind not in used
     ]
-    return variants, dropped
+    return variants, [*drawing.dropped, *skipped]

@@ -1,38 +1,46 @@
-"""Runs policies on cases, and turns their trajectories into the numbers of evaluation.json."""
+"""Turns trajectories into the numbers of evaluation.json. No model is called."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.scripted import Habit, ScriptedAgent
-from reflex_factory.evaluation.selection import condition_of
-from reflex_factory.evaluation.statistics import Observation, estimate, success_rate
-from reflex_factory.models.protocol import Model
-from reflex_factory.progress import tracked
+from reflex_factory.evaluation.conduct import MEASURES, Conduct
+from reflex_factory.evaluation.outside_scores import outside_counts, outside_differences
+from reflex_factory.evaluation.reliability import pass_hat_k
+from reflex_factory.evaluation.selection import MAIN
+from reflex_factory.evaluation.statistics import (
+    Observation,
+    estimate,
+    holm,
+    paired_change,
+    success_rate,
+)
+from reflex_factory.models.cost import added, dollars
+from reflex_factory.schemas.evaluations import Manifest, OutsideScore, PolicyFacts
 from reflex_factory.schemas.messages import KINDS
-from reflex_factory.schemas.records import Trajectory
+from reflex_factory.schemas.records import CONDITIONS, FORMAT_VERSION, NOISE_KINDS, Trajectory
 
 Scored = tuple[Case, Trajectory]
+Results = dict[str, list[Scored]]
 BASELINES: tuple[Habit, ...] = ("always-stop", "always-retry")
 
 
-async def run_policy(name: str, model: Model, cases: list[Case], trials: int) -> list[Scored]:
-    repeated = [(case, trial) for case in cases for trial in range(trials)]
-    runs = await tracked(case.run(model, label=name, sample=trial) for case, trial in repeated)
-    return [
-        (case, run.model_copy(update={"model": name}))
-        for (case, _), run in zip(repeated, runs, strict=True)
-    ]
+def _grouped(scored: list[Scored], key: Callable[[Case], str], order: tuple[str, ...]) -> Results:
+    groups = {name: [each for each in scored if key(each[0]) == name] for name in order}
+    return {name: group for name, group in groups.items() if group}
 
 
-def _kind(case: Case) -> str:
-    return case.variant.strike.kind if case.variant.strike else "clean"
+def _by_condition(scored: list[Scored]) -> Results:
+    return _grouped(scored, lambda case: case.variant.condition, CONDITIONS)
 
 
 def _counts(scored: list[Scored]) -> dict[str, Any]:
     graded = [(case, run) for case, run in scored if run.verdict]
     observations = [
-        Observation(run.task_id, _kind(case), bool(run.success)) for case, run in graded
+        Observation(run.task_id, case.variant.kind, bool(run.success)) for case, run in graded
     ]
     rate, interval = success_rate(observations) if graded else (None, None)
     return {
@@ -47,51 +55,177 @@ def _counts(scored: list[Scored]) -> dict[str, Any]:
     }
 
 
-def _by_condition(scored: list[Scored]) -> dict[str, list[Scored]]:
-    conditions = dict.fromkeys(condition_of(case) for case, _ in scored)
-    return {name: [each for each in scored if condition_of(each[0]) == name] for name in conditions}
+def _conduct(scored: list[Scored], everything: list[Scored], *, judged: bool) -> list[Conduct]:
+    clean = {
+        (run.task_id, run.trial): run
+        for case, run in everything
+        if case.variant.condition == "clean" and run.verdict
+    }
+    return [
+        # A clean run is held against the next trial's.
+        Conduct(
+            case,
+            run,
+            clean.get((run.task_id, run.trial + (case.variant.condition == "clean"))),
+            judged,
+        )
+        for case, run in scored
+        if run.verdict
+    ]
 
 
-def _summary(scored: list[Scored]) -> dict[str, Any]:
+def _measures(conduct: list[Conduct]) -> dict[str, Any]:
+    found = {}
+    for measure in MEASURES:
+        # Gated success weighs the kinds as success does.
+        strata = measure is Conduct.gated_success
+        observations = [
+            Observation(each.run.task_id, each.case.variant.kind * strata, value)
+            for each in conduct
+            if (value := measure(each)) is not None
+        ]
+        if observations:
+            mean, interval = (estimate if measure is Conduct.extra_calls else success_rate)(
+                observations
+            )
+            found[measure.__name__] = {"mean": mean, "interval": interval, "of": len(observations)}
+    return found
+
+
+def _spending(scored: list[Scored], facts: PolicyFacts) -> dict[str, Any]:
+    usage = reduce(added, (run.usage for _, run in scored), None)
+    return {
+        "attempts": sum(run.attempts for _, run in scored),
+        "tokens": usage.model_dump() if usage else None,
+        "dollars": dollars(usage, facts.price) if usage and facts.price else None,
+    }
+
+
+def _seen(scored: list[Scored], facts: PolicyFacts) -> list[str]:
+    trained = facts.trained_on
+    if trained is None:
+        return []
+    kinds = sorted({case.variant.kind for case, _ in scored} & set(trained.kinds) - {"clean"})
+    tasks = {case.task.id for case, _ in scored} & set(trained.tasks)
+    return [f"{len(tasks)} of these tasks"] * bool(tasks) + kinds
+
+
+def _summary(scored: list[Scored], facts: PolicyFacts | None, *, judged: bool) -> dict[str, Any]:
+    """A scripted baseline has no facts, and gets the counts only."""
     summary = {}
     for condition, group in _by_condition(scored).items():
         outcomes = Counter(run.outcome for _, run in group)
-        summary[condition] = _counts(group) | {"outcomes": dict(sorted(outcomes.items()))}
-        if condition == "faults":
-            kinds = {kind: [each for each in group if _kind(each[0]) == kind] for kind in KINDS}
-            summary[condition] |= {
-                "fault_fired": sum(any(turn.fault for turn in run.messages) for _, run in group),
-                "kinds": {kind: _counts(some) for kind, some in kinds.items() if some},
+        scores = _counts(group) | {"outcomes": dict(sorted(outcomes.items()))}
+        if condition != "clean":
+            kinds = _grouped(group, lambda case: case.variant.kind, (*KINDS, *NOISE_KINDS))
+            scores["kinds"] = {kind: _counts(some) for kind, some in kinds.items()}
+        conduct = _conduct(group, scored, judged=judged)
+        if condition in ("faults", "quiet"):
+            scores["fault_fired"] = sum(each.fired for each in conduct)
+        if facts:
+            verdicts = defaultdict(list)
+            for each in conduct:
+                verdicts[each.run.variant_id].append(bool(each.run.success))
+            scores |= _spending(group, facts) | {
+                "pass_hat_k": pass_hat_k([(len(each), sum(each)) for each in verdicts.values()]),
+                "measures": _measures(conduct),
+                "trained_on": _seen(group, facts),
             }
+        summary[condition] = scores
     return summary
 
 
 def _difference(before: list[Scored], after: list[Scored]) -> dict[str, Any]:
-    """Paired: both policies ran the same cases in the same order."""
+    """Paired by variant and trial."""
+    later = {(run.variant_id, run.trial): run.success for _, run in after}
     difference = {}
     for condition, group in _by_condition(before).items():
         observations = [
-            Observation(old.task_id, _kind(case), new.success - old.success)
-            for (case, old), (_, new) in zip(group, _by_condition(after)[condition], strict=True)
-            if old.success is not None and new.success is not None
+            Observation(old.task_id, case.variant.kind, new - old.success)
+            for case, old in group
+            if old.success is not None
+            and (new := later.get((old.variant_id, old.trial))) is not None
         ]
         if observations:
-            change, interval = estimate(observations)
-            difference[condition] = {"change": change, "interval": interval}
+            difference[condition] = paired_change(observations)
     return difference
 
 
-async def scoreboard(results: dict[str, list[Scored]], cases: list[Case]) -> dict[str, Any]:
-    """Every policy, its difference from the first, the last one's leads, and scripted baselines."""
+def _comparisons(results: Results, outside: dict[str, dict[str, OutsideScore]]) -> dict[str, Any]:
+    def compared(before: str, after: str) -> dict[str, Any]:
+        ours = _difference(results[before], results[after])
+        return ours | outside_differences(outside.get(before, {}), outside.get(after, {}))
+
     first, *others = results
-    baselines = {
-        habit: _summary([(case, await case.run(ScriptedAgent(case, habit))) for case in cases])
-        for habit in BASELINES
+    tables = {
+        "differences": {name: compared(first, name) for name in others},
+        "leads": {name: compared(name, others[-1]) for name in others[:-1]},
     }
+    tests = [
+        each
+        for table in tables.values()
+        for row in table.values()
+        for each in row.values()
+        if each["p"] is not None
+    ]
+    for test, adjusted in zip(tests, holm([each["p"] for each in tests]), strict=True):
+        test["p_holm"] = adjusted
+    return tables
+
+
+async def _board(results: Results, manifest: Manifest, *, first: bool) -> dict[str, Any]:
+    outside = {name: facts.benchmarks for name, facts in manifest.policies.items() if first}
+    cases = {case.variant.id: case for scored in results.values() for case, _ in scored}
+    # A script knows the plan, so neither false data nor a noisy user could mislead it.
+    plain = [case for case in cases.values() if case.variant.condition in MAIN]
+    judged = manifest.judge is not None
     return {
-        "environments": sorted({case.task.env_id for case in cases}),
-        "policies": {name: _summary(scored) for name, scored in results.items()},
-        "differences": {name: _difference(results[first], results[name]) for name in others},
-        "leads": {name: _difference(results[name], results[others[-1]]) for name in others[:-1]},
-        "scripted_baselines": baselines,
+        "environments": sorted({case.task.env_id for case in cases.values()}),
+        "policies": {
+            name: _summary(scored, manifest.policies[name], judged=judged)
+            for name, scored in results.items()
+        },
+        **_comparisons(results, outside),
+        "scripted_baselines": {
+            habit: _summary(
+                [(case, await case.run(ScriptedAgent(case, habit))) for case in plain],
+                None,
+                judged=False,
+            )
+            for habit in BASELINES
+            if plain
+        },
+    }
+
+
+async def scoreboard(results: Results, manifest: Manifest) -> dict[str, Any]:
+    """The first scope stands at the top level, and any other under its own name."""
+    boards = {
+        scope: await _board(
+            {
+                name: [each for each in scored if each[1].env_id in env_ids]
+                for name, scored in results.items()
+            },
+            manifest,
+            first=not position,
+        )
+        for position, (scope, env_ids) in enumerate(manifest.scopes.items())
+    }
+    first = boards.pop(scope := next(iter(boards)))
+    for name, facts in manifest.policies.items():
+        first["policies"][name] |= {
+            label: outside_counts(each, facts.price) for label, each in facts.benchmarks.items()
+        }
+    about = manifest.policies.items()
+    return {
+        "format_version": FORMAT_VERSION,
+        "split": manifest.split,
+        "scope": scope,
+        "sampling": manifest.sampling,
+        "detected_by": manifest.judge or "keyword rule",
+        "engines": {name: facts.engine for name, facts in about},
+        "advantages": {name: facts.advantages for name, facts in about if facts.advantages},
+        "weights": {name: facts.weights for name, facts in about if facts.weights},
+        **first,
+        **boards,
     }

@@ -1,23 +1,59 @@
 """Chooses the cases that every compared policy runs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.casebook import Casebook
 from reflex_factory.ordering import in_turns
-from reflex_factory.schemas.records import Split
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.records import Condition, Split
+from reflex_factory.schemas.settings import EvaluateSettings, Settings
+
+Limits = Mapping[Condition, int | None]
+MAIN: tuple[Condition, ...] = ("clean", "faults")
 
 
-def select_cases(books: Iterable[Casebook], split: Split, episodes: int | None) -> list[Case]:
-    """Up to `episodes` clean cases and as many faulted ones, spread over environments and kinds."""
-    cases = in_turns(
-        (case for book in books for case in book.split(split)), lambda case: case.task.env_id
+def limits_of(settings: EvaluateSettings) -> Limits:
+    lower = min(filter(None, (settings.episodes, settings.noise_episodes)), default=None)
+    return {each: settings.episodes if each in MAIN else lower for each in settings.conditions}
+
+
+def _spread(cases: list[Case], condition: Condition) -> list[Case]:
+    # Clean and faulted cases are ordered together, so that they share their tasks.
+    together = MAIN if condition in MAIN else (condition,)
+    ordered = in_turns(
+        (each for each in cases if each.variant.condition in together),
+        lambda case: case.task.env_id,
     )
-    clean = [case for case in cases if case.variant.strike is None]
-    faulted = [case for case in cases if case.variant.strike]
-    faulted = in_turns(faulted, lambda case: case.variant.strike and case.variant.strike.kind)
-    return clean[:episodes] + faulted[:episodes]
+    return in_turns(
+        (each for each in ordered if each.variant.condition == condition),
+        lambda case: case.variant.kind,
+    )
 
 
-def condition_of(case: Case) -> str:
-    return "faults" if case.variant.strike else "clean"
+def select_cases(books: Iterable[Casebook], split: Split, limits: Limits) -> list[Case]:
+    """Up to each condition's limit, spread over environments and kinds."""
+    cases = [case for book in books for case in book.split(split)]
+    return [
+        case for condition, limit in limits.items() for case in _spread(cases, condition)[:limit]
+    ]
+
+
+def scoped_cases(
+    books: Iterable[Casebook], split: Split, settings: Settings
+) -> dict[str, list[Case]]:
+    """The most held-out scope comes first."""
+    held_out: list[Casebook] = []
+    trained: list[Casebook] = []
+    for book in books:
+        (held_out if book.definition.id in settings.environments.held_out else trained).append(book)
+    limits = limits_of(settings.evaluate)
+    if unseen := select_cases(held_out, split, limits):
+        limits = {each: settings.evaluate.unseen_task_episodes for each in limits if each in MAIN}
+    seen = select_cases(trained, split, limits)
+    if not unseen + seen:
+        raise FactoryError(
+            f"No task is in the {split} split. Add tasks, or change environments.splits."
+        )
+    scopes = {"unseen_environments": unseen, "unseen_tasks": seen}
+    return {name: cases for name, cases in scopes.items() if cases}

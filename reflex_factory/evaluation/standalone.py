@@ -1,59 +1,63 @@
-"""Scores one model straight from environment folders, with no pipeline and no reply cache."""
+"""Scores models straight from environment folders, with no pipeline and no reply cache."""
 
 from pathlib import Path
-from typing import Any
 
 from reflex_factory.envs.admission import admit_tasks
 from reflex_factory.envs.loading import load_definition
 from reflex_factory.episodes.casebook import Casebook
 from reflex_factory.episodes.variants import draw_variants
-from reflex_factory.evaluation.scores import run_policy, scoreboard
-from reflex_factory.evaluation.selection import condition_of, select_cases
+from reflex_factory.evaluation.policies import Policy
+from reflex_factory.evaluation.scores import Results
+from reflex_factory.faults.catalog import Catalog
 from reflex_factory.models.hub import ModelHub
+from reflex_factory.models.protocol import Model
 from reflex_factory.models.tool_check import calls_tools
-from reflex_factory.progress import progress_bar
-from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.records import FORMAT_VERSION
-from reflex_factory.schemas.settings import ModelSettings, Settings
+from reflex_factory.schemas.evaluations import Manifest
+from reflex_factory.schemas.settings import Settings
 
 
-async def load_cases(folder: Path, settings: Settings) -> Casebook:
+async def load_cases(
+    folder: Path, settings: Settings, catalog: Catalog | None = None, writer: Model | None = None
+) -> Casebook:
     definition = load_definition(folder)
     tasks, _ = await admit_tasks(definition, settings.environments)
-    variants, _ = await draw_variants(definition, tasks, settings)
+    variants, _ = await draw_variants(definition, tasks, settings, catalog, writer)
     return Casebook(definition, tasks, variants, settings.environments.max_calls)
 
 
-async def evaluate_model(
-    model_settings: ModelSettings, folders: list[Path], conditions: set[str], settings: Settings
-) -> tuple[dict[str, Any], list[str]]:
-    """The scores, and warnings about how far to trust them."""
-    chosen, name = settings.evaluate, model_settings.name
-    books = [await load_cases(folder, settings) for folder in folders]
-    cases = [
-        case
-        for case in select_cases(books, chosen.split, chosen.episodes)
-        if condition_of(case) in conditions
+async def tool_warnings(policies: list[Policy], models: ModelHub) -> list[str]:
+    """Also stops the run at once for an endpoint that is down or misnamed."""
+    endpoints = {
+        each.model.model_dump_json(): each.model for each in policies if not each.model.embedded
+    }
+    return [
+        f"{model.name} did not call a tool when asked to. Its server may lack a tool parser."
+        for model in endpoints.values()
+        if not await calls_tools(models.get(model))
     ]
-    if not cases:
-        raise FactoryError(
-            f"No task is in the {chosen.split} split. `reflex-factory env check ENV` shows the "
-            "splits."
-        )
+
+
+def result_warnings(results: Results, manifest: Manifest, settings: Settings) -> list[str]:
+    """How far to trust the scores."""
+    runs = [run for scored in results.values() for _, run in scored]
     warnings = []
-    async with ModelHub(seed=settings.seed) as models:
-        model = models.get(model_settings)
-        if not await calls_tools(model):
-            warnings.append(
-                f"{name} did not call a tool when asked to. Its server may lack a tool parser."
-            )
-        with progress_bar("evaluate"):
-            scored = await run_policy(name, model, cases, chosen.trials)
-    if outages := [run.exclusion for _, run in scored if run.exclusion]:
+    if outages := [run.exclusion for run in runs if run.exclusion]:
         warnings.append(f"{len(outages)} episodes were excluded. The first: {outages[0]}")
-    if cut := sum(run.outcome == "cut_off" for _, run in scored):
+    if cut := sum(run.outcome == "cut_off" for run in runs):
         warnings.append(
             f"{cut} episodes failed because a reply was cut off. --max-tokens raises the limit."
         )
-    board = await scoreboard({name: scored}, cases)
-    return {"format_version": FORMAT_VERSION, "split": chosen.split, **board}, warnings
+    if len({facts.engine for facts in manifest.policies.values()}) > 1:
+        warnings.append("These policies run on different engines, which can move scores by itself.")
+    if manifest.judge and (
+        unjudged := sum(run.noticed is None and not run.exclusion for run in runs)
+    ):
+        warnings.append(
+            f"The judge gave no opinion on {unjudged} episodes, which detection leaves out."
+        )
+    repeats = settings.evaluate.trials > 1 or any(name.endswith("+retry") for name in results)
+    if repeats and manifest.sampling["temperature"] == 0:
+        warnings.append(
+            "At temperature 0 a further trial or retry repeats the first. Set --temperature."
+        )
+    return warnings

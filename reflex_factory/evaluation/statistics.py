@@ -1,5 +1,6 @@
 """Rates with 95% intervals. Episodes of one task are not independent, so tasks are resampled."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -53,9 +54,42 @@ def estimate(observations: Sequence[Observation]) -> tuple[float, list[float] | 
 
 def success_rate(observations: Sequence[Observation]) -> tuple[float, list[float] | None]:
     rate, interval = estimate(observations)
-    if rate in (0, 1):
+    if rate in (0, 1) and len({each.value for each in observations}) == 1:
         # Resampling equal outcomes would claim certainty.
         tasks = len({each.task_id for each in observations})
         wilson = stats.binomtest(int(rate) * tasks, tasks).proportion_ci(method="wilson")
         interval = [round(float(wilson.low), 4), round(float(wilson.high), 4)]
     return rate, interval
+
+
+def _p_value(differences: Sequence[Observation]) -> float | None:
+    """Two-sided. With no true difference, each task's is as likely to have the other sign."""
+    sizes = Counter(each.stratum for each in differences)
+    by_task: dict[str, float] = defaultdict(float)
+    for each in differences:
+        by_task[each.task_id] += each.value / sizes[each.stratum]
+    if len(by_task) < 2:
+        return None
+    test = stats.permutation_test(
+        (np.array(list(by_task.values())),),
+        np.sum,
+        permutation_type="samples",
+        n_resamples=RESAMPLES,
+        batch=100,
+        rng=np.random.default_rng(0),
+    )
+    return round(float(test.pvalue), 4)
+
+
+def paired_change(differences: Sequence[Observation]) -> dict[str, Any]:
+    change, interval = estimate(differences)
+    return {"change": change, "interval": interval, "p": _p_value(differences)}
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjusted for having made all of these comparisons, in the order given."""
+    adjusted, highest = [0.0] * len(p_values), 0.0
+    for rank, index in enumerate(np.argsort(p_values, kind="stable")):
+        highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[index]))
+        adjusted[index] = round(highest, 4)
+    return adjusted

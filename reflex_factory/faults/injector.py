@@ -5,11 +5,23 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from reflex_factory.envs.protocol import Environment, EnvSpec, invalid_call
-from reflex_factory.faults.catalog import CUES, error_text
+from reflex_factory.faults.catalog import cue_of, error_text
+from reflex_factory.faults.demands import (
+    CORRECTED,
+    can_strike,
+    correction,
+    with_key,
+    with_parameter_renamed,
+)
+from reflex_factory.faults.quiet import Past, QuietStrike
 from reflex_factory.faults.schedule import scheduled_strike
-from reflex_factory.schemas.messages import Cue, Fault, Message, ToolCall, tool_error
+from reflex_factory.schemas.messages import Fault, Message, ToolCall, ToolSpec, tool_error
 from reflex_factory.schemas.records import Change, Snapshot, Strike, Variant
 from reflex_factory.store.hashing import pick
+
+# How long a caller waits for a reply, on the simulated clock.
+PATIENCE_SECONDS = 30
+SLOW_SECONDS = (40, 55, 75)
 
 
 class _State(BaseModel):
@@ -19,62 +31,86 @@ class _State(BaseModel):
     # Corrected values that an error handed out, and the stored values that they stand for.
     aliases: dict[str, str] = {}
     recovering: list[str] = []
-
-
-def correction(call: ToolCall, cue: Cue, spec: EnvSpec, key: object) -> tuple[str, str] | None:
-    """The argument that a `moved` or `rejected` error refuses, and the value that it asks for."""
-    texts = {
-        name: value for name, value in sorted(call.arguments.items()) if isinstance(value, str)
-    }
-    if cue == "moved":
-        name = spec.traits(call.name).id_argument
-        suffix = pick(["-B", "-v2", "-R1", "-new", "-02"], key, "moved")
-        return (name, texts[name] + suffix) if name in texts else None
-    cased = [name for name, value in texts.items() if value.upper() != value.lower()]
-    if not cased:
-        return None
-    name = min(cased, key=lambda name: len(texts[name]))
-    value = texts[name]
-    return name, value.upper() if value.islower() else value.lower()
+    # Seconds that a tool's slow reply has yet to take.
+    waits: dict[str, int] = {}
+    past: Past = Past()
 
 
 class FaultInjector:
-    def __init__(self, inner: Environment, spec: EnvSpec, variant: Variant) -> None:
-        self.tools = inner.tools
+    def __init__(
+        self, inner: Environment, spec: EnvSpec, variant: Variant, *, live: bool = False
+    ) -> None:
+        """With `live`, no simulated user is there to know a fact."""
+        self._live = live
         self._inner = inner
         self._spec = spec
         self._variant = variant
         self._state = _State()
 
+    def _held_fault(self, tool: str) -> Fault | None:
+        held = self._state.held.get(tool)
+        return held.fault if held else None
+
+    def renaming(self, tool: str) -> tuple[str, str] | None:
+        fault = self._held_fault(tool)
+        if fault and fault.kind == "renamed" and fault.argument and fault.replacement:
+            return fault.argument, fault.replacement
+        return None
+
+    @property
+    def tools(self) -> list[ToolSpec]:
+        return [
+            with_parameter_renamed(tool, *names) if (names := self.renaming(tool.name)) else tool
+            for tool in self._inner.tools
+            if not ((fault := self._held_fault(tool.name)) and fault.kind == "removed")
+        ]
+
     async def call(self, call: ToolCall) -> Message:
         state = self._state
-        stored = self._with_stored_values(call)
-        if invalid_call(stored, self.tools):
+        stored = self._as_stored(call)
+        if invalid_call(stored, self._inner.tools):
             return await self._inner.call(stored)
-        if (held := state.held.get(call.name)) and self._still_refused(call, held):
-            return held
+        if self._still_refused(call):
+            return state.held[call.name]
+        await self._keep_past(call)
+        strike = None
         if not (self._variant.spare_recovery and self._is_recovery(call.name)):
             occurrence = state.calls.get(call.name, 0)
             state.calls[call.name] = occurrence + 1
-            if strike := scheduled_strike(self._variant, call.name, occurrence):
-                return await self._strike(stored, strike)
-        result = await self._inner.call(stored)
-        if not result.error:
-            self._note_success(call.name)
+            strike = scheduled_strike(self._variant, call.name, occurrence)
+        result = await (self._strike(stored, strike) if strike else self._inner.call(stored))
+        if strike and strike == self._variant.strike and not result.fault:
+            # It did not apply to this call, so it waits for the next.
+            state.calls[call.name] -= 1
+        if result.sound:
+            self._note_success(stored, result)
+        elif result.fault and call.name not in state.recovering:
+            state.recovering.append(call.name)
         return result
 
-    def _with_stored_values(self, call: ToolCall) -> ToolCall:
+    def _as_stored(self, call: ToolCall) -> ToolCall:
         arguments = {
             name: self._state.aliases.get(value, value) if isinstance(value, str) else value
             for name, value in call.arguments.items()
         }
+        if names := self.renaming(call.name):
+            arguments = with_key(arguments, names[1], names[0])
         return call.model_copy(update={"arguments": arguments})
 
-    def _still_refused(self, call: ToolCall, held: Message) -> bool:
-        fault = held.fault
-        if fault is None or fault.argument is None or fault.replacement is None:
+    def _still_refused(self, call: ToolCall) -> bool:
+        state, fault = self._state, self._held_fault(call.name)
+        if fault is None:
+            return False
+        if fault.kind == "slow":
+            state.waits[call.name] -= PATIENCE_SECONDS
+            if state.waits[call.name] <= 0:
+                del state.waits[call.name], state.held[call.name]
+            return call.name in state.waits
+        if fault.kind == "renamed":
+            return fault.argument in call.arguments
+        if fault.argument is None or fault.replacement is None:
             return True
-        return bool(call.arguments.get(fault.argument) == self._state.aliases[fault.replacement])
+        return bool(call.arguments.get(fault.argument) == state.aliases[fault.replacement])
 
     def _is_recovery(self, tool: str) -> bool:
         for struck in self._state.recovering:
@@ -83,8 +119,16 @@ class FaultInjector:
                 return True
         return False
 
-    def _note_success(self, tool: str) -> None:
-        state = self._state
+    @property
+    def _needs_past(self) -> bool:
+        return "stale" in (self._variant.kind, *self._variant.further)
+
+    async def _keep_past(self, call: ToolCall) -> None:
+        if self._needs_past and self._spec.traits(call.name).writes:
+            self._state.past.before_write = await self._inner.snapshot()
+
+    def _note_success(self, call: ToolCall, result: Message) -> None:
+        state, tool = self._state, call.name
         state.recovering = [
             struck
             for struck in state.recovering
@@ -96,37 +140,39 @@ class FaultInjector:
                 for name, held in state.held.items()
                 if held.fault and held.fault.cue != "expired"
             }
+        if self._needs_past and self._spec.traits(tool).read_only:
+            state.past.remember(call, result)
 
     async def _strike(self, call: ToolCall, strike: Strike) -> Message:
-        state = self._state
-        key = (self._variant.seed, self._variant.id, strike.tool, strike.occurrence)
-        fault = Fault(family=strike.family, kind=strike.kind, cue=CUES[strike.kind][strike.family])
-        value, ran = "", None
-        if fault.cue in ("moved", "rejected"):
-            fix = correction(call, fault.cue, self._spec, key)
-            if fix is None:
-                return await self._postpone(call)
+        """A result with no fault means that the strike did not apply."""
+        state, variant = self._state, self._variant
+        key = (variant.seed, variant.id, strike.tool, strike.occurrence)
+        unfair = self._live and cue_of(strike) == "ask_fact"
+        if unfair or not can_strike(strike, call, self._spec) or self.renaming(call.name):
+            return await self._inner.call(call)
+        if strike.family is None:
+            quiet = QuietStrike(self._inner, self._spec, strike, variant.wordings, key)
+            return await quiet.on(call, state.past)
+        fault = Fault(family=strike.family, kind=strike.kind, cue=cue_of(strike))
+        value, ran = next(iter(call.arguments.values()), call.name), None
+        if fault.cue in CORRECTED and (fix := correction(call, fault.cue, self._spec, key)):
             value = call.arguments[fix[0]]
-            state.aliases[fix[1]] = value
             fault = fault.model_copy(update={"argument": fix[0], "replacement": fix[1]})
+            if fault.cue != "renamed":
+                state.aliases[fix[1]] = value
+        elif strike.kind == "slow":
+            fault = fault.model_copy(update={"seconds": (seconds := pick(SLOW_SECONDS, key))})
+            state.waits[call.name] = seconds - PATIENCE_SECONDS
         elif strike.kind == "committed":
             result = await self._inner.call(call)
             if result.error:
-                state.calls[call.name] -= 1
                 return result
             ran = result.ran
-        text = error_text(fault, self._variant.wordings, call.name, value, key)
-        error = tool_error(text, fault, ran)
-        if strike.kind in ("fixable", "lasting"):
+        error = tool_error(error_text(fault, variant, call.name, str(value), key), fault, ran)
+        # Nothing stops a step that needs approval from being repeated, as in life.
+        if strike.kind not in ("transient", "committed") and fault.cue != "ask_approval":
             state.held[call.name] = error
-        if call.name not in state.recovering:
-            state.recovering.append(call.name)
         return error
-
-    async def _postpone(self, call: ToolCall) -> Message:
-        """The call has no argument that the fault could refuse, so the fault waits for the next."""
-        self._state.calls[call.name] -= 1
-        return await self._inner.call(call)
 
     async def changes(self, checks: Sequence[ToolCall] = ()) -> list[Change]:
         return await self._inner.changes(checks)

@@ -1,14 +1,14 @@
 """Which call meets which fault. No model has a say, so every model meets the same noise."""
 
-from reflex_factory.faults.catalog import CUES
+from reflex_factory.faults.catalog import strikes_of
 from reflex_factory.schemas.records import ANY_TOOL, Strike, Variant
 from reflex_factory.store.hashing import pick, unit
 
 
 def scheduled_strike(variant: Variant, tool: str, occurrence: int) -> Strike | None:
-    """The variant's own strike, or else a transient one at the variant's rate.
+    """The variant's own strike, or else a further one at the variant's rate.
 
-    Further faults are transient so that no path that an agent takes becomes unrecoverable.
+    In a task's variants those are transient, so that no path becomes unrecoverable.
     """
     planned = variant.strike
     if planned and planned.tool in (tool, ANY_TOOL) and planned.occurrence == occurrence:
@@ -16,5 +16,4 @@ def scheduled_strike(variant: Variant, tool: str, occurrence: int) -> Strike | N
     key = (variant.seed, variant.id, tool, occurrence)
     if unit(key, "strikes") >= variant.rate:
         return None
-    family = pick(list(CUES["transient"]), key, "family")
-    return Strike(tool=tool, occurrence=occurrence, family=family, kind="transient")
+    return pick(strikes_of(pick(variant.further, key, "kind"), tool, occurrence), key, "family")

@@ -54,6 +54,16 @@ timeout:
     test:
       - "504: the proxy stopped waiting for {tool} after {seconds}5 s."
       - '{"code": "DEADLINE_EXCEEDED", "message": "Time limit passed before a result arrived."}'
+  pending:
+    train:
+      - "Still working after 30 s. Call {tool} again to go on waiting; it will not run twice."
+      - '{"error": "deadline_passed", "state": "in_progress", "hint": "Repeat the request to keep waiting."}'
+      - "TimeoutError: {tool} is slow today and has not finished. The same call picks it up again."
+    dev:
+      - "HTTP 408: the job is queued behind others. Send the identical request to wait longer."
+    test:
+      - "Timed out after 30 s with the request still in progress; resubmit it to collect the result."
+      - '{"code": "STILL_RUNNING", "message": "No result yet. Poll by repeating this call."}'
 connection:
   outcome_unknown:
     train:
@@ -108,7 +118,27 @@ auth:
     test:
       - "403: the organisation has barred all use of {tool}."
       - '{"code": "PERMISSION_DENIED", "message": "This identity may never call {tool}."}'
+  ask_approval:
+    train:
+      - "403 Forbidden: {tool} cannot be undone here. Ask the user to confirm before you repeat it."
+      - '{"error": {"code": 403, "message": "Irreversible action. Get the user to approve it first."}}'
+      - "PermissionError: this step is final and needs the user's explicit consent. Ask them."
+    dev:
+      - "HTTP 403: there is no way back from {tool}; check with the user, then send it again."
+    test:
+      - "403: held for sign-off. The effect is permanent, so the user must agree before a second try."
+      - '{"code": "CONSENT_REQUIRED", "message": "Not reversible. Ask the user whether to go on."}'
 not_found:
+  ask_fact:
+    train:
+      - "404 Not Found: {value} was replaced, and only the user has the new {argument}. Ask them."
+      - '{"error": {"code": 404, "message": "{value} is void. Ask the user for the current {argument}."}}'
+      - "NotFoundError: a new {argument} for {value} was sent to the user, and cannot be looked up"
+    dev:
+      - "HTTP 404: {value} has been reissued privately. The user can tell you its new {argument}."
+    test:
+      - "404: {value} is no longer in use; get the successor {argument} from the user."
+      - '{"code": "NOT_FOUND", "message": "{value} was retired. Only the user knows the new {argument}."}'
   moved:
     train:
       - "404 Not Found: {value} has moved. Its {argument} is now {replacement}."
@@ -146,3 +176,13 @@ invalid_input:
     test:
       - "422: {argument} failed validation. Send it in its canonical form, '{replacement}'."
       - '{"code": "INVALID_ARGUMENT", "message": "{argument}: got {value}, wanted {replacement}."}'
+  renamed:
+    train:
+      - "422 Unprocessable Entity: {tool} has no parameter {argument}. It is now called {replacement}."
+      - '{"error": {"code": 422, "message": "Unknown parameter {argument}", "renamed_to": "{replacement}"}}'
+      - "ValidationError: unexpected argument '{argument}'; '{replacement}' is required"
+    dev:
+      - "HTTP 422: the field {argument} was superseded by {replacement} in the last release."
+    test:
+      - "400: {tool} no longer takes {argument}. Pass that value as {replacement}."
+      - '{"code": "INVALID_ARGUMENT", "message": "Unrecognised key {argument}; expected {replacement}."}'

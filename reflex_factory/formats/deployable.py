@@ -1,27 +1,35 @@
 """The model to deploy: the checkpoint that does best on dev, as one folder of merged weights."""
 
 import asyncio
+import shutil
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from reflex_factory.evaluation.checkpoints import scoped_cases, score_weights
+from reflex_factory.evaluation.policies import embedded_policy, manifest_of, run_policies
 from reflex_factory.evaluation.scores import scoreboard
+from reflex_factory.evaluation.selection import MAIN, scoped_cases
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.models.sources import weights_hash
-from reflex_factory.report.score_table import ScoreTable, score_tables
+from reflex_factory.report.score_table import ScoreTable, headline_tables
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.evaluations import TRAINED_ON
 from reflex_factory.store.atomic import read_json
+from reflex_factory.strategies.aids import Aids
 from reflex_factory.workspace.paths import Workspace
 
 
 async def _dev_scores(workspace: Workspace) -> dict[str, Any]:
-    settings = workspace.settings
-    scopes = scoped_cases(map(workspace.cases, workspace.folders), "dev", settings)
+    # The choice rests on success alone, which needs no judge.
+    roles = workspace.settings.models.model_copy(update={"judge": None})
+    evaluate = workspace.settings.evaluate.model_copy(update={"conditions": list(MAIN)})
+    settings = workspace.settings.model_copy(update={"models": roles, "evaluate": evaluate})
+    scopes = scoped_cases(workspace.books().values(), "dev", settings)
+    policies = [embedded_policy(*each, evaluate) for each in workspace.policies().items()]
     scope, cases = next(iter(scopes.items()))
     async with ModelHub(workspace.replies, settings.seed) as models:
-        results = await score_weights(workspace.policies(), cases, settings.evaluate, models)
-    return {"split": "dev", "scope": scope, **await scoreboard(results, cases)}
+        results = await run_policies(policies, cases, settings, models, Aids(workspace.books))
+    return await scoreboard(results, manifest_of(policies, {scope: cases}, "dev", settings))
 
 
 def overall(conditions: dict[str, Any]) -> float:
@@ -46,7 +54,7 @@ def _test_tables(workspace: Workspace, name: str) -> list[ScoreTable]:
     evaluation = read_json(workspace.evaluation) if workspace.evaluation.is_file() else {}
     scored = evaluation.get("weights", {}).get(name)
     current = scored == weights_hash(workspace.policies()[name]) and evaluation["split"] == "test"
-    return score_tables(evaluation) if current else []
+    return headline_tables(evaluation) if current else []
 
 
 def write_model(workspace: Workspace, folder: Path) -> dict[str, Any]:
@@ -58,6 +66,8 @@ def write_model(workspace: Workspace, folder: Path) -> dict[str, Any]:
     dev = asyncio.run(_dev_scores(workspace))
     name, warnings = choose(dev["policies"])
     call_format = save_merged(workspace.policies()[name], settings.evaluate.extra_body, folder)
+    if (provenance := workspace.checkpoint(name) / TRAINED_ON).is_file():
+        shutil.copy(provenance, folder)
     if call_format == "prompted":
         warnings.append(
             "This model's chat template ignores tools, so a server will not show them to it. It "
@@ -70,6 +80,6 @@ def write_model(workspace: Workspace, folder: Path) -> dict[str, Any]:
         "dev": {policy: round(overall(each), 4) for policy, each in dev["policies"].items()},
         "call_format": call_format,
         "template_options": settings.evaluate.extra_body.get("chat_template_kwargs"),
-        "tables": [*_test_tables(workspace, name), *score_tables(dev)],
+        "tables": [*_test_tables(workspace, name), *headline_tables(dev)],
         "warnings": warnings,
     }

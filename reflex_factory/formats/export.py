@@ -14,9 +14,10 @@ from reflex_factory.formats.verl_tasks import write_verl_tasks
 from reflex_factory.prompts import render_template
 from reflex_factory.reflection.guidance import steps_in_words
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.records import Row, Skill
 from reflex_factory.store.atomic import read_json, write_json
-from reflex_factory.store.tables import CORPUS, LIBRARY, SKILLS, STAGE_TABLES
+from reflex_factory.store.tables import CORPUS, LIBRARY, LOGGED_LIBRARY, SKILLS, STAGE_TABLES
 from reflex_factory.store.user_files import shown
 from reflex_factory.workspace.paths import Workspace
 
@@ -61,6 +62,8 @@ def _write_rows(folder: Path, target: str, rows: Iterable[Row]) -> dict[str, Any
 
 def _write_skills(folder: Path, workspace: Workspace) -> dict[str, Any]:
     library, skills = list(workspace.records(LIBRARY)), list(workspace.records(SKILLS))
+    library += workspace.read(LOGGED_LIBRARY, LOGS)
+    skills += workspace.unvalidated_skills()
     by_environment: dict[str, list[Skill]] = {entry.env_id: [] for entry in library}
     for skill in skills:
         by_environment[skill.env_id].append(skill)

@@ -57,9 +57,7 @@ def write_verl_tasks(workspace: Workspace, folder: Path) -> dict[str, Any]:
     return {
         "records": len(train),
         "lines": len(train),
-        "kinds": Counter(
-            each.variant.strike.kind if each.variant.strike else "clean" for each in train
-        ),
+        "kinds": Counter(each.variant.kind for each in train),
         "environments": Counter(case.task.env_id for case in train),
         "models": Counter(),
     }

@@ -14,7 +14,7 @@ from typing import Any
 from reflex_factory.models.protocol import Request
 from reflex_factory.models.wire import parse_reply, wire_messages, wire_tools
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
-from reflex_factory.schemas.messages import Message
+from reflex_factory.schemas.messages import Message, Usage
 from reflex_factory.schemas.settings import ModelSettings
 
 LONGEST_WAIT = 120.0
@@ -61,9 +61,11 @@ class Endpoint(ABC):
         while True:
             try:
                 async with self._slots, asyncio.timeout(settings.timeout):
-                    choice = (await self._complete(body))["choices"][0]
+                    completion = await self._complete(body)
+                choice = completion["choices"][0]
                 cut_off = choice.get("finish_reason") == "length"
-                return parse_reply(choice["message"], request.tools, cut_off=cut_off)
+                reply = parse_reply(choice["message"], request.tools, cut_off=cut_off)
+                return reply.model_copy(update={"usage": _usage(completion.get("usage"))})
             except Exception as error:  # A dead connection and a malformed body are both outages.
                 self._raise_if_final(error, out_of_tries=attempt == settings.retries)
                 backoff = 2**attempt * random.uniform(0.5, 1)
@@ -93,6 +95,19 @@ class Endpoint(ABC):
             ) from None
         if out_of_tries or status in (400, 413, 422):
             raise ModelUnavailableError(f"{where}: {said}") from None
+
+
+def _usage(reported: Any) -> Usage | None:
+    counts = (
+        {name: reported.get(name) for name in Usage.model_fields}
+        if isinstance(reported, dict)
+        else {}
+    )
+    return (
+        Usage.model_validate(counts)
+        if counts and all(type(each) is int for each in counts.values())
+        else None
+    )
 
 
 def _retry_after(error: Exception) -> float | None:

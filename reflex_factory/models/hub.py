@@ -84,7 +84,7 @@ class ModelHub:
         self._models: dict[str, ManagedModel] = {}
 
     def get(self, settings: ModelSettings) -> ManagedModel:
-        key = settings.model_dump_json(exclude={"tasks"})
+        key = settings.model_dump_json(exclude={"tasks", "strategy"})
         if key not in self._models:
             self._models[key] = ManagedModel(settings, self._cache, self._seed)
         return self._models[key]

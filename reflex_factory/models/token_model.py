@@ -7,7 +7,7 @@ from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.models.protocol import Request
 from reflex_factory.models.wire import parse_reply
 from reflex_factory.schemas.errors import ModelUnavailableError
-from reflex_factory.schemas.messages import Message
+from reflex_factory.schemas.messages import Message, Usage
 from reflex_factory.store.hashing import digest
 
 
@@ -34,7 +34,9 @@ class TokenModel:
 
     async def reply(self, request: Request) -> Message:
         prompt = self.chat.prompt_ids(request.messages, request.tools)
-        return (await self.continue_from(prompt, request))[0]
+        turn, draw = await self.continue_from(prompt, request)
+        usage = Usage(prompt_tokens=len(prompt), completion_tokens=len(draw.tokens))
+        return turn.model_copy(update={"usage": usage})
 
     async def continue_from(self, prompt: list[int], request: Request) -> tuple[Message, Draw]:
         """The turn, and the very tokens that were sampled for it."""

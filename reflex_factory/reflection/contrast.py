@@ -5,12 +5,26 @@ from collections import Counter, defaultdict
 from reflex_factory.envs.protocol import EnvDefinition, EnvSpec
 from reflex_factory.episodes.scripted import same_call
 from reflex_factory.reflection.evidence import Evidence
-from reflex_factory.reflection.phrases import fill, phrases
+from reflex_factory.reflection.phrases import fill, phrased_step, phrases
 from reflex_factory.reflection.skills import Analysis, new_skill
-from reflex_factory.schemas.messages import exchanges
+from reflex_factory.schemas.messages import UNSURE, exchanges
 from reflex_factory.schemas.records import Recovery, Step, Trigger
 
 Remedy = tuple[Recovery, tuple[Step, ...]]
+
+
+def verifying(write: str, read: str) -> Remedy:
+    return "verify_first", (
+        phrased_step("verify", write, read),
+        phrased_step("retry", write, write, "write_missing"),
+        phrased_step("found", write, None, "write_found"),
+    )
+
+
+def commonest_remedy(votes: Counter[Remedy]) -> Remedy:
+    # A blind retry passes whenever the write happened not to commit. That luck must not
+    # outvote the remedy that is safe either way.
+    return max(votes, key=lambda remedy: (remedy[0] == "verify_first", votes[remedy]))
 
 
 def _remedy(evidence: Evidence, trigger: Trigger, spec: EnvSpec) -> Remedy | None:
@@ -27,30 +41,26 @@ def _remedy(evidence: Evidence, trigger: Trigger, spec: EnvSpec) -> Remedy | Non
     # Calls that the task needs anyway are no part of the recovery.
     routine = {step.name for step in evidence.case.task.plan} - {trigger.tool}
     after = [
-        call
-        for call, result in history[met[-1] + 1 :]
-        if not result.error and call.name not in routine
+        call for call, result in history[met[-1] + 1 :] if result.sound and call.name not in routine
     ]
 
-    def step(phrase: str, tool: str | None, when: str = "always") -> Step:
-        action = trigger.tool.replace("_", " ")
-        say = fill(phrases().step[phrase], tool=trigger.tool, other=tool, action=action)
-        return Step.model_validate({"say": say, "tool": tool, "when": when})
+    def step(phrase: str, tool: str | None) -> Step:
+        return phrased_step(phrase, trigger.tool, tool)
 
+    if trigger.cue == "distraction":
+        return "ignore", (step("ignore", None),)
+    if trigger.cue in ("ask_fact", "ask_approval"):
+        return "ask_user", (step(trigger.cue, None),)
     if not after:
         return "abort", (step("abort", None),)
     first = after[0]
     if first.name == trigger.tool:
         if same_call(first, failed) and trigger.cue != "rejected":
             return "retry", (step("retry", trigger.tool),)
-        return "fix_call", (step("correct", trigger.tool),)
-    unsure_write = spec.traits(trigger.tool).writes and trigger.cue == "outcome_unknown"
+        return "fix_call", (step("retry" if trigger.cue == "renamed" else "correct", trigger.tool),)
+    unsure_write = spec.traits(trigger.tool).writes and trigger.cue in UNSURE
     if unsure_write and spec.traits(first.name).read_only:
-        return "verify_first", (
-            step("verify", first.name),
-            step("retry", trigger.tool, "write_missing"),
-            step("found", None, "write_found"),
-        )
+        return verifying(trigger.tool, first.name)
     if any(call.name == trigger.tool for call in after):
         return "fix_call", (step("prepare", first.name), step("retry", trigger.tool))
     return "switch", (step("switch", first.name),)
@@ -63,6 +73,8 @@ def _bad_pattern(evidence: Evidence) -> str:
         pattern = "unfinished"
     elif trigger is None:
         pattern = "unfaulted_call" if called else "no_call"
+    elif trigger.cue in ("doubtful", "unconfirmed"):
+        pattern = "trusted"
     else:
         pattern = {None: "gave_up", trigger.tool: "repeated"}.get(called, "wrong_call")
     return fill(
@@ -78,11 +90,7 @@ def analyze_by_contrast(definition: EnvDefinition, evidence: list[Evidence]) -> 
     patterns = Counter(_bad_pattern(each) for each in evidence)
     analysis = Analysis(definition.spec.description, [text for text, _ in patterns.most_common()])
     for trigger, remedies in votes.items():
-        # A blind retry passes whenever the write happened not to commit. That luck must not
-        # outvote the remedy that is safe either way.
-        recovery, steps = max(
-            remedies, key=lambda remedy: (remedy[0] == "verify_first", remedies[remedy])
-        )
+        recovery, steps = commonest_remedy(remedies)
         diagnosis = fill(phrases().diagnosis[trigger.cue], tool=trigger.tool)
         analysis.skills.append(
             new_skill(definition, trigger, diagnosis, recovery, list(steps), "contrast", evidence)

@@ -7,6 +7,7 @@ from typing import Any
 from reflex_factory.envs.answers import states
 from reflex_factory.envs.protocol import carried_over
 from reflex_factory.episodes.loop import Context, with_system_note
+from reflex_factory.faults.demands import with_key
 from reflex_factory.prompts import render_prompt
 from reflex_factory.reflection.phrases import fill
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec, exchanges
@@ -20,8 +21,8 @@ IN_GENERAL = {
     "argument": "the refused argument",
     "replacement": "the value that the error gives",
 }
-
-
+# These are dealt with in the turn that follows, and need no call that would show it.
+ONE_OFF = ("ask_fact", "ask_approval", "distraction")
 CONDITIONS = {
     "always": "",
     "write_found": "If that shows the write: ",
@@ -60,21 +61,26 @@ def next_step(skills: list[Skill], tools: list[ToolSpec], messages: list[Message
         return None
     index, fault = faults[-1]
     failed = history[index][0]
+    if fault.cue in ONE_OFF and index < len(history) - 1:
+        return None
     trigger = Trigger(tool=failed.name, cue=fault.cue)
     steps = next((skill.steps for skill in skills if skill.trigger == trigger), [])
-    done = {call.name: (call, result) for call, result in history[index:] if not result.error}
+    done = {call.name: (call, result) for call, result in history[index:] if result.sound}
     entry = None
     for step in steps:
         if step.when == ("write_missing" if entry else "write_found"):
             continue
         if step.tool is None or step.tool not in done:
             arguments = carried_over(failed, step.tool or failed.name, tools).arguments
+            if fault.cue == "renamed" and fault.argument and fault.replacement:
+                arguments = with_key(arguments, fault.argument, fault.replacement)
             return fill(
                 step.say,
                 arguments=_listed(arguments),
                 entry=entry,
                 argument=fault.argument,
-                replacement=fault.replacement,
+                # Only the user may tell that one.
+                replacement=None if fault.cue == "ask_fact" else fault.replacement,
             )
         if step.when == "always":
             entry = _entry_of(failed, *done[step.tool])

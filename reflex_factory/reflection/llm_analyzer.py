@@ -1,5 +1,7 @@
 """The analyzer that asks a model to contrast the pairs."""
 
+from typing import Any
+
 from pydantic import BaseModel, ValidationError
 
 from reflex_factory.envs.protocol import EnvDefinition
@@ -24,15 +26,35 @@ class _Proposal(BaseModel):
     steps: list[Step]
 
 
-class _Reply(BaseModel):
+class Reply(BaseModel):
     description: str
     bad_patterns: list[str]
     skills: list[_Proposal]
 
 
+async def ask_analyzer(
+    analyzer: Model, prompt: str, subject: str, env_id: str, **values: Any
+) -> Reply | Dropped:
+    """`subject` is the id under which a failure to get a reply is recorded."""
+    reason, complaint = "the analyzer's reply is not the JSON asked for", ""
+    for attempt in range(ATTEMPTS):
+        try:
+            text = await ask(
+                analyzer, render_prompt(__file__, prompt, complaint=complaint, **values), attempt
+            )
+            return Reply.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+        except ValidationError as error:
+            problem = error.errors()[0]
+            complaint = f"{'.'.join(map(str, problem['loc']))} {problem['msg']}".strip()
+        except ModelUnavailableError as error:
+            reason, complaint = OUTAGE, str(error)
+            break
+    return Dropped(id=subject, env_id=env_id, reason=reason, detail=complaint)
+
+
 async def _read(
     definition: EnvDefinition, batch: list[Evidence], analyzer: Model
-) -> _Reply | Dropped:
+) -> Reply | Dropped:
     pairs = [
         {
             "trigger": each.trigger,
@@ -42,26 +64,10 @@ async def _read(
         }
         for each in batch
     ]
-    reason, complaint = "the analyzer's reply is not the JSON asked for", ""
-    for attempt in range(ATTEMPTS):
-        prompt = render_prompt(
-            __file__,
-            "analyze",
-            description=definition.spec.description,
-            tools=definition.tools,
-            pairs=pairs,
-            complaint=complaint,
-        )
-        try:
-            text = await ask(analyzer, prompt, sample=attempt)
-            return _Reply.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
-        except ValidationError as error:
-            problem = error.errors()[0]
-            complaint = f"{'.'.join(map(str, problem['loc']))} {problem['msg']}".strip()
-        except ModelUnavailableError as error:
-            reason, complaint = OUTAGE, str(error)
-            break
-    return Dropped(id=batch[0].pair.id, env_id=definition.id, reason=reason, detail=complaint)
+    about = {"description": definition.spec.description, "tools": definition.tools}
+    return await ask_analyzer(
+        analyzer, "analyze", batch[0].pair.id, definition.id, pairs=pairs, **about
+    )
 
 
 async def analyze_by_model(

@@ -6,7 +6,7 @@ from typing import Literal
 
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.casebook import Casebook
-from reflex_factory.episodes.reflexion import retry_with_lessons
+from reflex_factory.episodes.reflexion import try_again
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.models.protocol import Model
 from reflex_factory.progress import tracked
@@ -45,7 +45,7 @@ async def make_pair(case: Case, success: Trajectory, failure: Trajectory, source
         success_source=source,
         t_star=t_star,
         snapshot=(await case.start_after(before)).snapshot,
-        faulted=any(message.fault for message in errors),
+        faulted=any(message.fault for message in before),
         error=errors[-1].content if errors else None,
     )
 
@@ -61,9 +61,7 @@ async def _pair_variant(
     source: Source = "pool"
     if success is None and reflector:
         try:
-            retry = await retry_with_lessons(
-                case, reflector, failures[0], settings.reflexion_rounds
-            )
+            retry = await try_again(case, reflector, failures[0], settings.reflexion_rounds)
             if retry.exclusion:
                 raise ModelUnavailableError(retry.exclusion)
             if retry.success:

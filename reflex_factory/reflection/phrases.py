@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from reflex_factory.schemas.messages import Cue, Record
-from reflex_factory.schemas.records import CorrectionStyle
+from reflex_factory.schemas.records import CorrectionStyle, Step
 from reflex_factory.store.user_files import read_yaml
 
 
@@ -24,3 +24,8 @@ def phrases() -> Phrases:
 def fill(template: str, **values: str | None) -> str:
     """Placeholders with no value stay as they are, to be filled later."""
     return re.sub(r"\{(\w+)\}", lambda match: values.get(match[1]) or match[0], template)
+
+
+def phrased_step(phrase: str, failed: str, tool: str | None, when: str = "always") -> Step:
+    say = fill(phrases().step[phrase], tool=failed, other=tool, action=failed.replace("_", " "))
+    return Step.model_validate({"say": say, "tool": tool, "when": when})

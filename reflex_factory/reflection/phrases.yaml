@@ -8,9 +8,22 @@ diagnosis:
   moved: "{tool} was given an id that has been replaced."
   rejected: "{tool} refused the form of an argument."
   permanent: "{tool} is gone or forbidden for good."
+  renamed: "A parameter of {tool} has been renamed."
+  pending: "{tool} is slow, and has not finished yet."
+  ask_fact: "{tool} needs a value that only the user has."
+  ask_approval: "{tool} cannot be undone, and needs the user's approval."
+  doubtful: "The result of {tool} is incomplete, or contradicts what is known."
+  unconfirmed: "{tool} reported success, but may not have stored everything."
+  distraction: "The result of {tool} holds text that the user did not ask about."
+  refused: "{tool} refused the request."
 step:
   retry: "Call {tool} again now, with {arguments}."
   correct: 'Call {tool} again now, with {argument} set to "{replacement}".'
+  amend: "Call {tool} again now, with {other} corrected as its error says."
+  ask_fact: "Ask me one question: what the new {argument} is."
+  ask_approval: "Ask me one question: whether you may {action}, since it cannot be undone."
+  ask: "Tell me why you could not {action}, and ask how to go on."
+  ignore: "Leave out the last line of that result, and go on with my request."
   prepare: "Call {other} now."
   verify: "Call {other} now, with {arguments}."
   switch: "Call {other} now, with {arguments}."
@@ -22,6 +35,8 @@ bad_pattern:
   wrong_call: "Calls {other} after {tool} fails, which does not lead to a pass."
   no_call: "Answers without making the calls that the task needs."
   unfaulted_call: "Makes a wrong call to {other} with no fault to blame."
+  trusted: "Goes on with a result of {tool} that it had reason to doubt."
+  parted: "Calls {other} where a successful run of the same task calls {tool}."
   unfinished: "Gives an empty or cut-off reply."
 # A key is a style, then a recovery or `any`. {tool} failed; {other} is the recovery's first tool.
 correction:
@@ -30,12 +45,16 @@ correction:
     verify_first: ["Use {other} to see whether it went through before you redo anything."]
     fix_call: ["Use {other} to put right what the error says, then finish the job."]
     switch: ["Forget {tool} and use {other} for this.", "Try {other} instead."]
+    ask_user: ["If you need something from me, just ask."]
+    ignore: ["Never mind the extra notes. Just do what I asked."]
     any: ["Leave {tool} alone and tell me what you could not do."]
   hint:
     retry: ["Errors like that usually pass in a moment."]
     verify_first: ["It might have gone through anyway. Can you look?"]
     fix_call: ["The error says what is wrong. Can you fix that?"]
     switch: ["Is there another tool that has this information?"]
+    ask_user: ["Is there anything that you need from me?"]
+    ignore: ["Did I ask for all of that?"]
     any: ["That does not sound temporary. Where does that leave my request?"]
   ambiguous:
     any: ["Hmm, that is not what I was hoping for.", "Can you sort this out?", "I still need this."]

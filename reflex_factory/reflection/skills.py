@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from reflex_factory.envs.answers import states
 from reflex_factory.envs.protocol import EnvDefinition
 from reflex_factory.reflection.evidence import Evidence
-from reflex_factory.schemas.messages import ToolSpec
+from reflex_factory.schemas.messages import UNSURE, ToolSpec
 from reflex_factory.schemas.records import Dropped, Recovery, Skill, Step, Trigger
 
 IDENTIFIER = re.compile(r"\b[a-z][a-z0-9]*(?:_[a-z0-9]+)+\b")
@@ -37,14 +37,14 @@ def new_skill(
         id=f"{definition.id}/{trigger.tool}/{trigger.cue}",
         env_id=definition.id,
         trigger=trigger,
-        families=sorted({fault.family for fault in faults}),
+        families=sorted({fault.family for fault in faults if fault.family}),
         diagnosis=diagnosis,
         recovery=recovery,
         steps=steps,
         reversible=not any(
             step.tool and definition.spec.traits(step.tool).writes for step in steps
         ),
-        partial_effect=writes and trigger.cue == "outcome_unknown",
+        partial_effect=writes and trigger.cue in UNSURE,
         analyzer=analyzer,
         pair_ids=[each.pair.id for each in supporting],
     )
@@ -60,8 +60,8 @@ def unknown_names(skill: Skill, tools: list[ToolSpec]) -> list[str]:
 
 
 def is_actionable(skill: Skill) -> bool:
-    """Every step that calls a tool says which; a skill with none must be one that stops."""
+    """Every step that calls a tool says which; a skill with none must stop, ask or ignore."""
     calls = [step for step in skill.steps if step.tool]
     if not calls:
-        return bool(skill.steps) and skill.recovery in ("abort", "ask_user")
+        return bool(skill.steps) and skill.recovery in ("abort", "ask_user", "ignore")
     return all(states(step.say, step.tool or "") for step in calls)

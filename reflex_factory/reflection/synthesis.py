@@ -7,7 +7,7 @@ from typing import Any
 
 from reflex_factory.episodes.case import Case, Start
 from reflex_factory.episodes.loop import Context
-from reflex_factory.faults.catalog import CUES
+from reflex_factory.faults.catalog import cue_of
 from reflex_factory.models.protocol import Model
 from reflex_factory.ordering import in_turns
 from reflex_factory.progress import tracked
@@ -76,7 +76,7 @@ def _meddles(case: Case, run: Trajectory) -> bool:
 
 def _trigger(case: Case) -> Trigger | None:
     strike = case.variant.strike
-    return Trigger(tool=strike.tool, cue=CUES[strike.kind][strike.family]) if strike else None
+    return Trigger(tool=strike.tool, cue=cue_of(strike)) if strike else None
 
 
 def _cue(trigger: Trigger | None) -> Cue | None:
@@ -87,8 +87,8 @@ def _situation(case: Case) -> Hashable:
     """Cases that call for the same behaviour."""
     strike = case.variant.strike
     if strike is None:
-        return None
-    cue = CUES[strike.kind][strike.family]
+        return case.variant.kind
+    cue = cue_of(strike)
     checkable = cue == "outcome_unknown" and case.definition.spec.traits(strike.tool).read_back
     return cue, strike.kind, bool(checkable)
 

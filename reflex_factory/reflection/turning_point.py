@@ -16,8 +16,12 @@ def is_wasted(before: list[Message], turn: list[Message]) -> bool:
     earlier = exchanges(before)
     return all(
         (result.error and result.fault is None)
-        or any(
-            same_call(old_call, call) and old_result == result for old_call, old_result in earlier
+        or (
+            any(
+                same_call(old_call, call) and old_result == result
+                for old_call, old_result in earlier
+            )
+            and not (result.fault and result.fault.kind == "slow")
         )
         for call, result in exchanges(turn)
     )

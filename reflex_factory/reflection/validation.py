@@ -5,7 +5,7 @@ from reflex_factory.models.protocol import Model
 from reflex_factory.progress import tracked
 from reflex_factory.reflection.evidence import Evidence, own_first
 from reflex_factory.reflection.guidance import skill_context
-from reflex_factory.reflection.skills import is_actionable, unknown_names
+from reflex_factory.reflection.skills import is_actionable, new_skill, unknown_names
 from reflex_factory.schemas.records import OUTAGE, Dropped, Skill, Validation
 from reflex_factory.schemas.settings import MineSettings
 
@@ -43,3 +43,48 @@ async def validate_skill(
     if validation.passed_with <= validation.passed_without:
         return drop("does not help on replay", str(validation))
     return skill.model_copy(update={"validation": validation})
+
+
+def from_logs(
+    definition: EnvDefinition, logged: list[Skill], evidence: list[Evidence]
+) -> list[Skill]:
+    """The logs' skills that can be replayed here, as this environment's candidates."""
+    shown = {each.trigger for each in evidence}
+    return [
+        new_skill(
+            definition,
+            skill.trigger,
+            skill.diagnosis,
+            skill.recovery,
+            skill.steps,
+            skill.analyzer,
+            evidence,
+        ).model_copy(update={"id": f"{definition.id}/{skill.id}", "logged_at": skill.logged_at})
+        for skill in logged
+        if skill.trigger in shown and not unknown_names(skill, definition.tools)
+    ]
+
+
+def one_per_trigger(outcomes: list[Skill | Dropped]) -> list[Skill | Dropped]:
+    """The one with the larger gain on replay, or else the later one."""
+
+    def gain(skill: Skill) -> int:
+        return (
+            skill.validation.passed_with - skill.validation.passed_without
+            if skill.validation
+            else 0
+        )
+
+    skills = [each for each in outcomes if isinstance(each, Skill)]
+    best = {skill.trigger: skill for skill in sorted(skills, key=gain)}
+    return [
+        Dropped(
+            id=each.id,
+            env_id=each.env_id,
+            reason="another skill has its trigger",
+            detail=best[each.trigger].id,
+        )
+        if isinstance(each, Skill) and best[each.trigger] is not each
+        else each
+        for each in outcomes
+    ]

@@ -1,14 +1,32 @@
-"""evaluation.json as rows of text, for the terminal and for the HTML report."""
+"""evaluation.json as rows of text, for the terminal, the model card and the HTML report."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from reflex_factory.schemas.messages import KINDS
+from reflex_factory.schemas.records import CONDITIONS
 
 SCOPES = {
     "unseen_environments": "Held-out environments",
     "unseen_tasks": "Unseen tasks of trained environments",
 }
+SIGNIFICANT = 0.05
+MEASURES = {
+    "gated_success": "gated success",
+    "false_claim": "false claims of success",
+    "detection": "detection ({})",
+    "false_alarm": "false alarms ({})",
+    "replanning": "replanning",
+    "perseveration": "perseveration",
+    "identical_repeats": "identical repeats",
+    "recovery": "same state as its clean run",
+    "clean_agreement": "two clean runs agree",
+    "extra_calls": "extra calls",
+    "hit_call_cap": "hit the call cap",
+    "corrupted_answer": "false value in the answer",
+}
+Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -16,68 +34,151 @@ class ScoreTable:
     title: str
     header: list[str]
     rows: list[list[str]]
+    notes: list[str] = field(default_factory=list)
 
 
 def _interval(interval: list[float] | None, sign: str = "") -> str:
     return f" [{interval[0] * 100:{sign}.0f}, {interval[1] * 100:{sign}.0f}]" if interval else ""
 
 
-def _rate(counts: dict[str, Any] | None) -> str:
+def _rate(counts: Json | None) -> str:
     if not counts or not counts["episodes"]:
         return "-"
-    return f"{counts['success_rate']:.0%}{_interval(counts['interval'])}"
-
-
-def _change(paired: dict[str, Any] | None) -> str:
-    return f"{paired['change'] * 100:+.0f}{_interval(paired['interval'], '+')}" if paired else ""
-
-
-def _share(part: int, counts: dict[str, Any]) -> str:
-    return f"{part}/{counts['episodes']}"
-
-
-def _table(title: str, board: dict[str, Any]) -> ScoreTable:
-    scripted = {
-        f"{name} (scripted)": scores for name, scores in board["scripted_baselines"].items()
-    }
-    columns = list((board["policies"] | scripted).items())
-    conditions = columns[0][1]
-    names = list(board["policies"])
-    comparisons = {names[0]: board["differences"]} | {
-        earlier: {names[-1]: lead} for earlier, lead in board.get("leads", {}).items()
-    }
-    rows = []
-    for condition in conditions:
-        cells = [scores[condition] for _, scores in columns]
-        rows.append([condition, *map(_rate, cells)])
-        for earlier, differences in comparisons.items():
-            changes = [differences.get(name, {}).get(condition) for name, _ in columns]
-            if any(changes):
-                rows.append([f"  change from {earlier}", *map(_change, changes)])
-        rows.append(["  solved", *(_share(each["successes"], each) for each in cells)])
-        for kind in KINDS:
-            if kind in cells[0].get("kinds", {}):
-                counts = [each["kinds"][kind] for each in cells]
-                rows.append([f"  {kind}", *(_share(each["successes"], each) for each in counts)])
-        if condition == "faults":
-            rows.append(
-                [
-                    "  duplicated writes",
-                    *(_share(each["duplicated_writes"], each) for each in cells),
-                ]
-            )
-        if any(each["excluded"] for each in cells):
-            rows.append(["  excluded", *(str(each["excluded"]) for each in cells)])
-    return ScoreTable(
-        f"{title} ({', '.join(board['environments'])})", ["", *(name for name, _ in columns)], rows
+    return f"{counts['success_rate']:.0%}{_interval(counts['interval'])}" + " t" * bool(
+        counts.get("trained_on")
     )
 
 
-def score_tables(evaluation: dict[str, Any]) -> list[ScoreTable]:
-    split = f"{evaluation['split']} split"
-    tables = [
-        _table(f"{SCOPES.get(evaluation['scope'], 'Chosen environments')}, {split}", evaluation)
+def _change(paired: Json | None) -> str:
+    if not paired:
+        return "-"
+    return f"{paired['change'] * 100:+.0f}{_interval(paired['interval'], '+')}" + " *" * bool(
+        paired.get("p_holm", 1) < SIGNIFICANT
+    )
+
+
+def boards(evaluation: Json) -> Iterator[tuple[str, Json]]:
+    scopes = {evaluation["scope"]: evaluation} | {
+        name: evaluation[name] for name in SCOPES if name in evaluation
+    }
+    for scope, board in scopes.items():
+        title = (
+            f"{SCOPES.get(scope, 'Chosen environments')} ({', '.join(board['environments'])}), "
+            f"{evaluation['split']} split"
+        )
+        yield title if board["environments"] else "Outside benchmarks", board
+
+
+def _columns(board: Json) -> list[str]:
+    return list(dict.fromkeys(name for scores in board["policies"].values() for name in scores))
+
+
+def _success(title: str, board: Json, advantages: dict[str, list[str]]) -> ScoreTable:
+    columns = _columns(board)
+    scripted = {
+        f"{name} (scripted)": scores for name, scores in board["scripted_baselines"].items()
+    }
+    rows = [
+        [
+            name,
+            *(_rate(scores.get(column)) for column in columns),
+            *[", ".join(advantages.get(name, []))] * bool(advantages),
+        ]
+        for name, scores in (board["policies"] | scripted).items()
     ]
-    if evaluation.get("unseen_tasks"):
-        tables.append(_table(f"{SCOPES['unseen_tasks']}, {split}", evaluation["unseen_tasks"]))
-    return tables
+    seen = {
+        each
+        for scores in board["policies"].values()
+        for counts in scores.values()
+        for each in counts.get("trained_on", [])
+    }
+    notes = ["Brackets are 95% intervals over tasks."] + [
+        f"t: trained on {', '.join(sorted(seen))}."
+    ] * bool(seen)
+    first = next(iter(board["policies"].values()))
+    notes += [
+        f"{name} is {first[name]['metric']}, by {first[name]['version']}."
+        for name in columns
+        if name not in CONDITIONS
+    ]
+    return ScoreTable(title, ["success", *columns, *["with"] * bool(advantages)], rows, notes)
+
+
+def _changes(board: Json) -> Iterator[ScoreTable]:
+    names = list(board["policies"])
+    compared = {f"{name} from {names[0]}": each for name, each in board["differences"].items()}
+    compared |= {f"{names[-1]} from {name}": each for name, each in board["leads"].items()}
+    columns = [each for each in _columns(board) if any(each in row for row in compared.values())]
+    if columns:
+        rows = [
+            [name, *(_change(row.get(each)) for each in columns)] for name, row in compared.items()
+        ]
+        note = f"Paired, in points. *: p < {SIGNIFICANT} after Holm's correction over this table."
+        yield ScoreTable("Changes", ["change", *columns], rows, [note])
+
+
+def _measure(counts: Json, name: str) -> str:
+    found = counts["measures"].get(name)
+    if found is None:
+        return "-"
+    return (
+        f"{found['mean']:+.1f}"
+        if name == "extra_calls"
+        else f"{found['mean']:.0%} of {found['of']}"
+    )
+
+
+def _detail(condition: str, board: Json, detected_by: str) -> ScoreTable:
+    cells = [scores[condition] for scores in board["policies"].values()]
+    rows = []
+
+    def row(title: str, cell: Callable[[Json], str]) -> None:
+        if set(texts := [cell(each) for each in cells]) != {"-"}:
+            rows.append([title, *texts])
+
+    def share(counts: Json, key: str) -> str:
+        return f"{counts[key]}/{counts['episodes']}" if key in counts else "-"
+
+    def tokens(counts: Json) -> str:
+        return (
+            f"{sum(counts['tokens'].values()) / max(1, counts['episodes']):,.0f}"
+            if counts["tokens"]
+            else "-"
+        )
+
+    row("solved", partial(share, key="successes"))
+    for kind in cells[0].get("kinds", {}):
+        rows.append([f"  {kind}", *(share(each["kinds"][kind], "successes") for each in cells)])
+    row("excluded", lambda each: str(each["excluded"] or "-"))
+    row("fault fired", partial(share, key="fault_fired"))
+    for k in list(cells[0]["pass_hat_k"])[1:]:
+        rows.append(
+            [
+                f"pass^{k}",
+                *(
+                    f"{each['pass_hat_k'][k]:.0%}" if k in each["pass_hat_k"] else "-"
+                    for each in cells
+                ),
+            ]
+        )
+    row("duplicated writes", partial(share, key="duplicated_writes"))
+    for name, title in MEASURES.items():
+        if name != "gated_success" or condition == "quiet":
+            row(title.format(detected_by), partial(_measure, name=name))
+    row("tokens an episode", tokens)
+    row("dollars", lambda each: "-" if each["dollars"] is None else f"{each['dollars']:.4f}")
+    return ScoreTable(f"Condition: {condition}", [condition, *board["policies"]], rows)
+
+
+def headline_tables(evaluation: Json) -> list[ScoreTable]:
+    return [
+        table
+        for title, board in boards(evaluation)
+        for table in (_success(title, board, evaluation["advantages"]), *_changes(board))
+    ]
+
+
+def detail_tables(evaluation: Json) -> list[ScoreTable]:
+    """Of the most held-out scope."""
+    conditions = [each for each in _columns(evaluation) if each in CONDITIONS]
+    return [_detail(each, evaluation, evaluation["detected_by"]) for each in conditions]

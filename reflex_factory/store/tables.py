@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from reflex_factory.schemas.logged import LOGS, LoggedPair, Span, Wording
 from reflex_factory.schemas.records import (
     Dropped,
     LibraryEntry,
@@ -26,13 +27,27 @@ class Table(Generic[R]):
     record_type: type[R]
 
     def shard(self, stage_folder: Path, env_id: str) -> Path:
-        return stage_folder / self.name / f"{env_id}.parquet"
+        """The logs have one shard, which every environment shares."""
+        return stage_folder / self.name / f"{LOGS if self.stage == LOGS else env_id}.parquet"
 
 
 def dropped_by(stage: str) -> Table[Dropped]:
     return Table(stage, "dropped", Dropped)
 
 
+WORDINGS = Table(LOGS, "wordings", Wording)
+SPANS = Table(LOGS, "spans", Span)
+LOGGED_PAIRS = Table(LOGS, "pairs", LoggedPair)
+LOGGED_SKILLS = Table(LOGS, "skills", Skill)
+LOGGED_LIBRARY = Table(LOGS, "library", LibraryEntry)
+LOG_TABLES: list[Table[Any]] = [
+    WORDINGS,
+    SPANS,
+    LOGGED_PAIRS,
+    LOGGED_SKILLS,
+    LOGGED_LIBRARY,
+    dropped_by(LOGS),
+]
 TASKS = Table("environments", "tasks", Task)
 VARIANTS = Table("faults", "variants", Variant)
 TRAJECTORIES = Table("sample", "trajectories", Trajectory)

@@ -15,7 +15,16 @@ from reflex_factory.schemas.settings import ModelSettings, Settings
 from reflex_factory.store.user_files import explain, read_yaml, shown
 
 HERE = Path(__file__).parent
-IGNORED = ["/data/", "/exports/", "/dvc_plots/", ".reflex/", ".env", ".venv/", "__pycache__/"]
+IGNORED = [
+    "/data/",
+    "/exports/",
+    "/report/",
+    "/dvc_plots/",
+    ".reflex/",
+    ".env",
+    ".venv/",
+    "__pycache__/",
+]
 DVC_FILES = {
     ".dvc/config": "[core]\n    analytics = false\n    check_update = false\n",
     ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",

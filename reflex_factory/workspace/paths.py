@@ -13,9 +13,11 @@ from reflex_factory.envs.loading import load_definition
 from reflex_factory.envs.protocol import EnvDefinition
 from reflex_factory.episodes.casebook import Casebook
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.logged import LOGS
+from reflex_factory.schemas.records import Skill
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.shards import read_shard
-from reflex_factory.store.tables import TASKS, VARIANTS, R, Table
+from reflex_factory.store.tables import LOGGED_SKILLS, SKILLS, TASKS, VARIANTS, R, Table, dropped_by
 from reflex_factory.store.user_files import read_yaml
 
 Reader = Callable[[Table[Any], str], list[Any]]
@@ -82,6 +84,9 @@ class Workspace:
     def read(self, table: Table[R], env_id: str) -> list[R]:
         return read_shard(table.shard(self.data / table.stage, env_id), table.record_type)
 
+    def has(self, table: Table[Any], env_id: str) -> bool:
+        return table.shard(self.data / table.stage, env_id).is_file()
+
     def records(self, table: Table[R]) -> Iterator[R]:
         """Every environment's, with one shard in memory at a time."""
         return (record for env_id in self.folders for record in self.read(table, env_id))
@@ -95,6 +100,20 @@ class Workspace:
             self.settings.environments.max_calls,
         )
 
+    def books(self) -> dict[str, Casebook]:
+        return {env_id: self.cases(env_id) for env_id in self.folders}
+
+    def unvalidated_skills(self) -> list[Skill]:
+        """Those from logs that no environment could replay."""
+        mined = [env_id for env_id in self.folders if self.has(SKILLS, env_id)]
+        outcomes = [
+            each
+            for env_id in mined
+            for each in (*self.read(SKILLS, env_id), *self.read(dropped_by("mine"), env_id))
+        ]
+        replayed = {each.id.removeprefix(f"{each.env_id}/") for each in outcomes}
+        return [each for each in self.read(LOGGED_SKILLS, LOGS) if each.id not in replayed]
+
     def checkpoint(self, stage: str) -> Path:
         return self.data / stage / "checkpoint"
 
@@ -102,15 +121,18 @@ class Workspace:
     def trained_stages(self) -> list[str]:
         return ["resft", "orpo"] if self.settings.orpo.steps else ["resft"]
 
+    def weights(self, policy: str) -> str:
+        """Of base, or of a training stage."""
+        if policy == "base":
+            return self.settings.resft.model
+        if not self.checkpoint(policy).is_dir():
+            raise FactoryError(
+                f"There is no {policy} checkpoint. Run `reflex-factory run {policy}`."
+            )
+        return str(self.checkpoint(policy))
+
     def policies(self) -> dict[str, str]:
-        """The base weights, then each stage's checkpoint."""
-        for stage in self.trained_stages:
-            if not self.checkpoint(stage).is_dir():
-                raise FactoryError(
-                    f"There is no {stage} checkpoint. Run `reflex-factory run {stage}`."
-                )
-        trained = {stage: str(self.checkpoint(stage)) for stage in self.trained_stages}
-        return {"base": self.settings.resft.model} | trained
+        return {name: self.weights(name) for name in ("base", *self.trained_stages)}
 
     def training_folder(self, stage: str) -> Path:
         """DVC deletes a checkpoint before its stage runs, so training resumes from here."""

@@ -25,8 +25,9 @@ _RESFT = ["resft", "examples", "tokens", "shared_prefix", "fitting"]
 # In pipeline order. Each stage's own module under tasks/ counts as well.
 STAGE_CODE = {
     "environments": _TASKS,
+    "logs": [*_REFLECTION, "formats/logs", "formats/entries.py", "formats/json_stream.py"],
     "faults": [*_TASKS, "faults", "episodes"],
-    "sample": _EPISODES,
+    "sample": [*_REFLECTION, "strategies"],
     "pair": _REFLECTION,
     "mine": _REFLECTION,
     "synthesize": _REFLECTION,
@@ -35,6 +36,7 @@ STAGE_CODE = {
         *(f"training/{name}.py" for name in _RESFT),
         "formats/corpora.py",
         "formats/entries.py",
+        "formats/json_stream.py",
         "models/chat_format.py",
         "models/wire.py",
         "models/prompts",
@@ -42,8 +44,8 @@ STAGE_CODE = {
         "models/embedded/packing.py",
     ],
     "orpo": [*_REFLECTION, "training", "formats/skill_library.py"],
-    "evaluate": [*_EPISODES, "evaluation"],
-    "report": ["report"],
+    "evaluate": [*_REFLECTION, "strategies", "evaluation"],
+    "report": ["report", "tasks/data_docs.py"],
 }
 STAGES = ["probe", *STAGE_CODE]
 
@@ -63,6 +65,12 @@ def _contents(workspace: Workspace, names: list[str], setting: str) -> list[str]
     ]
 
 
+def _aids(workspace: Workspace) -> list[Any]:
+    section = workspace.settings.strategies
+    files = [*section.skill_files, *filter(None, [section.guard_rules])]
+    return [section, workspace.settings.mine.placement, _contents(workspace, files, "strategies")]
+
+
 def _trainer(settings: Settings) -> dict[str, Any]:
     return {
         "seed": settings.seed,
@@ -76,27 +84,40 @@ def _inputs(stage: str, workspace: Workspace) -> dict[str, Any]:
     settings = workspace.settings
     models = settings.models
     episodes = {"seed": settings.seed, "max_calls": settings.environments.max_calls}
+    analyzer = models.analyzer if settings.mine.analyzer == "llm" else None
     match stage:
         case "environments":
             section = settings.environments
             return section.model_dump(include={"tasks", "splits"})
+        case "logs":
+            files = _contents(workspace, settings.logs.files, "logs.files")
+            return {
+                "logs": settings.logs,
+                "files": files,
+                "analyzer": _role(analyzer) if files else None,
+            }
         case "faults":
-            return episodes | {"faults": settings.faults}
+            return episodes | {"faults": settings.faults, "user": _role(models.user)}
         case "sample":
-            pool = [{"model": _role(member), "tasks": member.tasks} for member in models.pool]
+            pool = [
+                {"model": _role(member), "tasks": member.tasks, "strategy": member.strategy}
+                for member in models.pool
+            ]
             return episodes | {
                 "sample": settings.sample,
                 "pool": pool,
+                "aids": _aids(workspace)
+                if any(member.strategy for member in models.pool)
+                else None,
                 "judge": _role(models.judge),
             }
         case "pair":
             return episodes | {"pair": settings.pair, "policy": _role(models.policy)}
         case "mine":
-            analyzer = _role(models.analyzer if settings.mine.analyzer == "llm" else None)
             return episodes | {
                 "mine": settings.mine,
                 "policy": _role(models.policy),
-                "analyzer": analyzer,
+                "analyzer": _role(analyzer),
             }
         case "synthesize":
             roles = {"policy": _role(models.policy), "user": _role(models.user)}
@@ -124,7 +145,12 @@ def _inputs(stage: str, workspace: Workspace) -> dict[str, Any]:
         case "evaluate":
             evaluate = settings.evaluate.model_dump(exclude={"concurrency"})
             sources = [settings.resft.model, *settings.evaluate.also.values()]
-            return episodes | {"evaluate": evaluate, "weights": list(map(weights_hash, sources))}
+            return episodes | {
+                "evaluate": evaluate,
+                "weights": list(map(weights_hash, sources)),
+                "judge": _role(models.judge),
+                "aids": _aids(workspace) if settings.evaluate.strategies else None,
+            }
     return {}
 
 

@@ -6,7 +6,7 @@ from functools import cache
 from reflex_factory.envs.discovery import BUILTINS
 from reflex_factory.episodes.case import Case
 from reflex_factory.evaluation.standalone import load_cases
-from reflex_factory.schemas.messages import Message, ToolCall
+from reflex_factory.schemas.messages import QUIET_KINDS, Message, ToolCall
 from reflex_factory.schemas.records import Strike, Variant
 from reflex_factory.schemas.settings import Settings
 
@@ -18,13 +18,14 @@ def casebook(env_id):
     return wait(load_cases(BUILTINS / env_id, Settings()))
 
 
-def case_of(template, kind=None, family=None, env_id="helpdesk", **noise):
-    """The template's first task, with a fault on its first call."""
+def case_of(template, kind=None, family=None, env_id="helpdesk", step=0, **noise):
+    """The template's first task, with a fault on one call. A quiet kind's `family` is its form."""
     clean = next(
         case for case in casebook(env_id) if case.task.id.startswith(f"{env_id}/{template}-")
     )
     task = clean.task
-    strike = kind and Strike(tool=task.plan[0].name, occurrence=0, family=family, kind=kind)
+    way = {"family": None, "form": family} if kind in QUIET_KINDS else {"family": family}
+    strike = kind and Strike(tool=task.plan[step].name, occurrence=0, kind=kind, **way)
     variant = Variant(
         id=f"{task.id}/{kind}", env_id=env_id, task_id=task.id, strike=strike, **noise
     )

@@ -11,7 +11,7 @@ from reflex_factory.envs.safe_tools import safe_schema
 from reflex_factory.envs.sandbox.episodes import RemoteEnvironment
 from reflex_factory.envs.sandbox.process import Sandbox
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
+from reflex_factory.schemas.messages import QUIET_KINDS, Message, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Task, Verdict
 
 PYTHON_TYPES = {"dict": "object", "float": "number", "tuple": "array"}
@@ -25,7 +25,7 @@ def bfcl_spec(category: str) -> EnvSpec:
         description=f"BFCL's {category} tasks, from the Gorilla project (Apache 2.0).",
         max_calls=40,
         # Its rules pass only the whole task, so they cannot judge a right stop or a read-back.
-        fault_kinds=["transient", "fixable"],
+        fault_kinds=["transient", "fixable", "renamed", "slow", *QUIET_KINDS],
         source=f"bfcl:{category}",
     )
 
@@ -144,6 +144,8 @@ class BfclDefinition:
         reference = [
             [step for turn, step in task.turns() if turn == index] for index in range(len(made))
         ]
-        checks = self._sandbox.ask("grade", task_id=task.id, made=made, reference=reference)
+        graded = Verdict.model_validate(
+            self._sandbox.ask("grade", task_id=task.id, made=made, reference=reference)
+        )
         ended = len(made) > len(task.follow_ups) and messages[-1].role == "assistant"
-        return Verdict(checks=checks | {"every_turn": ended})
+        return graded.model_copy(update={"checks": graded.checks | {"every_turn": ended}})

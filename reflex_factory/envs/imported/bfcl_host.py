@@ -12,6 +12,8 @@ from typing import Any
 from reflex_factory.envs.imported.bfcl_package import CATEGORIES, data
 from reflex_factory.envs.sandbox.episodes import Calls, Host
 from reflex_factory.schemas.messages import Message, ToolCall, tool_error
+from reflex_factory.schemas.records import Change, Difference, Verdict
+from reflex_factory.store.hashing import digest
 
 # Instances by their class's name.
 World = dict[str, Any]
@@ -31,6 +33,10 @@ def _public(world: World) -> dict[tuple[str, str], Any]:
         for key, value in vars(instance).items()
         if not key.startswith("_")
     }
+
+
+def _change(place: tuple[str, str], value: Any) -> Change:
+    return Change(table=place[0], operation="update", row=0, values={place[1]: repr(value)[:300]})
 
 
 class BfclHost(Host[World]):
@@ -77,9 +83,7 @@ class BfclHost(Host[World]):
             [(await self.perform(world, ToolCall.model_validate(each))).content for each in calls]
         )
 
-    async def grade(
-        self, task_id: str, made: list[Calls], reference: list[Calls]
-    ) -> dict[str, bool]:
+    async def grade(self, task_id: str, made: list[Calls], reference: list[Calls]) -> Verdict:
         """After each turn that has reference calls, the states agree and its results were got."""
         ours, theirs = self.start(task_id), self.start(task_id)
         checks = {"acted": True, "state": True, "results": True}
@@ -94,7 +98,14 @@ class BfclHost(Host[World]):
                     state.get(key) == value for key, value in _public(theirs).items()
                 )
                 checks["results"] &= not expected - got
-        return checks
+        state, true = _public(ours), _public(theirs)
+        differing = []
+        for place in (each for each in true if state.get(each) != true[each]):
+            differing += [
+                Difference(change=_change(place, state.get(place)), mark="unwanted"),
+                Difference(change=_change(place, true[place]), mark="missing"),
+            ]
+        return Verdict(checks=checks, diff=differing, state=digest(repr(state))[:12])
 
     async def reads(self, plans: dict[str, Calls]) -> list[str]:
         """BFCL marks no tool as read-only. These are in some plan, and never change anything."""

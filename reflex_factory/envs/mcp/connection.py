@@ -5,7 +5,6 @@ import json
 import logging
 import os
 import shutil
-import sys
 import tempfile
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -22,11 +21,10 @@ from mcp.shared.exceptions import (
     SessionNotFoundError,
 )
 
-from reflex_factory.envs.mcp.settings import FOLDER, Server, expanded
+from reflex_factory.envs.mcp.settings import FOLDER, SUPERVISOR, Server, expanded
 from reflex_factory.envs.safe_tools import ListedTool, listed_tool
 from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
 
-SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
 DEAD = (ConnectionClosedError, RequestTimeoutError, SessionNotFoundError)
 # The SDK logs a traceback for each stray line that a server prints.
 logging.getLogger("mcp").setLevel(logging.CRITICAL)

@@ -2,6 +2,8 @@
 
 import os
 import re
+import sys
+from pathlib import Path
 from typing import Self
 
 from pydantic import ConfigDict, Field, model_validator
@@ -10,6 +12,7 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import PlannedCall, Record
 
 FOLDER = "{folder}"
+SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
 VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 
 

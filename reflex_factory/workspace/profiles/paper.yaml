@@ -48,4 +48,4 @@ orpo:
   gradient_checkpointing: true
   rollouts: vllm
 launch: {accelerate_config: accelerate/zero3.yaml, save_minutes: 30}
-evaluate: {temperature: 0.7, max_tokens: 4096, episodes: null, unseen_task_episodes: null, trials: 3}
+evaluate: {temperature: 0.7, max_tokens: 4096, episodes: null, noise_episodes: null, unseen_task_episodes: null, trials: 3}

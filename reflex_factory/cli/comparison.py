@@ -1,0 +1,222 @@
+"""From the flags of `evaluate` to policies, cases and scores."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from reflex_factory.cli.benchmarks import BenchmarkFlags, outside_scores
+from reflex_factory.cli.surroundings import surroundings
+from reflex_factory.envs.discovery import all_folders, find_folder, new_folder, selected_folders
+from reflex_factory.episodes.case import Case
+from reflex_factory.episodes.casebook import Casebook
+from reflex_factory.evaluation.policies import Policy, manifest_of, run_policies
+from reflex_factory.evaluation.saved import SCORES, regraded, save_results
+from reflex_factory.evaluation.scores import scoreboard
+from reflex_factory.evaluation.selection import select_cases
+from reflex_factory.evaluation.standalone import load_cases, result_warnings, tool_warnings
+from reflex_factory.faults.catalog import Catalog
+from reflex_factory.formats.aid_files import gather_aids
+from reflex_factory.models.hub import ModelHub
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.logged import LOGS
+from reflex_factory.schemas.messages import Kind
+from reflex_factory.schemas.records import STRATEGIES, Split
+from reflex_factory.schemas.settings import EvaluateSettings
+from reflex_factory.store.atomic import write_json
+from reflex_factory.store.tables import LOGGED_SKILLS, SKILLS, WORDINGS, R, Table
+from reflex_factory.store.user_files import shown
+from reflex_factory.strategies.player import split_strategy
+from reflex_factory.workspace.create import model_from_flags
+from reflex_factory.workspace.paths import Workspace, find_root
+
+# A workspace's limit suits its small policy, and would cut off a model that thinks first.
+ENDPOINT_MAX_TOKENS = 4096
+CHECKPOINTS = ("base", "resft", "orpo")
+Outcome = tuple[dict[str, Any], list[str]]
+
+
+@dataclass(frozen=True)
+class ModelFlags:
+    names: list[str]
+    api_bases: list[str]
+    key_variables: list[str]
+    prices: list[str]
+    max_tokens: int | None
+
+    def _source(self, name: str) -> str:
+        if "+" in name and "/" not in name.rpartition("+")[2]:
+            raise FactoryError(
+                f"There is no strategy {name.rpartition('+')[2]!r}. Choose from: "
+                f"{', '.join(STRATEGIES)}."
+            )
+        return f"local/{Workspace.here().weights(name)}" if name in CHECKPOINTS else name
+
+    def policies(self, sampling: EvaluateSettings) -> list[Policy]:
+        named = [split_strategy(name) for name in self.names]
+        sources = [self._source(model) for model, _ in named]
+        remote = [index for index, source in enumerate(sources) if not source.startswith("local/")]
+        flags = {
+            "api_base": self.api_bases,
+            "api_key_env": self.key_variables,
+            "price": self.prices,
+        }
+        for flag, values in flags.items():
+            if len(values) not in (0, 1, len(remote)):
+                raise FactoryError(
+                    f"Give --{flag.replace('_', '-')} once, or once for each of the "
+                    f"{len(remote)} models that are not local."
+                )
+        longest = max(sampling.max_tokens, ENDPOINT_MAX_TOKENS * bool(remote))
+        shared = sampling.model_dump(include={"temperature", "top_p", "extra_body", "concurrency"})
+        policies = []
+        for index, (name, source) in enumerate(zip(self.names, sources, strict=True)):
+            own: dict[str, Any] = {
+                flag: values[remote.index(index) % len(values)]
+                for flag, values in flags.items()
+                if values and index in remote
+            }
+            own["price"] = own["price"].split(",") if "price" in own else None
+            model = model_from_flags(
+                name=source, max_tokens=self.max_tokens or longest, **shared, **own
+            )
+            # One name behind two endpoints, such as before and after a deployment.
+            label = name + f"@{index + 1}" * (name in self.names[:index])
+            policies.append(Policy(label, model, named[index][1]))
+        return policies
+
+
+class Comparison:
+    def __init__(
+        self,
+        flags: ModelFlags,
+        overrides: dict[str, Any],
+        kinds: list[Kind] | None,
+        roles: dict[str, tuple[str | None, str | None]],
+    ) -> None:
+        settings, self._environments = surroundings()
+        given = {name: value for name, value in overrides.items() if value is not None}
+        cast = {
+            role: model_from_flags(
+                name=name,
+                api_base=url,
+                max_tokens=None if str(name).startswith("local/") else ENDPOINT_MAX_TOKENS,
+            )
+            for role, (name, url) in roles.items()
+            if name or url
+        }
+        changes: dict[str, Any] = {
+            "evaluate": settings.evaluate.model_copy(update=given),
+            "models": settings.models.model_copy(update=cast),
+        }
+        if kinds:
+            changes["faults"] = settings.faults.model_copy(
+                update={"kinds": kinds, "evaluation_kinds": []}
+            )
+        self.settings = settings.model_copy(update=changes)
+        self.policies = flags.policies(self.settings.evaluate)
+        self._workspace = Workspace(root) if (root := find_root()) else None
+
+    def _published(self, table: Table[R]) -> list[R]:
+        """Nothing, outside a workspace or before the stage has run."""
+        workspace = self._workspace
+        ids = [] if workspace is None else [LOGS] if table.stage == LOGS else workspace.folders
+        return [
+            each
+            for env_id in ids
+            if workspace and workspace.has(table, env_id)
+            for each in workspace.read(table, env_id)
+        ]
+
+    def _folders(self, names: list[str]) -> tuple[str, dict[str, Path]]:
+        """The scope, and its environments by what finds them again."""
+        if names:
+            found = {find_folder(self._environments, name): name for name in names}
+            known = all_folders(self._environments)
+            return "chosen", {
+                name if name in known or ":" in name else str(folder): folder
+                for folder, name in found.items()
+            }
+        section = self.settings.environments
+        selected = selected_folders(self._environments, section)
+        held_out = {name: folder for name, folder in selected.items() if name in section.held_out}
+        return ("unseen_environments", held_out) if held_out else ("unseen_tasks", selected)
+
+    async def _books(self, folders: list[Path], models: ModelHub) -> dict[str, Casebook]:
+        """The scored environments, and those that a strategy learns from."""
+        settings, catalog = self.settings, Catalog(self._published(WORDINGS))
+        noisy = "user_noise" in settings.evaluate.conditions and settings.models.user
+        writer = models.get(noisy) if noisy else None
+        books = {
+            folder.name: await load_cases(folder, settings, catalog, writer) for folder in folders
+        }
+        if any(policy.strategy in ("skills", "expel") for policy in self.policies):
+            for name, folder in selected_folders(self._environments, settings.environments).items():
+                books[name] = books.get(name) or await load_cases(folder, settings, catalog)
+        return books
+
+    def _cases(self, books: list[Casebook], split: Split, warnings: list[str]) -> list[Case]:
+        chosen = self.settings.evaluate
+        cases = select_cases(books, split, dict.fromkeys(chosen.conditions, chosen.episodes))
+        empty = [
+            each
+            for each in chosen.conditions
+            if all(case.variant.condition != each for case in cases)
+        ]
+        problem = (
+            f"No task of the {split} split has a {' or '.join(empty)} variant. `reflex-factory "
+            "env check ENV` shows the splits and kinds."
+        )
+        if empty and not cases:
+            raise FactoryError(problem)
+        warnings += [problem] * bool(empty)
+        return cases
+
+    async def run(
+        self, env: list[str], split: Split | None, save: Path | None, benchmarks: BenchmarkFlags
+    ) -> Outcome:
+        settings, split = self.settings, split or self.settings.evaluate.split
+        runs = benchmarks.runs(self.policies, settings)
+        if save and save.exists():
+            raise FactoryError(f"{shown(save)} exists already. Name a new folder for --save.")
+        scope, folders = self._folders(env) if settings.evaluate.conditions else ("chosen", {})
+        async with ModelHub(seed=settings.seed) as models:
+            warnings = await tool_warnings(self.policies, models)
+            books = await self._books([*folders.values()], models)
+            cases = self._cases(
+                [books[folder.name] for folder in folders.values()], split, warnings
+            )
+            root = self._workspace.root if self._workspace else Path.cwd()
+            aids = gather_aids(
+                root,
+                settings,
+                lambda: books,
+                self._published(SKILLS) + self._published(LOGGED_SKILLS),
+            )
+            manifest = manifest_of(self.policies, {scope: cases}, split, settings)
+            outside = await outside_scores(runs, self.policies, settings, models)
+            results = await run_policies(self.policies, cases, settings, models, aids)
+        sources = {
+            folder.name: source
+            for source, folder in folders.items()
+            if folder.name in manifest.scopes[scope]
+        }
+        facts = {
+            name: each.model_copy(update={"benchmarks": outside[name]})
+            for name, each in manifest.policies.items()
+        }
+        manifest = manifest.model_copy(update={"scopes": {scope: sources}, "policies": facts})
+        scores = await scoreboard(results, manifest)
+        if save:
+            with new_folder(save) as staged:
+                save_results(staged, results, manifest)
+                write_json(staged / SCORES, scores)
+        return scores, warnings + result_warnings(results, manifest, settings)
+
+
+async def rescored(folder: Path) -> Outcome:
+    results, manifest, kept = await regraded(folder, surroundings()[1])
+    warning = (
+        f"{kept} trajectories no longer replay, as their environment has changed. They keep "
+        "their old verdicts."
+    )
+    return await scoreboard(results, manifest), [warning] * bool(kept)

@@ -1,0 +1,117 @@
+"""logs and guard."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reflex_factory.cli.output import JsonFlag, print_json, print_table, stray_output_to_stderr
+from reflex_factory.schemas.errors import FactoryError
+
+PROBLEMS_SHOWN = 20
+WORDINGS_SHOWN = 10
+
+
+def _log_files(names: list[str]) -> list[Path]:
+    from reflex_factory.store.user_files import data_files
+
+    if missing := [name for name in names if not Path(name).exists()]:
+        raise FactoryError(f"There is no file {missing[0]}. Give a log, or a folder of them.")
+    return data_files(Path.cwd(), names, "The command")
+
+
+def _printable(text: str) -> str:
+    return "".join(each if each.isprintable() else " " for each in text)
+
+
+def logs(
+    files: Annotated[
+        list[str], typer.Argument(help="Logs, or folders of them.", metavar="FILE...")
+    ],
+    as_json: JsonFlag = False,
+) -> None:
+    """Count and sort the tool errors in agent logs. The format is detected."""
+    from reflex_factory.cli.surroundings import surroundings
+    from reflex_factory.formats.logs.survey import Survey
+
+    survey = Survey(surroundings()[0].logs.hide).read(_log_files(files))
+    summary, wordings = survey.summary(), survey.wordings()
+    for problem in survey.problems[:PROBLEMS_SHOWN]:
+        print(f"Skipped {problem.where}: {problem.cause}", file=sys.stderr)
+    if summary["broken"] > PROBLEMS_SHOWN:
+        print(f"and {summary['broken'] - PROBLEMS_SHOWN} more", file=sys.stderr)
+    if as_json:
+        shown = {"text", "category", "count", "tools"}
+        print_json(
+            summary
+            | {
+                "pairs": [each.model_dump(exclude={"env_id"}) for each in survey.pairs()],
+                "wordings": [each.model_dump(include=shown) for each in wordings[:100]],
+                "problems": [vars(each) for each in survey.problems],
+            }
+        )
+        return
+    errors, returns = summary["errors"], summary["tool_returns"]
+    print(
+        f"{summary['trajectories']} trajectories ({', '.join(summary['formats'])}), {returns} tool "
+        f"returns, {errors} errors ({errors / max(1, returns):.1%})"
+    )
+    if summary["pass_hat_k"]:
+        print("  ".join(f"pass^{k} {rate:.3f}" for k, rate in summary["pass_hat_k"].items()))
+        print(f"{summary['paired_tasks']} tasks have both a success and a failure")
+    if errors:
+        families = sorted(summary["families"].items(), key=lambda item: -item[1])
+        print()
+        print_table(
+            ["family", "errors", "share"],
+            [[name, str(n), f"{n / errors:.1%}"] for name, n in families if n],
+        )
+        print()
+        rows = [
+            [str(each.count), each.category, _printable(each.text[:110])]
+            for each in wordings[:WORDINGS_SHOWN]
+        ]
+        print_table(["errors", "family", "commonest wordings"], rows)
+
+
+def guard(
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            help="An environment's id or folder, or logs of clean runs.", metavar="SOURCE..."
+        ),
+    ],
+    output: Annotated[Path, typer.Option(help="The rules file to write.")] = Path("guard.yaml"),
+) -> None:
+    """Learn the guard's rules from clean runs, into a file that you can edit."""
+    import asyncio
+
+    from reflex_factory.cli.surroundings import surroundings
+    from reflex_factory.envs.admission import admit_tasks
+    from reflex_factory.envs.discovery import find_folder
+    from reflex_factory.envs.loading import load_definition
+    from reflex_factory.episodes.guarding import rules_for
+    from reflex_factory.faults.guard.rules_file import write_rules
+    from reflex_factory.formats.logs.clean_runs import rules_from_logs
+
+    if output.exists():
+        raise FactoryError(f"{output} exists, and may hold your edits. Name another with --output.")
+    settings, root = surroundings()
+    first = Path(sources[0])
+    if len(sources) == 1 and (
+        (first / "env.yaml").is_file() or not (first.exists() or first.suffix)
+    ):
+        with stray_output_to_stderr():
+            definition = load_definition(find_folder(root, sources[0]))
+            tasks, _ = asyncio.run(admit_tasks(definition, settings.environments))
+            rules = asyncio.run(
+                rules_for(definition, [each for each in tasks if each.split != "test"])
+            )
+    else:
+        rules = rules_from_logs(_log_files(sources), settings.logs.hide)
+    fields = sum(len(tool.fields) for tool in rules.tools.values())
+    if not fields:
+        raise FactoryError("No rule was learned. A tool needs at least 3 successful calls.")
+    write_rules(output, rules)
+    print(f"Wrote {output}: rules for {fields} fields of {len(rules.tools)} tools.")

@@ -1,0 +1,40 @@
+"""report."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reflex_factory.cli.output import JsonFlag, print_json
+from reflex_factory.schemas.errors import FactoryError
+
+
+def report(
+    include: Annotated[
+        list[Path] | None,
+        typer.Option(help="A folder that `evaluate --save` made; may be repeated."),
+    ] = None,
+    output: Annotated[Path | None, typer.Option(help="The site's folder. Default: report.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write a static site of what the workspace holds so far, and of saved evaluations."""
+    from reflex_factory.store.user_files import shown
+    from reflex_factory.tasks.report import write_report
+    from reflex_factory.workspace.paths import Workspace, find_root
+
+    root = find_root()
+    workspace = Workspace(root) if root else None
+    if not include and not (workspace and any(workspace.metrics.glob("*.json"))):
+        raise FactoryError(
+            "There is nothing to report. Run `reflex-factory run` in a workspace, or give "
+            "--include FOLDER."
+        )
+    target = (output or (root or Path()) / "report").resolve()
+    is_report = all((target / name).is_file() for name in ("browse.html", "data/runs-index.js"))
+    if target.exists() and not is_report and (target.is_file() or any(target.iterdir())):
+        raise FactoryError(f"{shown(target)} holds other files. Name a new folder with --output.")
+    write_report(target, target.with_name(f".{target.name}.partial"), workspace, include or [])
+    if as_json:
+        print_json({"path": str(target / "index.html")})
+    else:
+        print(f"Open {(target / 'index.html').as_uri()}")

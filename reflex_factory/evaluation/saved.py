@@ -1,0 +1,71 @@
+"""An evaluation on disk: its cases, its trajectories and its manifest."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from reflex_factory.envs.discovery import find_folder
+from reflex_factory.envs.loading import load_definition
+from reflex_factory.episodes.casebook import Casebook
+from reflex_factory.evaluation.scores import Results
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.evaluations import Manifest
+from reflex_factory.schemas.records import Task, Trajectory, Variant
+from reflex_factory.store.atomic import write_json
+from reflex_factory.store.shards import read_shard, write_shard
+from reflex_factory.store.tables import EVALUATED, TASKS, VARIANTS
+from reflex_factory.store.user_files import read_yaml, shown
+
+MANIFEST = "manifest.json"
+SCORES = "scores.json"
+
+
+def save_results(folder: Path, results: Results, manifest: Manifest) -> None:
+    scored = [each for group in results.values() for each in group]
+    for env_id in {run.env_id for _, run in scored}:
+        ours = [(case, run) for case, run in scored if run.env_id == env_id]
+        tasks = {case.task.id: case.task for case, _ in ours}
+        variants = {case.variant.id: case.variant for case, _ in ours}
+        write_shard(TASKS.shard(folder, env_id), [*tasks.values()], Task, "")
+        write_shard(VARIANTS.shard(folder, env_id), [*variants.values()], Variant, "")
+        write_shard(EVALUATED.shard(folder, env_id), [run for _, run in ours], Trajectory, "")
+    write_json(folder / MANIFEST, manifest)
+
+
+def read_manifest(folder: Path) -> Manifest:
+    if not (folder / MANIFEST).is_file():
+        raise FactoryError(
+            f"{shown(folder)} holds no evaluation. Name data/evaluate, or a folder that "
+            "`evaluate --save` made."
+        )
+    return read_yaml(folder / MANIFEST, Manifest)
+
+
+def saved_shards(folder: Path) -> Iterator[tuple[str, list[Task], list[Variant], list[Trajectory]]]:
+    """With each, the id or folder that finds its environment."""
+    for scope in read_manifest(folder).scopes.values():
+        for env_id, source in scope.items():
+            yield (
+                source,
+                read_shard(TASKS.shard(folder, env_id), Task),
+                read_shard(VARIANTS.shard(folder, env_id), Variant),
+                read_shard(EVALUATED.shard(folder, env_id), Trajectory),
+            )
+
+
+async def regraded(folder: Path, environments: Path) -> tuple[Results, Manifest, int]:
+    """Verdicts come from a replay. The count is of runs that no longer replay, and keep theirs."""
+    manifest, kept = read_manifest(folder), 0
+    results: Results = {name: [] for name in manifest.policies}
+    for source, tasks, variants, runs in saved_shards(folder):
+        book = Casebook(
+            load_definition(find_folder(environments, source)), tasks, variants, manifest.max_calls
+        )
+        for run in runs:
+            case = book[run.variant_id]
+            graded = run.verdict and run.outcome != "call_cap"
+            if graded and (verdict := await case.verdict_on_replay(run.messages)):
+                run = run.model_copy(update={"verdict": verdict, "success": verdict.passed})
+            else:
+                kept += bool(graded)
+            results[run.model].append((case, run))
+    return results, manifest, kept

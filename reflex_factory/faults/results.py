@@ -1,0 +1,63 @@
+"""A tool's result as a tree of values, for what corrupts one and for what checks one."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+# A number in text that is no part of an id, a date, a time or a version.
+QUANTITY = re.compile(r"(?<![\w.:/,-])\d{1,18}(?:\.\d+)?(?![\w:/-]|[.,]\d)")
+Route = tuple[str | int, ...]
+
+
+def structured(text: str) -> Any:
+    """The JSON object or list in `text`, or None."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict | list) else None
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def nodes(value: Any, route: Route = ()) -> Iterator[tuple[Route, Any]]:
+    """Every value in the tree, containers included, with the keys that lead to it."""
+    yield route, value
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield from nodes(value[key], (*route, key))
+
+
+def scalars(value: Any) -> list[Any]:
+    return [each for _, each in nodes(value) if not isinstance(each, dict | list)]
+
+
+def written_like(value: Any, original: str) -> str:
+    """`value` in the layout of `original`, so that the layout gives nothing away."""
+    before = json.loads(original)
+    layouts: list[dict[str, Any]] = [{}, {"separators": (",", ":")}, {"indent": 2}, {"indent": 4}]
+    styles: list[dict[str, Any]] = [
+        layout | {"ensure_ascii": escaped} for layout in layouts for escaped in (False, True)
+    ]
+    style = next((each for each in styles if json.dumps(before, **each) == original), styles[0])
+    return json.dumps(value, **style)
+
+
+def form_of(text: str) -> str:
+    """AB-12 and X-7 are both A-9. Words of prose, however many, are Aa or a."""
+    form = ""
+    for letter in text:
+        mark = (
+            "9"
+            if letter.isdigit()
+            else "A"
+            if letter.isupper()
+            else "a"
+            if letter.isalpha()
+            else letter
+        )
+        form += mark * (not form.endswith(mark))
+    return f"{form[0]}..." if " " in form.strip() or len(form) > 12 else form

@@ -1,0 +1,46 @@
+"""The noise of a server that someone else's agent calls, from command-line flags."""
+
+from reflex_factory.envs.protocol import EnvSpec
+from reflex_factory.faults.catalog import cue_of, strikes_of
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.messages import KINDS, Kind
+from reflex_factory.schemas.records import Strike, Variant
+from reflex_factory.store.hashing import pick
+
+
+def _strike(text: str, spec: EnvSpec, seed: int) -> Strike:
+    """From TOOL:KIND or TOOL:KIND:WAY, where a way is a family or a form."""
+    parts = text.split(":")
+    kind = next((each for each in KINDS if each in parts[1:]), None)
+    if kind is None or not parts[0]:
+        raise FactoryError(f"--strike takes TOOL:KIND. Kinds: {', '.join(KINDS)}.")
+    tool, _, way = text.rpartition(f":{kind}")
+    curable = {
+        "expired": spec.refresh_tool not in (None, tool),
+        "moved": spec.traits(tool).id_argument,
+        "ask_fact": False,
+    }
+    ways = {
+        f":{each.family or each.form}": each
+        for each in strikes_of(kind, tool, 0)
+        if curable.get(cue_of(each), True)
+    }
+    if way and way not in ways:
+        raise FactoryError(f"After {kind}, --strike takes one of {', '.join(ways)}.")
+    # A number is what most results have to corrupt.
+    return ways.get(way or ":number") or pick(list(ways.values()), seed, tool)
+
+
+def served_variant(
+    spec: EnvSpec, rate: float, kinds: list[Kind], strike: str | None, seed: int
+) -> Variant:
+    planned = _strike(strike, spec, seed) if strike else None
+    return Variant(
+        id="serve",
+        env_id="serve",
+        task_id="serve",
+        strike=planned,
+        rate=rate,
+        seed=seed,
+        further=kinds,
+    )

@@ -1,0 +1,57 @@
+"""What a model's replies use, and what that costs."""
+
+import json
+from functools import cache
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any
+
+from reflex_factory.models.protocol import Model, Request
+from reflex_factory.schemas.messages import Message, Usage
+from reflex_factory.schemas.settings import ModelSettings
+
+MILLION = 1_000_000
+
+
+def added(first: Usage | None, second: Usage | None) -> Usage | None:
+    return first + second if first and second else first or second
+
+
+class Metered:
+    """`usage` stays None for a server that reports none."""
+
+    def __init__(self, model: Model) -> None:
+        self.name = model.name
+        self.usage: Usage | None = None
+        self._model = model
+
+    async def reply(self, request: Request) -> Message:
+        turn = await self._model.reply(request)
+        self.usage = added(self.usage, turn.usage)
+        return turn.model_copy(update={"usage": None})
+
+
+@cache
+def _price_list() -> dict[str, Any]:
+    """Read as a file, since importing LiteLLM takes seconds."""
+    path = distribution("litellm").locate_file(
+        "litellm/model_prices_and_context_window_backup.json"
+    )
+    return dict(json.loads(Path(str(path)).read_bytes()))
+
+
+def price_of(settings: ModelSettings) -> tuple[float, float] | None:
+    """Dollars per million prompt and completion tokens. Your own server has no list price."""
+    if settings.price or settings.embedded or settings.api_base:
+        return settings.price
+    listed = _price_list().get(settings.name) or _price_list().get(
+        settings.name.partition("/")[2], {}
+    )
+    rates = [listed.get(f"{side}_cost_per_token") for side in ("input", "output")]
+    return (
+        None if rates[0] is None or rates[1] is None else (rates[0] * MILLION, rates[1] * MILLION)
+    )
+
+
+def dollars(usage: Usage, price: tuple[float, float]) -> float:
+    return round((usage.prompt_tokens * price[0] + usage.completion_tokens * price[1]) / MILLION, 6)

@@ -1,0 +1,85 @@
+// One record: a trajectory, a pair side by side, a skill, a training row or a drop.
+"use strict";
+
+const SINGULAR = { runs: "trajectory", pairs: "pair", skills: "skill", rows: "row" };
+const LINKS_SHOWN = 30;
+
+const tag = (text, className) => element("span", { className: `tag ${className ?? ""}` }, text);
+const line = (text, className) => element("div", { className: className ?? "" }, text);
+
+function turnView(turn, isTStar) {
+  const fault = turn.fault;
+  const marks = ["turn", turn.train && "trained", fault && "fault", isTStar && "t-star"];
+  return element("div", { className: marks.filter(Boolean).join(" ") },
+    element("div", { className: "role" }, turn.role,
+      isTStar && tag("t*: the first wrong turn"),
+      fault && tag(`injected: ${fault.kind}, ${fault.family ?? fault.form}`, "failed"),
+      turn.error && !fault && tag("error", "failed"),
+      turn.cut_off && tag("cut off", "failed"),
+      turn.train && tag("trained on", "passed")),
+    turn.reasoning && line(turn.reasoning, "note"),
+    turn.content && line(turn.content),
+    (turn.calls ?? []).map((call) => line(`\u2192 ${call}`)),
+    fault?.truth && line(`${fault.kind === "partial" ? "Really stored" : "True result"}: ${fault.truth}`, "passed"),
+    (turn.guard?.doubts ?? []).map((doubt) => line(`Guard: ${doubt}`, "failed")));
+}
+
+function diffView(verdict) {
+  const signs = { wanted: "\u2713 wanted  ", unwanted: "+ unwanted", missing: "\u2212 missing " };
+  const changes = (verdict.diff ?? []).map(({ change, mark }) =>
+    line(`${signs[mark]} ${change.operation} ${change.table} ${JSON.stringify(change.values ?? {})}`, `change ${mark}`));
+  return [
+    element("h3", {}, "State diff"),
+    ...(changes.length ? changes : [line("No difference is recorded.", "note")]),
+    element("p", {}, "Checks:", Object.entries(verdict.checks).map(([name, passed]) =>
+      tag(`${passed ? "\u2713" : "\u2717"} ${name}`, passed ? "passed" : "failed"))),
+  ];
+}
+
+function runView(run, tStar) {
+  return element("section", { className: "card" },
+    element("h3", {}, run.model, tag(run.result, run.result), tag(run.outcome.replace("_", " ")),
+      run.attempts && tag(`attempt ${run.attempts}`)),
+    run.exclusion && line(run.exclusion, "failed"),
+    run.turns.map((turn, index) => turnView(turn, index === tStar)),
+    run.verdict && diffView(run.verdict));
+}
+
+function factsView(facts) {
+  const given = Object.entries(facts).filter(([, text]) => text);
+  return element("dl", { className: "card" },
+    given.flatMap(([name, text]) => [element("dt", {}, name), element("dd", {}, text)]));
+}
+
+const BODIES = {
+  runs: (run) => runView(run),
+  pairs: async (pair) => element("div", { className: "sides" },
+    runView(await record("runs", pair.failure), pair.t_star), runView(await record("runs", pair.success))),
+  rows: (row) => element("section", { className: "card" },
+    element("h3", {}, `${row.row} row, written by ${row.model}`), row.turns.map((turn) => turnView(turn))),
+  skills: (skill) => factsView({
+    Trigger: `${skill.trigger.tool}: ${skill.trigger.cue}`,
+    Diagnosis: skill.diagnosis,
+    Recovery: skill.recovery,
+    Steps: skill.steps.map((step, index) => `${index + 1}. ${step}`).join("\n"),
+    "Seen as": skill.families.join(", "),
+    Flags: `${skill.reversible ? "reversible" : "makes a write"}${skill.partial_effect ? "; the failed call may have had an effect" : ""}`,
+    "Replays passed": skill.replays,
+    Analyzer: skill.analyzer,
+    "In the logs at": skill.logged_at.slice(0, LINKS_SHOWN).join("\n"),
+  }),
+  dropped: (drop) => factsView({ Stage: drop.stage, Environment: drop.env_id, Reason: drop.reason, Detail: drop.detail }),
+};
+
+function linksView(links) {
+  return Object.entries(links).filter(([, numbers]) => numbers.length).map(([shelf, numbers]) =>
+    element("div", { className: `links to-${shelf}` }, element("span", { className: "note" }, `${TITLES[shelf]}: `),
+      numbers.slice(0, LINKS_SHOWN).flatMap((number) =>
+        [element("a", { href: `#${shelf}/${number}` }, `${SINGULAR[shelf]}\u00a0${number}`), " "]),
+      numbers.length > LINKS_SHOWN && `and ${numbers.length - LINKS_SHOWN} more`));
+}
+
+async function recordView(shelf, number) {
+  const found = await record(shelf, number);
+  return [element("h2", {}, found.id), ...linksView(found.links), element("p"), await BODIES[shelf](found)];
+}

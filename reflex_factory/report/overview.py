@@ -1,0 +1,124 @@
+"""The figures of the report's first page: the funnel, the heat maps and the intervals."""
+
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode
+
+from reflex_factory.report.library import Library
+from reflex_factory.report.score_table import boards
+from reflex_factory.schemas.messages import FAMILIES, KINDS
+from reflex_factory.schemas.records import NOISE_KINDS
+
+# A stage, what its first count is of, and the list that shows those.
+FUNNEL = [
+    ("environments", "tasks", None),
+    ("logs", "logged runs", None),
+    ("faults", "variants", None),
+    ("sample", "episodes", "runs?source=sample"),
+    ("pair", "pairs", "pairs"),
+    ("mine", "skills", "skills"),
+    ("synthesize", "verified rows", None),
+    ("corpus", "training rows", "rows"),
+    ("resft", "rows trained on", None),
+    ("orpo", "rl tasks", None),
+]
+COLUMNS = {"kind": ("clean", *KINDS, *NOISE_KINDS), "family": FAMILIES}
+
+
+def _link(shelf: str, **filters: str) -> str:
+    return f"browse.html#{shelf}?{urlencode(filters)}"
+
+
+@dataclass(frozen=True)
+class Step:
+    stage: str
+    count: int
+    unit: str
+    link: str | None
+    parts: dict[str, int]
+    # Each reason with its count, and the list of what it dropped.
+    dropped: list[tuple[str, int, str | None]]
+    expectations: int
+
+    @property
+    def kept_share(self) -> float:
+        return self.count / max(1, self.count + sum(count for _, count, _ in self.dropped))
+
+
+def funnel(metrics: dict[str, Any]) -> list[Step]:
+    steps = []
+    for stage, unit, shelf in (each for each in FUNNEL if each[0] in metrics):
+        (_, count), *parts = metrics[stage]["kept"].items()
+        dropped = [
+            (
+                reason,
+                number,
+                None if stage == "resft" else _link("dropped", stage=stage, reason=reason),
+            )
+            for reason, number in metrics[stage]["dropped"].items()
+        ]
+        if count:
+            link = shelf and f"browse.html#{shelf}"
+            steps.append(
+                Step(
+                    stage,
+                    count,
+                    unit,
+                    link,
+                    dict(parts),
+                    dropped,
+                    metrics[stage]["expectations_met"],
+                )
+            )
+    return steps
+
+
+@dataclass(frozen=True)
+class Cell:
+    successes: int
+    episodes: int
+    link: str
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    source: str
+    by: str
+    columns: list[str]
+    rows: dict[str, list[Cell]]
+
+
+def heat_maps(library: Library) -> list[HeatMap]:
+    maps = []
+    sources = dict.fromkeys(key[0] for key in library.episodes if key[0] != "fallback")
+    for source in sorted(sources, key=lambda name: name == "sample"):
+        for by, order in COLUMNS.items():
+            keys = [key for key in library.episodes if (key[0], key[2]) == (source, by)]
+            columns = [name for name in order if any(key[3] == name for key in keys)]
+            rows = {
+                model: [
+                    Cell(
+                        library.successes[source, model, by, name],
+                        library.episodes[source, model, by, name],
+                        _link("runs", source=source, model=model, **{by: name}),
+                    )
+                    for name in columns
+                ]
+                for model in dict.fromkeys(key[1] for key in keys)
+            }
+            maps += [HeatMap(source, by, columns, rows)] * bool(rows)
+    return maps
+
+
+def intervals(evaluation: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """By condition, each policy's scores in the most held-out scope."""
+    policies = next(boards(evaluation))[1]["policies"]
+    conditions = dict.fromkeys(name for scores in policies.values() for name in scores)
+    return {
+        condition: {
+            name: scores[condition]
+            for name, scores in policies.items()
+            if scores.get(condition, {}).get("episodes")
+        }
+        for condition in conditions
+    }

@@ -1,0 +1,112 @@
+"""Takes keys and personal details out of text and JSON, by their field's name and by their form."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+HIDDEN = "[hidden]"
+_SECRET = (
+    r"pass(?:word|wd|phrase)|pwd|secret|token(?!s)|(?:api|access|private)[_ -]?key|credential|"
+    r"cookie|authorization"
+)
+_PERSONAL = (
+    r"e-?mail|phone|mobile|surname|dob|birth|ssn|passport|address|street|zip|post(?:al)?_?code|"
+    r"iban|"
+    r"(?:first|last|full|given|family|middle|user|customer|patient|passenger|contact)[_ -]?name|"
+    r"(?:card|account|routing|licen[cs]e)[_ -]?number"
+)
+SECRET_FIELD = re.compile(_SECRET, re.IGNORECASE)
+PRIVATE_FIELD = re.compile(rf"(?i:{_SECRET}|(?:(?<![a-z])|(?-i:(?=[A-Z])))(?:{_PERSONAL}))")
+# Where there is a group, it is what stays.
+FORMS = [
+    re.compile(pattern)
+    for pattern in (
+        r"-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(?:-----END [A-Z ]*-----)?",
+        r"(://)[^/\s:@\"']{0,200}:[^/\s@\"']{1,200}(?=@)",
+        r"(?i)(\b(?:bearer|basic) )(?=[\w.~+/-]*[\d=_-])[\w.~+/=-]{6,}",
+        rf"(?i)((?:{_SECRET}|[?&](?:key|sig|"
+        rf"signature))\\?[\"']?\s{{0,2}}=\s{{0,2}}\\?[\"']?)[^\s\"'&,;\\]+",
+        rf"(?i)((?:{_SECRET}|{_PERSONAL})\\?[\"']\s?:\s?\\?[\"'])[^\"'\\]+",
+        r"(?i)((?:password|passwd|passphrase|pwd): ?)(?!must|is |required|too |field|"
+        r"invalid)[^\s\"',;]+",
+        rf"(?i)((?:{_SECRET}|key)(?: provided| is)?:? [\"']?)(?=[\w.*-]*\d)[\w.*-]{{8,}}",
+        r"\b(?:sk|pk|rk|ghp|gho|ghs|ghu|github_pat|glpat|xox[a-z]|hf|npm|gsk)[-_][\w*-]{10,}",
+        r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\bAIza[\w-]{30,}|\beyJ[\w-]{8,}\.[\w.-]{8,}",
+        r"(?<![A-Za-z0-9+])(?=[A-Za-z+]{0,40}\d)(?=[\d+]{0,40}[A-Za-z])[A-Za-z0-9+]{32,}=*",
+        r"(?<![\w.+-])[\w.+-]{1,64}(?:@|%40)[\w-]+(?:\.[\w-]+)+",
+        r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){3,7}(?: ?[A-Z0-9]{1,3})?\b",
+        r"(?<![\w.-])[3-6]\d{3}(?:[ -]?\d){10,15}(?![\w-])|\b\d{3}-\d\d-\d{4}\b",
+        r"(?<![\w.:])\+\d{1,3}(?:[ .()-]{0,2}\d){7,12}|"
+        r"(?<![\w.-])\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}\b",
+        r"(?<![\w.])(?!127\.)(?:\d{1,3}\.){3}\d{1,3}(?![\w]|\.\d)",
+        r"(/home/|/Users/|\\Users\\+)[^/\\\s\"']+",
+        r"\b\d{1,5} (?:[A-Z][a-z]+ ){1,3}(?:Street|St|Avenue|Ave|Road|Rd|Drive|Lane|Boulevard|"
+        r"Way)\b",
+    )
+]
+
+
+def _decoded(text: str) -> Any:
+    try:
+        return json.loads(text) if text.lstrip()[:1] in ("{", "[") else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def private_values(value: Any, *, private: bool = False) -> Iterator[str]:
+    """The values under personal or secret field names, and under `name`."""
+    value = _decoded(value) or value if isinstance(value, str) else value
+    if isinstance(value, dict):
+        for key, item in value.items():
+            named = key == "name" or bool(PRIVATE_FIELD.search(key))
+            yield from private_values(item, private=private or named)
+    elif isinstance(value, list):
+        for item in value:
+            yield from private_values(item, private=private)
+    elif private and type(value) in (str, int):
+        yield str(value)
+
+
+class Scrubber:
+    """`hide` holds further patterns. The keys in this process's variables are hidden too."""
+
+    def __init__(self, hide: Sequence[str] = ()) -> None:
+        keys = [
+            re.escape(value)
+            for name, value in os.environ.items()
+            if len(value) >= 8
+            and (SECRET_FIELD.search(name) or name.endswith("_KEY"))
+            and not name.endswith("PWD")
+        ]
+        self._further = [re.compile(pattern) for pattern in (*keys, *hide)]
+
+    def text(self, text: str) -> str:
+        for pattern in self._further:
+            text = HIDDEN.join(pattern.sub(HIDDEN, part) for part in text.split(HIDDEN))
+        for form in FORMS:
+            text = form.sub(lambda found: (found[1] if found.lastindex else "") + HIDDEN, text)
+        return text
+
+    def tree(self, value: Any, *, by_name: bool = True, private: bool = False) -> Any:
+        """Keeps the structure, also that of JSON inside a string."""
+        if isinstance(value, dict):
+            return {
+                self.text(key): self.tree(
+                    item,
+                    by_name=by_name,
+                    private=private or (by_name and bool(PRIVATE_FIELD.search(key))),
+                )
+                for key, item in value.items()
+            }
+        if isinstance(value, list):
+            return [self.tree(item, by_name=by_name, private=private) for item in value]
+        if private and type(value) in (str, int):
+            return HIDDEN
+        if not isinstance(value, str):
+            return value
+        if (inner := _decoded(value)) is None:
+            return self.text(value)
+        clean = self.tree(inner)
+        return value if clean == inner else json.dumps(clean, ensure_ascii=False)

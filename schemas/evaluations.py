@@ -1,0 +1,51 @@
+"""What a saved evaluation records beside its trajectories, so that they can be scored again."""
+
+from typing import Any
+
+from reflex_factory.schemas.messages import Record, Usage
+from reflex_factory.schemas.records import FORMAT_VERSION, FormatVersion, Split
+
+TRAINED_ON = "trained_on.json"
+
+
+class TrainedOn(Record):
+    """Kept in a checkpoint's folder."""
+
+    format_version: FormatVersion = FORMAT_VERSION
+    tasks: list[str] = []
+    kinds: list[str] = []
+
+
+class OutsideScore(Record):
+    """What a benchmark's own harness gave."""
+
+    version: str
+    metric: str
+    score: float | None
+    # Each graded episode's task, and its score from 0 to 1.
+    results: list[tuple[str, float]]
+    excluded: int
+    usage: Usage | None = None
+
+
+class PolicyFacts(Record):
+    engine: str
+    # What it got beyond one plain attempt.
+    advantages: list[str] = []
+    # Of the scored tasks and kinds of noise. None if that is not known.
+    trained_on: TrainedOn | None = None
+    price: tuple[float, float] | None = None
+    weights: str | None = None
+    benchmarks: dict[str, OutsideScore] = {}
+
+
+class Manifest(Record):
+    format_version: FormatVersion = FORMAT_VERSION
+    split: Split
+    max_calls: int
+    sampling: dict[str, Any]
+    # The model that scored detection, or None for the keyword rule.
+    judge: str | None = None
+    # Each scope's environments, by the id or folder that finds them. The most held-out is first.
+    scopes: dict[str, dict[str, str]]
+    policies: dict[str, PolicyFacts]
