@@ -1,5 +1,8 @@
 """Great Expectations' Data Docs, from the results that each gate left beside its output."""
 
+import re
+import tempfile
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +11,15 @@ from reflex_factory.tasks.gate import RESULTS
 from reflex_factory.workspace.paths import Workspace
 from reflex_factory.workspace.probe import STAGES
 
-# Its pages load their styles and scripts from other hosts, which a report must not contact.
-OFFLINE = (
-    """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; """
-    """style-src 'self' file:">"""
+# Its pages load styles and scripts from other hosts, which a report must not contact. So only
+# their results are kept, less the random ids and the links to pages that are not made.
+RESULTS_PART = re.compile(r'<div id="section-1".*(?=</body>)', re.DOTALL)
+UNWANTED = re.compile(
+    r"<(script|style|footer)\b.*?</\1>|</?(?:a|img|link)\b[^>]*>|-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",
+    re.DOTALL,
 )
+# The gates keep no times, and the page hides this one.
+NO_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 def _store(context: Any, stage: str, table: str, outcomes: list[dict[str, Any]]) -> None:
@@ -38,7 +45,7 @@ def _store(context: Any, stage: str, table: str, outcomes: list[dict[str, Any]])
     met, name, run = (
         sum(each["success"] for each in outcomes),
         f"{stage}-{table}",
-        RunIdentifier(stage),
+        RunIdentifier(stage, NO_TIME),
     )
     statistics = {
         "evaluated_expectations": len(results),
@@ -46,7 +53,7 @@ def _store(context: Any, stage: str, table: str, outcomes: list[dict[str, Any]])
         "unsuccessful_expectations": len(results) - met,
         "success_percent": 100 * met / len(results),
     }
-    meta = {"run_id": run, "batch_spec": {}, "active_batch_definition": {"data_asset_name": table}}
+    meta = {"run_id": run, "batch_spec": {"data_asset_name": table}, "active_batch_definition": {}}
     context.validation_results_store.set(
         ValidationResultIdentifier(ExpectationSuiteIdentifier(name), run, table),
         ExpectationSuiteValidationResult(
@@ -55,37 +62,30 @@ def _store(context: Any, stage: str, table: str, outcomes: list[dict[str, Any]])
     )
 
 
-def write_data_docs(workspace: Workspace, folder: Path) -> dict[str, str]:
-    """Returns the page of each stage's first table, relative to `folder`."""
+def _results_in(site: Path, name: str) -> str:
+    page = next(site.glob(f"validations/{name}/**/*.html")).read_text(encoding="utf-8")
+    return " ".join(UNWANTED.sub("", RESULTS_PART.findall(page)[0]).split())
+
+
+def data_docs(workspace: Workspace) -> dict[str, list[str]]:
+    """By stage, the HTML of each table's validation result."""
     import great_expectations as gx
 
-    gates = {
-        stage: read_json(path)["tables"]
-        for stage in STAGES
-        if (path := workspace.data / stage / RESULTS).is_file()
-    }
-    if not gates:
-        return {}
+    paths = {stage: workspace.data / stage / RESULTS for stage in STAGES}
+    gates = {stage: read_json(path)["tables"] for stage, path in paths.items() if path.is_file()}
     context: Any = gx.get_context(mode="ephemeral")
     for stage, tables in gates.items():
         for table, outcomes in tables.items():
             _store(context, stage, table, outcomes)
-    backend = {
-        "class_name": "TupleFilesystemStoreBackend",
-        "base_directory": str(folder.absolute()),
-    }
-    context.add_data_docs_site(
-        "gates",
-        {
+    with tempfile.TemporaryDirectory() as site:
+        builder = {
             "class_name": "SiteBuilder",
-            "store_backend": backend,
+            "store_backend": {"class_name": "TupleFilesystemStoreBackend", "base_directory": site},
             "site_index_builder": {"class_name": "DefaultSiteIndexBuilder"},
-        },
-    )
-    context.build_data_docs(site_names=["gates"])
-    return {
-        stage: next(folder.glob(f"validations/{stage}-{next(iter(tables))}/**/*.html"))
-        .relative_to(folder)
-        .as_posix()
-        for stage, tables in gates.items()
-    }
+        }
+        context.add_data_docs_site("gates", builder)
+        context.build_data_docs(site_names=["gates"], build_index=False)
+        return {
+            stage: [_results_in(Path(site), f"{stage}-{table}") for table in tables]
+            for stage, tables in gates.items()
+        }

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from reflex_factory.report.site import write_site
 from reflex_factory.store.atomic import replace_folder
-from reflex_factory.tasks.data_docs import write_data_docs
+from reflex_factory.tasks.data_docs import data_docs
 from reflex_factory.workspace.paths import Workspace
 
 
@@ -14,8 +14,7 @@ def write_report(
 ) -> None:
     shutil.rmtree(staged, ignore_errors=True)
     try:
-        gate_pages = write_data_docs(workspace, staged / "gates") if workspace else {}
-        write_site(staged, workspace, included, gate_pages)
+        write_site(staged, workspace, included, data_docs(workspace) if workspace else {})
         replace_folder(target, staged)
     finally:
         shutil.rmtree(staged, ignore_errors=True)

@@ -204,7 +204,8 @@ def test_models_are_compared_saved_scored_again_and_held_to_a_bar(tmp_path):
             f"--model openai/m --model openai/m --api-base {good.url} --api-base {idle.url} "
             "--env helpdesk --episodes 6"
         )
-        flags += " --trials 2 --price 1,2 --conditions clean,faults,quiet --kinds renamed,slow,lure --json --save saved"
+        flags += " --trials 2 --price 1,2 --conditions clean,faults,quiet"
+        flags += " --kinds renamed,slow,lure --json --save saved"
         done = run_command("evaluate", *flags.split(), "--fail-under", 0.8, cwd=tmp_path, ok=False)
     scores = json.loads(done.stdout)
     first, second = scores["policies"]["openai/m"], scores["policies"]["openai/m@2"]

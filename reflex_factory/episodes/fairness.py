@@ -81,7 +81,9 @@ async def unfairness(case: Case) -> str | None:
         if message.fault and message.fault.kind == strike.kind
     ]
     if not met:
-        return "the fault misses the reference path"
+        return (
+            "the fault misses the reference path" if strike.family else "the fault does not apply"
+        )
     if strike.family is None:
         return await _quiet_unfairness(case, recovery.messages, *met[0])
     if (await case.run(ScriptedAgent(case, "apology"))).success:

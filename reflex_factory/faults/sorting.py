@@ -146,7 +146,9 @@ def _is_error_object(fields: dict[Any, Any]) -> bool:
         )
         for code in codes
     )
-    return not data and len(filled) > 1 and (failing or status in ("error", "failed", "failure"))
+    if status == "error":
+        return len(data) <= 2
+    return not data and len(filled) > 1 and (failing or status in ("failed", "failure"))
 
 
 def is_error(text: str, flagged: bool | None = None) -> bool:

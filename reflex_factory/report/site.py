@@ -64,6 +64,7 @@ def _add_evaluation(library: Library, name: str, folder: Path) -> dict[str, Any]
     return {
         "name": name,
         "sampling": evaluation["sampling"],
+        "advantages": evaluation["advantages"],
         "intervals": intervals(evaluation),
         "headlines": headline_tables(evaluation),
         "details": detail_tables(evaluation),
@@ -81,9 +82,9 @@ def _existing(paths: dict[str, Path]) -> dict[str, Any]:
 
 
 def write_site(
-    folder: Path, workspace: Workspace | None, included: list[Path], gate_pages: dict[str, str]
+    folder: Path, workspace: Workspace | None, included: list[Path], data_docs: dict[str, list[str]]
 ) -> None:
-    """`included` are saved evaluations; `gate_pages` are the Data Docs' pages, by stage."""
+    """`included` are saved evaluations; `data_docs` is Great Expectations' HTML, by stage."""
     library = Library(folder / "data")
     metrics, logs = {}, {}
     if workspace:
@@ -97,7 +98,7 @@ def write_site(
     values = {
         "counts": {name: shelf.count for name, shelf in library.shelves.items()},
         "per_chunk": PER_CHUNK,
-        "gate_pages": gate_pages,
+        "gates": list(data_docs),
         "evaluations": evaluations,
         "funnel": funnel(metrics),
         "heat_maps": heat_maps(library),
@@ -105,5 +106,8 @@ def write_site(
     }
     for page in ("index.html", "browse.html"):
         (folder / page).write_text(render_template(__file__, page, **values), encoding="utf-8")
+    for stage, results in data_docs.items():
+        text = render_template(__file__, "gate.html", **values, stage=stage, results=results)
+        (folder / f"gate-{stage}.html").write_text(text, encoding="utf-8")
     for asset in ASSETS.iterdir():
         shutil.copyfile(asset, folder / asset.name)
