@@ -101,6 +101,16 @@ stages:
       - data/corpus: {persist: true}
     metrics:
       - metrics/corpus.json: {cache: false, persist: true}
+  # It reads the checkpoint that the next stages replace, so they wait for it.
+  recheck:
+    cmd: reflex-factory stage recheck
+    deps:
+      - data/probe/changes.json
+      - data/corpus
+    outs:
+      - data/recheck: {persist: true}
+    metrics:
+      - metrics/recheck.json: {cache: false, persist: true}
   resft:
     cmd: reflex-factory stage resft
     deps:
@@ -108,6 +118,7 @@ stages:
       - data/environments
       - data/faults
       - data/corpus
+      - data/recheck
     outs:
       - data/resft
     metrics:
@@ -144,6 +155,8 @@ stages:
     cmd: reflex-factory stage report
     deps:
       - data/probe/stages/report.json
+      - data/probe/changes.json
+      - data/recheck
       - data/environments
       - data/logs
       - data/faults

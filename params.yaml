@@ -40,13 +40,17 @@ models:
     timeout: 120.0
     # Further tries after an outage or a rate limit.
     retries: 4
+    # A limit over all workers; roles with one name and api_base share it.
+    requests_per_minute: null
+    # The same for prompt and completion tokens.
+    tokens_per_minute: null
     # Dollars per million prompt and completion tokens; null takes LiteLLM's list price.
     price: null
   # Writes the skills when `mine.analyzer` is llm.
   analyzer: null
   # Optional. Scores detection; runs on which it and the verifier disagree are not paired.
   judge: null
-  # Optional. Writes the environments in `environments.build`; give it 8192 max_tokens.
+  # Optional. Writes `environments.build` and mends broken plans; give it 8192 max_tokens.
   builder: null
   # Optional. Writes UR corrections and noisy users, which otherwise come from templates.
   user: null
@@ -279,3 +283,30 @@ evaluate:
   strategies: []
   # Other weights to score on the same cases, by name, such as {grpo: runs/grpo}.
   also: {}
+
+# The most that one run may spend. The next run goes on from where it stopped.
+budget:
+  # Model calls. Cached replies and training's own rollouts are not counted.
+  calls: null
+  # Prompt and completion tokens. Requests that are in flight at the limit still finish.
+  tokens: null
+  # By each model's `price`.
+  dollars: null
+
+# For `reflex-factory serve`.
+schedules:
+  # The whole factory: cron fields, seconds between runs, or null for the UI only.
+  factory: "0 2 * * 0"
+  # The same for looking at the tools, and mining again what their changes broke.
+  remine: "0 * * * *"
+  # After such a change, also train and evaluate.
+  remine_trains: false
+  # Of the cron fields, such as Europe/Berlin.
+  timezone: "UTC"
+
+# Where the data stages run. A change here makes nothing stale.
+workers:
+  # auto, or HOST:PORT of a Ray cluster that this machine is a node of; null works locally.
+  ray_address: null
+  # Environments that are worked on at once.
+  shards: 8

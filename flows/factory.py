@@ -1,28 +1,59 @@
-"""The whole factory as one flow. It goes through DVC, so that dvc.lock stays true."""
+"""The whole factory, and re-mining, as flows. Both go through DVC, so that dvc.lock stays true."""
 
 import os
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from prefect import flow
+from prefect.artifacts import create_table_artifact
+from prefect.runtime import flow_run
 from prefect.settings import get_current_settings
 
+from reflex_factory.flows.nesting import PARENT
+from reflex_factory.models.ledger import read_spent
 from reflex_factory.processes import stop_tree
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.workspace.paths import Workspace
 
 GRACE_SECONDS = 5
 
 
-@flow(name="factory")
-def factory(root: Path, stage: str | None = None) -> None:
-    # The stages must find this installation's command, also when its environment is not active.
-    environment = os.environ | {
+@contextmanager
+def _our_turn(workspace: Workspace) -> Iterator[None]:
+    workspace.scratch.mkdir(exist_ok=True)
+    lock = FileLock(workspace.scratch / "run.lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        print(
+            "Another run is using this workspace. This one waits for it.",
+            file=sys.stderr,
+            flush=True,
+        )
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _repro(root: Path, stage: str | None) -> None:
+    # A runner names this flow's run in variables that the stages' flows must not take for theirs.
+    environment = {
+        name: value for name, value in os.environ.items() if not name.startswith("PREFECT__")
+    }
+    environment |= {
+        # The stages must find this installation's command, also when its environment is not active.
         "PATH": os.pathsep.join(
             [sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)]
         ),
         "PREFECT_API_URL": str(get_current_settings().api.url),
+        PARENT: str(flow_run.id),
     }
     command = [sys.executable, "-m", "dvc", "repro", *([stage] if stage else [])]
     with subprocess.Popen(command, cwd=root, env=environment) as dvc:
@@ -34,3 +65,48 @@ def factory(root: Path, stage: str | None = None) -> None:
             raise
     if dvc.returncode:
         raise FactoryError("The run stopped; the cause is above. The next run goes on from there.")
+
+
+@contextmanager
+def _reported(workspace: Workspace) -> Iterator[None]:
+    """Also for a run that fails."""
+    known = len(workspace.history().revisions)
+    try:
+        yield
+    finally:
+        changes = workspace.history().since(known)
+        if rows := [
+            {"environment": env_id, "change": str(each)}
+            for env_id in changes
+            for each in changes[env_id]
+        ]:
+            create_table_artifact(
+                rows, key="tool-changes", description="How the tools have changed"
+            )
+        create_table_artifact(
+            [dict(read_spent(workspace.spent))], key="spent", description="What this run spent"
+        )
+
+
+@flow(name="factory")
+def factory(root: Path, stage: str | None = None) -> None:
+    """Brings every stage up to date."""
+    workspace = Workspace(root)
+    with _our_turn(workspace), _reported(workspace):
+        _repro(root, stage)
+
+
+@flow(name="remine")
+def remine(root: Path, train: bool | None = None) -> None:
+    """Looks at the tools, mines again what a change broke, and scores the last checkpoint on it.
+
+    `train` defaults to schedules.remine_trains.
+    """
+    workspace = Workspace(root)
+    with _our_turn(workspace), _reported(workspace):
+        _repro(root, "probe")
+        trains = workspace.settings.schedules.remine_trains if train is None else train
+        # The last stage to run tells whether a change is still waiting to be dealt with.
+        last = "evaluate" if trains and workspace.made_from("evaluate") else "recheck"
+        if workspace.changed_since(last) or workspace.changed_since("corpus"):
+            _repro(root, None if trains else "recheck")

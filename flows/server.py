@@ -8,40 +8,84 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from reflex_factory.schemas.errors import FactoryError
 
 STARTUP_SECONDS = 180
 
 
+def _served_url(home: Path) -> str | None:
+    """That of this workspace's `serve`, which holds a lock for as long as it lives."""
+    try:
+        FileLock(home / "serve.lock").acquire(timeout=0).lock.release()
+    except Timeout:
+        return (home / "url").read_text() if (home / "url").is_file() else None
+    return None
+
+
 @contextmanager
-def prefect_server(scratch: Path) -> Iterator[None]:
-    """Joins the server at PREFECT_API_URL, or starts a temporary one on loopback.
+def prefect_server(scratch: Path, ui_port: int | None = None) -> Iterator[str]:
+    """Joins the server at PREFECT_API_URL or that of `serve`, or else starts one on loopback.
 
     Enter this before anything imports Prefect, which reads its settings on import.
     """
-    # Commands print their own errors; tracebacks still reach Prefect's log.
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    if url := os.environ.get("PREFECT_API_URL"):
-        with _reporting_to(url, "Start it, or unset PREFECT_API_URL to use a temporary one."):
-            yield
-        return
     home = scratch / "prefect"
     home.mkdir(parents=True, exist_ok=True)
+    if ui_port is None:
+        # Commands print their own errors; tracebacks still reach Prefect's log.
+        os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    if url := os.environ.get("PREFECT_API_URL") or (None if ui_port else _served_url(home)):
+        with _reporting_to(url, "Start it, or unset PREFECT_API_URL to use a temporary one."):
+            yield url
+        return
     os.environ["PREFECT_HOME"] = str(home)
-    with (
-        _temporary_server(home / "server.log") as url,
-        _reporting_to(url, f"See {home / 'server.log'}."),
-    ):
-        yield
+    with _own_server(home, ui_port) as url, _reporting_to(url, f"See {home / 'server.log'}."):
+        yield url
 
 
 @contextmanager
-def _temporary_server(log: Path) -> Iterator[str]:
-    # Requests queue on the listening socket until the server is ready.
-    with socket.create_server(("127.0.0.1", 0)) as listener, log.open("w") as output:
+def sole_server(scratch: Path) -> Iterator[Path]:
+    """Yields the file through which other commands find the server."""
+    (home := scratch / "prefect").mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(home / "serve.lock").acquire(timeout=1)
+    except Timeout:
+        raise FactoryError("This workspace is being served already. Stop that first.") from None
+    with held:
+        (home / "url").unlink(missing_ok=True)
+        yield home / "url"
+
+
+@contextmanager
+def _own_server(home: Path, ui_port: int | None) -> Iterator[str]:
+    try:
+        # Requests queue on the listening socket until the server is ready.
+        listener = socket.create_server(("127.0.0.1", ui_port or 0))
+    except OSError as error:
+        raise FactoryError(
+            f"Port {ui_port} is not free. Choose another with --port, or set PREFECT_API_URL to "
+            "join the server there."
+        ) from error
+    with listener, (home / "server.log").open("w") as output:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/api"
+        ui = {
+            "PREFECT_UI_API_URL": url,
+            "PREFECT_UI_STATIC_DIRECTORY": str(home / "ui"),
+            "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+            # Any page in the user's browser could otherwise start a run here.
+            "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": url.removesuffix("/api"),
+        }
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", f"{__package__}.temporary_server", str(listener.fileno())],
+            [
+                sys.executable,
+                "-P",
+                "-m",
+                f"{__package__}.temporary_server",
+                str(listener.fileno()),
+                "ui" if ui_port else "api",
+            ],
+            env=os.environ | (ui if ui_port else {}),
             pass_fds=[listener.fileno()],
             stdin=subprocess.PIPE,
             stdout=output,

@@ -1,6 +1,7 @@
 """A Prefect server in a process of its own, which ends when its standard input closes.
 
-So it cannot outlive the command that started it, even after a kill -9.
+So it cannot outlive the command that started it, even after a kill -9. Only the one with
+a UI has a scheduler.
 """
 
 import socket
@@ -11,9 +12,9 @@ import uvicorn
 from prefect.server.api.server import create_app
 
 
-def serve(descriptor: int) -> None:
+def serve(descriptor: int, *, with_ui: bool) -> None:
     server = uvicorn.Server(
-        uvicorn.Config(create_app(ephemeral=True, final=True), log_level="error")
+        uvicorn.Config(create_app(ephemeral=not with_ui, final=True), log_level="error")
     )
 
     def stop_with_parent() -> None:
@@ -25,4 +26,4 @@ def serve(descriptor: int) -> None:
 
 
 if __name__ == "__main__":
-    serve(int(sys.argv[1]))
+    serve(int(sys.argv[1]), with_ui=sys.argv[2] == "ui")

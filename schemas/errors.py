@@ -9,6 +9,10 @@ class GateError(FactoryError):
     """A stage's output failed its expectation suite and was not published."""
 
 
+class BudgetSpentError(FactoryError):
+    """The run has spent what it may. Every reply that was paid for is in the cache."""
+
+
 class ModelUnavailableError(Exception):
     """A model gave no reply. Its episode is excluded; the agent did not fail."""
 

@@ -55,6 +55,8 @@ class ToolSpec(Record):
     name: str
     description: str
     parameters: dict[str, Any]
+    # Earlier names of its parameters, each with today's. No model is shown them.
+    formerly: dict[str, str] = Field(default={}, exclude=True)
 
 
 class ToolCall(Record):

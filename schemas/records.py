@@ -59,8 +59,22 @@ class Stored(Record):
     env_id: str
 
 
-class Dropped(Stored):
+class Earned(Stored):
+    """What took model calls to make, and so is kept for as long as it holds."""
+
+    # A hash of all that it was made from, apart from the tools. Those are checked by replay.
+    basis: str = ""
+
+
+class Dropped(Earned):
     """Something that a filter removed, and why."""
+
+    reason: str
+    detail: str = ""
+
+
+class Retired(Stored):
+    """Something that an earlier run made, and that the latest rebuild of its shard gave up."""
 
     reason: str
     detail: str = ""
@@ -165,7 +179,7 @@ class Verdict(Record):
         return all(self.checks.values())
 
 
-class Trajectory(Stored):
+class Trajectory(Earned):
     task_id: str
     variant_id: str
     model: str
@@ -186,7 +200,7 @@ class Trajectory(Stored):
         return int(self.id.rpartition("#")[2])
 
 
-class Pair(Stored):
+class Pair(Earned):
     """`t_star` indexes the failure's messages; `snapshot` is the state just before that turn."""
 
     task_id: str
@@ -222,7 +236,7 @@ class Validation(Record):
     passed_without: int
 
 
-class Skill(Stored):
+class Skill(Earned):
     trigger: Trigger
     families: list[Family]
     diagnosis: str
@@ -236,6 +250,8 @@ class Skill(Stored):
     validation: Validation | None = None
     # For a skill from logs, the places of the errors that it was read from.
     logged_at: list[str] = []
+    # What it was before each time that it was mined again, and why; oldest first.
+    history: list[str] = []
 
 
 class LibraryEntry(Stored):
@@ -253,7 +269,7 @@ class Conversation(Stored):
     messages: list[Message]
 
 
-class Row(Conversation):
+class Row(Conversation, Earned):
     """A training conversation that the factory made and verified."""
 
     kind: RowKind

@@ -87,6 +87,10 @@ class ModelSettings(Sampling):
     """Seconds allowed for one request."""
     retries: CountOrZero = 4
     """Further tries after an outage or a rate limit."""
+    requests_per_minute: Positive | None = None
+    """A limit over all workers; roles with one name and api_base share it."""
+    tokens_per_minute: Positive | None = None
+    """The same for prompt and completion tokens."""
     price: tuple[Amount, Amount] | None = None
     """Dollars per million prompt and completion tokens; null takes LiteLLM's list price."""
 
@@ -118,6 +122,8 @@ class ModelSettings(Sampling):
                 "retries",
                 "check_tools",
                 "price",
+                "requests_per_minute",
+                "tokens_per_minute",
                 "tasks",
                 "strategy",
             }
@@ -147,7 +153,7 @@ class Roles(Section):
     judge: ModelSettings | None = None
     """Optional. Scores detection; runs on which it and the verifier disagree are not paired."""
     builder: ModelSettings | None = None
-    """Optional. Writes the environments in `environments.build`; give it 8192 max_tokens."""
+    """Optional. Writes `environments.build` and mends broken plans; give it 8192 max_tokens."""
     user: ModelSettings | None = None
     """Optional. Writes UR corrections and noisy users, which otherwise come from templates."""
 
@@ -415,6 +421,42 @@ class EvaluateSettings(Sampling):
         return also
 
 
+class Budget(Section):
+    calls: CountOrZero | None = None
+    """Model calls. Cached replies and training's own rollouts are not counted."""
+    tokens: CountOrZero | None = None
+    """Prompt and completion tokens. Requests that are in flight at the limit still finish."""
+    dollars: Amount | None = None
+    """By each model's `price`."""
+
+
+def _schedule(schedule: int | str) -> int | str:
+    if schedule < 10 if isinstance(schedule, int) else len(schedule.split()) != 5:
+        raise ValueError('must be five cron fields, such as "0 3 * * *", or 10 or more seconds.')
+    return schedule
+
+
+Schedule = Annotated[int | str, AfterValidator(_schedule)] | None
+
+
+class Schedules(Section):
+    factory: Schedule = "0 2 * * 0"
+    """The whole factory: cron fields, seconds between runs, or null for the UI only."""
+    remine: Schedule = "0 * * * *"
+    """The same for looking at the tools, and mining again what their changes broke."""
+    remine_trains: bool = False
+    """After such a change, also train and evaluate."""
+    timezone: str = "UTC"
+    """Of the cron fields, such as Europe/Berlin."""
+
+
+class Workers(Section):
+    ray_address: str | None = None
+    """auto, or HOST:PORT of a Ray cluster that this machine is a node of; null works locally."""
+    shards: Count = 8
+    """Environments that are worked on at once."""
+
+
 class Settings(Section):
     format_version: FormatVersion = FORMAT_VERSION
     """The layout of this file."""
@@ -436,6 +478,12 @@ class Settings(Section):
     launch: LaunchSettings = LaunchSettings()
     """Where both trainers run. A change here makes nothing stale."""
     evaluate: EvaluateSettings = EvaluateSettings()
+    budget: Budget = Budget()
+    """The most that one run may spend. The next run goes on from where it stopped."""
+    schedules: Schedules = Schedules()
+    """For `reflex-factory serve`."""
+    workers: Workers = Workers()
+    """Where the data stages run. A change here makes nothing stale."""
 
     @field_validator("environments")
     @classmethod

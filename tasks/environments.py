@@ -3,8 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+from reflex_factory.drift.contracts import take_contract
+from reflex_factory.drift.replanning import new_plans
 from reflex_factory.envs.admission import admission_failure, admit_tasks
-from reflex_factory.schemas.records import OUTAGE, Dropped, Stored
+from reflex_factory.envs.migrations import read_migrations, write_migrations
+from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
+from reflex_factory.schemas.records import OUTAGE, Dropped, Retired, Stored
+from reflex_factory.store.atomic import write_json
 from reflex_factory.store.tables import TASKS, Table
 from reflex_factory.tasks.gate import Facts
 from reflex_factory.tasks.stage_run import StageRun
@@ -17,7 +22,15 @@ async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
     admitted, rejected = await admit_tasks(
         run.workspace.definition(env_id), run.settings.environments
     )
-    return [*admitted, *rejected]
+    still, refusals = {task.id for task in admitted}, {each.id: each for each in rejected}
+    retired = [
+        Retired(id=old.id, env_id=env_id, reason=why.reason, detail=why.detail)
+        if (why := refusals.get(old.id))
+        else Retired(id=old.id, env_id=env_id, reason="no longer called for")
+        for old in run.earlier(TASKS, env_id)
+        if old.id not in still
+    ]
+    return [*admitted, *rejected, *retired]
 
 
 async def facts(run: StageRun, env_id: str) -> Facts:
@@ -55,8 +68,33 @@ async def build_topics(run: StageRun) -> list[Dropped]:
     )
     # Later stages depend on the new folders' contracts.
     vars(workspace).pop("folders", None)
-    probe(workspace)
+    await probe(workspace)
     rejected = [each for each in built.values() if isinstance(each, Dropped)]
     if any(each.reason == OUTAGE for each in rejected):
         run.retry_next_run()
     return rejected
+
+
+async def mend_plans(run: StageRun) -> None:
+    """Has the builder propose plans for the tasks that a change of tools has broken."""
+    workspace, builder = run.workspace, run.settings.models.builder
+    if builder is None:
+        return
+    for env_id in workspace.changed_since("environments"):
+        folder = workspace.folders[env_id]
+        try:
+            plans = await new_plans(
+                workspace.definition(env_id), run.earlier(TASKS, env_id), run.models.get(builder)
+            )
+        except ModelUnavailableError as error:
+            raise FactoryError(
+                f"No reply from {error}\nIt mends the plans of {env_id}. Run again when it is "
+                "up, or unset models.builder."
+            ) from error
+        if plans:
+            known = read_migrations(folder)
+            write_migrations(folder, known.model_copy(update={"plans": known.plans | plans}))
+            contract = await take_contract(
+                workspace.definition(env_id), run.settings.environments.tasks, None
+            )
+            write_json(workspace.contracts / f"{env_id}.json", contract)

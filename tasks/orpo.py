@@ -29,7 +29,7 @@ from reflex_factory.tasks.training import (
 from reflex_factory.training.launch import ROLLOUTS
 from reflex_factory.training.lessons import gather_lessons
 from reflex_factory.training.orpo_log import FIGURES
-from reflex_factory.workspace.probe import contract
+from reflex_factory.workspace.probe import contract_hash
 
 READS: list[Table[Any]] = [TASKS, VARIANTS, SKILLS]
 
@@ -47,7 +47,7 @@ def train() -> None:
         raise FactoryError("ORPO starts from the ReSFT checkpoint. Run `reflex-factory run resft`.")
     lessons = gather_lessons(workspace)
     inputs = [
-        [contract(workspace, env_id), *(run.content(table, env_id) for table in READS)]
+        [contract_hash(workspace, env_id), *(run.content(table, env_id) for table in READS)]
         for env_id in workspace.folders
     ]
     folder = training_folder(run, digest(run.stamp, weights_hash(str(start)), inputs))

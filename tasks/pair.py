@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from reflex_factory.reflection.pairing import pair_trajectories
+from reflex_factory.reflection.pairing import Reflector, pair_trajectories
 from reflex_factory.schemas.records import Stored
-from reflex_factory.store.tables import TASKS, TRAJECTORIES, VARIANTS, Table
+from reflex_factory.store.tables import FALLBACKS, PAIRS, TASKS, TRAJECTORIES, VARIANTS, Table
 from reflex_factory.tasks.gate import Facts
 from reflex_factory.tasks.stage_run import StageRun
 
@@ -13,7 +13,12 @@ READS: list[Table[Any]] = [TASKS, VARIANTS, TRAJECTORIES]
 
 
 async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
-    policy = run.models.get(run.settings.models.policy)
+    reflected = {each.id: each for each in run.earlier(FALLBACKS, env_id)}
+    earlier = {
+        pair.basis: reflected.get(pair.success_id) if pair.success_source == "reflexion" else None
+        for pair in run.earlier(PAIRS, env_id)
+    }
+    policy = Reflector(run.models.get(run.settings.models.policy), run.basis("policy"), earlier)
     found = await pair_trajectories(
         run.cases(env_id), run.read(TRAJECTORIES, env_id), policy, run.settings.pair
     )

@@ -16,7 +16,7 @@ from reflex_factory.store.tables import STAGE_TABLES, TASKS, Table, dropped_by
 from reflex_factory.tasks import corpus, environments, faults, mine, pair, sample, synthesize
 from reflex_factory.tasks.gate import Facts, enforce
 from reflex_factory.tasks.stage_run import StageRun, current_run
-from reflex_factory.workspace.probe import contract
+from reflex_factory.workspace.probe import contract_hash
 
 
 class ShardStage(Protocol):
@@ -54,11 +54,16 @@ def fingerprints(run: StageRun) -> dict[str, str]:
         env_id: digest(
             run.stamp,
             shared,
-            contract(run.workspace, env_id),
+            contract_hash(run.workspace, env_id),
             [run.content(table, env_id) for table in SHARD_STAGES[run.stage].READS],
         )
         for env_id in env_ids
     }
+
+
+def is_published(run: StageRun, env_id: str, fingerprint: str) -> bool:
+    infos = (shard_info(table.shard(run.published, env_id)) for table in STAGE_TABLES[run.stage])
+    return all(info and info.fingerprint == fingerprint for info in infos)
 
 
 def stage_fresh_shards(run: StageRun, wanted: dict[str, str]) -> list[str]:
@@ -87,16 +92,19 @@ def stage_fresh_shards(run: StageRun, wanted: dict[str, str]) -> list[str]:
     ]
 
 
-async def _unforeseen(task: Any, task_run: Any, state: Any) -> bool:
+async def unforeseen(task: Any, task_run: Any, state: Any) -> bool:
     """A FactoryError names a wrong setting, which a retry cannot mend."""
     return not isinstance(await state.aresult(raise_on_failure=False), FactoryError)
 
 
 @task(
-    task_run_name="shard {env_id}", cache_policy=NO_CACHE, retries=1, retry_condition_fn=_unforeseen
+    task_run_name="shard {env_id}", cache_policy=NO_CACHE, retries=1, retry_condition_fn=unforeseen
 )
 async def build_shard(env_id: str, fingerprint: str) -> None:
-    run = current_run.get()
+    await write_shards(current_run.get(), env_id, fingerprint)
+
+
+async def write_shards(run: StageRun, env_id: str, fingerprint: str) -> None:
     records = await SHARD_STAGES[run.stage].build(run, env_id)
     if any(isinstance(record, Dropped) and record.reason == OUTAGE for record in records):
         fingerprint = ""

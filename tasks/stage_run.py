@@ -1,8 +1,9 @@
 """What a stage has at hand while it runs: the workspace, the models and the shards."""
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,14 +11,18 @@ from uuid import uuid4
 
 from reflex_factory.episodes.casebook import Casebook
 from reflex_factory.formats.aid_files import gather_aids
+from reflex_factory.models.allowance import Allowance
+from reflex_factory.models.cache import ReplyStore
 from reflex_factory.models.hub import ModelHub
+from reflex_factory.models.ledger import Ledger
 from reflex_factory.reflection.evidence import Evidence, gather_evidence
 from reflex_factory.reflection.leaks import EvaluationTasks
 from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.schemas.settings import ModelSettings
 from reflex_factory.store.atomic import replace_folder, write_bytes, write_json
-from reflex_factory.store.shards import read_shard, required_info, write_shard
+from reflex_factory.store.hashing import digest
+from reflex_factory.store.shards import read_shard, required_info, shard_info, write_shard
 from reflex_factory.store.tables import (
     FALLBACKS,
     LOGGED_SKILLS,
@@ -30,8 +35,8 @@ from reflex_factory.store.tables import (
 )
 from reflex_factory.strategies.aids import Aids
 from reflex_factory.strategies.player import Player
-from reflex_factory.workspace.paths import Workspace
-from reflex_factory.workspace.probe import stage_stamp
+from reflex_factory.workspace.paths import MADE_FROM, Workspace
+from reflex_factory.workspace.probe import made_from, stage_stamp
 
 # Prefect tasks are passed names only, and find the rest here.
 current_run: ContextVar["StageRun"] = ContextVar("current_run")
@@ -75,6 +80,15 @@ class StageRun:
     def read(self, table: Table[R], env_id: str) -> list[R]:
         return read_shard(self.path(table, env_id), table.record_type)
 
+    def earlier(self, table: Table[R], env_id: str) -> list[R]:
+        """What this stage published last time, if that is still there."""
+        path = table.shard(self.published, env_id)
+        return read_shard(path, table.record_type) if shard_info(path) else []
+
+    def basis(self, *keys: str) -> str:
+        """Of the code, the seed and those parts of the stamp."""
+        return digest([self.stamp[key] for key in ("code", "seed", *keys)])
+
     def read_all(self, table: Table[R]) -> list[R]:
         return [record for env_id in self.workspace.folders for record in self.read(table, env_id)]
 
@@ -95,6 +109,7 @@ class StageRun:
         write_bytes(self.workspace.retry_marker(self.stage), uuid4().hex.encode())
 
     def publish(self, metrics: dict[str, Any], path: Path | None = None) -> None:
+        write_json(self.staged / MADE_FROM, made_from(self.workspace, self.stage))
         replace_folder(self.published, self.staged)
         write_json(
             path or self.workspace.metrics / f"{self.stage}.json",
@@ -102,10 +117,39 @@ class StageRun:
         )
 
 
+@dataclass(frozen=True)
+class Accounts:
+    """The reply cache and the ledger, which all who work on a stage share."""
+
+    replies: ReplyStore
+    ledger: Ledger
+    workers: int = 1
+
+
 @asynccontextmanager
-async def running(root: Path, stage: str) -> AsyncIterator[StageRun]:
+async def local_accounts(workspace: Workspace) -> AsyncIterator[Accounts]:
+    accounts = Accounts(
+        ReplyStore(workspace.replies), Ledger(workspace.settings.budget, workspace.spent)
+    )
+    try:
+        yield accounts
+    finally:
+        await accounts.ledger.close()
+        await accounts.replies.close()
+
+
+@asynccontextmanager
+async def running(
+    root: Path, stage: str, accounts: Accounts | None = None
+) -> AsyncIterator[StageRun]:
     workspace = Workspace(root)
-    async with ModelHub(workspace.replies, workspace.settings.seed) as models:
+    settings = workspace.settings
+    async with (
+        nullcontext(accounts) if accounts else local_accounts(workspace) as shared,
+        ModelHub(
+            shared.replies, settings.seed, Allowance(shared.ledger, settings.budget), shared.workers
+        ) as models,
+    ):
         run = StageRun(workspace, stage, models)
         token = current_run.set(run)
         try:

@@ -5,6 +5,8 @@ from typing import Any
 
 from reflex_factory.reflection.synthesis import Synthesizer
 from reflex_factory.schemas.records import OUTAGE, Stored
+from reflex_factory.store.carry import Carry
+from reflex_factory.store.hashing import digest
 from reflex_factory.store.tables import (
     FALLBACKS,
     PAIRS,
@@ -31,10 +33,17 @@ async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
         user=run.models.get(roles.user) if roles.user else None,
         placement=run.settings.mine.placement,
         settings=run.settings.synthesize,
+        basis=digest(
+            run.basis("policy", "user", "placement"),
+            run.settings.synthesize.attempts,
+            run.settings.synthesize.corrections,
+        ),
+        earlier=Carry(run.earlier(ROWS, env_id), run.earlier(dropped_by("synthesize"), env_id)),
     )
-    return await synthesizer.rows(
+    written = await synthesizer.rows(
         run.cases(env_id).split("sft"), run.evidence(env_id), run.read(TRAJECTORIES, env_id)
     )
+    return [*written, *synthesizer.earlier.retired()]
 
 
 async def facts(run: StageRun, env_id: str) -> Facts:

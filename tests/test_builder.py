@@ -6,7 +6,7 @@ import pytest
 
 from reflex_factory.builder.drafting import RejectedError, Topic, draft_database, draft_tools
 from reflex_factory.models.hub import ModelHub
-from reflex_factory.schemas.messages import ToolSpec
+from reflex_factory.schemas.messages import CORE_KINDS, ToolSpec
 from reflex_factory.schemas.settings import ModelSettings, Settings
 from reflex_factory.workspace.create import create_workspace
 from tests.support.author import Author, database
@@ -89,7 +89,7 @@ def test_a_topic_becomes_a_folder_of_sixty_tasks_and_a_hopeless_one_stops_nothin
     assert "hopeless-case: topic rejected: still wrong after 3 repairs" in output
     assert [path.name for path in tmp_path.iterdir()] == ["a-vet"]
     checked = json.loads(run_command("env", "check", "a-vet", "--json", cwd=tmp_path).stdout)
-    assert checked["admitted"] == 60 and all(checked["variants"].values())
+    assert checked["admitted"] == 60 and all(checked["variants"][kind] for kind in CORE_KINDS)
     assert "{result.visit_id}" in (tmp_path / "a-vet/tasks.yaml").read_text()
 
 

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from reflex_factory.models.cache import ReplyStore
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.models.protocol import Request, ask
 from reflex_factory.models.tool_check import WEATHER, calls_tools
@@ -18,7 +19,7 @@ PROVIDERS = pytest.mark.parametrize("name", ["openai/m", "hosted_vllm/m"], ids=[
 
 def with_model(action, cache=None, **settings):
     async def scenario():
-        async with ModelHub(cache) as hub:
+        async with ModelHub(cache and ReplyStore(cache)) as hub:
             return await action(hub.get(ModelSettings(**{"name": "openai/m"} | settings)))
 
     return wait(scenario())

@@ -122,7 +122,11 @@ def test_every_stage_ran_as_a_prefect_flow(finished):
             "SELECT flow.name FROM flow_run JOIN flow ON flow.id = flow_id "
             "WHERE state_type = 'COMPLETED'"
         )
-        assert {name for (name,) in db.execute(query)} == {"factory", *STAGES} - {"probe", "logs"}
+        assert {name for (name,) in db.execute(query)} == {"factory", *STAGES} - {
+            "probe",
+            "logs",
+            "recheck",
+        }
 
 
 def test_each_role_sends_its_own_key_and_none_is_stored(finished):

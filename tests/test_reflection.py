@@ -11,7 +11,7 @@ from reflex_factory.reflection.evidence import Evidence
 from reflex_factory.reflection.guidance import skill_context
 from reflex_factory.reflection.leaks import EvaluationTasks
 from reflex_factory.reflection.llm_analyzer import analyze_by_model
-from reflex_factory.reflection.pairing import make_pair, pair_trajectories
+from reflex_factory.reflection.pairing import Reflector, make_pair, pair_trajectories
 from reflex_factory.reflection.synthesis import Synthesizer
 from reflex_factory.reflection.turning_point import turning_point
 from reflex_factory.reflection.validation import validate_skill
@@ -73,7 +73,9 @@ def test_the_success_comes_from_the_pool_then_reflexion_then_the_reference():
 
     def paired(runs, reflector, **settings):
         return wait(
-            pair_trajectories(book, runs, reflector, PairSettings(**{"min_tasks": 1} | settings))
+            pair_trajectories(
+                book, runs, Reflector(reflector), PairSettings(**{"min_tasks": 1} | settings)
+            )
         )
 
     def sources(*arguments, **settings):
@@ -81,8 +83,8 @@ def test_the_success_comes_from_the_pool_then_reflexion_then_the_reference():
 
     assert sources([failure, success], Turns()) == ["pool"]
     assert sources([failure], Turns(f"Retry {call.name}.", call, call, answer)) == ["reflexion"]
-    assert sources([failure], Turns("Be more careful.")) == ["reference"]
-    assert sources([failure], Turns("Be more careful."), reference_fallback=False) == []
+    assert sources([failure], Turns("Be more careful.", "Sorry.")) == ["reference"]
+    assert sources([failure], Turns("Be more careful.", "Sorry."), reference_fallback=False) == []
     assert paired([failure], Turns(ModelUnavailableError("down"))).dropped[0].reason == OUTAGE
     assert (
         paired([failure, success], Turns(), min_tasks=2).dropped[0].reason == "environment skipped"

@@ -2,18 +2,15 @@
 
 import json
 import re
-import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from reflex_factory.store.shards import read_shard, write_shard
 from reflex_factory.store.tables import TRAJECTORIES
+from tests.support.browser import CHROMIUM
 from tests.support.command import run_command
 
-CHROMIUM = (
-    shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-)
 HOSTILE = '</script><img src=x onerror="document.title=1">\u2028"); NaN'
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
 

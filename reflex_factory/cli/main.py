@@ -14,6 +14,7 @@ NO_TELEMETRY = {
     "DVC_NO_ANALYTICS": "1",
     "GX_ANALYTICS_ENABLED": "false",
     "HF_HUB_DISABLE_TELEMETRY": "1",
+    "RAY_USAGE_STATS_ENABLED": "0",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
 }
@@ -28,6 +29,8 @@ for command in (
     pipeline.init,
     pipeline.run,
     pipeline.stage,
+    pipeline.status,
+    pipeline.serve,
     pipeline.join,
     evaluate.evaluate,
     export.export,

@@ -1,14 +1,20 @@
-"""init, run, stage and join."""
+"""init, run, stage, status, serve and join."""
 
 import json
 import os
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from reflex_factory.cli.output import print_scores
+from reflex_factory.cli.output import (
+    JsonFlag,
+    print_json,
+    print_scores,
+    print_table,
+    stray_output_to_stderr,
+)
 from reflex_factory.schemas.errors import FactoryError
 
 if TYPE_CHECKING:
@@ -38,7 +44,7 @@ def init(
 
 
 def _enter(stage_name: str | None) -> "Workspace":
-    from reflex_factory.cli.surroundings import load_keys
+    from reflex_factory.workspace.keys import load_keys
     from reflex_factory.workspace.paths import Workspace
     from reflex_factory.workspace.probe import STAGES
 
@@ -51,17 +57,21 @@ def _enter(stage_name: str | None) -> "Workspace":
     return workspace
 
 
+def _with_repository(workspace: "Workspace") -> "Workspace":
+    """A downloaded archive of a workspace has no repository, and DVC needs one."""
+    from reflex_factory.workspace.create import git
+
+    if not (workspace.root / ".git").exists() and git(workspace.root, "rev-parse").returncode:
+        git(workspace.root, "init")
+    return workspace
+
+
 def run(stage: Annotated[str | None, typer.Argument(help="Stop after this stage.")] = None) -> None:
     """Bring the workspace up to date with `dvc repro`, and print the results."""
     from reflex_factory.flows.server import prefect_server
-    from reflex_factory.workspace.create import git
+    from reflex_factory.models.ledger import read_spent
 
-    workspace = _enter(stage)
-    for env_id in workspace.folders:
-        workspace.definition(env_id)
-    # A downloaded archive of a workspace has no repository, and DVC needs one.
-    if not (workspace.root / ".git").exists() and git(workspace.root, "rev-parse").returncode:
-        git(workspace.root, "init")
+    workspace = _with_repository(_enter(stage))
     with prefect_server(workspace.scratch):
         from reflex_factory.flows.factory import factory
 
@@ -74,7 +84,7 @@ def run(stage: Annotated[str | None, typer.Argument(help="Stop after this stage.
         "Checkpoint": workspace.checkpoint(workspace.trained_stages[-1]),
         "Report": workspace.report,
     }
-    print()
+    print(f"\n{'Spent:':15}{read_spent(workspace.spent)}")
     for title, path in (places if stage is None else {"Output": workspace.data / stage}).items():
         print(f"{title + ':':15}{path}")
 
@@ -84,21 +94,67 @@ def stage(name: Annotated[str, typer.Argument(help="The stage's name in dvc.yaml
     import asyncio
 
     from reflex_factory.flows.server import prefect_server
-    from reflex_factory.workspace.no_logs import publish_no_logs
+    from reflex_factory.workspace.idle import publish_if_idle
     from reflex_factory.workspace.probe import probe
 
     workspace = _enter(name)
     with workspace.locked():
         if name == "probe":
-            probe(workspace)
-            return
-        if name == "logs" and not workspace.settings.logs.files:
-            publish_no_logs(workspace)
-            return
-        with prefect_server(workspace.scratch):
-            from reflex_factory.flows.stages import STAGE_FLOWS
+            # Every run starts here, and with a whole budget.
+            workspace.spent.unlink(missing_ok=True)
+            for env_id, changes in asyncio.run(probe(workspace)).items():
+                print(*(f"{env_id}: {each}" for each in changes), sep="\n")
+        elif not publish_if_idle(workspace, name):
+            with prefect_server(workspace.scratch):
+                from reflex_factory.flows.stages import run_stage
 
-            print(asyncio.run(STAGE_FLOWS[name](workspace.root)), flush=True)
+                print(asyncio.run(run_stage(workspace, name)), flush=True)
+
+
+def status(as_json: JsonFlag = False) -> None:
+    """Say what is stale and why, and about what a run would spend. No model is called."""
+    import asyncio
+
+    from reflex_factory.tasks.status import workspace_status
+
+    workspace = _enter(None)
+    with workspace.locked(), stray_output_to_stderr():
+        found = asyncio.run(workspace_status(workspace))
+    if as_json:
+        print_json(found)
+        return
+    for env_id, changes in found["changes"].items():
+        print(*(f"{env_id}: {each}" for each in changes), sep="\n")
+    stale = {name: each for name, each in found["stages"].items() if each["stale"]}
+    if not stale:
+        print("Everything is up to date.")
+        return
+
+    def cost(each: dict[str, Any]) -> list[str]:
+        return [
+            f"{each['calls']:,}",
+            "no price" if each["dollars"] is None else f"{each['dollars']:,.2f}",
+        ]
+
+    rows = [[name, "; ".join(each["why"]), *cost(each)] for name, each in stale.items()]
+    print_table(["stale", "why", "calls", "dollars"], [*rows, ["all", "", *cost(found)]])
+    print("Calls and dollars are rough. Cached replies cost nothing, and are not taken off.")
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The UI's port on loopback.")] = 4200,
+) -> None:
+    """Run the Prefect UI and the two scheduled deployments, until stopped."""
+    from reflex_factory.flows.server import prefect_server, sole_server
+
+    workspace = _with_repository(_enter(None))
+    with sole_server(workspace.scratch) as address, prefect_server(workspace.scratch, port) as url:
+        from reflex_factory.flows.deployments import deployments, serve_deployments
+
+        served = deployments(workspace)
+        address.write_text(url)
+        print(f"Serving factory and remine at {url.removesuffix('/api')}/deployments", flush=True)
+        serve_deployments(served)
 
 
 def join(

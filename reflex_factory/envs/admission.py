@@ -2,9 +2,10 @@
 
 import json
 import re
+from collections.abc import AsyncIterator
 from typing import Any
 
-from reflex_factory.envs.protocol import Candidate, EnvDefinition
+from reflex_factory.envs.protocol import Candidate, EnvDefinition, Environment
 from reflex_factory.envs.templates import filled
 from reflex_factory.schemas.errors import CodeCrashedError
 from reflex_factory.schemas.messages import Message, ToolCall
@@ -66,16 +67,32 @@ def _from_result(value: Any, result: str) -> Any:
         raise _RejectedError(f"it names a field that the last result lacks: {result}") from error
 
 
+async def reference_run(env: Environment, task: Task) -> AsyncIterator[tuple[ToolCall, Message]]:
+    """The plan's calls, filled in from the results before them. It ends where one cannot be."""
+    last = ""
+    for step in task.plan:
+        try:
+            call = ToolCall(name=step.name, arguments=_from_result(step.arguments, last))
+        except _RejectedError:
+            return
+        result = await env.call(call)
+        yield call, result
+        if result.error:
+            return
+        last = result.content
+
+
 async def _with_expectations(definition: EnvDefinition, candidate: Candidate) -> Task:
     """Runs the reference plan, to learn the changes and the facts that the task asks for."""
     task = candidate.task
-    env, plan, last = definition.open(task.id), [], ""
-    for step in task.plan:
-        plan.append(ToolCall(name=step.name, arguments=_from_result(step.arguments, last)))
-        result = await env.call(plan[-1])
+    env, last = definition.open(task.id), ""
+    plan: list[ToolCall] = []
+    async for call, result in reference_run(env, task):
         if result.error:
-            raise _RejectedError(f"the reference call to {step.name} fails: {result.content}")
-        last = result.content
+            raise _RejectedError(f"the reference call to {call.name} fails: {result.content}")
+        plan, last = [*plan, call], result.content
+    if len(plan) < len(task.plan):
+        raise _RejectedError(f"it names a field that the last result lacks: {last}")
     changes = await env.changes(task.checks)
     if changes and not any(definition.spec.traits(step.name).writes for step in plan):
         raise _RejectedError("a tool that is marked read_only changes the database")
@@ -88,7 +105,9 @@ async def _with_expectations(definition: EnvDefinition, candidate: Candidate) ->
     return task
 
 
-def _split(task: Task, settings: EnvironmentSettings) -> Split:
+def _split(task: Task, settings: EnvironmentSettings, earlier: Split | None) -> Split:
+    if earlier and (earlier in ("dev", "test") or task.env_id not in settings.held_out):
+        return earlier
     # Hashing the values keeps tasks about the same records together, and survives a renamed tool.
     values = sorted({str(value) for step in task.plan for value in step.arguments.values()})
     position = unit(task.env_id, values or task.id)
@@ -129,5 +148,6 @@ async def admit_tasks(
         if isinstance(verdict, Dropped):
             rejected.append(verdict)
         else:
-            admitted.append(verdict.model_copy(update={"split": _split(verdict, settings)}))
+            split = _split(verdict, settings, candidate.split)
+            admitted.append(verdict.model_copy(update={"split": split}))
     return admitted, rejected

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from reflex_factory.envs.migrations import read_spec
 from reflex_factory.envs.native import NativeDefinition
 from reflex_factory.envs.protocol import EnvDefinition, EnvSpec
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.atomic import write_bytes
-from reflex_factory.store.user_files import as_yaml, read_yaml, shown
+from reflex_factory.store.user_files import as_yaml, shown
 
 BFCL = "bfcl:"
 
@@ -17,7 +18,7 @@ def write_spec(folder: Path, spec: EnvSpec) -> None:
 
 def load_definition(folder: Path) -> EnvDefinition:
     """Back ends are imported when they are needed: some are slow to load, or only for POSIX."""
-    spec = read_yaml(folder / "env.yaml", EnvSpec)
+    spec = read_spec(folder)
     if spec.mcp:
         from reflex_factory.envs.mcp.definition import McpDefinition
 
@@ -39,3 +40,8 @@ def load_definition(folder: Path) -> EnvDefinition:
 
         return SandboxedDefinition(folder, spec)
     return NativeDefinition(folder)
+
+
+def close_definition(definition: EnvDefinition) -> None:
+    """Ends its servers, if it has any, so that another definition may use them."""
+    getattr(definition, "close", lambda: None)()

@@ -11,13 +11,14 @@ from typing import Any
 
 from reflex_factory.envs.database import InitialState
 from reflex_factory.envs.functions import FunctionTool, load_tools
-from reflex_factory.envs.protocol import Candidate, EnvSpec, check_traits, invalid_call
+from reflex_factory.envs.migrations import read_spec, with_former_names
+from reflex_factory.envs.protocol import Candidate, check_traits, invalid_call
 from reflex_factory.envs.templates import TemplateDefinition
 from reflex_factory.schemas.errors import ToolError
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec, tool_error
 from reflex_factory.schemas.records import Change, Snapshot, Task
 from reflex_factory.store.hashing import unit
-from reflex_factory.store.user_files import read_yaml, shown
+from reflex_factory.store.user_files import shown
 
 CLOCK_START = datetime(2030, 1, 7, 9, 0)
 
@@ -86,14 +87,14 @@ class NativeDefinition(TemplateDefinition):
     def __init__(self, folder: Path) -> None:
         self.id = folder.name
         self.folder = folder
-        self.spec = read_yaml(folder / "env.yaml", EnvSpec)
+        self.spec = read_spec(folder)
         self._functions = load_tools(folder / "tools.py")
         self._initial = InitialState(folder / "database.sql")
         check_traits(self.spec.tools, self.tools, shown(folder / "env.yaml"))
 
     @cached_property
     def tools(self) -> list[ToolSpec]:
-        return [function.spec for function in self._functions.values()]
+        return with_former_names([each.spec for each in self._functions.values()], self.folder)
 
     def open(self, seed: str) -> NativeEnvironment:
         return NativeEnvironment(self._initial, self._functions, seed)

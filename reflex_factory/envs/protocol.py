@@ -15,7 +15,7 @@ from pydantic import Field
 from reflex_factory.envs.mcp.settings import McpSettings
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import KINDS, Kind, Message, Record, ToolCall, ToolSpec
-from reflex_factory.schemas.records import Change, Snapshot, Task, Verdict
+from reflex_factory.schemas.records import Change, Snapshot, Split, Task, Verdict
 
 
 class Environment(Protocol):
@@ -83,6 +83,7 @@ class Candidate:
     task: Task
     row: dict[str, Any]
     check: str | None
+    split: Split | None = None
 
 
 class EnvDefinition(Protocol):
@@ -133,7 +134,8 @@ def check_traits(declared: dict[str, ToolTraits], tools: Sequence[ToolSpec], whe
                 f"Its arguments: {', '.join(arguments)}."
             )
         for helper in helpers:
-            if needed := sorted(set(schemas[helper].get("required", [])) - set(arguments)):
+            carried = carried_over(ToolCall(name=name, arguments=arguments), helper, tools)
+            if needed := sorted(set(schemas[helper].get("required", [])) - set(carried.arguments)):
                 raise FactoryError(
                     f"{where}: {helper} needs {needed[0]}, which a call to {name} does not "
                     "carry. Arguments are passed on by name, so name them alike."
@@ -141,9 +143,15 @@ def check_traits(declared: dict[str, ToolTraits], tools: Sequence[ToolSpec], whe
 
 
 def carried_over(call: ToolCall, target: str, tools: Sequence[ToolSpec]) -> ToolCall:
-    """A call to `target` with those of `call`'s arguments that it takes."""
-    accepted = next(tool for tool in tools if tool.name == target).parameters["properties"]
-    arguments = {name: value for name, value in call.arguments.items() if name in accepted}
+    """A call to `target` with those of `call`'s arguments that it takes, under any name so far."""
+    by_name = {tool.name: tool for tool in tools}
+    taker, giver = by_name[target], by_name.get(call.name)
+    arguments = {}
+    for name, value in call.arguments.items():
+        former = [old for old, new in (giver.formerly if giver else {}).items() if new == name]
+        names = (taker.formerly.get(each, each) for each in (name, *former))
+        if taken := next((each for each in names if each in taker.parameters["properties"]), None):
+            arguments[taken] = value
     return ToolCall(name=target, arguments=arguments)
 
 

@@ -4,12 +4,14 @@ import re
 import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 from ruamel.yaml import YAML
 
+from reflex_factory.envs.migrations import migrated_task, read_migrations
 from reflex_factory.envs.protocol import Candidate, Environment, EnvSpec
 from reflex_factory.envs.verifier import verify
 from reflex_factory.ordering import in_turns
@@ -145,7 +147,15 @@ class TemplateDefinition(ABC):
         """The initial state as text, by table or file, as far as it can be read directly."""
 
     def candidates(self) -> list[Candidate]:
-        return candidates(self)
+        migrations = read_migrations(self.folder)
+        return [
+            replace(
+                each,
+                task=migrated_task(each.task, migrations),
+                split=proposed.split if (proposed := migrations.plans.get(each.task.id)) else None,
+            )
+            for each in candidates(self)
+        ]
 
     async def verdict(self, task: Task, messages: list[Message], env: Environment) -> Verdict:
         return verify(task, self.spec, messages, await env.changes(task.checks))

@@ -34,6 +34,10 @@ def _effects(changes: list[Change], spec: EnvSpec) -> Counter[Any]:
     return effects
 
 
+def same_effects(first: list[Change], second: list[Change], spec: EnvSpec) -> bool:
+    return _effects(first, spec) == _effects(second, spec)
+
+
 def _diff(wanted: list[Change], made: list[Change], spec: EnvSpec) -> list[Difference]:
     def marked(changes: list[Change], others: list[Change]) -> Iterator[tuple[Change, bool]]:
         unclaimed = _effects(others, spec)

@@ -10,8 +10,10 @@ from reflex_factory.faults.injector import FaultInjector
 from reflex_factory.models.protocol import Model
 from reflex_factory.schemas.errors import ServerUnavailableError
 from reflex_factory.schemas.guard_rules import Rules
-from reflex_factory.schemas.messages import Message, ToolSpec
+from reflex_factory.schemas.messages import Message, ToolSpec, exchanges
 from reflex_factory.schemas.records import Snapshot, Task, Trajectory, Variant, Verdict
+from reflex_factory.store.carry import Objection
+from reflex_factory.store.hashing import digest
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,12 @@ class Case:
     @property
     def call_limit(self) -> int:
         return self.definition.spec.max_calls or self.max_calls
+
+    @property
+    def basis(self) -> str:
+        """All that a run of it depends on, apart from the tools and the model."""
+        task = self.task.model_dump(exclude={"split"})
+        return digest(task, self.variant, self.definition.spec.system_prompt, self.call_limit)
 
     def opening(self) -> list[Message]:
         prompt = self.definition.spec.system_prompt
@@ -103,13 +111,13 @@ class Case:
 
     async def _replay(self, env: Environment, messages: list[Message]) -> list[Message]:
         """What the calls give when they are made again."""
-        results = []
+        results: list[Message] = []
         for index, message in enumerate(messages):
             stored = (each for each in messages[index + 1 :] if each.role == "tool")
             for call in message.tool_calls:
                 before = next(stored, None)
                 note = before.guard if before else None
-                if before and note and note.refused:
+                if before and (len(results) >= self.call_limit or (note and note.refused)):
                     results.append(before)
                     continue
                 result = await answer_call(env, call, self.user.withheld_tools(messages[:index]))
@@ -133,3 +141,14 @@ class Case:
     async def replays_to_pass(self, messages: list[Message]) -> bool:
         verdict = await self.verdict_on_replay(messages)
         return verdict is not None and verdict.passed
+
+    async def objection(self, messages: list[Message], *, passed: bool) -> Objection:
+        """Why a stored run no longer holds, if it does not."""
+        env = self.open()
+        results = await self._replay(env, messages)
+        for (call, then), now in zip(exchanges(messages), results, strict=True):
+            if then != now:
+                return f"{call.name} answers differently", now.content[:200]
+        if (await self.definition.verdict(self.task, messages, env)).passed != passed:
+            return "its verdict has changed", ""
+        return None

@@ -62,10 +62,9 @@ async def regraded(folder: Path, environments: Path) -> tuple[Results, Manifest,
         )
         for run in runs:
             case = book[run.variant_id]
-            graded = run.verdict and run.outcome != "call_cap"
-            if graded and (verdict := await case.verdict_on_replay(run.messages)):
+            if run.verdict and (verdict := await case.verdict_on_replay(run.messages)):
                 run = run.model_copy(update={"verdict": verdict, "success": verdict.passed})
             else:
-                kept += bool(graded)
+                kept += bool(run.verdict)
             results[run.model].append((case, run))
     return results, manifest, kept

@@ -9,6 +9,8 @@ import numpy as np
 from scipy import stats
 
 RESAMPLES = 2000
+# Enough for a small p to stay small after a correction for dozens of comparisons.
+PERMUTATIONS = 20_000
 
 
 @dataclass(frozen=True)
@@ -74,8 +76,8 @@ def _p_value(differences: Sequence[Observation]) -> float | None:
         (np.array(list(by_task.values())),),
         np.sum,
         permutation_type="samples",
-        n_resamples=RESAMPLES,
-        batch=100,
+        n_resamples=PERMUTATIONS,
+        batch=500,
         rng=np.random.default_rng(0),
     )
     return round(float(test.pvalue), 4)

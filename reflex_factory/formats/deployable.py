@@ -9,6 +9,7 @@ from typing import Any
 from reflex_factory.evaluation.policies import embedded_policy, manifest_of, run_policies
 from reflex_factory.evaluation.scores import scoreboard
 from reflex_factory.evaluation.selection import MAIN, scoped_cases
+from reflex_factory.models.cache import ReplyStore
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.models.sources import weights_hash
 from reflex_factory.report.score_table import ScoreTable, headline_tables
@@ -27,7 +28,7 @@ async def _dev_scores(workspace: Workspace) -> dict[str, Any]:
     scopes = scoped_cases(workspace.books().values(), "dev", settings)
     policies = [embedded_policy(*each, evaluate) for each in workspace.policies().items()]
     scope, cases = next(iter(scopes.items()))
-    async with ModelHub(workspace.replies, settings.seed) as models:
+    async with ModelHub(ReplyStore(workspace.replies), settings.seed) as models:
         results = await run_policies(policies, cases, settings, models, Aids(workspace.books))
     return await scoreboard(results, manifest_of(policies, {scope: cases}, "dev", settings))
 

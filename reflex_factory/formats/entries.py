@@ -57,8 +57,10 @@ def _has_a_record_per_line(file: io.TextIOWrapper) -> bool:
     if lines and not lines[0].lstrip().startswith(("[", "{")):
         return True
     whole = [line for line in lines if line[0] in "[{" and _line("", line).problem is None]
-    if len(whole) != 1 or len(lines) == 1:
+    if len(whole) != 1:
         return len(whole) > 1
+    if len(lines) == 1:
+        return lines[0].startswith("{")
     # The last item of a list has no comma, and so can look like a record's line.
     return lines[0] in whole or not (lines[0].startswith("[") or lines[0].endswith("["))
 

@@ -54,4 +54,4 @@ def price_of(settings: ModelSettings) -> tuple[float, float] | None:
 
 
 def dollars(usage: Usage, price: tuple[float, float]) -> float:
-    return round((usage.prompt_tokens * price[0] + usage.completion_tokens * price[1]) / MILLION, 6)
+    return round((usage.prompt_tokens * price[0] + usage.completion_tokens * price[1]) / MILLION, 9)

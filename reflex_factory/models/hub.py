@@ -1,17 +1,20 @@
 """Turns settings into models. A back end is loaded on the first reply that is not cached."""
 
+import asyncio
+from contextlib import nullcontext
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Protocol, Self
 
-from reflex_factory.models.cache import ReplyCache
+from reflex_factory.models.allowance import Allowance
+from reflex_factory.models.cache import ReplyCache, ReplyStore
 from reflex_factory.models.endpoints import LiteLLMEndpoint, OpenAIEndpoint
+from reflex_factory.models.ledger import Ledger
 from reflex_factory.models.memory import release_memory
 from reflex_factory.models.protocol import Model, Request
 from reflex_factory.models.sources import weights_hash
 from reflex_factory.models.wire import wire_messages
 from reflex_factory.schemas.messages import Message
-from reflex_factory.schemas.settings import ModelSettings
+from reflex_factory.schemas.settings import Budget, ModelSettings
 from reflex_factory.store.hashing import digest
 
 
@@ -37,12 +40,24 @@ def _load(settings: ModelSettings, seed: int) -> Backend:
 
 
 class ManagedModel:
-    def __init__(self, settings: ModelSettings, cache: ReplyCache | None, seed: int) -> None:
+    def __init__(
+        self,
+        settings: ModelSettings,
+        cache: ReplyCache | None,
+        seed: int,
+        allowance: Allowance,
+        share: int,
+    ) -> None:
         self.name = settings.name
         self.settings = settings
         self.calls = 0
         self._cache = cache
         self._seed = seed
+        self._allowance = allowance
+        # A call is checked against the budget only when its turn has come.
+        limited = allowance.binds(settings) or share > 1
+        slots = settings.concurrency if settings.embedded else max(1, settings.concurrency // share)
+        self._slots = asyncio.Semaphore(slots) if limited else nullcontext()
         self._backend: Backend | None = None
 
     @cached_property
@@ -54,15 +69,19 @@ class ManagedModel:
             return await self._call(request)
         return await self._cache.get(self._key(request), lambda: self._call(request))
 
-    def forget(self, request: Request) -> None:
+    async def forget(self, request: Request) -> None:
         if self._cache:
-            self._cache.forget(self._key(request))
+            await self._cache.store.forget(self._key(request))
 
     def _key(self, request: Request) -> str:
         shown = wire_messages(request.messages, reasoning=True)
         return digest(self._identity, shown, request.tools, request.sample)
 
     async def _call(self, request: Request) -> Message:
+        async with self._slots:
+            return await self._allowance.call(self.settings, request, lambda: self._send(request))
+
+    async def _send(self, request: Request) -> Message:
         if self._backend is None:
             self._backend = _load(self.settings, self._seed)
         self.calls += 1
@@ -76,17 +95,27 @@ class ManagedModel:
 
 
 class ModelHub:
-    """Roles with equal settings share one model."""
+    """Roles with equal settings share one model. `share` is how many hubs use each endpoint."""
 
-    def __init__(self, cache_path: Path | None = None, seed: int = 0) -> None:
-        self._cache = ReplyCache(cache_path) if cache_path else None
+    def __init__(
+        self,
+        replies: ReplyStore | None = None,
+        seed: int = 0,
+        allowance: Allowance | None = None,
+        share: int = 1,
+    ) -> None:
+        self._cache = ReplyCache(replies) if replies else None
+        self.allowance = allowance or Allowance(Ledger(Budget()), Budget())
+        self._share = share
         self._seed = seed
         self._models: dict[str, ManagedModel] = {}
 
     def get(self, settings: ModelSettings) -> ManagedModel:
         key = settings.model_dump_json(exclude={"tasks", "strategy"})
         if key not in self._models:
-            self._models[key] = ManagedModel(settings, self._cache, self._seed)
+            self._models[key] = ManagedModel(
+                settings, self._cache, self._seed, self.allowance, self._share
+            )
         return self._models[key]
 
     @property
@@ -102,5 +131,5 @@ class ModelHub:
 
     async def __aexit__(self, *exception: object) -> None:
         if self._cache:
-            self._cache.close()
+            self._cache.cancel()
         await self.unload()

@@ -18,7 +18,7 @@ async def calls_tools(model: ManagedModel) -> bool:
         reply = await model.reply(Request(messages, [WEATHER]))
         if not reply.tool_calls:
             # The user will mend the server and try again.
-            model.forget(Request(messages, [WEATHER]))
+            await model.forget(Request(messages, [WEATHER]))
             return False
         results = [Message(role="tool", content='{"celsius": 19}')] * len(reply.tool_calls)
         await model.reply(Request([*messages, reply, *results], [WEATHER]))

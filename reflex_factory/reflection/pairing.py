@@ -1,6 +1,7 @@
 """Pairs each failure with a success on the same task under the same noise."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -14,6 +15,7 @@ from reflex_factory.reflection.turning_point import turning_point
 from reflex_factory.schemas.errors import ModelUnavailableError
 from reflex_factory.schemas.records import OUTAGE, Dropped, Pair, Trajectory
 from reflex_factory.schemas.settings import PairSettings
+from reflex_factory.store.hashing import digest
 
 Source = Literal["pool", "reflexion", "reference"]
 
@@ -50,8 +52,30 @@ async def make_pair(case: Case, success: Trajectory, failure: Trajectory, source
     )
 
 
+@dataclass(frozen=True)
+class Reflector:
+    """`earlier` has the bases on which Reflexion has been tried, each with its success, if any."""
+
+    model: Model
+    basis: str = ""
+    earlier: Mapping[str, Trajectory | None] = field(default_factory=dict)
+
+    async def success(
+        self, case: Case, failure: Trajectory, rounds: int, basis: str
+    ) -> Trajectory | None:
+        known = self.earlier.get(basis)
+        if basis in self.earlier and not (
+            known and await case.objection(known.messages, passed=True)
+        ):
+            return known
+        retry = await try_again(case, self.model, failure, rounds)
+        if retry.exclusion:
+            raise ModelUnavailableError(retry.exclusion)
+        return retry if retry.success else None
+
+
 async def _pair_variant(
-    case: Case, runs: list[Trajectory], reflector: Model | None, settings: PairSettings
+    case: Case, runs: list[Trajectory], reflector: Reflector | None, settings: PairSettings
 ) -> Pairing:
     found = Pairing()
     failures = [run for run in runs if not run.success]
@@ -59,14 +83,16 @@ async def _pair_variant(
         (run for run in runs if run.success), key=lambda run: len(run.messages), default=None
     )
     source: Source = "pool"
+    basis = ""
     if success is None and reflector:
         try:
-            retry = await try_again(case, reflector, failures[0], settings.reflexion_rounds)
-            if retry.exclusion:
-                raise ModelUnavailableError(retry.exclusion)
-            if retry.success:
-                success, source = retry, "reflexion"
+            basis = digest(
+                reflector.basis, case.basis, failures[0].messages, settings.reflexion_rounds
+            )
+            success = await reflector.success(case, failures[0], settings.reflexion_rounds, basis)
+            source = "reflexion"
         except ModelUnavailableError as error:
+            basis = ""
             found.drop(failures[0], OUTAGE, str(error))
     if success is None and settings.reference_fallback:
         success, source = await case.run(ScriptedAgent(case)), "reference"
@@ -75,12 +101,13 @@ async def _pair_variant(
             found.drop(failure, "no success to pair it with")
         return found
     found.fallbacks = [] if source == "pool" else [success]
-    found.pairs = [await make_pair(case, success, failure, source) for failure in failures]
+    pairs = [await make_pair(case, success, failure, source) for failure in failures]
+    found.pairs = [pair.model_copy(update={"basis": basis}) for pair in pairs]
     return found
 
 
 async def pair_trajectories(
-    cases: Casebook, trajectories: list[Trajectory], reflector: Model, settings: PairSettings
+    cases: Casebook, trajectories: list[Trajectory], reflector: Reflector, settings: PairSettings
 ) -> Pairing:
     pairing = Pairing()
     by_variant: dict[str, list[Trajectory]] = defaultdict(list)

@@ -10,6 +10,8 @@ from reflex_factory.schemas.messages import UNSURE, ToolSpec
 from reflex_factory.schemas.records import Dropped, Recovery, Skill, Step, Trigger
 
 IDENTIFIER = re.compile(r"\b[a-z][a-z0-9]*(?:_[a-z0-9]+)+\b")
+# A one-word parameter counts only where it is written as one, and not in plain prose.
+AS_A_NAME = r"""(?=[`'"=]| (set to|corrected|["{=]))"""
 
 
 @dataclass
@@ -51,12 +53,19 @@ def new_skill(
 
 
 def unknown_names(skill: Skill, tools: list[ToolSpec]) -> list[str]:
-    """Tools that the skill names and the environment lacks, in its fields or in its words."""
+    """Tools and parameters that the skill names and the environment lacks."""
     real = {tool.name for tool in tools}
     named = {skill.trigger.tool, *(step.tool for step in skill.steps if step.tool)}
     arguments = {name for tool in tools for name in tool.parameters["properties"]}
     written = {word for step in skill.steps for word in IDENTIFIER.findall(step.say)}
-    return sorted((named | (written - arguments)) - real)
+    former = {tool.name: tool.formerly for tool in tools}
+    vanished = {
+        old
+        for step in skill.steps
+        for old in former.get(step.tool or "", {})
+        if re.search(rf"\b{re.escape(old)}\b" + AS_A_NAME * ("_" not in old), step.say)
+    }
+    return sorted(((named | (written - arguments)) - real) | vanished)
 
 
 def is_actionable(skill: Skill) -> bool:

@@ -1,7 +1,8 @@
 """The behaviour policy writes SR, KR and UR rows. Only those that pass the verifier are kept."""
 
-from collections.abc import Coroutine, Hashable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Coroutine, Hashable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import cycle
 from typing import Any
 
@@ -28,6 +29,8 @@ from reflex_factory.schemas.records import (
     Trigger,
 )
 from reflex_factory.schemas.settings import Placement, SynthesizeSettings
+from reflex_factory.store.carry import Carry, Objection
+from reflex_factory.store.hashing import digest
 
 Attempt = Coroutine[Any, Any, Row | Dropped]
 
@@ -101,6 +104,9 @@ class Synthesizer:
     user: Model | None
     placement: Placement
     settings: SynthesizeSettings
+    # Of the models and settings that write a row.
+    basis: str = ""
+    earlier: Carry[Row] = field(default_factory=Carry)
 
     async def rows(
         self, cases: list[Case], evidence: list[Evidence], sampled: list[Trajectory]
@@ -125,7 +131,10 @@ class Synthesizer:
         reflected = failures[: settings.sr] if "SR" in settings.kinds else []
         for each, skill in reflected:
             links = {"skill_id": skill.id, "pair_id": each.pair.id}
-            yield self._write("SR", each.pair.id, each.case, each.start, guided, **links)
+            write = partial(self._write, "SR", each.pair.id, each.case, each.start, guided, **links)
+            yield self._unless_kept(
+                f"SR/{each.pair.id}", each.case, write, skill, each.start.messages
+            )
         if "KR" in settings.kinds:
             covered = [
                 (case, skills[cue]) for case in cases if (cue := _trigger(case)) and cue in skills
@@ -135,10 +144,16 @@ class Synthesizer:
             covered = in_turns(covered, lambda each: _situation(each[0]))
             covered.sort(key=lambda each: each[0].variant.id in seen)
             for case, skill in covered[: settings.kr]:
-                yield self._write("KR", case.variant.id, case, None, guided, skill_id=skill.id)
+                write = partial(
+                    self._write, "KR", case.variant.id, case, None, guided, skill_id=skill.id
+                )
+                yield self._unless_kept(f"KR/{case.variant.id}", case, write, skill)
         if "UR" in settings.kinds:
             for (each, skill), style in zip(failures[: settings.ur], cycle(settings.corrections)):
-                yield self._corrected(each, skill, style)
+                correct = partial(self._corrected, each, skill, style)
+                yield self._unless_kept(
+                    f"UR/{each.pair.id}", each.case, correct, skill, each.failure.messages
+                )
         if "OWN" in settings.kinds:
             # Faults that need no skill belong in the corpus too. With no row in which it rightly
             # stops, a policy learns to retry a dead tool for ever.
@@ -149,7 +164,26 @@ class Synthesizer:
                 if _trigger(case) not in skills and _cue(_trigger(case)) in solved
             ]
             for case in in_turns(unaided, _situation)[: settings.own]:
-                yield self._write("OWN", case.variant.id, case, None, list)
+                write = partial(self._write, "OWN", case.variant.id, case, None, list)
+                yield self._unless_kept(f"OWN/{case.variant.id}", case, write)
+
+    async def _unless_kept(
+        self,
+        row_id: str,
+        case: Case,
+        write: Callable[[], Attempt],
+        skill: Skill | None = None,
+        history: list[Message] | None = None,
+    ) -> Row | Dropped:
+        basis = digest(self.basis, case.basis, skill and (skill.id, skill.steps), history)
+
+        async def objection(row: Row) -> Objection:
+            return await case.objection(row.messages, passed=True)
+
+        kept = await self.earlier.take(row_id, basis, objection)
+        # A row that still holds teaches with today's tools in its prompt.
+        tools = {"tools": case.tools} if isinstance(kept, Row) else {}
+        return (kept or await write()).model_copy(update={"basis": basis} | tools)
 
     async def _corrected(
         self, evidence: Evidence, skill: Skill, style: CorrectionStyle

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,9 @@ from typing import Any
 from reflex_factory.reflection.guidance import steps_in_words
 from reflex_factory.report.shelves import Shelf
 from reflex_factory.schemas.messages import Message
-from reflex_factory.schemas.records import Dropped, Pair, Row, Skill, Trajectory, Variant
+from reflex_factory.schemas.records import Dropped, Pair, Retired, Row, Skill, Trajectory, Variant
 
-SHELVES = ("runs", "pairs", "skills", "rows", "dropped")
+SHELVES = ("runs", "pairs", "skills", "rows", "dropped", "retired")
 
 
 @dataclass
@@ -53,6 +53,7 @@ class Library:
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True)
         self.shelves = {name: Shelf(folder, name) for name in SHELVES}
+        self.retired: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
         # Episodes and successes, by source, model, a column of the index, and its value.
         self.episodes: Counter[tuple[str, str, str, str]] = Counter()
         self.successes: Counter[tuple[str, str, str, str]] = Counter()
@@ -189,9 +190,11 @@ class Library:
             replays=proof,
         )
 
-    def add_dropped(self, stage: str, dropped: list[Dropped]) -> None:
+    def add_dropped(self, stage: str, dropped: Sequence[Dropped | Retired]) -> None:
         for each in dropped:
-            self.shelves["dropped"].add(
+            if isinstance(each, Retired):
+                self.retired[each.env_id][stage, each.reason] += 1
+            self.shelves["retired" if isinstance(each, Retired) else "dropped"].add(
                 each.model_dump() | {"stage": stage, "links": {}},
                 what=each.id,
                 detail=each.detail,

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 from reflex_factory.report.library import Library
 from reflex_factory.report.score_table import boards
+from reflex_factory.schemas.contracts import History
 from reflex_factory.schemas.messages import FAMILIES, KINDS
 from reflex_factory.schemas.records import NOISE_KINDS
 
@@ -22,6 +23,12 @@ FUNNEL = [
     ("resft", "rows trained on", None),
     ("orpo", "rl tasks", None),
 ]
+RETIRED = {
+    "environments": "tasks",
+    "sample": "trajectories",
+    "mine": "skills",
+    "synthesize": "rows",
+}
 COLUMNS = {"kind": ("clean", *KINDS, *NOISE_KINDS), "family": FAMILIES}
 
 
@@ -122,3 +129,21 @@ def intervals(evaluation: dict[str, Any]) -> dict[str, dict[str, Any]]:
         }
         for condition in conditions
     }
+
+
+def latest_changes(history: History, library: Library) -> list[dict[str, Any]]:
+    return [
+        {
+            "environment": env_id,
+            "changes": changes,
+            "retired": [
+                (
+                    f"{count} {RETIRED[stage]}: {reason}",
+                    _link("retired", environment=env_id, stage=stage, reason=reason),
+                )
+                for (stage, reason), count in library.retired[env_id].items()
+            ],
+        }
+        for revision in history.revisions[-1:]
+        for env_id, changes in revision.items()
+    ]

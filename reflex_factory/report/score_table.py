@@ -10,6 +10,7 @@ from reflex_factory.schemas.records import CONDITIONS
 SCOPES = {
     "unseen_environments": "Held-out environments",
     "unseen_tasks": "Unseen tasks of trained environments",
+    "changed": "Environments whose tools have changed",
 }
 SIGNIFICANT = 0.05
 MEASURES = {

@@ -9,13 +9,13 @@ from reflex_factory.evaluation.saved import MANIFEST, SCORES, read_manifest, sav
 from reflex_factory.prompts import render_template
 from reflex_factory.report.curves import charts
 from reflex_factory.report.library import Library, Mined
-from reflex_factory.report.overview import FUNNEL, funnel, heat_maps, intervals
+from reflex_factory.report.overview import FUNNEL, funnel, heat_maps, intervals, latest_changes
 from reflex_factory.report.score_table import SCOPES, detail_tables, headline_tables
 from reflex_factory.report.shelves import PER_CHUNK
 from reflex_factory.schemas.logged import LOGS
 from reflex_factory.store import tables
 from reflex_factory.store.atomic import read_json
-from reflex_factory.store.tables import STAGE_TABLES, R, Table, dropped_by
+from reflex_factory.store.tables import STAGE_TABLES, R, Table, dropped_by, retired_by
 from reflex_factory.workspace.paths import Workspace
 
 ASSETS = Path(__file__).with_name("assets")
@@ -48,6 +48,7 @@ def _add_workspace(library: Library, workspace: Workspace) -> None:
         library.add_mined(mined)
         for stage in STAGE_TABLES:
             library.add_dropped(stage, read(dropped_by(stage), env_id))
+            library.add_dropped(stage, read(retired_by(stage), env_id))
     library.add_dropped(LOGS, read(dropped_by(LOGS), LOGS))
     if workspace.has(tables.LOGGED_SKILLS, LOGS):
         library.add_mined(Mined(skills=workspace.unvalidated_skills()))
@@ -72,8 +73,9 @@ def _add_evaluation(library: Library, name: str, folder: Path) -> dict[str, Any]
 
 
 def _saved(workspace: Workspace | None, included: list[Path]) -> Iterator[tuple[str, Path]]:
-    if workspace and (workspace.data / "evaluate" / MANIFEST).is_file():
-        yield "evaluate", workspace.data / "evaluate"
+    for stage in ("evaluate", "recheck"):
+        if workspace and (workspace.data / stage / MANIFEST).is_file():
+            yield stage, workspace.data / stage
     yield from ((folder.resolve().name, folder) for folder in included)
 
 
@@ -100,6 +102,7 @@ def write_site(
         "per_chunk": PER_CHUNK,
         "gates": list(data_docs),
         "evaluations": evaluations,
+        "changes": latest_changes(workspace.history(), library) if workspace else [],
         "funnel": funnel(metrics),
         "heat_maps": heat_maps(library),
         "charts": charts({stage: log["steps"] for stage, log in logs.items()}),

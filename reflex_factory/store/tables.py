@@ -9,6 +9,7 @@ from reflex_factory.schemas.records import (
     Dropped,
     LibraryEntry,
     Pair,
+    Retired,
     Row,
     Skill,
     Stored,
@@ -33,6 +34,10 @@ class Table(Generic[R]):
 
 def dropped_by(stage: str) -> Table[Dropped]:
     return Table(stage, "dropped", Dropped)
+
+
+def retired_by(stage: str) -> Table[Retired]:
+    return Table(stage, "retired", Retired)
 
 
 WORDINGS = Table(LOGS, "wordings", Wording)
@@ -60,11 +65,11 @@ CORPUS = Table("corpus", "rows", Row)
 EVALUATED = Table("evaluate", "trajectories", Trajectory)
 
 STAGE_TABLES: dict[str, list[Table[Any]]] = {
-    "environments": [TASKS, dropped_by("environments")],
+    "environments": [TASKS, dropped_by("environments"), retired_by("environments")],
     "faults": [VARIANTS, dropped_by("faults")],
-    "sample": [TRAJECTORIES, dropped_by("sample")],
+    "sample": [TRAJECTORIES, dropped_by("sample"), retired_by("sample")],
     "pair": [PAIRS, FALLBACKS, dropped_by("pair")],
-    "mine": [SKILLS, LIBRARY, dropped_by("mine")],
-    "synthesize": [ROWS, dropped_by("synthesize")],
+    "mine": [SKILLS, LIBRARY, dropped_by("mine"), retired_by("mine")],
+    "synthesize": [ROWS, dropped_by("synthesize"), retired_by("synthesize")],
     "corpus": [CORPUS, dropped_by("corpus")],
 }

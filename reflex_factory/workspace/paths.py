@@ -1,25 +1,29 @@
 """Finds a workspace and names its parts."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from pydantic import ValidationError
 
 from reflex_factory.envs.discovery import selected_folders
-from reflex_factory.envs.loading import load_definition
+from reflex_factory.envs.loading import close_definition, load_definition
 from reflex_factory.envs.protocol import EnvDefinition
 from reflex_factory.episodes.casebook import Casebook
+from reflex_factory.schemas.contracts import Contract, History, ToolChange
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.records import Skill
 from reflex_factory.schemas.settings import Settings
+from reflex_factory.store.atomic import read_json
 from reflex_factory.store.shards import read_shard
 from reflex_factory.store.tables import LOGGED_SKILLS, SKILLS, TASKS, VARIANTS, R, Table, dropped_by
 from reflex_factory.store.user_files import read_yaml
 
+MADE_FROM = "made_from.json"
 Reader = Callable[[Table[Any], str], list[Any]]
 
 
@@ -54,6 +58,9 @@ class Workspace:
         # All that DVC must not version: replies, staging, locks and Prefect's database.
         self.scratch = root / ".reflex"
         self.replies = self.scratch / "replies.sqlite"
+        self.spent = self.scratch / "spent.json"
+        self.contracts = self.data / "probe" / "contracts"
+        self.history_path = self.data / "probe" / "changes.json"
         self._definitions: dict[str, EnvDefinition] = {}
 
     @classmethod
@@ -80,6 +87,36 @@ class Workspace:
         if env_id not in self._definitions:
             self._definitions[env_id] = load_definition(self.folders[env_id])
         return self._definitions[env_id]
+
+    def close(self, env_id: str) -> None:
+        """It is loaded anew when it is next needed."""
+        if definition := self._definitions.pop(env_id, None):
+            close_definition(definition)
+
+    def contract(self, env_id: str) -> Contract | None:
+        """As the last probe found it."""
+        path = self.contracts / f"{env_id}.json"
+        with suppress(OSError, ValidationError):
+            return Contract.model_validate_json(path.read_bytes())
+        return None
+
+    def history(self) -> History:
+        return (
+            History.model_validate(read_json(self.history_path))
+            if self.history_path.is_file()
+            else History()
+        )
+
+    def made_from(self, stage: str) -> dict[str, Any] | None:
+        """What the stage's published output was made from."""
+        path = self.data / stage / MADE_FROM
+        return dict(read_json(path)) if path.is_file() else None
+
+    def changed_since(self, stage: str) -> dict[str, list[ToolChange]]:
+        """Nothing, if the stage has not run."""
+        made = self.made_from(stage)
+        changed = self.history().since(made["revisions"]) if made else {}
+        return {env_id: changes for env_id, changes in changed.items() if env_id in self.folders}
 
     def read(self, table: Table[R], env_id: str) -> list[R]:
         return read_shard(table.shard(self.data / table.stage, env_id), table.record_type)
@@ -130,6 +167,11 @@ class Workspace:
                 f"There is no {policy} checkpoint. Run `reflex-factory run {policy}`."
             )
         return str(self.checkpoint(policy))
+
+    def outdated_checkpoint(self) -> tuple[str, list[str]]:
+        """The last stage to have a checkpoint, and the environments that have changed since."""
+        trained = [stage for stage in self.trained_stages if self.checkpoint(stage).is_dir()]
+        return (trained[-1], list(self.changed_since(trained[-1]))) if trained else ("", [])
 
     def policies(self) -> dict[str, str]:
         return {name: self.weights(name) for name in ("base", *self.trained_stages)}

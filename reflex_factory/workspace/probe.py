@@ -8,14 +8,17 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from reflex_factory.drift.contracts import files_hash
 from reflex_factory.models.hub import model_identity
 from reflex_factory.models.sources import weights_hash
+from reflex_factory.schemas.contracts import ToolChange
 from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.schemas.settings import ModelSettings, Settings
 from reflex_factory.store.atomic import write_json
-from reflex_factory.store.hashing import digest_files, files_under
+from reflex_factory.store.hashing import digest, digest_files, files_under
 from reflex_factory.store.user_files import data_files
 from reflex_factory.workspace.paths import Workspace
+from reflex_factory.workspace.watching import take_contracts
 
 PACKAGE = Path(__file__).parent.parent
 _TASKS = ["schemas", "store", "envs", "ordering.py"]
@@ -32,6 +35,7 @@ STAGE_CODE = {
     "mine": _REFLECTION,
     "synthesize": _REFLECTION,
     "corpus": _REFLECTION,
+    "recheck": [],
     "resft": [
         *(f"training/{name}.py" for name in _RESFT),
         "formats/corpora.py",
@@ -162,24 +166,25 @@ def stage_stamp(workspace: Workspace, stage: str) -> dict[str, Any]:
     }
 
 
-def contract(workspace: Workspace, env_id: str) -> dict[str, Any]:
-    definition = workspace.definition(env_id)
+def contract_hash(workspace: Workspace, env_id: str) -> str:
+    """The files are hashed anew, for a stage that is run by hand with no probe before it."""
+    held_out = env_id in workspace.settings.environments.held_out
+    return digest(workspace.contract(env_id), files_hash(workspace.folders[env_id]), held_out)
+
+
+def made_from(workspace: Workspace, stage: str) -> dict[str, Any]:
+    """Kept with a stage's output, so that `status` can say why it is stale."""
+    parts = {name: digest(value)[:12] for name, value in stage_stamp(workspace, stage).items()}
     return {
         "format_version": FORMAT_VERSION,
-        "tools": definition.tools,
-        "held_out": env_id in workspace.settings.environments.held_out,
-        "files": digest_files(definition.folder, files_under(definition.folder)),
+        "revisions": len(workspace.history().revisions),
+        "stamp": parts,
     }
 
 
-def probe(workspace: Workspace) -> None:
-    contracts = workspace.data / "probe" / "contracts"
-    for env_id in workspace.folders:
-        write_json(contracts / f"{env_id}.json", contract(workspace, env_id))
-    contracts.mkdir(parents=True, exist_ok=True)
-    for path in contracts.glob("*.json"):
-        if path.stem not in workspace.folders:
-            path.unlink()
+async def probe(workspace: Workspace) -> dict[str, list[ToolChange]]:
+    """Returns how the tools have changed since the last one."""
+    revision = await take_contracts(workspace)
     for stage in STAGE_CODE:
         path = workspace.data / "probe" / "stages" / f"{stage}.json"
         marker = workspace.retry_marker(stage)
@@ -187,9 +192,12 @@ def probe(workspace: Workspace) -> None:
         pulled = json.loads(path.read_text()).get("retry") if path.is_file() else None
         retry = marker.read_text() if marker.is_file() else pulled
         stamp = stage_stamp(workspace, stage) | {"retry": retry}
+        if stage in ("environments", "evaluate"):
+            stamp["held_out"] = workspace.settings.environments.held_out
         if stage == "environments":
             # Beside the stamp, so that a new topic runs the stage and makes no shard stale.
             topics = workspace.settings.environments.build
             builder = _role(workspace.settings.models.builder) if topics else None
             stamp["build"] = {"topics": topics, "builder": builder}
         write_json(path, stamp)
+    return revision

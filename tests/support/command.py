@@ -7,7 +7,7 @@ import sysconfig
 from types import SimpleNamespace
 
 
-def start_command(*arguments, cwd, program="reflex-factory", **variables):
+def start_command(*arguments, cwd, program="reflex-factory", output=subprocess.PIPE, **variables):
     inherited = {
         name: value
         for name, value in os.environ.items()
@@ -18,8 +18,8 @@ def start_command(*arguments, cwd, program="reflex-factory", **variables):
         [program, *map(str, arguments)],
         cwd=cwd,
         env=inherited | {"PATH": path} | variables,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
+        stdout=output,
+        stderr=output,
         text=True,
         start_new_session=True,
         # A test run in the background inherits an ignored Ctrl-C.

@@ -1,11 +1,12 @@
 """A scripted small model: it knows the plans, and gives up at an error unless it is told more."""
 
+import asyncio
 import json
 import re
 
+from reflex_factory.envs.admission import admit_tasks
 from reflex_factory.envs.discovery import BUILTINS
-from reflex_factory.envs.native import NativeDefinition
-from reflex_factory.envs.templates import candidates
+from reflex_factory.envs.loading import close_definition, load_definition
 from reflex_factory.schemas.settings import EnvironmentSettings
 from tests.support.endpoint import call, say
 
@@ -17,13 +18,13 @@ VALUE = re.compile(r'(\w+) (set to )?("[^"]*"|[\d.]*\d)')
 
 
 class Timid:
-    def __init__(self):
-        definitions = [NativeDefinition(BUILTINS / name) for name in EnvironmentSettings().builtins]
-        self.plans = {
-            each.task.instruction: (each.task.plan, definition.spec)
-            for definition in definitions
-            for each in candidates(definition)
-        }
+    def __init__(self, folders=None):
+        self.plans = {}
+        for folder in folders or [BUILTINS / name for name in EnvironmentSettings().builtins]:
+            definition = load_definition(folder)
+            tasks, _ = asyncio.run(admit_tasks(definition, EnvironmentSettings()))
+            self.plans |= {task.instruction: (task.plan, definition.spec) for task in tasks}
+            close_definition(definition)
 
     def __call__(self, body):
         messages = body["messages"]

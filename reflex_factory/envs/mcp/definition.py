@@ -12,6 +12,7 @@ from reflex_factory.envs.mcp.live import ROOT, LiveServers
 from reflex_factory.envs.mcp.replay import Outcome, Replayer, Step, Trail
 from reflex_factory.envs.mcp.settings import McpSettings
 from reflex_factory.envs.mcp.volatile import with_tokens
+from reflex_factory.envs.migrations import with_former_names
 from reflex_factory.envs.protocol import Candidate, EnvSpec, check_traits, invalid_call
 from reflex_factory.envs.safe_tools import SafeTool, safe_tools
 from reflex_factory.envs.templates import TemplateDefinition
@@ -125,7 +126,7 @@ class McpDefinition(TemplateDefinition):
                 f"{where}: no server has {unknown[0]}. Their tools: {', '.join(self.listed)}."
             )
         offered = [alias for alias in self.mcp.only or self.listed if not self.withheld(alias)]
-        tools = [self.listed[alias].spec for alias in offered]
+        tools = with_former_names([self.listed[alias].spec for alias in offered], self.folder)
         # A tool that is hidden may keep its traits.
         traits = {
             name: each

@@ -7,6 +7,8 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from reflex_factory.envs.functions import load_tools
+from reflex_factory.envs.migrations import with_former_names
 from reflex_factory.envs.native import NativeDefinition, NativeEnvironment
 from reflex_factory.envs.protocol import Candidate, EnvSpec
 from reflex_factory.envs.sandbox.episodes import Calls, Host, RemoteEnvironment
@@ -45,6 +47,16 @@ class NativeHost(Host[NativeEnvironment]):
         return await self._definition.objection(given, Task.model_validate(task))
 
 
+class ToolLister:
+    """Lists the tools even if env.yaml no longer fits them."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def tools(self) -> list[ToolSpec]:
+        return [each.spec for each in load_tools(self._folder / "tools.py").values()]
+
+
 class SandboxedDefinition(TemplateDefinition):
     def __init__(self, folder: Path, spec: EnvSpec) -> None:
         self.id = folder.name
@@ -54,7 +66,8 @@ class SandboxedDefinition(TemplateDefinition):
 
     @cached_property
     def tools(self) -> list[ToolSpec]:
-        return [ToolSpec.model_validate(each) for each in self.sandbox.ask("tools")]
+        listed = [ToolSpec.model_validate(each) for each in self.sandbox.ask("tools")]
+        return with_former_names(listed, self.folder)
 
     def open(self, seed: str) -> RemoteEnvironment:
         return RemoteEnvironment(self.sandbox, seed, self.tools)

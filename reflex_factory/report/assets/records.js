@@ -51,6 +51,10 @@ function factsView(facts) {
     given.flatMap(([name, text]) => [element("dt", {}, name), element("dd", {}, text)]));
 }
 
+function dropView(drop) {
+  return factsView({ Stage: drop.stage, Environment: drop.env_id, Reason: drop.reason, Detail: drop.detail });
+}
+
 const BODIES = {
   runs: (run) => runView(run),
   pairs: async (pair) => element("div", { className: "sides" },
@@ -66,9 +70,11 @@ const BODIES = {
     Flags: `${skill.reversible ? "reversible" : "makes a write"}${skill.partial_effect ? "; the failed call may have had an effect" : ""}`,
     "Replays passed": skill.replays,
     Analyzer: skill.analyzer,
+    History: skill.history.join("\n"),
     "In the logs at": skill.logged_at.slice(0, LINKS_SHOWN).join("\n"),
   }),
-  dropped: (drop) => factsView({ Stage: drop.stage, Environment: drop.env_id, Reason: drop.reason, Detail: drop.detail }),
+  dropped: dropView,
+  retired: dropView,
 };
 
 function linksView(links) {

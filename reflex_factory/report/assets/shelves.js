@@ -3,7 +3,9 @@
 
 const view = document.getElementById("view");
 const PER_CHUNK = Number(view.dataset.perChunk);
-const TITLES = { runs: "Trajectories", pairs: "Pairs", skills: "Skills", rows: "Training rows", dropped: "Dropped" };
+const TITLES = {
+  runs: "Trajectories", pairs: "Pairs", skills: "Skills", rows: "Training rows", dropped: "Dropped", retired: "Retired",
+};
 const CHUNKS_KEPT = 24;
 const files = new Map();
 const arriving = new Map();

@@ -1,0 +1,42 @@
+"""What a run shows in the Prefect UI."""
+
+from typing import Any
+
+from prefect.artifacts import acreate_table_artifact
+
+from reflex_factory.report.score_table import headline_tables
+from reflex_factory.store.atomic import read_json
+from reflex_factory.tasks.gate import RESULTS
+from reflex_factory.tasks.stage_run import StageRun
+
+
+async def _show_gate(run: StageRun) -> None:
+    rows = [
+        {
+            "table": table,
+            "column": each["kwargs"].get("column", ""),
+            "expectation": each["type"],
+            "met": each["success"],
+        }
+        for table, outcomes in read_json(run.published / RESULTS)["tables"].items()
+        for each in outcomes
+    ]
+    await acreate_table_artifact(rows, key=f"{run.stage}-gate", description=f"The {run.stage} gate")
+
+
+async def show_stage(run: StageRun, metrics: dict[str, Any]) -> None:
+    rows = [
+        {"fate": fate, "what": name, "count": count}
+        for fate in ("kept", "dropped")
+        for name, count in metrics[fate].items()
+    ]
+    await acreate_table_artifact(
+        rows, key=f"{run.stage}-summary", description=f"What {run.stage} kept and dropped"
+    )
+    await _show_gate(run)
+
+
+async def show_scores(stage: str, scores: dict[str, Any]) -> None:
+    for number, table in enumerate(headline_tables(scores), start=1):
+        rows = [dict(zip(table.header, row, strict=True)) for row in table.rows]
+        await acreate_table_artifact(rows, key=f"{stage}-scores-{number}", description=table.title)

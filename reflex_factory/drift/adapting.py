@@ -1,0 +1,118 @@
+"""Writes the plain changes into migrations.yaml, so that plans and traits follow their tools."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from reflex_factory.drift.changes import argument_renames, field_renames, tool_renames
+from reflex_factory.envs.functions import load_tools
+from reflex_factory.envs.loading import close_definition, load_definition
+from reflex_factory.envs.migrations import (
+    migrated_spec,
+    read_migrations,
+    with_former_names,
+    write_migrations,
+)
+from reflex_factory.envs.protocol import EnvSpec, ToolTraits, check_traits
+from reflex_factory.schemas.contracts import Contract, Migrations
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.messages import ToolSpec
+from reflex_factory.store.hashing import digest
+from reflex_factory.store.user_files import read_yaml
+
+LINKS = ("id_argument", "read_back", "alternative")
+
+
+def _chained(
+    known: dict[str, str], new: dict[str, str], present: Collection[str]
+) -> dict[str, str]:
+    """Every earlier name leads to today's. One that is in use again leads nowhere."""
+    chained = {old: new.get(name, name) for old, name in known.items()} | new
+    return {old: name for old, name in chained.items() if old not in present}
+
+
+def _listed_tools(folder: Path, spec: EnvSpec) -> list[ToolSpec]:
+    """All that are there, whatever env.yaml says of them."""
+    if spec.sandbox:
+        from reflex_factory.envs.sandbox.process import Sandbox
+
+        listed = Sandbox("reflex_factory.envs.sandbox.native:ToolLister", folder).ask("tools")
+        return [ToolSpec.model_validate(each) for each in listed]
+    if not spec.mcp:
+        return [each.spec for each in load_tools(folder / "tools.py").values()]
+    definition: Any = load_definition(folder)
+    try:
+        return [each.spec for each in definition.listed.values()]
+    finally:
+        close_definition(definition)
+
+
+def _lapsed(spec: EnvSpec, tools: list[ToolSpec]) -> dict[str, list[str]]:
+    def fits(name: str, key: str) -> bool:
+        try:
+            check_traits(
+                {name: ToolTraits.model_validate({key: getattr(spec.tools[name], key)})}, tools, ""
+            )
+        except FactoryError:
+            return False
+        return True
+
+    names = [tool.name for tool in tools if tool.name in spec.tools]
+    return {
+        name: unfit for name in names if (unfit := [key for key in LINKS if not fits(name, key)])
+    }
+
+
+def follow_tools(folder: Path, last: Contract) -> None:
+    spec, known = read_yaml(folder / "env.yaml", EnvSpec), read_migrations(folder)
+    if spec.source:
+        return
+    tools = _listed_tools(folder, spec)
+    now = {tool.name: tool for tool in tools}
+    renamed = tool_renames(last.tools, [tool for tool in tools if tool.name not in last.hidden])
+    earlier = {renamed.get(tool.name, tool.name): tool for tool in last.tools}
+    arguments = {renamed.get(name, name): names for name, names in known.arguments.items()}
+    followed = known.model_copy(
+        update={
+            "tools": _chained(known.tools, renamed, now),
+            "arguments": {
+                name: names
+                for name, tool in now.items()
+                if (
+                    names := _chained(
+                        arguments.get(name, {}),
+                        argument_renames(earlier.get(name, tool), tool),
+                        tool.parameters["properties"],
+                    )
+                )
+            },
+            "results": {renamed.get(name, name): names for name, names in known.results.items()},
+            "removed": sorted({*known.removed, *earlier} - set(now)),
+        }
+    )
+    if (followed.tools, followed.arguments, followed.removed) == (
+        known.tools,
+        known.arguments,
+        known.removed,
+    ) and digest([now.get(each.name) for each in last.tools]) == digest(last.tools):
+        return
+    unlapsed = migrated_spec(spec, followed.model_copy(update={"lapsed": {}}))
+    write_migrations(folder, followed)
+    write_migrations(
+        folder,
+        followed.model_copy(update={"lapsed": _lapsed(unlapsed, with_former_names(tools, folder))}),
+    )
+
+
+def follow_results(folder: Path, last: Contract, now: Contract) -> bool:
+    """Whether a result's field was renamed, which plans that name it then follow."""
+    known: Migrations = read_migrations(folder)
+    results = dict(known.results)
+    for name in (each for each in now.shapes if each in last.shapes):
+        shape = now.shapes[name]
+        results[name] = _chained(
+            results.get(name, {}), field_renames(last.shapes[name], shape), shape
+        )
+    results = {name: names for name, names in results.items() if names}
+    write_migrations(folder, known.model_copy(update={"results": results}))
+    return results != known.results

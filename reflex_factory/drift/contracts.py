@@ -1,0 +1,57 @@
+"""Takes an environment's contract: its tools, and what its reference plans get from them."""
+
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+from reflex_factory.envs.admission import reference_run
+from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.faults.guard.reading import Reading, type_of
+from reflex_factory.schemas.contracts import Contract
+from reflex_factory.schemas.errors import CodeCrashedError
+from reflex_factory.schemas.records import Task
+from reflex_factory.store.hashing import digest, digest_files, files_under
+
+
+def files_hash(folder: Path) -> str:
+    return digest_files(folder, files_under(folder))
+
+
+def _writes_for_real(definition: EnvDefinition, task: Task) -> bool:
+    """Looking at a server, perhaps every hour, must not change its real data."""
+    mcp = definition.spec.mcp
+    return mcp is not None and any(step.name in mcp.allow_writes for step in task.plan)
+
+
+async def take_contract(
+    definition: EnvDefinition, most_tasks: int, last: Contract | None
+) -> Contract:
+    tools, files = definition.tools, files_hash(definition.folder)
+    offered = {tool.name for tool in tools}
+    hidden = [name for name in getattr(definition, "listed", ()) if name not in offered]
+    contract = Contract(tools=tools, hidden=hidden, files=files, most_tasks=most_tasks)
+    # Only a live server can behave differently while every file stays the same.
+    if (
+        last
+        and not definition.spec.mcp
+        and (last.files, last.most_tasks, digest(last.tools)) == (files, most_tasks, digest(tools))
+    ):
+        return contract.model_copy(update={"shapes": last.shapes, "replays": last.replays})
+    types: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    replays: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
+    for task in (each.task for each in definition.candidates()[:most_tasks]):
+        if _writes_for_real(definition, task):
+            continue
+        with suppress(CodeCrashedError):
+            async for call, result in reference_run(definition.open(task.id), task):
+                asked = digest(sorted(map(str, call.arguments.values())))
+                replays[task.id].append((call.name, asked[:8], digest(result.content)[:8]))
+                for path, places in (
+                    () if result.error else Reading(call.name, {}, result.content).fields.items()
+                ):
+                    types[call.name][path] |= {type_of(place.value) for place in places}
+    shapes = {
+        tool: {path: sorted(found) for path, found in paths.items()}
+        for tool, paths in types.items()
+    }
+    return contract.model_copy(update={"shapes": shapes, "replays": dict(replays)})

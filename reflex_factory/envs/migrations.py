@@ -1,0 +1,101 @@
+"""Reads env.yaml and tasks.yaml through migrations.yaml, so that neither has to be rewritten."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from reflex_factory.envs.protocol import EnvSpec, ToolTraits
+from reflex_factory.schemas.contracts import Migrations
+from reflex_factory.schemas.messages import PlannedCall, ToolCall, ToolSpec
+from reflex_factory.schemas.records import Task
+from reflex_factory.store.atomic import write_bytes
+from reflex_factory.store.user_files import as_yaml, read_yaml
+
+FILE = "migrations.yaml"
+HEADER = (
+    "# How old names in env.yaml and tasks.yaml are read today. Runs add to it; you may edit it.\n"
+)
+
+
+def read_migrations(folder: Path) -> Migrations:
+    return read_yaml(folder / FILE, Migrations) if (folder / FILE).is_file() else Migrations()
+
+
+def write_migrations(folder: Path, migrations: Migrations) -> None:
+    if migrations != read_migrations(folder):
+        document = migrations.model_dump(include={"format_version"}) | migrations.model_dump(
+            exclude_defaults=True
+        )
+        write_bytes(folder / FILE, (HEADER + as_yaml(document)).encode())
+
+
+def _call(migrations: Migrations, tool: str, arguments: dict[str, Any]) -> ToolCall:
+    name = migrations.tools.get(tool, tool)
+    names = migrations.arguments.get(name, {})
+    return ToolCall(
+        name=name, arguments={names.get(key, key): value for key, value in arguments.items()}
+    )
+
+
+def _result_fields(value: Any, names: dict[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _result_fields(each, names) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_result_fields(each, names) for each in value]
+    if not isinstance(value, str):
+        return value
+    return re.sub(r"(?<=\{result\.)\w+(?=\})", lambda found: names.get(found[0], found[0]), value)
+
+
+def migrated_task(task: Task, migrations: Migrations) -> Task:
+    proposed = migrations.plans.get(task.id)
+    plan: list[ToolCall] = []
+    fields: dict[str, str] = {}
+    for step in proposed.plan if proposed else task.plan:
+        plan.append(_call(migrations, step.name, _result_fields(step.arguments, fields)))
+        fields = migrations.results.get(plan[-1].name, {})
+    return task.model_copy(
+        update={
+            "plan": plan,
+            "facts": proposed.facts if proposed else _result_fields(task.facts, fields),
+            "checks": [_call(migrations, each.name, each.arguments) for each in task.checks],
+        }
+    )
+
+
+def migrated_spec(spec: EnvSpec, migrations: Migrations) -> EnvSpec:
+    def today(names: list[str]) -> list[str]:
+        renamed = (migrations.tools.get(name, name) for name in names)
+        return [name for name in renamed if name not in migrations.removed]
+
+    tools = {}
+    for old, traits in spec.tools.items():
+        for name in today([old]):
+            fields = traits.model_dump(exclude={*migrations.lapsed.get(name, [])})
+            for key, names in (
+                ("id_argument", migrations.arguments.get(name, {})),
+                ("read_back", migrations.tools),
+                ("alternative", migrations.tools),
+            ):
+                fields[key] = names.get(fields.get(key, ""), fields.get(key))
+            tools[name] = ToolTraits.model_validate(fields)
+    mcp = spec.mcp
+    if mcp:
+        checks = [_call(migrations, each.tool, each.arguments) for each in mcp.checks]
+        # Leave to write for real is the user's to give, and does not pass to a new name.
+        writes = [name for name in mcp.allow_writes if today([name]) == [name]]
+        planned = [PlannedCall(tool=each.name, arguments=each.arguments) for each in checks]
+        # An empty list would offer every tool.
+        mcp = mcp.model_copy(
+            update={"only": today(mcp.only) or mcp.only, "allow_writes": writes, "checks": planned}
+        )
+    return spec.model_copy(update={"tools": tools, "mcp": mcp})
+
+
+def read_spec(folder: Path) -> EnvSpec:
+    return migrated_spec(read_yaml(folder / "env.yaml", EnvSpec), read_migrations(folder))
+
+
+def with_former_names(tools: list[ToolSpec], folder: Path) -> list[ToolSpec]:
+    renamed = read_migrations(folder).arguments
+    return [tool.model_copy(update={"formerly": renamed.get(tool.name, {})}) for tool in tools]

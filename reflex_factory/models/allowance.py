@@ -1,0 +1,80 @@
+"""Holds one process's model calls to the run's budget and to each endpoint's rate limits."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable
+
+from reflex_factory.models.cost import dollars, price_of
+from reflex_factory.models.ledger import Ledger
+from reflex_factory.models.protocol import Request
+from reflex_factory.models.wire import wire_messages, wire_tools
+from reflex_factory.schemas.errors import BudgetSpentError, FactoryError
+from reflex_factory.schemas.messages import Message, ToolSpec, Usage
+from reflex_factory.schemas.settings import Budget, ModelSettings
+
+CHARACTERS_PER_TOKEN = 3.5
+
+
+def guessed_tokens(messages: list[Message], tools: list[ToolSpec]) -> int:
+    return round(
+        len(json.dumps([wire_messages(messages), wire_tools(tools)])) / CHARACTERS_PER_TOKEN
+    )
+
+
+class Allowance:
+    def __init__(self, ledger: Ledger, budget: Budget) -> None:
+        self.ledger = ledger
+        self._budget = budget
+        self._in_flight = 0
+
+    def binds(self, settings: ModelSettings) -> bool:
+        return bool(
+            self._budget != Budget() or settings.requests_per_minute or settings.tokens_per_minute
+        )
+
+    async def _stop(self, refusal: str) -> BudgetSpentError:
+        # The error cancels everything, so it waits for the replies that are already paid for.
+        while self._in_flight:
+            await asyncio.sleep(0.05)
+        return BudgetSpentError(
+            f"Stopped: {refusal}. Nothing is lost; the next run goes on from here."
+        )
+
+    async def call(
+        self, settings: ModelSettings, request: Request, send: Callable[[], Awaitable[Message]]
+    ) -> Message:
+        price = price_of(settings)
+        if self._budget.dollars is not None and price is None and not settings.embedded:
+            raise FactoryError(
+                f"budget.dollars needs a price for {settings.name}. Set its `price`, to [0, 0] "
+                "if it is free."
+            )
+        endpoint = f"{settings.name} {settings.api_base}"
+        per_token = 60 / settings.tokens_per_minute if settings.tokens_per_minute else 0.0
+        guess = guessed_tokens(request.messages, request.tools) if per_token else 0
+        if per_token or settings.requests_per_minute:
+            per_request = 60 / settings.requests_per_minute if settings.requests_per_minute else 0.0
+            await asyncio.sleep(
+                await self.ledger.wait_for(
+                    endpoint, {"requests": per_request, "tokens": guess * per_token}
+                )
+            )
+        self._in_flight += 1
+        try:
+            if (refusal := await self.ledger.refusal()) is None:
+                reply = await send()
+                usage = reply.usage or Usage(
+                    prompt_tokens=guessed_tokens(request.messages, request.tools),
+                    completion_tokens=guessed_tokens([reply], []),
+                )
+                tokens = usage.prompt_tokens + usage.completion_tokens
+                await self.ledger.settle(
+                    endpoint,
+                    tokens,
+                    dollars(usage, price) if price else 0.0,
+                    (tokens - guess) * per_token,
+                )
+                return reply
+        finally:
+            self._in_flight -= 1
+        raise await self._stop(refusal)

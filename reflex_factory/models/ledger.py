@@ -1,0 +1,64 @@
+"""What a run has spent, and when each endpoint may next be asked. There is one for all workers."""
+
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from reflex_factory.schemas.settings import Budget
+from reflex_factory.store.atomic import read_json, write_json
+
+
+class Spent(BaseModel):
+    calls: int = 0
+    tokens: int = 0
+    dollars: float = 0.0
+
+    def __str__(self) -> str:
+        return f"{self.calls:,} calls, {self.tokens:,} tokens" + f", ${self.dollars:,.2f}" * bool(
+            self.dollars
+        )
+
+
+def read_spent(path: Path | None) -> Spent:
+    return Spent.model_validate(read_json(path)) if path and path.is_file() else Spent()
+
+
+class Ledger:
+    """`path` carries the sums from one stage of a run to the next."""
+
+    def __init__(self, budget: Budget, path: Path | None = None) -> None:
+        self._budget = budget
+        self._path = path
+        self._spent = read_spent(path)
+        self._free_at: dict[tuple[str, str], float] = defaultdict(float)
+
+    async def wait_for(self, endpoint: str, seconds: dict[str, float]) -> float:
+        """Books time under each of an endpoint's limits, and returns how long to wait first."""
+        now = time.monotonic()
+        start = max(now, *(self._free_at[endpoint, limit] for limit in seconds))
+        for limit, taken in seconds.items():
+            self._free_at[endpoint, limit] = start + taken
+        return start - now
+
+    async def refusal(self) -> str | None:
+        """Counts a call, or else names the limit that forbids it."""
+        for name, limit in self._budget:
+            if limit is not None and getattr(self._spent, name) >= limit:
+                return f"budget.{name} is {limit:g}, and this run has spent {self._spent}"
+        self._spent.calls += 1
+        return None
+
+    async def settle(self, endpoint: str, tokens: int, dollars: float, unbooked: float) -> None:
+        """`unbooked` is the time that the reply's tokens took, beyond what was booked for them."""
+        self._spent.tokens += tokens
+        self._spent.dollars += dollars
+        self._free_at[endpoint, "tokens"] += unbooked
+
+    async def spent(self) -> Spent:
+        return self._spent.model_copy()
+
+    async def close(self) -> None:
+        if self._path:
+            write_json(self._path, self._spent)

@@ -1,0 +1,45 @@
+"""Takes every environment's contract, and records how it differs from the last."""
+
+from reflex_factory.drift.adapting import follow_results, follow_tools
+from reflex_factory.drift.changes import changes_between
+from reflex_factory.drift.contracts import files_hash, take_contract
+from reflex_factory.envs.migrations import read_spec
+from reflex_factory.schemas.contracts import Contract, ToolChange
+from reflex_factory.store.atomic import write_json
+from reflex_factory.workspace.paths import Workspace
+
+
+async def _contract(workspace: Workspace, env_id: str, last: Contract | None) -> Contract:
+    folder, most = workspace.folders[env_id], workspace.settings.environments.tasks
+    if last is None:
+        return await take_contract(workspace.definition(env_id), most, None)
+    if files_hash(folder) != last.files or read_spec(folder).mcp:
+        workspace.close(env_id)
+        follow_tools(folder, last)
+    contract = await take_contract(workspace.definition(env_id), most, last)
+    if follow_results(folder, last, contract):
+        contract = await take_contract(workspace.definition(env_id), most, None)
+    return contract
+
+
+async def take_contracts(workspace: Workspace) -> dict[str, list[ToolChange]]:
+    """The changes, by environment."""
+    contracts, revision = {}, {}
+    for env_id in workspace.folders:
+        last = workspace.contract(env_id)
+        contracts[env_id] = await _contract(workspace, env_id, last)
+        if changes := last and list(changes_between(last, contracts[env_id])):
+            revision[env_id] = changes
+    # First the history: were the run killed in between, a change would be told twice, not lost.
+    history = workspace.history()
+    write_json(
+        workspace.history_path,
+        history.model_copy(update={"revisions": history.revisions + [revision] * bool(revision)}),
+    )
+    workspace.contracts.mkdir(parents=True, exist_ok=True)
+    for env_id, contract in contracts.items():
+        write_json(workspace.contracts / f"{env_id}.json", contract)
+    for path in workspace.contracts.glob("*.json"):
+        if path.stem not in contracts:
+            path.unlink()
+    return revision

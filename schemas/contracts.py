@@ -1,0 +1,68 @@
+"""What an environment offers and how it behaves, and how that has changed."""
+
+from typing import Literal
+
+from reflex_factory.schemas.messages import Record, ToolCall, ToolSpec
+from reflex_factory.schemas.records import FORMAT_VERSION, FormatVersion, Split
+
+# A field's path in a result, and its JSON types.
+Shape = dict[str, list[str]]
+
+
+class Contract(Record):
+    format_version: FormatVersion = FORMAT_VERSION
+    tools: list[ToolSpec]
+    # A server's further tools, which agents are not shown.
+    hidden: list[str] = []
+    files: str
+    shapes: dict[str, Shape] = {}
+    # For each task's reference plan, each call's tool and hashes of its values and its result.
+    replays: dict[str, list[tuple[str, str, str]]] = {}
+    most_tasks: int = 0
+
+
+class ToolChange(Record):
+    tool: str
+    what: Literal[
+        "added", "removed", "renamed", "parameters", "result shape", "description", "behaviour"
+    ]
+    detail: str = ""
+
+    def __str__(self) -> str:
+        verb = self.what if self.what in ("added", "removed", "renamed") else f"{self.what} changed"
+        return f"{self.tool}: {verb}" + f" ({self.detail})" * bool(self.detail)
+
+
+class History(Record):
+    """Each revision is what one probe found, by environment."""
+
+    format_version: FormatVersion = FORMAT_VERSION
+    revisions: list[dict[str, list[ToolChange]]] = []
+
+    def since(self, count: int) -> dict[str, list[ToolChange]]:
+        found: dict[str, list[ToolChange]] = {}
+        for revision in self.revisions[count:]:
+            for env_id, changes in revision.items():
+                found.setdefault(env_id, []).extend(changes)
+        return found
+
+
+class NewPlan(Record):
+    plan: list[ToolCall]
+    facts: list[str] = []
+    # A task that changed its split could be trained on and then scored.
+    split: Split
+
+
+class Migrations(Record):
+    """migrations.yaml: how the names in env.yaml and tasks.yaml are to be read today."""
+
+    format_version: FormatVersion = FORMAT_VERSION
+    # Old names, and today's. Arguments and result fields are listed under today's tool.
+    tools: dict[str, str] = {}
+    arguments: dict[str, dict[str, str]] = {}
+    results: dict[str, dict[str, str]] = {}
+    removed: list[str] = []
+    # Traits that no longer fit their tool, such as a read_back that is gone.
+    lapsed: dict[str, list[str]] = {}
+    plans: dict[str, NewPlan] = {}

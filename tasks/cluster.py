@@ -1,0 +1,144 @@
+"""Builds shards on a Ray cluster. The cache and the ledger stay on this machine, in an actor."""
+
+import asyncio
+import logging
+import os
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+
+from reflex_factory.models.cache import ReplyStore
+from reflex_factory.models.ledger import Ledger
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.store.hashing import digest
+from reflex_factory.tasks.shards import unforeseen, write_shards
+from reflex_factory.tasks.stage_run import Accounts, StageRun, running
+from reflex_factory.workspace.keys import load_keys
+from reflex_factory.workspace.paths import Workspace
+
+CONNECT_SECONDS = 10
+
+
+class _Remote:
+    """An actor's methods, called as the local object's are."""
+
+    def __init__(self, actor: Any) -> None:
+        self.actor = actor
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "actor":
+            raise AttributeError(name)
+
+        async def call(*arguments: Any) -> Any:
+            return await getattr(self.actor, name).remote(*arguments)
+
+        return call
+
+
+def connect(address: str) -> Any:
+    """Returns the task runner."""
+    try:
+        import ray
+        from prefect_ray import RayTaskRunner
+        from ray._private.services import canonicalize_bootstrap_address
+    except ImportError:
+        raise FactoryError(
+            "workers.ray_address needs Ray. Install this package with its `ray` extra."
+        ) from None
+    if address.startswith("ray://"):
+        raise FactoryError(
+            "workers.ray_address must be auto or HOST:PORT. Run this on a node of the cluster."
+        )
+    try:
+        # Ray itself would go on trying for many minutes.
+        host, _, port = (canonicalize_bootstrap_address(address) or "").rpartition(":")
+        socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()
+        ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+    except (OSError, ValueError) as error:
+        raise FactoryError(
+            f"No Ray cluster answers at {address}. Start one, or set workers.ray_address to null."
+        ) from error
+    return RayTaskRunner(address=address)
+
+
+@asynccontextmanager
+async def shared_accounts(workspace: Workspace) -> AsyncIterator[Accounts]:
+    """SQLite must not be opened over a network, so the actors are pinned to this node."""
+    import ray
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+
+    def started(kind: type, *arguments: Any) -> Any:
+        actor: Any = ray.remote(kind)
+        return _Remote(actor.options(num_cpus=0, scheduling_strategy=here).remote(*arguments))
+
+    accounts = Accounts(
+        started(ReplyStore, workspace.replies),
+        started(Ledger, workspace.settings.budget, workspace.spent),
+    )
+    try:
+        yield accounts
+    finally:
+        await accounts.ledger.close()
+        await accounts.replies.close()
+
+
+@task(
+    task_run_name="shard {env_id}", cache_policy=NO_CACHE, retries=1, retry_condition_fn=unforeseen
+)
+async def build_shard_there(
+    root: Path, stage: str, env_id: str, fingerprint: str, stamp: str, accounts: Accounts
+) -> None:
+    if not (root / "params.yaml").is_file():
+        raise FactoryError(f"A worker has no {root}. Mount the workspace there on every node.")
+    os.chdir(root)
+    load_keys(root)
+    async with running(root, stage, accounts) as run:
+        if digest(run.stamp) != stamp:
+            raise FactoryError(
+                "A worker has other code, settings or weights. Install the same on every node."
+            )
+        try:
+            await write_shards(run, env_id, fingerprint)
+        finally:
+            run.workspace.close(env_id)
+
+
+async def build_there(run: StageRun, wanted: dict[str, str], accounts: Accounts) -> None:
+    import ray
+
+    width = max(
+        1, min(run.settings.workers.shards, len(wanted), int(ray.cluster_resources().get("CPU", 1)))
+    )
+    slots, stamp = asyncio.Semaphore(width), digest(run.stamp)
+    failures: list[BaseException] = []
+
+    async def build(env_id: str) -> None:
+        async with slots:
+            if failures:
+                return
+            future = build_shard_there.submit(
+                run.workspace.root,
+                run.stage,
+                env_id,
+                wanted[env_id],
+                stamp,
+                replace(accounts, workers=width),
+            )
+            # Shards that have started are left to finish, so that no paid reply is lost.
+            outcome = await asyncio.to_thread(future.result, raise_on_failure=False)
+            failures.extend([outcome] if isinstance(outcome, BaseException) else [])
+
+    # A server that is reset for each episode serves one process at a time.
+    for env_id in wanted:
+        run.workspace.close(env_id)
+    await asyncio.gather(*map(build, wanted))
+    if failures:
+        raise failures[0]

@@ -1,0 +1,85 @@
+"""A Ray cluster of two nodes on this machine."""
+
+import json
+import threading
+import time
+
+import psutil
+import pytest
+from ray.cluster_utils import Cluster
+
+from reflex_factory.store.hashing import digest_files, files_under
+from tests.support.command import run_command
+from tests.support.endpoint import Endpoint
+from tests.support.stages import edit_settings, run_stages, small_workspace
+from tests.support.timid import Timid
+
+ENVIRONMENTS = ["helpdesk", "warehouse", "calendar"]
+PER_MINUTE = 600
+
+
+def shards(root):
+    return digest_files(
+        root, [each for each in files_under(root / "data") if each.suffix == ".parquet"]
+    )
+
+
+@pytest.fixture
+def cluster(monkeypatch):
+    # Despite its name, this keeps Ray to loopback on any system.
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    node = {
+        "num_cpus": 1,
+        "num_gpus": 0,
+        "node_ip_address": "127.0.0.1",
+        "object_store_memory": 100 << 20,
+    }
+    nodes = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
+    try:
+        yield nodes, nodes.add_node(**node)
+    finally:
+        nodes.shutdown()
+
+
+def test_two_nodes_give_the_same_shards_under_one_budget_and_with_a_worker_killed(
+    cluster, tmp_path
+):
+    nodes, second = cluster
+    timid, times, killed, turn = Timid(), [], [], threading.Lock()
+    doomed = psutil.Process(second.all_processes["raylet"][0].process.pid)
+
+    def respond(body):
+        with turn:
+            times.append(time.monotonic())
+            busy = (
+                [
+                    each
+                    for each in doomed.children(recursive=True)
+                    if "build_shard" in " ".join(each.cmdline())
+                ]
+                if len(times) > 60 and not killed
+                else []
+            )
+            for worker in busy:
+                worker.kill()
+                killed.append(worker)
+        return timid(body)
+
+    with Endpoint(timid) as endpoint:
+        local = small_workspace(tmp_path / "local", endpoint, ENVIRONMENTS)
+        run_stages(local, "mine")
+        needed, endpoint.respond = len(endpoint.requests), respond
+        sections = {"workers": {"ray_address": nodes.address}, "budget": {"calls": 40}}
+        root = small_workspace(tmp_path / "ray", endpoint, ENVIRONMENTS, **sections)
+        edit_settings(
+            root, lambda each: each["models"]["pool"][0].update(requests_per_minute=PER_MINUTE)
+        )
+        assert "budget.calls is 40" in run_command("run", "mine", cwd=root, ok=False).output
+        assert len(times) == 40 == json.loads((root / ".reflex/spent.json").read_text())["calls"]
+        # The limit is a floor under the time taken, however slow the machine is.
+        assert times[-1] - times[0] > 36 * 60 / PER_MINUTE
+        edit_settings(root, lambda each: each["budget"].update(calls=None))
+        run_command("run", "mine", cwd=root)
+    assert killed and shards(root) == shards(local)
+    # Beside the tool check, only what the killed worker had in flight is asked again.
+    assert len(times) <= needed + 2 + 16
