@@ -1,10 +1,11 @@
 PYTHON ?= python3.11
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+RUNNABLE := .venv/.runnable
 
 .PHONY: run test lint install lock
 
-run: $(INSTALLED)
+run: $(RUNNABLE)
 	$(BIN)/reflex-factory run
 
 test: $(INSTALLED)
@@ -19,10 +20,15 @@ lint: $(INSTALLED)
 install: $(INSTALLED)
 
 # The lock constrains versions, and leaves it to torch's build which GPU libraries it needs.
+$(RUNNABLE): pyproject.toml requirements.lock
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable .
+	touch $@
+
 $(INSTALLED): pyproject.toml requirements.lock
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[dev]'
-	touch $@
+	touch $@ $(RUNNABLE)
 
 lock:
 	rm -rf build/lock && $(PYTHON) -m venv build/lock

@@ -70,7 +70,8 @@ def _repro(root: Path, stage: str | None) -> None:
 @contextmanager
 def _reported(workspace: Workspace) -> Iterator[None]:
     """Also for a run that fails."""
-    known = len(workspace.history().revisions)
+    # Not the history's length: `status` may have found a change already.
+    known = (workspace.made_from("corpus") or {}).get("revisions", 0)
     try:
         yield
     finally:

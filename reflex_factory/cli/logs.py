@@ -59,7 +59,10 @@ def logs(
     )
     if summary["pass_hat_k"]:
         print("  ".join(f"pass^{k} {rate:.3f}" for k, rate in summary["pass_hat_k"].items()))
-        print(f"{summary['paired_tasks']} tasks have both a success and a failure")
+        print(
+            f"{summary['with_reward']} have a reward, and {summary['paired_tasks']} tasks have "
+            "both a success and a failure"
+        )
     if errors:
         families = sorted(summary["families"].items(), key=lambda item: -item[1])
         print()

@@ -90,11 +90,9 @@ def follow_tools(folder: Path, last: Contract) -> None:
             "removed": sorted({*known.removed, *earlier} - set(now)),
         }
     )
-    if (followed.tools, followed.arguments, followed.removed) == (
-        known.tools,
-        known.arguments,
-        known.removed,
-    ) and digest([now.get(each.name) for each in last.tools]) == digest(last.tools):
+    # With the tools as they were, a trait that does not fit is the user's slip, and an error.
+    unchanged = digest([now.get(each.name) for each in last.tools]) == digest(last.tools)
+    if unchanged and followed == known and not known.lapsed:
         return
     unlapsed = migrated_spec(spec, followed.model_copy(update={"lapsed": {}}))
     write_migrations(folder, followed)

@@ -31,6 +31,8 @@ def filter_rows(
             reason, detail = "quotes or mentions a skill", leak
         elif task_id := evaluation.repeated_in(row):
             reason, detail = "repeats an evaluation task", task_id
+        elif any(message.guard and message.guard.refused for message in row.messages):
+            reason, detail = "holds a refusal of the guard's", ""
         elif not trained_turns(row):
             reason, detail = "has nothing to train on", ""
         elif key in kept:

@@ -71,7 +71,9 @@ class Reflector:
         retry = await try_again(case, self.model, failure, rounds)
         if retry.exclusion:
             raise ModelUnavailableError(retry.exclusion)
-        return retry if retry.success else None
+        # Apart from the runs of a pool member that has Reflexion as its strategy.
+        named = retry.model_copy(update={"id": f"{case.variant.id}/reflexion#0"})
+        return named if retry.success else None
 
 
 async def _pair_variant(

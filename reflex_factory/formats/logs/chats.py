@@ -1,5 +1,6 @@
 """Conversations as OpenAI, Anthropic, ShareGPT, τ-bench and τ²-Bench write them."""
 
+import math
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -150,7 +151,7 @@ def _verdict(record: dict[str, Any]) -> bool | None:
         reward = float(next(each for each in rewards if each is not None))
     except (StopIteration, TypeError, ValueError):
         return None
-    return reward >= 1 - 1e-6 if reward == reward else None
+    return reward >= 1 - 1e-6 if math.isfinite(reward) else None
 
 
 def _task(record: dict[str, Any], header: dict[str, Any]) -> str | None:

@@ -147,6 +147,7 @@ class Survey:
             "errors": self._families.total(),
             "families": dict(self._families),
             "pass_hat_k": pass_hat_k(tallies),
+            "with_reward": sum(trials for trials, _ in tallies),
             "paired_tasks": sum(0 < won < trials for trials, won in tallies),
             "formats": dict(self._formats),
             "broken": self._counts["broken"],
