@@ -18,7 +18,7 @@ from reflex_factory.models.allowance import guessed_tokens
 from reflex_factory.models.cost import dollars, price_of
 from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.messages import Usage
-from reflex_factory.schemas.settings import ModelSettings
+from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.store.tables import WORDINGS
 from reflex_factory.tasks.sample import earlier_runs, wanted_episodes
 from reflex_factory.tasks.stage_run import StageRun

@@ -10,8 +10,8 @@ from reflex_factory.episodes.judge import judged
 from reflex_factory.models.tool_check import calls_tools
 from reflex_factory.progress import tracked
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.model_settings import ModelSettings, PoolMember
 from reflex_factory.schemas.records import OUTAGE, Dropped, Stored, Trajectory
-from reflex_factory.schemas.settings import ModelSettings, PoolMember
 from reflex_factory.store.carry import Carry, Objection
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.tables import LOGGED_SKILLS, TASKS, TRAJECTORIES, VARIANTS, Table

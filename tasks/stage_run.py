@@ -18,8 +18,8 @@ from reflex_factory.models.ledger import Ledger
 from reflex_factory.reflection.evidence import Evidence, gather_evidence
 from reflex_factory.reflection.leaks import EvaluationTasks
 from reflex_factory.schemas.logged import LOGS
+from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.schemas.records import FORMAT_VERSION
-from reflex_factory.schemas.settings import ModelSettings
 from reflex_factory.store.atomic import replace_folder, write_bytes, write_json
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.shards import read_shard, required_info, shard_info, write_shard

@@ -8,7 +8,8 @@ from reflex_factory.models.ledger import Ledger
 from reflex_factory.models.protocol import ask
 from reflex_factory.progress import together
 from reflex_factory.schemas.errors import BudgetSpentError, FactoryError
-from reflex_factory.schemas.settings import Budget, ModelSettings
+from reflex_factory.schemas.model_settings import ModelSettings
+from reflex_factory.schemas.run_settings import Budget
 from reflex_factory.store.tables import CORPUS
 from tests.support.cases import wait
 from tests.support.endpoint import Endpoint, say

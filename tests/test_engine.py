@@ -13,7 +13,7 @@ from reflex_factory.models.protocol import ask
 from reflex_factory.models.tool_check import WEATHER
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message
-from reflex_factory.schemas.settings import ModelSettings
+from reflex_factory.schemas.model_settings import ModelSettings
 from tests.support.cases import wait
 from tests.support.tiny import save_tiny_model
 

@@ -17,7 +17,8 @@ from reflex_factory.evaluation.statistics import (
 )
 from reflex_factory.models.cost import price_of
 from reflex_factory.schemas.evaluations import Manifest, OutsideScore, PolicyFacts, TrainedOn
-from reflex_factory.schemas.settings import ModelSettings, Settings
+from reflex_factory.schemas.model_settings import ModelSettings
+from reflex_factory.schemas.settings import Settings
 from tests.support.cases import Turns, case_of, casebook, play, use, wait
 from tests.support.command import run_command
 from tests.support.endpoint import Endpoint, say

@@ -9,7 +9,7 @@ from reflex_factory.models.tool_check import WEATHER, calls_tools
 from reflex_factory.models.wire import parse_reply, wire_messages
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message
-from reflex_factory.schemas.settings import ModelSettings
+from reflex_factory.schemas.model_settings import ModelSettings
 from tests.support.cases import case_of, play, use, wait
 from tests.support.endpoint import Endpoint, Raw, call, say
 

@@ -5,7 +5,7 @@ import math
 import pytest
 import torch
 
-from reflex_factory.schemas.settings import OrpoSettings
+from reflex_factory.schemas.training_settings import OrpoSettings
 from reflex_factory.training.objective import advantages, orpo_terms, token_weights
 from reflex_factory.training.recipes import recipe_of
 

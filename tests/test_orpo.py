@@ -19,7 +19,7 @@ from reflex_factory.models.token_model import TokenModel
 from reflex_factory.reflection.guidance import note_context, skill_context
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Skill, Step, Trajectory, Trigger
-from reflex_factory.schemas.settings import OrpoSettings, ResftSettings
+from reflex_factory.schemas.training_settings import OrpoSettings, ResftSettings
 from reflex_factory.store.shards import read_shard
 from reflex_factory.training.fitting import Job, fit
 from reflex_factory.training.lessons import Lessons

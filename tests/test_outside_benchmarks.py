@@ -22,7 +22,7 @@ from reflex_factory.evaluation.outside.running import BenchmarkRun, parse_benchm
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message, ToolCall
-from reflex_factory.schemas.settings import ModelSettings
+from reflex_factory.schemas.model_settings import ModelSettings
 from tests.support.endpoint import Endpoint, say
 
 # A harness in which the user poses a sum, and the agent must answer it.

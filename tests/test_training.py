@@ -13,7 +13,7 @@ from reflex_factory.models.embedded.weights import load_weights
 from reflex_factory.reflection.synthesis import with_loss_mask
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Row
-from reflex_factory.schemas.settings import ResftSettings
+from reflex_factory.schemas.training_settings import ResftSettings
 from reflex_factory.training.examples import write_examples
 from reflex_factory.training.shared_prefix import batched_by_environment, merge_rows
 from reflex_factory.training.tokens import IGNORED, tokenize_row

@@ -9,7 +9,8 @@ from pydantic import BaseModel
 
 from reflex_factory.processes import stop_tree
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.settings import Count, LaunchSettings
+from reflex_factory.schemas.setting_types import Count
+from reflex_factory.schemas.training_settings import LaunchSettings
 from reflex_factory.store.user_files import read_yaml
 from reflex_factory.workspace.paths import Workspace
 

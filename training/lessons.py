@@ -12,7 +12,7 @@ from reflex_factory.reflection.borrowing import borrowed_skills
 from reflex_factory.reflection.guidance import note_context, skill_context, skills_note
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Skill
-from reflex_factory.schemas.settings import Placement
+from reflex_factory.schemas.setting_types import Placement
 from reflex_factory.store.hashing import unit
 from reflex_factory.store.tables import SKILLS
 from reflex_factory.store.user_files import data_files

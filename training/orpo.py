@@ -15,7 +15,7 @@ from reflex_factory.models.embedded.attention import use_span_attention
 from reflex_factory.models.embedded.weights import load_weights
 from reflex_factory.models.sources import adapter_base
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.settings import OrpoSettings
+from reflex_factory.schemas.training_settings import OrpoSettings
 from reflex_factory.training.fitting import Job, common_arguments, fit, training_dtype
 from reflex_factory.training.groups import GroupSource
 from reflex_factory.training.launch import ROLLOUTS, world_size

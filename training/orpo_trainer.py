@@ -15,7 +15,7 @@ from trl import GRPOTrainer  # type: ignore[attr-defined]
 from trl.trainer.utils import use_adapter
 
 from reflex_factory.schemas.records import Trajectory
-from reflex_factory.schemas.settings import OrpoSettings
+from reflex_factory.schemas.training_settings import OrpoSettings
 from reflex_factory.store.shards import write_shard
 from reflex_factory.training.groups import GroupSource, has_signal
 from reflex_factory.training.objective import advantages, orpo_terms, token_weights

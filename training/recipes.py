@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from reflex_factory.schemas.settings import Algorithm, OrpoSettings
+from reflex_factory.schemas.training_settings import Algorithm, OrpoSettings
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from trl import SFTConfig, SFTTrainer  # type: ignore[attr-defined]
 
 from reflex_factory.models.embedded.attention import use_span_attention
 from reflex_factory.models.embedded.weights import load_weights
-from reflex_factory.schemas.settings import ResftSettings
+from reflex_factory.schemas.training_settings import ResftSettings
 from reflex_factory.training.examples import EXAMPLES
 from reflex_factory.training.fitting import Job, common_arguments, fit, training_dtype
 from reflex_factory.training.launch import world_size

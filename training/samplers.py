@@ -11,7 +11,8 @@ from reflex_factory.models.embedded.packing import generating
 from reflex_factory.models.embedded.sampler import EngineSampler
 from reflex_factory.models.memory import release_memory
 from reflex_factory.models.token_model import Draw, Sampler
-from reflex_factory.schemas.settings import OrpoSettings, Sampling
+from reflex_factory.schemas.model_settings import Sampling
+from reflex_factory.schemas.training_settings import OrpoSettings
 
 T = TypeVar("T")
 SETTLE_SECONDS = 0.02

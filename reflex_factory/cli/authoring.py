@@ -10,7 +10,8 @@ from reflex_factory.schemas.errors import FactoryError
 
 if TYPE_CHECKING:
     from reflex_factory.builder.drafting import Topic
-    from reflex_factory.schemas.settings import ModelSettings, Settings
+    from reflex_factory.schemas.model_settings import ModelSettings
+    from reflex_factory.schemas.settings import Settings
 
 ModelName = Annotated[str | None, typer.Option("--model", help="Default: models.builder.")]
 ApiBase = Annotated[str | None, typer.Option(help="The endpoint's URL.")]

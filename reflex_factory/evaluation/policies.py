@@ -11,8 +11,9 @@ from reflex_factory.models.hub import ModelHub
 from reflex_factory.models.sources import weights_hash
 from reflex_factory.progress import progress_bar, tracked
 from reflex_factory.schemas.evaluations import TRAINED_ON, Manifest, PolicyFacts, TrainedOn
+from reflex_factory.schemas.model_settings import ModelSettings, Sampling
 from reflex_factory.schemas.records import Split, Strategy
-from reflex_factory.schemas.settings import EvaluateSettings, ModelSettings, Sampling, Settings
+from reflex_factory.schemas.settings import EvaluateSettings, Settings
 from reflex_factory.store.atomic import read_json
 from reflex_factory.strategies.aids import Aids
 from reflex_factory.strategies.player import Player, advantages

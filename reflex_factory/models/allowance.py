@@ -10,7 +10,8 @@ from reflex_factory.models.protocol import Request
 from reflex_factory.models.wire import wire_messages, wire_tools
 from reflex_factory.schemas.errors import BudgetSpentError, FactoryError
 from reflex_factory.schemas.messages import Message, ToolSpec, Usage
-from reflex_factory.schemas.settings import Budget, ModelSettings
+from reflex_factory.schemas.model_settings import ModelSettings
+from reflex_factory.schemas.run_settings import Budget
 
 CHARACTERS_PER_TOKEN = 3.5
 

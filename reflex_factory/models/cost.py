@@ -8,7 +8,7 @@ from typing import Any
 
 from reflex_factory.models.protocol import Model, Request
 from reflex_factory.schemas.messages import Message, Usage
-from reflex_factory.schemas.settings import ModelSettings
+from reflex_factory.schemas.model_settings import ModelSettings
 
 MILLION = 1_000_000
 

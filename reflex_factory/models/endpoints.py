@@ -15,7 +15,7 @@ from reflex_factory.models.protocol import Request
 from reflex_factory.models.wire import parse_reply, wire_messages, wire_tools
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message, Usage
-from reflex_factory.schemas.settings import ModelSettings
+from reflex_factory.schemas.model_settings import ModelSettings
 
 LONGEST_WAIT = 120.0
 

@@ -14,7 +14,8 @@ from reflex_factory.models.protocol import Model, Request
 from reflex_factory.models.sources import weights_hash
 from reflex_factory.models.wire import wire_messages
 from reflex_factory.schemas.messages import Message
-from reflex_factory.schemas.settings import Budget, ModelSettings
+from reflex_factory.schemas.model_settings import ModelSettings
+from reflex_factory.schemas.run_settings import Budget
 from reflex_factory.store.hashing import digest
 
 

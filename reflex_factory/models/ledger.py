@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from reflex_factory.schemas.settings import Budget
+from reflex_factory.schemas.run_settings import Budget
 from reflex_factory.store.atomic import read_json, write_json
 
 

@@ -12,7 +12,7 @@ from reflex_factory.prompts import render_prompt
 from reflex_factory.reflection.phrases import fill
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec, exchanges
 from reflex_factory.schemas.records import Skill, Trigger
-from reflex_factory.schemas.settings import Placement
+from reflex_factory.schemas.setting_types import Placement
 
 # A skill that is shown whole comes before any error, so its placeholders stay general.
 IN_GENERAL = {

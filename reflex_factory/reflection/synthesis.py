@@ -28,7 +28,8 @@ from reflex_factory.schemas.records import (
     Trajectory,
     Trigger,
 )
-from reflex_factory.schemas.settings import Placement, SynthesizeSettings
+from reflex_factory.schemas.setting_types import Placement
+from reflex_factory.schemas.settings import SynthesizeSettings
 from reflex_factory.store.carry import Carry, Objection
 from reflex_factory.store.hashing import digest
 

@@ -14,7 +14,7 @@ from reflex_factory.reflection.skills import unknown_names
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.guard_rules import Rules
 from reflex_factory.schemas.records import Skill
-from reflex_factory.schemas.settings import Placement
+from reflex_factory.schemas.setting_types import Placement
 
 QUIET_CUES = ("doubtful", "unconfirmed", "distraction")
 

@@ -11,7 +11,8 @@ from pydantic import BaseModel, ValidationError
 
 from reflex_factory.envs.discovery import BUILTINS
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.settings import ModelSettings, Settings
+from reflex_factory.schemas.model_settings import ModelSettings
+from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.user_files import explain, read_yaml, shown
 
 HERE = Path(__file__).parent

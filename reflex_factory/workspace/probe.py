@@ -12,8 +12,9 @@ from reflex_factory.drift.contracts import files_hash
 from reflex_factory.models.hub import model_identity
 from reflex_factory.models.sources import weights_hash
 from reflex_factory.schemas.contracts import ToolChange
+from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.schemas.records import FORMAT_VERSION
-from reflex_factory.schemas.settings import ModelSettings, Settings
+from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.atomic import write_json
 from reflex_factory.store.hashing import digest, digest_files, files_under
 from reflex_factory.store.user_files import data_files

@@ -7,7 +7,7 @@ from reflex_factory.models.embedded.sampler import EngineSampler
 from reflex_factory.models.embedded.weights import inference_dtype, load_weights
 from reflex_factory.models.memory import release_memory
 from reflex_factory.models.token_model import TokenModel
-from reflex_factory.schemas.settings import ModelSettings
+from reflex_factory.schemas.model_settings import ModelSettings
 
 
 class EmbeddedModel(TokenModel):

@@ -5,7 +5,7 @@ from typing import Any
 
 from reflex_factory.models.embedded.engine import Engine, Generation
 from reflex_factory.models.token_model import Draw
-from reflex_factory.schemas.settings import Sampling
+from reflex_factory.schemas.model_settings import Sampling
 
 
 def stop_tokens(model: Any, tokenizer: Any) -> set[int]:

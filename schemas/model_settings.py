@@ -1,0 +1,121 @@
+"""The `models` section of params.yaml."""
+
+import re
+from typing import Any
+
+from pydantic import Field, field_validator
+
+from reflex_factory.schemas.records import (
+    Strategy,
+)
+from reflex_factory.schemas.setting_types import (
+    DEFAULT_POLICY,
+    Amount,
+    Count,
+    CountOrZero,
+    Positive,
+    Section,
+    Share,
+    Url,
+)
+
+
+class Sampling(Section):
+    temperature: Amount | None = 0.0
+    """0 is greedy; null leaves it to the provider."""
+    top_p: Share | None = None
+    """Nucleus sampling; null leaves it to the provider."""
+    max_tokens: Count = 1024
+    """Longest reply. A reply that is cut off ends its episode as a failure."""
+    extra_body: dict[str, Any] = {}
+    """Sent with each request. The embedded engine reads `chat_template_kwargs` from it."""
+    concurrency: Count = 32
+    """Episodes in flight; for the embedded engine, the batch size."""
+
+
+class ModelSettings(Sampling):
+    name: str
+    """LiteLLM's name (`openai/NAME` for any compatible server), or `local/HF_ID_OR_PATH`."""
+    api_base: Url | None = None
+    """The endpoint's URL, such as http://localhost:8000/v1."""
+    api_key_env: str | None = None
+    """The variable that holds the key; null means the provider's usual one."""
+    revision: str | None = None
+    """Change it when other weights are served under this name, to stop reusing cached replies."""
+    send_reasoning: bool = False
+    """Send earlier reasoning back, as some providers require."""
+    check_tools: bool = True
+    """Try one tool round trip before sampling."""
+    timeout: Positive = 120.0
+    """Seconds allowed for one request."""
+    retries: CountOrZero = 4
+    """Further tries after an outage or a rate limit."""
+    requests_per_minute: Positive | None = None
+    """A limit over all workers; roles with one name and api_base share it."""
+    tokens_per_minute: Positive | None = None
+    """The same for prompt and completion tokens."""
+    price: tuple[Amount, Amount] | None = None
+    """Dollars per million prompt and completion tokens; null takes LiteLLM's list price."""
+
+    @field_validator("name")
+    @classmethod
+    def _has_name(cls, name: str) -> str:
+        if not name.strip() or name.endswith("/"):
+            raise ValueError("must name a model, such as openai/gpt-4.1-mini or local/ORG/MODEL.")
+        return name
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_variable(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
+            raise ValueError("must be a variable's name, such as MY_KEY. Put the key in .env.")
+        return name
+
+    @property
+    def embedded(self) -> bool:
+        return self.name.startswith("local/")
+
+    def identity(self) -> dict[str, Any]:
+        """The settings that can change a reply. The others never make data stale."""
+        return self.model_dump(
+            exclude={
+                "api_key_env",
+                "concurrency",
+                "timeout",
+                "retries",
+                "check_tools",
+                "price",
+                "requests_per_minute",
+                "tokens_per_minute",
+                "tasks",
+                "strategy",
+            }
+        )
+
+
+class PoolMember(ModelSettings):
+    tasks: Count | None = None
+    """Most tasks per environment for this model, if it is slow or costly."""
+    strategy: Strategy | None = None
+    """An inference-time strategy, such as reflexion (see docs/evaluation.md)."""
+
+
+class Roles(Section):
+    pool: list[PoolMember] = Field(
+        default=[
+            PoolMember(name=f"local/{DEFAULT_POLICY}", max_tokens=128),
+            PoolMember(name="local/HuggingFaceTB/SmolLM2-360M-Instruct", max_tokens=64, tasks=1),
+        ],
+        min_length=1,
+    )
+    """The models whose successes and failures are paired. Each takes the keys under `policy`."""
+    policy: ModelSettings = ModelSettings(name=f"local/{DEFAULT_POLICY}", max_tokens=128)
+    """The frozen behaviour policy, which writes every training row."""
+    analyzer: ModelSettings | None = None
+    """Writes the skills when `mine.analyzer` is llm."""
+    judge: ModelSettings | None = None
+    """Optional. Scores detection; runs on which it and the verifier disagree are not paired."""
+    builder: ModelSettings | None = None
+    """Optional. Writes `environments.build` and mends broken plans; give it 8192 max_tokens."""
+    user: ModelSettings | None = None
+    """Optional. Writes UR corrections and noisy users, which otherwise come from templates."""

@@ -1,0 +1,36 @@
+"""The value types that the sections of params.yaml share."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, ConfigDict, Field
+
+from reflex_factory.schemas.messages import Record
+
+DEFAULT_POLICY = "ibm-granite/granite-4.0-350m"
+Placement = Literal["system", "latest"]
+
+
+def _share(value: float) -> float:
+    if not 0 <= value <= 1:
+        cure = f" For {value:g}%, write {value / 100:g}." if 1 < value <= 100 else ""
+        raise ValueError(f"must be between 0 and 1.{cure}")
+    return value
+
+
+def _url(url: str) -> str:
+    if not re.fullmatch(r"https?://[^/\s@]+(/\S*)?", url):
+        raise ValueError("must be a URL with no password, such as http://localhost:8000/v1.")
+    return url
+
+
+Share = Annotated[float, AfterValidator(_share)]
+Url = Annotated[str, AfterValidator(_url)]
+Count = Annotated[int, Field(ge=1)]
+CountOrZero = Annotated[int, Field(ge=0)]
+Positive = Annotated[float, Field(gt=0)]
+Amount = Annotated[float, Field(ge=0)]
+
+
+class Section(Record):
+    model_config = ConfigDict(use_attribute_docstrings=True, allow_inf_nan=False)

@@ -1,0 +1,129 @@
+"""The `resft`, `orpo` and `launch` sections of params.yaml."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from reflex_factory.schemas.records import (
+    RowKind,
+)
+from reflex_factory.schemas.setting_types import (
+    DEFAULT_POLICY,
+    Amount,
+    Count,
+    CountOrZero,
+    Placement,
+    Positive,
+    Section,
+    Share,
+    Url,
+)
+
+Algorithm = Literal["orpo", "seed", "noisy", "grpo", "dapo", "reinforce++"]
+
+
+class ResftSettings(Section):
+    model: str = DEFAULT_POLICY
+    """The weights to train: a Hugging Face id or a folder."""
+    kinds: list[RowKind] = ["SR", "KR", "UR", "OWN"]
+    """The corpus rows to train on. Leave a kind out for an ablation."""
+    unverified: list[str] = []
+    """ShareGPT or messages files, or folders of them, to train on too. No gate checks them."""
+    method: Literal["lora", "full"] = "lora"
+    """Train a LoRA adapter, or every weight. ORPO goes on in the same way."""
+    lora_rank: Count = 16
+    """The adapter's rank; its alpha is twice this."""
+    lora_layers: Count | None = 16
+    """Adapt only this many top layers, which saves time and memory; null means all."""
+    learning_rate: Positive = 5e-4
+    """The peak of a cosine schedule."""
+    warmup: Annotated[Share, Field(lt=1)] = 0.1
+    """Share of the steps spent reaching that peak."""
+    weight_decay: Amount = 0.0
+    """AdamW's weight decay."""
+    epochs: Count = 1
+    """Passes over the corpus."""
+    batch_size: Count = 4
+    """Rows per forward pass."""
+    accumulation: Count = 1
+    """Forward passes per update, over all processes."""
+    max_length: Count = 4096
+    """Longer rows are left out and counted, never cut."""
+    share_prefix: bool = True
+    """Batch rows by environment, and compute the tokens that they share once."""
+    gradient_checkpointing: bool = False
+    """Trade time for memory."""
+
+    @model_validator(mode="after")
+    def _has_rows(self) -> Self:
+        if not self.kinds and not self.unverified:
+            raise ValueError("has nothing to train on. Fill resft.kinds or resft.unverified.")
+        return self
+
+
+class OrpoSettings(Section):
+    algorithm: Algorithm = "orpo"
+    """orpo, or a baseline: seed, noisy, grpo, dapo or reinforce++ (see docs/training.md)."""
+    steps: CountOrZero = 6
+    """Rounds of rollouts; 0 leaves ORPO out."""
+    tasks_per_step: Count = 2
+    """Groups in a step, over all processes. Each is one task of the rl split."""
+    group_size: Annotated[int, Field(ge=2)] = 8
+    """Rollouts of a task, whose rewards are compared (G)."""
+    faulted_share: Share = 0.75
+    """The share of a group that meets faults (nu)."""
+    updates_per_step: Count = 1
+    """Passes over a step's rollouts. Clipping acts from the second one on."""
+    learning_rate: Positive = 3e-5
+    """Constant, with AdamW. A full fine-tune needs about 1e-6."""
+    clip: Share = 0.2
+    """How far a token's probability ratio may move (epsilon)."""
+    kl_weight: Amount = 0.01
+    """The pull toward the ReSFT checkpoint (lambda_kl)."""
+    opd_weight: Amount = 0.01
+    """The pull toward the policy with the skill in context (lambda_opd); 0 turns OPD off."""
+    gate: bool = True
+    """False weighs every token alike in OPD."""
+    gate_sharpness: Positive = 5.0
+    """How sharply the gate favours the tokens that the skill makes likelier (beta)."""
+    placement: Placement | None = None
+    """Where the teacher sees a skill; null means as in `mine.placement`."""
+    skill_files: list[str] = []
+    """Further skill libraries for the teacher, as JSON Lines in the paper's format."""
+    borrow_skills: bool = False
+    """An environment with no skill takes those of others that fit its tools."""
+    temperature: Positive = 0.7
+    """Of the rollouts, and of every log-probability."""
+    top_p: Share = 1.0
+    """Nucleus sampling of the rollouts."""
+    max_tokens: Count = 96
+    """Longest turn."""
+    max_length: Count = 4096
+    """A rollout that grows longer ends as a failure."""
+    batch_size: Count = 8
+    """Rollouts per forward pass. It must divide group_size."""
+    share_prefix: bool = True
+    """Compute the tokens that a pass's turns share once."""
+    gradient_checkpointing: bool = False
+    """Trade time for memory."""
+    rollouts: Literal["embedded", "vllm"] = "embedded"
+    """What samples the rollouts. FSDP and DeepSpeed need vllm."""
+    vllm_url: Url | None = None
+    """A vLLM server that accepts weights from TRL; null runs vLLM on the training GPUs."""
+    vllm_memory: Share = 0.3
+    """The share of each training GPU that vLLM then takes."""
+
+    @model_validator(mode="after")
+    def _whole_batches(self) -> Self:
+        if self.group_size % self.batch_size:
+            raise ValueError("has a batch_size that does not divide group_size. Change either.")
+        return self
+
+
+class LaunchSettings(Section):
+    processes: Count = 1
+    """Training processes on this machine: one per GPU, or several on its CPUs."""
+    accelerate_config: str | None = None
+    """An Accelerate config file, for FSDP, DeepSpeed or several machines. Replaces `processes`."""
+    save_minutes: Amount = 1.0
+    """Time between the saves from which a stopped training resumes."""
