@@ -283,7 +283,9 @@ def test_embedded_pool_members_are_loaded_one_at_a_time(copied, tiny_model, monk
             options = {"name": f"local/{tiny_model}", "tasks": 1, "check_tools": False}
             pool = [PoolMember(**options, max_tokens=count) for count in (2, 3)]
             roles = run.settings.models.model_copy(update={"pool": pool})
-            run.settings = run.settings.model_copy(update={"models": roles})
+            run.settings = run.workspace.settings = run.settings.model_copy(
+                update={"models": roles}
+            )
             monkeypatch.setattr(
                 hub,
                 "_load",
@@ -294,7 +296,7 @@ def test_embedded_pool_members_are_loaded_one_at_a_time(copied, tiny_model, monk
 
     monkeypatch.setenv("POLICY_KEY", POLICY_KEY)
     monkeypatch.setenv("JUDGE_KEY", JUDGE_KEY)
-    assert len({each.id for each in wait(scenario())}) == 8
+    assert len({each.id for each in wait(scenario()) if isinstance(each, Trajectory)}) == 8
     assert most == [1, 1]
 
 

@@ -101,7 +101,8 @@ def test_a_scheduled_run_mines_again_and_a_run_from_the_ui_waits_its_turn(
                 page.get_by_text("Quick run").click()
                 page.get_by_role("dialog").get_by_role("button", name="Run", exact=True).click()
                 [clicked] = until(lambda: runs("factory", "COMPLETED", "FAILED", "CRASHED"))
-                page.goto(f"{site}/runs/flow-run/{first['id']}?tab=Artifacts")
+                page.goto(f"{site}/runs/flow-run/{first['id']}")
+                page.get_by_role("tablist").get_by_text("Artifacts").click()
                 expect(page.get_by_text("tool-changes").first).to_be_visible(timeout=120_000)
             first = api(f"flow_runs/{first['id']}", method="GET")
             assert (first["state_type"], clicked["state_type"]) == ("COMPLETED", "COMPLETED"), (
