@@ -27,7 +27,8 @@ from reflex_factory.tasks import (
     shards,
 )
 from reflex_factory.tasks.stage_run import StageRun, local_accounts, running
-from reflex_factory.workspace.paths import Workspace
+from reflex_factory.workspace.paths import MADE_FROM, Workspace
+from reflex_factory.workspace.probe import made_from
 
 TASKS_NAMED = 10
 StageFlow = Flow[[Path], Coroutine[Any, Any, str]]
@@ -195,6 +196,7 @@ async def evaluate_flow(root: Path) -> str:
 async def report_flow(root: Path) -> str:
     async with running(root, "report") as run:
         report.write_report(run.published, run.staged, run.workspace, [])
+        write_json(run.published / MADE_FROM, made_from(run.workspace, "report"))
         return f"report: {run.workspace.report.relative_to(root)}"
 
 

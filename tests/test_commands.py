@@ -43,6 +43,12 @@ def test_mistakes_get_a_cure(tmp_path):
         ("env", "check", "nope"): "one of: access,",
         ("init", "w", "--api-base", "http://127.0.0.1"): "needs --model",
         ("evaluate", "--model", "openai/m", "--conditions", "noisy"): "Choose from: clean, faults",
+        ("evaluate", "--model", "openai/m+odd"): "Choose from: retry",
+        ("evaluate", "--model", "openai/m", "--benchmark", "odd"): "Choose from tau2",
+        ("evaluate", "--model", "openai/m+guard", "--benchmark", "bfcl"): "Leave out the strategy",
+        ("evaluate", "--rescore", "."): "holds no evaluation",
+        ("logs", "absent.jsonl"): "There is no file",
+        ("report",): "nothing to report",
         ("evaluate", "--model", "openai/m", "--api-base", "nowhere"): "must be a URL",
     }
     for arguments, cure in mistakes.items():

@@ -141,6 +141,7 @@ def test_a_second_run_does_no_work(finished, copied):
     calls, before = len(finished.policy.requests), content(copied / "data")
     output = run_command("repro", program="dvc", cwd=copied).output
     assert output.count("Running stage") == 1
+    assert "Everything is up to date." in run_command("status", cwd=copied).stdout
     assert output.count("didn't change, skipping") == len(STAGES) - 1
     assert (len(finished.policy.requests), content(copied / "data")) == (calls, before)
 

@@ -94,6 +94,8 @@ def test_a_scheduled_run_mines_again_and_a_run_from_the_ui_waits_its_turn(
             ]
             with sync_playwright() as playwright:
                 page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
+                # The UI draws only what is in view.
+                page.set_viewport_size({"width": 1280, "height": 1600})
                 page.route(re.compile(rf"^(?!{re.escape(site)})"), lambda route: route.abort())
                 page.set_default_timeout(120_000)
                 page.goto(f"{site}/deployments/deployment/{factory['id']}")
