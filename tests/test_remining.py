@@ -269,3 +269,13 @@ def test_a_new_model_a_new_environment_or_more_tasks_compute_only_the_new_part(d
         )
     )
     assert {each["model"] for each in asked} == {"new"}
+
+
+def test_sandboxed_tools_are_followed_too(endpoint, tmp_path):
+    root = small_workspace(tmp_path / "w", endpoint, ["banking"])
+    folder = root / "environments/banking"
+    replace_in(folder / "env.yaml", "builtin: true", "builtin: true\nsandbox: true")
+    probed(root)
+    replace_in(folder / "tools.py", "def get_balance", "def balance_of")
+    assert probed(root) == {"banking": ["balance_of: renamed (it was get_balance)"]}
+    assert Workspace(root).definition("banking").spec.traits("balance_of").read_only
