@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 RUNNABLE := .venv/.runnable
 
-.PHONY: run test lint install lock
+.PHONY: run test lint bench install lock
 
 run: $(RUNNABLE)
 	$(BIN)/reflex-factory run
@@ -16,6 +16,17 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: $(INSTALLED) build/inspect/.installed
+	for name in throughput slots adaptive engine prefixes overhead; do \
+		$(BIN)/python -m benchmarks.$$name || exit 1; \
+	done
+
+# A baseline, kept apart from our own pins.
+build/inspect/.installed:
+	$(PYTHON) -m venv build/inspect
+	build/inspect/bin/python -m pip install --quiet inspect-ai openai
+	touch $@
 
 install: $(INSTALLED)
 

@@ -24,7 +24,7 @@ models:
     max_tokens: 128
     # Sent with each request. The embedded engine reads `chat_template_kwargs` from it.
     extra_body: {}
-    # Episodes in flight; for the embedded engine, the batch size.
+    # Most requests in flight; for the embedded engine, the batch size.
     concurrency: 32
     # The endpoint's URL, such as http://localhost:8000/v1.
     api_base: null
@@ -38,7 +38,7 @@ models:
     check_tools: true
     # Seconds allowed for one request.
     timeout: 120.0
-    # Further tries after an outage or a rate limit.
+    # Further tries after an outage.
     retries: 4
     # A limit over all workers; roles with one name and api_base share it.
     requests_per_minute: null
@@ -118,6 +118,8 @@ sample:
   tasks: 11
   # Runs per model and variant. More than 1 needs a temperature above 0.
   trials: 1
+  # Go through the pool in order, and only until a member succeeds. List the weakest first.
+  adaptive: false
   # The share of episodes that outages may cost before a gate fails.
   max_excluded: 0.05
 
@@ -265,7 +267,7 @@ evaluate:
   max_tokens: 128
   # Sent with each request. The embedded engine reads `chat_template_kwargs` from it.
   extra_body: {}
-  # Episodes in flight; for the embedded engine, the batch size.
+  # Most requests in flight; for the embedded engine, the batch size.
   concurrency: 32
   # Tune on dev; report test.
   split: "test"

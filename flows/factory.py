@@ -1,5 +1,6 @@
 """The whole factory, and re-mining, as flows. Both go through DVC, so that dvc.lock stays true."""
 
+import asyncio
 import os
 import subprocess
 import sys
@@ -14,11 +15,16 @@ from prefect.artifacts import create_table_artifact
 from prefect.runtime import flow_run
 from prefect.settings import get_current_settings
 
-from reflex_factory.flows.nesting import PARENT
+from reflex_factory.flows import OWNER, PARENT
+from reflex_factory.flows.warm import warm_process
 from reflex_factory.models.ledger import read_spent
 from reflex_factory.processes import stop_tree
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.tasks.roles import check_roles, endpoint_roles
+from reflex_factory.tasks.stage_run import running
+from reflex_factory.workspace.dvc_files import guarded_dvc_files
 from reflex_factory.workspace.paths import Workspace
+from reflex_factory.workspace.probe import STAGES, changed_inputs
 
 GRACE_SECONDS = 5
 
@@ -37,9 +43,24 @@ def _our_turn(workspace: Workspace) -> Iterator[None]:
         )
         lock.acquire()
     try:
-        yield
+        # Every run starts with a whole budget.
+        workspace.spent.unlink(missing_ok=True)
+        with guarded_dvc_files(workspace.root, workspace.scratch):
+            yield
     finally:
         lock.release()
+
+
+async def _check_models(workspace: Workspace, last: str | None) -> None:
+    """Not for stages that are up to date: a teammate who only pulled them may have no key."""
+    due = [
+        stage
+        for stage in STAGES[: STAGES.index(last or STAGES[-1]) + 1]
+        if endpoint_roles(workspace.settings, stage) and changed_inputs(workspace, stage) != []
+    ]
+    if due:
+        async with running(workspace.root, due[0]) as run:
+            await check_roles(run.models, run.settings, due)
 
 
 def _repro(root: Path, stage: str | None) -> None:
@@ -54,9 +75,13 @@ def _repro(root: Path, stage: str | None) -> None:
         ),
         "PREFECT_API_URL": str(get_current_settings().api.url),
         PARENT: str(flow_run.id),
+        OWNER: str(os.getpid()),
     }
     command = [sys.executable, "-m", "dvc", "repro", *([stage] if stage else [])]
-    with subprocess.Popen(command, cwd=root, env=environment) as dvc:
+    with (
+        warm_process(environment) as warm,
+        subprocess.Popen(command, cwd=root, env=environment | warm) as dvc,
+    ):
         try:
             dvc.wait()
         except BaseException:
@@ -94,6 +119,7 @@ def factory(root: Path, stage: str | None = None) -> None:
     """Brings every stage up to date."""
     workspace = Workspace(root)
     with _our_turn(workspace), _reported(workspace):
+        asyncio.run(_check_models(workspace, stage))
         _repro(root, stage)
 
 

@@ -11,7 +11,7 @@ from prefect.client.orchestration import get_client
 from prefect.flow_engine import run_flow_async
 from prefect.states import Pending
 
-PARENT = "REFLEX_PARENT_RUN"
+from reflex_factory.flows import PARENT
 
 
 async def run_nested(flow: Flow[[Path], Coroutine[Any, Any, str]], root: Path) -> str:

@@ -85,7 +85,8 @@ def _own_server(home: Path, ui_port: int | None) -> Iterator[str]:
                 str(listener.fileno()),
                 "ui" if ui_port else "api",
             ],
-            env=os.environ | (ui if ui_port else {}),
+            # Only the UI has a use for block types, which take seconds to register.
+            env=os.environ | (ui if ui_port else {"PREFECT_API_BLOCKS_REGISTER_ON_START": "false"}),
             pass_fds=[listener.fileno()],
             stdin=subprocess.PIPE,
             stdout=output,

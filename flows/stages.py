@@ -1,13 +1,16 @@
 """One Prefect flow per stage: build into staging, pass the gate, publish."""
 
 import asyncio
+import os
 from collections import Counter
 from collections.abc import Coroutine, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from prefect import Flow, flow, get_run_logger
 
+from reflex_factory.flows import PARENT
 from reflex_factory.flows.artifacts import show_scores, show_stage
 from reflex_factory.flows.nesting import run_nested
 from reflex_factory.progress import progress_bar, together
@@ -26,9 +29,10 @@ from reflex_factory.tasks import (
     sample,
     shards,
 )
+from reflex_factory.tasks.roles import check_roles
 from reflex_factory.tasks.stage_run import StageRun, local_accounts, running
 from reflex_factory.workspace.paths import MADE_FROM, Workspace
-from reflex_factory.workspace.probe import made_from
+from reflex_factory.workspace.probe import STAGES, made_from
 
 TASKS_NAMED = 10
 StageFlow = Flow[[Path], Coroutine[Any, Any, str]]
@@ -95,9 +99,13 @@ async def _shard_stage(root: Path, stage: str) -> str:
         wanted = shards.fingerprints(run)
         stale = {env_id: wanted[env_id] for env_id in shards.stage_fresh_shards(run, wanted)}
         if stale and stage == "sample":
+            # `run` has tried the later stages' models already, if it goes that far.
+            ahead = [stage] if PARENT in os.environ else STAGES[STAGES.index(stage) :]
+            await check_roles(run.models, run.settings, ahead)
             with progress_bar(stage):
                 await sample.prepare(run, list(stale))
-        await (cluster.build_there(run, stale, accounts) if on_ray else _build_here(run, stale))
+        there = partial(cluster.build_there, run, accounts=accounts)
+        await shards.build_whole(run, stale, there if on_ray else partial(_build_here, run))
         await run.models.unload()
         if stage == "faults":
             write_json(

@@ -8,11 +8,13 @@ import socket
 import sys
 import threading
 
-import uvicorn
-from prefect.server.api.server import create_app
+from reflex_factory.processes import collect_seldom
 
 
 def serve(descriptor: int, *, with_ui: bool) -> None:
+    import uvicorn
+    from prefect.server.api.server import create_app
+
     server = uvicorn.Server(
         uvicorn.Config(create_app(ephemeral=not with_ui, final=True), log_level="error")
     )
@@ -26,4 +28,5 @@ def serve(descriptor: int, *, with_ui: bool) -> None:
 
 
 if __name__ == "__main__":
+    collect_seldom()
     serve(int(sys.argv[1]), with_ui=sys.argv[2] == "ui")

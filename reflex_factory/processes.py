@@ -1,15 +1,26 @@
-"""Keeps a child process from outliving the command that started it."""
+"""How our processes start and end."""
 
+import atexit
+import gc
 import os
 import threading
 import time
 from contextlib import suppress
 
-import psutil
+COLLECT_AFTER_OBJECTS = 50_000
+
+
+def collect_seldom() -> None:
+    """Imports and episodes make millions of objects that stay, which the default walks often."""
+    gc.set_threshold(COLLECT_AFTER_OBJECTS)
+    # A last collection of them all would take seconds.
+    atexit.register(gc.freeze)
 
 
 def stop_tree(pid: int, grace_seconds: float) -> None:
     """Ends a process and its descendants, after a moment to end by themselves."""
+    import psutil
+
     with suppress(psutil.NoSuchProcess):
         root = psutil.Process(pid)
         _, alive = psutil.wait_procs([*root.children(recursive=True), root], grace_seconds)
@@ -20,6 +31,7 @@ def stop_tree(pid: int, grace_seconds: float) -> None:
 
 def exit_with(pid: int) -> None:
     """Ends this process once that one is gone, even if it was killed with no chance to say so."""
+    import psutil
 
     def watch() -> None:
         with suppress(psutil.NoSuchProcess):

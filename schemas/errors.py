@@ -9,6 +9,10 @@ class GateError(FactoryError):
     """A stage's output failed its expectation suite and was not published."""
 
 
+class NewerFormatError(FactoryError):
+    """A later release wrote the file. Unlike a damaged one, it must not be made anew."""
+
+
 class BudgetSpentError(FactoryError):
     """The run has spent what it may. Every reply that was paid for is in the cache."""
 

@@ -63,7 +63,7 @@ class ToolCall(Record):
     """Calls have no id: providers leave ids empty or repeat them, so position is the identity."""
 
     name: str
-    arguments: dict[str, Any] = {}
+    arguments: dict[str, Any] = Field(default_factory=dict)
     broken_arguments: str | None = None
     from_text: bool = False
 
@@ -118,10 +118,11 @@ class Message(Record):
 
     role: Literal["system", "user", "assistant", "tool"]
     content: str = ""
-    tool_calls: list[ToolCall] = []
+    # Factories, because pydantic deep-copies a plain default for each of millions of turns.
+    tool_calls: list[ToolCall] = Field(default_factory=list)
     reasoning: str = ""
     # Signed reasoning, which some providers demand back on the next request.
-    thinking_blocks: list[dict[str, Any]] = []
+    thinking_blocks: list[dict[str, Any]] = Field(default_factory=list)
     cut_off: bool = False
     train: bool = False
     # A user's turn that is no new request: a correction, or a reply to the agent's question.

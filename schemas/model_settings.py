@@ -30,7 +30,7 @@ class Sampling(Section):
     extra_body: dict[str, Any] = {}
     """Sent with each request. The embedded engine reads `chat_template_kwargs` from it."""
     concurrency: Count = 32
-    """Episodes in flight; for the embedded engine, the batch size."""
+    """Most requests in flight; for the embedded engine, the batch size."""
 
 
 class ModelSettings(Sampling):
@@ -49,7 +49,7 @@ class ModelSettings(Sampling):
     timeout: Positive = 120.0
     """Seconds allowed for one request."""
     retries: CountOrZero = 4
-    """Further tries after an outage or a rate limit."""
+    """Further tries after an outage."""
     requests_per_minute: Positive | None = None
     """A limit over all workers; roles with one name and api_base share it."""
     tokens_per_minute: Positive | None = None
@@ -74,6 +74,10 @@ class ModelSettings(Sampling):
     @property
     def embedded(self) -> bool:
         return self.name.startswith("local/")
+
+    @property
+    def where(self) -> str:
+        return f"{self.name} at {self.api_base}" if self.api_base else self.name
 
     def identity(self) -> dict[str, Any]:
         """The settings that can change a reply. The others never make data stale."""

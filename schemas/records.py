@@ -194,6 +194,8 @@ class Trajectory(Earned):
     usage: Usage | None = None
     # A judge's word on whether the agent said that something was wrong with a tool.
     noticed: bool | None = None
+    # The run whose turns up to the fault this one took over.
+    forked_from: str | None = None
 
     @property
     def trial(self) -> int:

@@ -20,6 +20,7 @@ from reflex_factory.schemas.records import (
 )
 from reflex_factory.schemas.run_settings import Budget, Schedules, Workers
 from reflex_factory.schemas.setting_types import (
+    ID_PATTERN,
     Count,
     CountOrZero,
     Placement,
@@ -51,7 +52,7 @@ class EnvironmentSettings(Section):
     """The built-in environments to use beside your own; true means all, and false none."""
     only: list[str] = []
     """If not empty, these ids are used and no others."""
-    build: dict[Annotated[str, Field(pattern=r"^[^\W_][\w-]*$")], str] = {}
+    build: dict[Annotated[str, Field(pattern=ID_PATTERN)], str] = {}
     """Ids and topics, such as {vet: a veterinary clinic}, for `models.builder` to write."""
     held_out: list[str] = ["banking", "deployments"]
     """Never mined or trained on. Their tasks are all dev or test."""
@@ -118,6 +119,8 @@ class SampleSettings(Section):
     """Most sft tasks per environment that the pool runs; null means all."""
     trials: Count = 1
     """Runs per model and variant. More than 1 needs a temperature above 0."""
+    adaptive: bool = False
+    """Go through the pool in order, and only until a member succeeds. List the weakest first."""
     max_excluded: Share = 0.05
     """The share of episodes that outages may cost before a gate fails."""
 

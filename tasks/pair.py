@@ -28,6 +28,12 @@ async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
 async def facts(run: StageRun, env_id: str) -> Facts:
     evidence = run.evidence(env_id)
     tasks = len({each.pair.task_id for each in evidence})
+    # One success serves all the failures of its variant.
+    successes = {each.success.id: each for each in evidence}
+    passes = {
+        name: await each.case.replays_to_pass(each.success.messages)
+        for name, each in successes.items()
+    }
     return {
         "pairs": [
             {
@@ -35,7 +41,7 @@ async def facts(run: StageRun, env_id: str) -> Facts:
                 "same_task_and_noise": each.success.variant_id
                 == each.failure.variant_id
                 == each.pair.variant_id,
-                "opposite_verdicts": await each.case.replays_to_pass(each.success.messages)
+                "opposite_verdicts": passes[each.success.id]
                 and not await each.case.replays_to_pass(each.failure.messages),
                 "snapshot_at_t_star": each.wrong_turn.role == "assistant"
                 and await each.case.start_after(each.start.messages) == each.start,

@@ -2,34 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from reflex_factory.episodes.adaptive import Fork, Ladder, climb_all
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.casebook import Casebook
 from reflex_factory.episodes.judge import judged
-from reflex_factory.models.tool_check import calls_tools
-from reflex_factory.progress import tracked
-from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.model_settings import ModelSettings, PoolMember
+from reflex_factory.progress import together, tracked
+from reflex_factory.schemas.model_settings import PoolMember
 from reflex_factory.schemas.records import OUTAGE, Dropped, Stored, Trajectory
 from reflex_factory.store.carry import Carry, Objection
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.tables import LOGGED_SKILLS, TASKS, TRAJECTORIES, VARIANTS, Table
 from reflex_factory.strategies.player import Player
 from reflex_factory.tasks.gate import Facts
+from reflex_factory.tasks.roles import check_actor
 from reflex_factory.tasks.stage_run import StageRun
 
 READS: list[Table[Any]] = [TASKS, VARIANTS, LOGGED_SKILLS]
-
-
-async def _check_tools(run: StageRun, settings: ModelSettings) -> None:
-    if settings.check_tools and not await calls_tools(run.models.get(settings)):
-        raise FactoryError(
-            f"{settings.name} did not call a tool when asked to, so every episode would fail. "
-            "Start its server with a tool parser (vLLM: --enable-auto-tool-choice "
-            "--tool-call-parser NAME), raise its max_tokens if it thinks first, or set "
-            "check_tools: false for it in params.yaml."
-        )
 
 
 @dataclass(frozen=True)
@@ -51,8 +42,10 @@ class Wanted:
         )
         return found if isinstance(found, Trajectory) else None
 
-    async def play(self, player: Player) -> Trajectory:
-        run = await player.play(self.case, self.member.strategy, self.label, self.trial)
+    async def play(self, player: Player, fork: Fork | None) -> Trajectory:
+        # A provider that wants its own reasoning back would refuse another model's turns.
+        fork = None if self.member.send_reasoning else fork
+        run = await player.play(self.case, self.member.strategy, self.label, self.trial, fork)
         return run.model_copy(update={"basis": self.basis})
 
 
@@ -68,6 +61,7 @@ def wanted_episodes(run: StageRun, cases: Casebook, position: int) -> list[Wante
         stamp["judge"],
         stamp["seed"],
         member.strategy and stamp["aids"],
+        settings.adaptive,
     )
     tasks = min(filter(None, (member.tasks, settings.tasks)), default=None)
     return [
@@ -81,48 +75,57 @@ def earlier_runs(run: StageRun, env_id: str) -> Carry[Trajectory]:
     return Carry(each for each in run.earlier(TRAJECTORIES, env_id) if each.exclusion is None)
 
 
+async def _sampled(
+    run: StageRun, env_id: str, positions: range, earlier: Carry[Trajectory], *, judge: bool
+) -> list[Trajectory]:
+    roles, cases = run.settings.models, run.cases(env_id)
+
+    async def episode(wanted: Wanted, player: Player, fork: Fork | None = None) -> Trajectory:
+        if kept := await wanted.kept(earlier):
+            return kept
+        played = await wanted.play(player, fork)
+        return (
+            await judged(played, run.models.get(roles.judge)) if judge and roles.judge else played
+        )
+
+    players = {position: run.player(roles.pool[position]) for position in positions}
+    episodes = [
+        (wanted, player)
+        for position, player in players.items()
+        for wanted in wanted_episodes(run, cases, position)
+    ]
+    if not run.settings.sample.adaptive:
+        return await tracked(episode(*each) for each in episodes)
+    ladders: dict[tuple[str, int], Ladder] = {}
+    for wanted, player in episodes:
+        ladder = ladders.setdefault((wanted.case.variant.id, wanted.trial), Ladder(wanted.case))
+        ladder.rungs.append(partial(episode, wanted, player))
+    return await climb_all(list(ladders.values()))
+
+
 async def prepare(run: StageRun, env_ids: list[str]) -> None:
-    """Checks every model. Embedded ones then take turns, so that only one is in memory.
+    """Embedded models take turns, so that only one is in memory.
 
     Their replies go to the cache, from which the shards are built.
     """
     roles = run.settings.models
-    for settings in (*roles.pool, roles.policy):
-        if not settings.embedded:
-            await _check_tools(run, settings)
     for position, member in enumerate(roles.pool):
         if member.embedded and not run.settings.workers.ray_address:
-            await _check_tools(run, member)
-            due = []
-            for env_id in env_ids:
-                earlier = earlier_runs(run, env_id)
-                due += [
-                    each
-                    for each in wanted_episodes(run, run.cases(env_id), position)
-                    if not await each.kept(earlier)
-                ]
-            player = run.player(member)
-            await tracked(each.play(player) for each in due)
+            await check_actor(run.models, member)
+            # What an adaptive pool asks of a member depends on those before it.
+            positions = range(0 if run.settings.sample.adaptive else position, position + 1)
+            await together(
+                _sampled(run, env_id, positions, earlier_runs(run, env_id), judge=False)
+                for env_id in env_ids
+            )
             await run.models.unload()
     if roles.policy.embedded:
-        await _check_tools(run, roles.policy)
+        await check_actor(run.models, roles.policy)
 
 
 async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
-    roles, cases, earlier = run.settings.models, run.cases(env_id), earlier_runs(run, env_id)
-
-    async def labelled(wanted: Wanted, player: Player) -> Trajectory:
-        if kept := await wanted.kept(earlier):
-            return kept
-        trajectory = await wanted.play(player)
-        return await judged(trajectory, run.models.get(roles.judge)) if roles.judge else trajectory
-
-    players = [run.player(member) for member in roles.pool]
-    trajectories = await tracked(
-        labelled(wanted, player)
-        for position, player in enumerate(players)
-        for wanted in wanted_episodes(run, cases, position)
-    )
+    earlier, pool = earlier_runs(run, env_id), range(len(run.settings.models.pool))
+    trajectories = await _sampled(run, env_id, pool, earlier, judge=True)
     outages = [
         Dropped(id=each.id, env_id=env_id, reason=OUTAGE, detail=each.exclusion)
         for each in trajectories

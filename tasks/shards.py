@@ -1,7 +1,7 @@
 """The Prefect tasks of the stages that work one environment at a time."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Protocol
 
 from prefect import task
@@ -11,7 +11,7 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import OUTAGE, Dropped, Stored
 from reflex_factory.store.atomic import link_or_copy
 from reflex_factory.store.hashing import digest
-from reflex_factory.store.shards import shard_info
+from reflex_factory.store.shards import required_info, shard_info
 from reflex_factory.store.tables import STAGE_TABLES, TASKS, Table, dropped_by
 from reflex_factory.tasks import corpus, environments, faults, mine, pair, sample, synthesize
 from reflex_factory.tasks.gate import Facts, enforce
@@ -108,7 +108,6 @@ async def write_shards(run: StageRun, env_id: str, fingerprint: str) -> None:
     records = await SHARD_STAGES[run.stage].build(run, env_id)
     if any(isinstance(record, Dropped) and record.reason == OUTAGE for record in records):
         fingerprint = ""
-        run.retry_next_run()
     for table in STAGE_TABLES[run.stage]:
         run.write(
             table,
@@ -116,6 +115,27 @@ async def write_shards(run: StageRun, env_id: str, fingerprint: str) -> None:
             [each for each in records if type(each) is table.record_type],
             fingerprint,
         )
+
+
+def cut_short(run: StageRun, wanted: dict[str, str]) -> dict[str, str]:
+    """Those whose staged shards an outage left incomplete."""
+    table = STAGE_TABLES[run.stage][0]
+    return {
+        env_id: fingerprint
+        for env_id, fingerprint in wanted.items()
+        if not required_info(run.path(table, env_id)).fingerprint
+    }
+
+
+async def build_whole(
+    run: StageRun, stale: dict[str, str], build: Callable[[dict[str, str]], Awaitable[None]]
+) -> None:
+    """What an outage cost is tried once more at the end, and after that by the next run."""
+    await build(stale)
+    if again := cut_short(run, stale):
+        await build(again)
+        if cut_short(run, again):
+            run.retry_next_run()
 
 
 @task(name="gate", cache_policy=NO_CACHE)
@@ -134,11 +154,12 @@ async def check_staged(run: StageRun) -> int:
 def shard_metrics(run: StageRun) -> dict[str, Any]:
     table = STAGE_TABLES[run.stage][0]
     kept: Counter[str] = Counter({table.name: 0})
+    dropped: Counter[str] = Counter()
     for env_id in run.workspace.folders:
         for record in run.read(table, env_id):
             kept[table.name] += 1
             kept.update(_groups(record))
-    dropped = Counter(each.reason for each in run.read_all(dropped_by(run.stage)))
+        dropped.update(each.reason for each in run.read(dropped_by(run.stage), env_id))
     return {"kept": dict(kept), "dropped": dict(dropped.most_common())}
 
 

@@ -13,7 +13,7 @@ from reflex_factory.tasks import shards
 from reflex_factory.tasks.forecast import Forecast, totals
 from reflex_factory.tasks.stage_run import StageRun
 from reflex_factory.workspace.paths import Workspace
-from reflex_factory.workspace.probe import STAGE_CODE, made_from, probe
+from reflex_factory.workspace.probe import STAGE_CODE, changed_inputs, probe
 
 NAMED = 4
 IN_WORDS = {
@@ -25,14 +25,9 @@ IN_WORDS = {
 
 
 def _changed_inputs(workspace: Workspace, stage: str) -> list[str]:
-    then, now = workspace.made_from(stage), made_from(workspace, stage)
-    if then is None:
+    if (changed := changed_inputs(workspace, stage)) is None:
         return ["it has not run"]
-    names = [
-        IN_WORDS.get(name, name)
-        for name, value in now["stamp"].items()
-        if then["stamp"].get(name) != value
-    ]
+    names = [IN_WORDS.get(name, name) for name in changed]
     return [f"changed: {', '.join(names)}"] if names else []
 
 

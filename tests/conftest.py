@@ -8,7 +8,7 @@ import pytest
 from reflex_factory.cli.main import NO_TELEMETRY
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.workspace.create import create_workspace
-from tests.support.command import run_command
+from tests.support.command import run_command, watching_hosts
 from tests.support.endpoint import Endpoint, say
 from tests.support.timid import Timid
 
@@ -38,6 +38,7 @@ class Finished:
     output: str
     policy: Endpoint
     judge: Endpoint
+    hosts: set[str]
 
 
 @pytest.fixture(scope="session")
@@ -79,7 +80,9 @@ def finished(tmp_path_factory, tiny_model):
         }
         create_workspace(root, Settings.model_validate(settings))
         (root / ".env").write_text(f"POLICY_KEY={POLICY_KEY}\nJUDGE_KEY={JUDGE_KEY}\n")
-        yield Finished(root, run_command("run", cwd=root).output, policy, judge)
+        hosts = tmp_path_factory.mktemp("hosts") / "log"
+        output = run_command("run", cwd=root, **watching_hosts(hosts)).output
+        yield Finished(root, output, policy, judge, set(hosts.read_text().split()))
 
 
 @pytest.fixture

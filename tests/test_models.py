@@ -14,7 +14,7 @@ from tests.support.cases import case_of, play, use, wait
 from tests.support.endpoint import Endpoint, Raw, call, say
 
 HELLO = Request([Message(role="user", content="Hello")], [WEATHER])
-PROVIDERS = pytest.mark.parametrize("name", ["openai/m", "hosted_vllm/m"], ids=["sdk", "litellm"])
+PROVIDERS = pytest.mark.parametrize("name", ["openai/m", "hosted_vllm/m"], ids=["http", "litellm"])
 
 
 def with_model(action, cache=None, **settings):
@@ -47,6 +47,13 @@ def test_a_tool_round_trip_with_each_roles_own_key(name, monkeypatch):
         assert sent["messages"][2]["tool_call_id"] == sent["messages"][1]["tool_calls"][0]["id"]
 
 
+def test_a_model_with_no_api_base_goes_through_the_sdk(monkeypatch):
+    with Endpoint(in_order(Raw(503, headers={"Retry-After": "0"}), say("Hi.")), "sk-a") as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", "sk-a")
+        assert with_model(hello).content == "Hi."
+
+
 @PROVIDERS
 def test_a_wrong_key_stops_at_once_and_is_not_shown(name, monkeypatch):
     monkeypatch.setenv("KEY_A", "secret-a")
@@ -70,7 +77,7 @@ def test_retry_after_is_honoured_and_broken_bodies_are_retried(monkeypatch):
         waits.append(seconds)
         await sleep(0)
 
-    monkeypatch.setattr("reflex_factory.models.endpoints.asyncio.sleep", recorded)
+    monkeypatch.setattr("reflex_factory.models.throttle.asyncio.sleep", recorded)
     replies = in_order(
         Raw(429, headers={"Retry-After": "7"}),
         Raw(200, "{broken"),

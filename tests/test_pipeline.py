@@ -29,9 +29,10 @@ from reflex_factory.workspace.paths import Workspace
 from reflex_factory.workspace.probe import STAGES
 from tests.conftest import JUDGE_KEY, POLICY_KEY
 from tests.support.cases import wait
-from tests.support.command import run_command, start_command
+from tests.support.command import run_command, start_command, watching_hosts
 from tests.support.endpoint import Raw
 from tests.support.logs import as_openai, write_lines
+from tests.support.stages import replace_in
 
 
 def content(folder):
@@ -134,7 +135,32 @@ def test_each_role_sends_its_own_key_and_none_is_stored(finished):
     assert (finished.policy.keys_seen, finished.judge.keys_seen) == ({POLICY_KEY}, {JUDGE_KEY})
     for path in finished.root.rglob("*"):
         if path.is_file() and path.name != ".env":
-            assert POLICY_KEY.encode() not in path.read_bytes(), path
+            packed = path.suffix == ".parquet"
+            held = str(pq.read_table(path).to_pylist()).encode() if packed else path.read_bytes()
+            assert POLICY_KEY.encode() not in held and JUDGE_KEY.encode() not in held, path
+
+
+def test_no_host_but_the_endpoints_is_contacted(finished, tmp_path):
+    assert finished.hosts == {"127.0.0.1"}
+    through_litellm = ["--model", "hosted_vllm/timid", "--api-base", finished.policy.url]
+    variables = watching_hosts(log := tmp_path / "hosts") | {"HOSTED_VLLM_API_KEY": POLICY_KEY}
+    few = ["--env", "helpdesk", "--episodes", "2"]
+    run_command("evaluate", *through_litellm, *few, cwd=tmp_path, **variables)
+    assert set(log.read_text().split()) == {"127.0.0.1"}
+
+
+def test_a_wrong_key_stops_a_run_before_its_first_stage(finished, copied, monkeypatch):
+    monkeypatch.setattr(finished.judge, "keys_seen", set())
+    (copied / ".env").write_text(f"POLICY_KEY={POLICY_KEY}\nJUDGE_KEY=sk-mistyped\n")
+    replace_in(copied / "params.yaml", "seed: 0", "seed: 1")
+    output = run_command("run", cwd=copied, ok=False).output
+    assert "models.judge: openai/judge" in output and "Check JUDGE_KEY" in output
+    assert "Running stage" not in output and "sk-mistyped" not in output
+
+
+def test_settings_in_utf_16_are_refused_in_our_own_words(copied):
+    (copied / "params.yaml").write_text((copied / "params.yaml").read_text(), encoding="utf-16")
+    assert "params.yaml:1: it is UTF-16" in run_command("run", cwd=copied, ok=False).output
 
 
 def test_a_second_run_does_no_work(finished, copied):
@@ -244,17 +270,23 @@ def test_the_probe_imports_neither_prefect_nor_the_gates(copied):
     assert not imported & {"prefect", "great_expectations", "torch", "litellm"}
 
 
-@pytest.mark.parametrize("send, interrupt", [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)])
+@pytest.mark.parametrize(
+    "send, interrupt",
+    [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM), (os.kill, signal.SIGKILL)],
+)
 def test_an_interrupted_run_leaves_no_process_and_no_traceback(
     finished, copied, monkeypatch, send, interrupt
 ):
     asked, released = threading.Event(), threading.Event()
 
     def hang(body):
+        if "get_weather" in body["messages"][0]["content"]:
+            return timid(body)
         asked.set()
         released.wait(120)
         return Raw(503)
 
+    timid, before = finished.policy.respond, content(copied / "data")
     monkeypatch.setattr(finished.policy, "respond", hang)
     shutil.rmtree(copied / "data/sample")
     for cache in copied.glob(".reflex/replies.sqlite*"):
@@ -268,6 +300,10 @@ def test_an_interrupted_run_leaves_no_process_and_no_traceback(
     psutil.wait_procs(started, 10)
     assert [each for each in started if each.is_running() and each.status() != "zombie"] == []
     assert run.returncode != 0 and "Traceback" not in output, output
+    if interrupt == signal.SIGKILL:
+        monkeypatch.setattr(finished.policy, "respond", timid)
+        run_command("run", "sample", cwd=copied)
+        assert content(copied / "data") == before
 
 
 def test_embedded_pool_members_are_loaded_one_at_a_time(copied, tiny_model, monkeypatch):

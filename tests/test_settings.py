@@ -64,6 +64,15 @@ def test_settings_as_editors_save_them(tmp_path, encoding):
         ("seed:\u00a01\nfaults:\n  rate: 1", r":1: a no-break space"),
         ("format_version: 2", r"Upgrade reflex-factory"),
         ("", r"is empty"),
+        ("new: 1\nformat_version: 2", r"^[^\n]*:2: format_version is 2[^\n]*$"),
+        ("environments:\n  build: {../x: y}", r"must have only letters"),
+        pytest.param("\nseed: " + "[" * 100_000, r":2: nested more than 50 deep", id="deep"),
+        pytest.param("#" * (9 << 20), r"larger than 8 MB", id="large"),
+        pytest.param(
+            "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),
+            r"over 2,000,000 values",
+            id="aliases",
+        ),
     ],
 )
 def test_a_wrong_setting_is_named_with_its_line(tmp_path, text, expected):

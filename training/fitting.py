@@ -95,14 +95,18 @@ def _finite(value: float | None) -> float | None:
     return value if value is not None and math.isfinite(value) else None
 
 
-def fit(trainer: Any, job: Job, title: str, logged: list[str]) -> None:
-    """Trains, from the latest save if there is one. Writes the checkpoint, and then the log."""
-    first = trainer.is_world_process_zero()
-    trainer.remove_callback(PrinterCallback)
+def spare_frozen_layers(trainer: Any) -> None:
     if not trainer.args.activation_checkpointing:
         # Otherwise gradients would be carried through the frozen lower layers for nothing.
         trainer.model.disable_input_require_grads()
     speed_up_frozen_layers(trainer.model)
+
+
+def fit(trainer: Any, job: Job, title: str, logged: list[str]) -> None:
+    """Trains, from the latest save if there is one. Writes the checkpoint, and then the log."""
+    first = trainer.is_world_process_zero()
+    trainer.remove_callback(PrinterCallback)
+    spare_frozen_layers(trainer)
     with trainer.accelerator.main_process_first():
         save = _latest_save(job.folder / SAVES, tidy=first)
     if save and first:

@@ -57,8 +57,8 @@ def _config(settings: ResftSettings, job: Job) -> SFTConfig:
     )
 
 
-def train_resft(settings: ResftSettings, job: Job) -> None:
-    """Trains on the examples in the job's folder."""
+def resft_trainer(settings: ResftSettings, job: Job) -> SFTTrainer:
+    """For the examples in the job's folder."""
     # First, so that FSDP and DeepSpeed can shard the weights as they load.
     config = _config(settings, job)
     set_seed(job.seed)
@@ -70,7 +70,7 @@ def train_resft(settings: ResftSettings, job: Job) -> None:
             list(examples["env_id"]), settings.batch_size, settings.epochs, job.seed
         )
         examples = examples.select(order, keep_in_memory=True)
-    trainer = (SharedPrefixTrainer if settings.share_prefix else SFTTrainer)(
+    return (SharedPrefixTrainer if settings.share_prefix else SFTTrainer)(
         model=model,
         args=config,
         train_dataset=examples.remove_columns("env_id"),
@@ -78,4 +78,7 @@ def train_resft(settings: ResftSettings, job: Job) -> None:
         processing_class=tokenizer,
         peft_config=_lora(model, settings) if settings.method == "lora" else None,
     )
-    fit(trainer, job, "resft", [])
+
+
+def train_resft(settings: ResftSettings, job: Job) -> None:
+    fit(resft_trainer(settings, job), job, "resft", [])

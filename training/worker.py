@@ -4,7 +4,7 @@ import socket
 import sys
 from pathlib import Path
 
-from reflex_factory.processes import exit_with
+from reflex_factory.processes import collect_seldom, exit_with
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.workspace.paths import Workspace
 
@@ -36,6 +36,7 @@ def train(workspace: Workspace, stage: str) -> None:
 
 def main() -> None:
     stage, host, pid = sys.argv[1:]
+    collect_seldom()
     # Otherwise the next run would find a second writer in its folder.
     if host == socket.gethostname():
         exit_with(int(pid))

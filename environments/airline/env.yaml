@@ -1,3 +1,4 @@
+format_version: 1
 description: An airline's bookings, whose fare rules the agent must uphold.
 system_prompt: >-
   You are an airline's booking agent. Basic fares cannot be changed or cancelled: if asked, change

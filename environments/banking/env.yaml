@@ -1,3 +1,4 @@
+format_version: 1
 description: Bank accounts with balances, bill payments and cards.
 system_prompt: You are a bank's assistant. Reply in a single sentence.
 builtin: true

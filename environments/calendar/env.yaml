@@ -1,3 +1,4 @@
+format_version: 1
 description: A personal calendar and address book.
 system_prompt: You manage the user's calendar and contacts. Be brief.
 builtin: true

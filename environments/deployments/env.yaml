@@ -1,3 +1,4 @@
+format_version: 1
 description: Running services, their replicas and their builds.
 system_prompt: You operate a team's services. Report results in one line.
 builtin: true

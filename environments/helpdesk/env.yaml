@@ -1,3 +1,4 @@
+format_version: 1
 description: A support desk with customers' tickets and the agents who work on them.
 system_prompt: You run a support desk. Answer in one sentence.
 builtin: true

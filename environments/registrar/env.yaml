@@ -1,3 +1,4 @@
+format_version: 1
 description: A university's enrolments, with whole numbers as ids and prerequisites to respect.
 system_prompt: >-
   You work in a university's registry. Enrol a student only if their transcript has the course's

@@ -1,3 +1,4 @@
+format_version: 1
 description: The devices of a house, with nested results and no credentials to refresh.
 system_prompt: >-
   You control a house. Never set a thermostat above its room's limit: leave it, and say what the

@@ -1,3 +1,4 @@
+format_version: 1
 description: A warehouse whose shipments draw down the stock on its shelves.
 system_prompt: You are a warehouse assistant. Keep replies short.
 builtin: true

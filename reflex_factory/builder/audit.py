@@ -7,14 +7,13 @@ from collections.abc import Coroutine
 from pathlib import Path
 from typing import Any, TypeVar
 
-from reflex_factory.envs.database import InitialState
+from reflex_factory.envs.database import TABLES, InitialState
 from reflex_factory.envs.native import NativeDefinition
 from reflex_factory.schemas.errors import ToolError
 from reflex_factory.schemas.messages import ToolCall
 from reflex_factory.store.user_files import read_text
 
 T = TypeVar("T")
-TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'"
 
 
 def _at_once(work: Coroutine[Any, Any, T]) -> T:

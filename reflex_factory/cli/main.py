@@ -1,11 +1,14 @@
 """The `reflex-factory` command. Heavy imports wait until a command needs them."""
 
+import errno
 import os
 import sys
 
 import typer
 
 from reflex_factory.cli import env, evaluate, export, logs, pipeline, proxy, report
+from reflex_factory.flows import warm
+from reflex_factory.processes import collect_seldom
 from reflex_factory.schemas.errors import FactoryError
 
 # Set before any library is imported, and inherited by DVC and the stages.
@@ -23,6 +26,8 @@ app = typer.Typer(
     help="Turn tool failures into verified training data, and train an agent that recovers.",
     no_args_is_help=True,
     add_completion=False,
+    # Loading Rich would be half of what --help takes.
+    rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
 for command in (
@@ -46,8 +51,11 @@ app.add_typer(env.app, name="env")
 def main() -> None:
     for name, value in NO_TELEMETRY.items():
         os.environ.setdefault(name, value)
+    collect_seldom()
     try:
+        warm.wait_for_commands()
         app(prog_name="reflex-factory")
     except (FactoryError, OSError) as error:
-        print(error, file=sys.stderr)
+        full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        print(f"{error}" + ". Free some space, and run again." * full, file=sys.stderr)
         sys.exit(1)

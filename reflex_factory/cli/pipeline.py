@@ -1,6 +1,5 @@
 """init, run, stage, status, serve and join."""
 
-import json
 import os
 import shlex
 from pathlib import Path
@@ -15,6 +14,7 @@ from reflex_factory.cli.output import (
     print_table,
     stray_output_to_stderr,
 )
+from reflex_factory.flows import OWNER, PARENT, warm
 from reflex_factory.schemas.errors import FactoryError
 
 if TYPE_CHECKING:
@@ -57,10 +57,12 @@ def _enter(stage_name: str | None) -> "Workspace":
     return workspace
 
 
-def _with_repository(workspace: "Workspace") -> "Workspace":
-    """A downloaded archive of a workspace has no repository, and DVC needs one."""
+def _fit_for_dvc(workspace: "Workspace") -> "Workspace":
     from reflex_factory.workspace.create import git
+    from reflex_factory.workspace.dvc_files import check_params_encoding
 
+    check_params_encoding(workspace.root)
+    # A downloaded archive of a workspace has no repository.
     if not (workspace.root / ".git").exists() and git(workspace.root, "rev-parse").returncode:
         git(workspace.root, "init")
     return workspace
@@ -70,14 +72,15 @@ def run(stage: Annotated[str | None, typer.Argument(help="Stop after this stage.
     """Bring the workspace up to date with `dvc repro`, and print the results."""
     from reflex_factory.flows.server import prefect_server
     from reflex_factory.models.ledger import read_spent
+    from reflex_factory.store.atomic import read_json
 
-    workspace = _with_repository(_enter(stage))
+    workspace = _fit_for_dvc(_enter(stage))
     with prefect_server(workspace.scratch):
         from reflex_factory.flows.factory import factory
 
         factory(workspace.root, stage)
     if stage in (None, "evaluate", "report"):
-        print_scores(json.loads(workspace.evaluation.read_text()))
+        print_scores(read_json(workspace.evaluation))
     places = {
         "Training rows": workspace.data / "corpus" / "rows",
         "Skills": workspace.data / "mine" / "skills",
@@ -91,17 +94,26 @@ def run(stage: Annotated[str | None, typer.Argument(help="Stop after this stage.
 
 def stage(name: Annotated[str, typer.Argument(help="The stage's name in dvc.yaml.")]) -> None:
     """Run one stage. This is what dvc.yaml calls."""
+    # The probe needs none of those imports, and so does not wait for them.
+    if name != "probe" and (status := warm.hand_over()) is not None:
+        raise typer.Exit(status)
+
     import asyncio
 
     from reflex_factory.flows.server import prefect_server
+    from reflex_factory.processes import exit_with
     from reflex_factory.workspace.idle import publish_if_idle
     from reflex_factory.workspace.probe import probe
 
+    if "DVC_STAGE" in os.environ:
+        # Otherwise it would go on paying for calls after a kill -9 of what started it.
+        exit_with(int(os.environ.get(OWNER, os.getppid())))
     workspace = _enter(name)
     with workspace.locked():
         if name == "probe":
-            # Every run starts here, and with a whole budget.
-            workspace.spent.unlink(missing_ok=True)
+            if PARENT not in os.environ:
+                # A plain `dvc repro` starts here, and with a whole budget.
+                workspace.spent.unlink(missing_ok=True)
             for env_id, changes in asyncio.run(probe(workspace)).items():
                 print(*(f"{env_id}: {each}" for each in changes), sep="\n")
         elif not publish_if_idle(workspace, name):
@@ -117,7 +129,7 @@ def status(as_json: JsonFlag = False) -> None:
 
     from reflex_factory.tasks.status import workspace_status
 
-    workspace = _enter(None)
+    workspace = _fit_for_dvc(_enter(None))
     with workspace.locked(), stray_output_to_stderr():
         found = asyncio.run(workspace_status(workspace))
     if as_json:
@@ -147,7 +159,7 @@ def serve(
     """Run the Prefect UI and the two scheduled deployments, until stopped."""
     from reflex_factory.flows.server import prefect_server, sole_server
 
-    workspace = _with_repository(_enter(None))
+    workspace = _fit_for_dvc(_enter(None))
     with sole_server(workspace.scratch) as address, prefect_server(workspace.scratch, port) as url:
         from reflex_factory.flows.deployments import deployments, serve_deployments
 

@@ -10,6 +10,7 @@ from reflex_factory.envs.loading import BFCL, write_spec
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.logged import LOGS
+from reflex_factory.schemas.setting_types import ID_PATTERN
 from reflex_factory.schemas.settings import EnvironmentSettings
 from reflex_factory.store.user_files import read_yaml, shown
 
@@ -23,7 +24,7 @@ def all_folders(root: Path) -> dict[str, Path]:
         if (folder / "env.yaml").exists() or (folder / "tools.py").exists()
     }
     for name, folder in folders.items():
-        if not re.fullmatch(r"[\w-]+", name):
+        if not re.fullmatch(ID_PATTERN, name):
             raise FactoryError(f"{shown(folder)}: rename it with only letters, digits, _ and -.")
         if name == LOGS:
             raise FactoryError(f"{shown(folder)}: skills from logs go by this id. Rename it.")
@@ -54,7 +55,7 @@ def selected_folders(root: Path, settings: EnvironmentSettings) -> dict[str, Pat
 
 
 def check_id(name: str) -> None:
-    if not re.fullmatch(r"[^\W_][\w-]*", name):
+    if not re.fullmatch(ID_PATTERN, name):
         raise FactoryError(f"{name} cannot be an id. Use only letters, digits, _ and -.")
 
 

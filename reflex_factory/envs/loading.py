@@ -13,7 +13,8 @@ BFCL = "bfcl:"
 
 
 def write_spec(folder: Path, spec: EnvSpec) -> None:
-    write_bytes(folder / "env.yaml", as_yaml(spec.model_dump(exclude_defaults=True)).encode())
+    document = spec.model_dump(include={"format_version"}) | spec.model_dump(exclude_defaults=True)
+    write_bytes(folder / "env.yaml", as_yaml(document).encode())
 
 
 def load_definition(folder: Path) -> EnvDefinition:

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from reflex_factory.envs.database import InitialState
+from reflex_factory.envs.database import TABLES, InitialState, quoted
 from reflex_factory.envs.functions import FunctionTool, load_tools
 from reflex_factory.envs.migrations import read_spec, with_former_names
 from reflex_factory.envs.protocol import Candidate, check_traits, invalid_call
@@ -100,11 +100,11 @@ class NativeDefinition(TemplateDefinition):
         return NativeEnvironment(self._initial, self._functions, seed)
 
     async def contents(self) -> dict[str, str]:
-        tables = self.rows("SELECT name FROM sqlite_master WHERE type = 'table'")
-        quoted = {each["name"]: each["name"].replace('"', '""') for each in tables}
         return {
-            f"table {name}": json.dumps(self.rows(f'SELECT * FROM "{safe}" LIMIT 20'), default=str)
-            for name, safe in quoted.items()
+            f"table {name}": json.dumps(
+                self.rows(f"SELECT * FROM {quoted(name)} LIMIT 20"), default=str
+            )
+            for name in (each["name"] for each in self.rows(TABLES))
         }
 
     def rows(self, query: str) -> list[dict[str, Any]]:

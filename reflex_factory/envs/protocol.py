@@ -15,7 +15,7 @@ from pydantic import Field
 from reflex_factory.envs.mcp.settings import McpSettings
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import KINDS, Kind, Message, Record, ToolCall, ToolSpec
-from reflex_factory.schemas.records import Change, Snapshot, Split, Task, Verdict
+from reflex_factory.schemas.records import Change, FormatVersion, Snapshot, Split, Task, Verdict
 
 
 class Environment(Protocol):
@@ -54,6 +54,8 @@ class ToolTraits(Record):
 class EnvSpec(Record):
     """An environment as declared in its env.yaml."""
 
+    # Of the whole folder. People leave it out, so it must always default to the first.
+    format_version: FormatVersion = 1
     description: str
     system_prompt: str = ""
     builtin: bool = False

@@ -123,3 +123,9 @@ class ScriptedAgent:
             return _call(ToolCall(name=step.name, arguments=renamed))
         corrected = {fault.argument: fault.replacement} if fault.argument else {}
         return _call(ToolCall(name=step.name, arguments=step.arguments | corrected))
+
+
+async def can_be_saved(case: Case, messages: list[Message]) -> bool:
+    """Whether the scripted recovery still passes when it takes over after `messages`."""
+    start = await case.start_after(messages)
+    return bool((await case.run(ScriptedAgent(case), start=start)).success)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from reflex_factory.envs.protocol import Environment, EnvSpec, invalid_call
 from reflex_factory.faults.catalog import cue_of, error_text
@@ -25,15 +25,15 @@ SLOW_SECONDS = (40, 55, 75)
 
 
 class _State(BaseModel):
-    calls: dict[str, int] = {}
+    calls: dict[str, int] = Field(default_factory=dict)
     # The error that a tool keeps giving, until it is fixed or for good.
-    held: dict[str, Message] = {}
+    held: dict[str, Message] = Field(default_factory=dict)
     # Corrected values that an error handed out, and the stored values that they stand for.
-    aliases: dict[str, str] = {}
-    recovering: list[str] = []
+    aliases: dict[str, str] = Field(default_factory=dict)
+    recovering: list[str] = Field(default_factory=list)
     # Seconds that a tool's slow reply has yet to take.
-    waits: dict[str, int] = {}
-    past: Past = Past()
+    waits: dict[str, int] = Field(default_factory=dict)
+    past: Past = Field(default_factory=Past)
 
 
 class FaultInjector:

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from reflex_factory.envs.protocol import Environment, EnvSpec
 from reflex_factory.faults.catalog import cue_of
@@ -18,9 +18,9 @@ READS_REMEMBERED = 256
 class Past(BaseModel):
     """What a stale read is served from."""
 
-    before_write: Snapshot = {}
+    before_write: Snapshot = Field(default_factory=dict)
     # For a live server, which has no snapshots: what each read gave the last time.
-    reads: dict[str, str] = {}
+    reads: dict[str, str] = Field(default_factory=dict)
 
     def remember(self, call: ToolCall, result: Message) -> None:
         self.reads[digest(call.name, call.arguments)] = result.content

@@ -13,12 +13,14 @@ from reflex_factory.models.wire import wire_tools
 from reflex_factory.reflection.guidance import in_words
 from reflex_factory.reflection.skills import unknown_names
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.records import LibraryEntry, Skill
+from reflex_factory.schemas.records import FORMAT_VERSION, LibraryEntry, Skill
 from reflex_factory.store.user_files import explain, shown
+from reflex_factory.store.versions import check_document
 
 
 def library_line(entry: LibraryEntry, skills: list[Skill]) -> dict[str, Any]:
     return {
+        "format_version": FORMAT_VERSION,
         "env_id": entry.env_id,
         "env_name": entry.env_id,
         "environment_description": entry.description,
@@ -60,6 +62,7 @@ def read_library(paths: list[Path]) -> dict[str, Library]:
         for entry in entries:
             if entry.problem:
                 raise FactoryError(f"{entry.where}: {entry.problem}. Mend or delete that line.")
+            check_document(entry.where, entry.value)
             try:
                 line = _Line.model_validate(entry.value)
             except ValidationError as error:

@@ -16,6 +16,7 @@ from reflex_factory.models.one_sequence import OneSequence
 from reflex_factory.models.token_model import Draw, TokenModel
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Task, Variant
+from reflex_factory.store.versions import check_version
 
 
 @cache
@@ -46,6 +47,7 @@ class _ServerSampler:
 class ReflexAgentLoop(AgentLoopBase):  # type: ignore[misc]
     async def run(self, sampling_params: dict[str, Any], **columns: Any) -> Any:
         info = columns["extra_info"]
+        check_version("This export", info.get("format_version"))
         task = Task.model_validate_json(info["task"])
         variant = Variant.model_validate_json(info["variant"])
         case = Case(_definition(task.env_id), task, variant, int(info["max_calls"]))

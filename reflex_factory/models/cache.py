@@ -4,8 +4,13 @@ import asyncio
 import sqlite3
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+from typing import Any
 
+from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message
+from reflex_factory.schemas.records import FORMAT_VERSION
+from reflex_factory.store.user_files import shown
+from reflex_factory.store.versions import check_version
 
 
 class ReplyStore:
@@ -13,21 +18,46 @@ class ReplyStore:
 
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        self._db = sqlite3.connect(path, isolation_level=None, timeout=60, check_same_thread=False)
-        self._db.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-            "CREATE TABLE IF NOT EXISTS replies_v1 (key TEXT PRIMARY KEY, reply TEXT NOT NULL);"
+        self._path = path
+        try:
+            self._db = sqlite3.connect(
+                path, isolation_level=None, timeout=60, check_same_thread=False
+            )
+        except sqlite3.Error as error:
+            raise self._explained(error) from error
+        [version] = self._run("PRAGMA user_version")
+        check_version(shown(path), version)
+        self._run("PRAGMA journal_mode = WAL")
+        self._run("PRAGMA synchronous = NORMAL")
+        if not version:
+            self._run(
+                "CREATE TABLE IF NOT EXISTS replies_v1 (key TEXT PRIMARY KEY, reply TEXT NOT NULL)"
+            )
+            self._run(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    def _explained(self, error: sqlite3.Error) -> FactoryError:
+        cure = (
+            "Free some disk space, and run again: nothing is lost."
+            if isinstance(error, sqlite3.OperationalError)
+            else "Move it away. Finished shards do not need it."
         )
+        return FactoryError(f"The reply cache {shown(self._path)} failed: {error}. {cure}")
+
+    def _run(self, statement: str, *values: str) -> Any:
+        try:
+            return self._db.execute(statement, values).fetchone()
+        except sqlite3.Error as error:
+            raise self._explained(error) from error
 
     async def find(self, key: str) -> str | None:
-        row = self._db.execute("SELECT reply FROM replies_v1 WHERE key = ?", (key,)).fetchone()
+        row = self._run("SELECT reply FROM replies_v1 WHERE key = ?", key)
         return str(row[0]) if row else None
 
     async def keep(self, key: str, reply: str) -> None:
-        self._db.execute("INSERT OR REPLACE INTO replies_v1 VALUES (?, ?)", (key, reply))
+        self._run("INSERT OR REPLACE INTO replies_v1 VALUES (?, ?)", key, reply)
 
     async def forget(self, key: str) -> None:
-        self._db.execute("DELETE FROM replies_v1 WHERE key = ?", (key,))
+        self._run("DELETE FROM replies_v1 WHERE key = ?", key)
 
     async def close(self) -> None:
         self._db.close()
@@ -36,6 +66,7 @@ class ReplyStore:
 class ReplyCache:
     def __init__(self, store: ReplyStore) -> None:
         self.store = store
+        self._local = isinstance(store, ReplyStore)
         self._in_flight: dict[str, asyncio.Future[Message]] = {}
 
     async def get(self, key: str, compute: Callable[[], Awaitable[Message]]) -> Message:
@@ -49,8 +80,9 @@ class ReplyCache:
             if stored := await self.store.find(key):
                 return Message.model_validate_json(stored)
             reply = await compute()
+            keeping = self.store.keep(key, reply.model_dump_json(exclude_defaults=True))
             # A reply that was paid for is stored even if the run is stopping.
-            await asyncio.shield(self.store.keep(key, reply.model_dump_json(exclude_defaults=True)))
+            await (keeping if self._local else asyncio.shield(keeping))
             return reply
         finally:
             del self._in_flight[key]

@@ -1,23 +1,29 @@
-"""Models behind an API: the openai SDK for compatible servers, LiteLLM for other providers.
-
-Both SDKs have their own retries turned off. The one retry loop is here.
-"""
+"""Models behind an API. Each `reply` is one try: retrying belongs to `throttle`."""
 
 import asyncio
+import json
 import os
-import random
+import re
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic_core import from_json
 
 from reflex_factory.models.protocol import Request
+from reflex_factory.models.throttle import OutageError
 from reflex_factory.models.wire import parse_reply, wire_messages, wire_tools
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message, Usage
 from reflex_factory.schemas.model_settings import ModelSettings
 
-LONGEST_WAIT = 120.0
+SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD")
+SHORTEST_SECRET = 8
+# Under uvicorn's 5, so that no request is sent on a connection that the server is closing.
+KEEP_ALIVE_SECONDS = 4
 
 
 def api_key(settings: ModelSettings) -> str | None:
@@ -25,13 +31,24 @@ def api_key(settings: ModelSettings) -> str | None:
     variable = settings.api_key_env
     if variable is None and settings.name.startswith("openai/"):
         if settings.api_base:
-            return os.environ.get("OPENAI_API_KEY") or None
+            return os.environ.get("OPENAI_API_KEY", "").strip() or None
         variable = "OPENAI_API_KEY"
-    if variable and not os.environ.get(variable):
+    if variable is None:
+        return None
+    key = os.environ.get(variable, "").strip()
+    if not key:
         raise FactoryError(
             f"{settings.name} needs a key in {variable}. Export it, or put it in .env."
         )
-    return os.environ[variable].strip() if variable else None
+    if not (key.isascii() and key.isprintable()):
+        raise FactoryError(f"{variable} holds a character that no key has. Paste it again.")
+    return key
+
+
+class _StatusError(Exception):
+    def __init__(self, status_code: int, body: str, headers: Mapping[str, str]) -> None:
+        super().__init__(status_code)
+        self.status_code, self.body, self.headers = status_code, body, headers
 
 
 class Endpoint(ABC):
@@ -39,10 +56,9 @@ class Endpoint(ABC):
         self.name = settings.name
         self._settings = settings
         self._key = api_key(settings)
-        self._slots = asyncio.Semaphore(settings.concurrency)
 
     @abstractmethod
-    async def _complete(self, body: dict[str, Any]) -> dict[str, Any]: ...
+    async def _complete(self, body: dict[str, Any]) -> Any: ...
 
     @abstractmethod
     async def close(self) -> None: ...
@@ -50,6 +66,7 @@ class Endpoint(ABC):
     async def reply(self, request: Request) -> Message:
         settings = self._settings
         body = {
+            "model": self.name.removeprefix("openai/"),
             "messages": wire_messages(request.messages, reasoning=settings.send_reasoning),
             "tools": wire_tools(request.tools) or None,
             "temperature": settings.temperature,
@@ -57,64 +74,75 @@ class Endpoint(ABC):
             "max_tokens": settings.max_tokens,
         }
         body = {key: value for key, value in body.items() if value is not None}
-        attempt = 0
-        while True:
-            try:
-                async with self._slots, asyncio.timeout(settings.timeout):
-                    completion = await self._complete(body)
-                choice = completion["choices"][0]
-                cut_off = choice.get("finish_reason") == "length"
-                reply = parse_reply(choice["message"], request.tools, cut_off=cut_off)
-                return reply.model_copy(update={"usage": _usage(completion.get("usage"))})
-            except Exception as error:  # A dead connection and a malformed body are both outages.
-                self._raise_if_final(error, out_of_tries=attempt == settings.retries)
-                backoff = 2**attempt * random.uniform(0.5, 1)
-                asked = _retry_after(error)
-                await asyncio.sleep(min(backoff if asked is None else asked, LONGEST_WAIT))
-            attempt += 1
+        try:
+            async with asyncio.timeout(settings.timeout):
+                completion = await self._complete(body | settings.extra_body)
+            if not completion.get("choices"):
+                raise ValueError(f"a reply with no choice: {completion}")
+            choice = completion["choices"][0]
+            # The server gave up, so what it sent so far is not the model's turn.
+            if (ending := choice.get("finish_reason")) in ("error", "abort"):
+                raise ValueError(f"a reply that ended with {ending}")
+            reply = parse_reply(choice["message"], request.tools, cut_off=ending == "length")
+            return reply.model_copy(update={"usage": _usage(completion.get("usage"))})
+        except Exception as error:  # A dead connection and a malformed body are both outages.
+            raise self._explained(error) from None
 
-    def _raise_if_final(self, error: Exception, *, out_of_tries: bool) -> None:
-        status = getattr(error, "status_code", None)
-        where = (
-            f"{self.name} at {self._settings.api_base}" if self._settings.api_base else self.name
+    def _without_keys(self, text: str) -> str:
+        """Servers quote the key that they were sent, and LiteLLM finds keys by itself."""
+        others = (
+            value.strip()
+            for name, value in os.environ.items()
+            if SECRET_NAME.search(name) and len(value.strip()) >= SHORTEST_SECRET
         )
-        # The SDK's own text leaves out a body that is not in OpenAI's shape.
+        for key in filter(None, (self._key, *others)):
+            text = text.replace(key, "[key]")
+        return text
+
+    def _explained(self, error: Exception) -> Exception:
+        status, where = getattr(error, "status_code", None), self._settings.where
+        # An SDK's own text leaves out a body that is not in OpenAI's shape.
         said = (
             f"{status} {body}"
             if (body := getattr(error, "body", None))
             else str(error) or type(error).__name__
         )
-        said = (said.replace(self._key, "[key]") if self._key else said)[:300]
+        said = self._without_keys(said)[:300]
         if status in (401, 403):
-            variable = self._settings.api_key_env or "the provider's usual variable"
-            raise FactoryError(f"{where} refused the key ({status}). Check {variable}.") from None
+            variable = self._settings.api_key_env or (
+                "OPENAI_API_KEY" if self.name.startswith("openai/") else "the provider's variable"
+            )
+            return FactoryError(f"{where} refused the key ({status}). Check {variable}.")
         if status == 404:
-            raise FactoryError(
+            return FactoryError(
                 f"{where} was not found (404). Check the model's name, and that api_base "
                 f"ends as the server expects (often /v1). It said: {said}"
-            ) from None
-        if out_of_tries or status in (400, 413, 422):
-            raise ModelUnavailableError(f"{where}: {said}") from None
+            )
+        if status in (301, 302, 307, 308):
+            return FactoryError(f"{where} redirects ({status}). Set api_base to the final address.")
+        if status in (400, 413, 422):
+            return ModelUnavailableError(f"{where}: {said}")
+        return OutageError(
+            f"{where}: {said}",
+            refused=status == 429,
+            overloaded=status in (408, 503, 504, 529) or isinstance(error, TimeoutError),
+            wait=_retry_after(error),
+        )
 
 
 def _usage(reported: Any) -> Usage | None:
-    counts = (
-        {name: reported.get(name) for name in Usage.model_fields}
-        if isinstance(reported, dict)
-        else {}
-    )
-    return (
-        Usage.model_validate(counts)
-        if counts and all(type(each) is int for each in counts.values())
-        else None
-    )
+    if not isinstance(reported, dict):
+        return None
+    prompt, completion = reported.get("prompt_tokens"), reported.get("completion_tokens")
+    whole = type(prompt) is int and type(completion) is int
+    return Usage(prompt_tokens=prompt or 0, completion_tokens=completion or 0) if whole else None
 
 
 def _retry_after(error: Exception) -> float | None:
     headers = getattr(error, "litellm_response_headers", None) or getattr(
-        getattr(error, "response", None), "headers", {}
+        getattr(error, "response", error), "headers", None
     )
-    value = headers.get("retry-after", "")
+    value = (headers or {}).get("retry-after", "")
     try:
         return max(0.0, float(value))
     except ValueError:
@@ -124,26 +152,56 @@ def _retry_after(error: Exception) -> float | None:
             return None
 
 
+class CompatibleEndpoint(Endpoint):
+    """Plain HTTP, because an SDK costs more for each request than all the rest of an episode."""
+
+    def __init__(self, settings: ModelSettings) -> None:
+        from urllib.request import getproxies, proxy_bypass
+
+        import aiohttp
+
+        super().__init__(settings)
+        base = urlsplit(settings.api_base or "")
+        self._url = base._replace(path=f"{base.path.rstrip('/')}/chat/completions").geturl()
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEP_ALIVE_SECONDS),
+            headers={
+                "Authorization": f"Bearer {self._key or 'unused'}",
+                "Content-Type": "application/json",
+            },
+            timeout=aiohttp.ClientTimeout(),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            # `trust_env` would look this up on a thread for every request.
+            proxy=None if proxy_bypass(base.netloc) else getproxies().get(base.scheme),
+        )
+
+    async def _complete(self, body: dict[str, Any]) -> Any:
+        sent = json.dumps(body).encode()
+        async with self._session.post(self._url, data=sent, allow_redirects=False) as response:
+            content = await response.read()
+        if response.status != 200:
+            raise _StatusError(response.status, content.decode(errors="replace"), response.headers)
+        return from_json(content)
+
+    async def close(self) -> None:
+        await self._session.close()
+
+
 class OpenAIEndpoint(Endpoint):
     def __init__(self, settings: ModelSettings) -> None:
         import openai
 
         super().__init__(settings)
         self._client = openai.AsyncOpenAI(
-            base_url=settings.api_base,
-            api_key=self._key or "unused",
-            max_retries=0,
-            timeout=settings.timeout,
+            base_url=settings.api_base, api_key=self._key or "unused", max_retries=0, timeout=None
         )
 
-    async def _complete(self, body: dict[str, Any]) -> dict[str, Any]:
-        body = {"model": self.name.removeprefix("openai/"), **body, **self._settings.extra_body}
+    async def _complete(self, body: dict[str, Any]) -> Any:
         if self._client.base_url.host == "api.openai.com":
             # OpenAI's reasoning models refuse the older name, which other servers still expect.
             body["max_completion_tokens"] = body.pop("max_tokens")
         # `post` skips the SDK's typed transforms, which cost more than the request does.
-        reply: Any = await self._client.post("/chat/completions", body=body, cast_to=object)
-        return dict(reply)
+        return await self._client.post("/chat/completions", body=body, cast_to=object)
 
     async def close(self) -> None:
         await self._client.close()
@@ -166,16 +224,22 @@ class LiteLLMEndpoint(Endpoint):
                 f"server, local/{self.name} for the embedded engine, or a LiteLLM name."
             ) from None
 
-    async def _complete(self, body: dict[str, Any]) -> dict[str, Any]:
+    async def _complete(self, body: dict[str, Any]) -> Any:
         reply = await self._litellm.acompletion(
-            model=self.name,
             api_base=self._settings.api_base,
             api_key=self._key,
             timeout=self._settings.timeout,
             max_retries=0,
-            **body | self._settings.extra_body,
+            **body,
         )
-        return dict(reply.model_dump())
+        return reply.model_dump()
 
     async def close(self) -> None:
         await self._litellm.close_litellm_async_clients()
+
+
+def open_endpoint(settings: ModelSettings) -> Endpoint:
+    if not settings.name.startswith("openai/"):
+        return LiteLLMEndpoint(settings)
+    own_server = settings.api_base and urlsplit(settings.api_base).hostname != "api.openai.com"
+    return CompatibleEndpoint(settings) if own_server else OpenAIEndpoint(settings)

@@ -1,22 +1,26 @@
 """Turns settings into models. A back end is loaded on the first reply that is not cached."""
 
-import asyncio
-from contextlib import nullcontext
+import sys
 from functools import cached_property
 from typing import Any, Protocol, Self
 
 from reflex_factory.models.allowance import Allowance
 from reflex_factory.models.cache import ReplyCache, ReplyStore
-from reflex_factory.models.endpoints import LiteLLMEndpoint, OpenAIEndpoint
+from reflex_factory.models.endpoints import open_endpoint
 from reflex_factory.models.ledger import Ledger
 from reflex_factory.models.memory import release_memory
 from reflex_factory.models.protocol import Model, Request
 from reflex_factory.models.sources import weights_hash
-from reflex_factory.models.wire import wire_messages
+from reflex_factory.models.throttle import OutageError, Throttle
+from reflex_factory.models.wire import wire_messages, wire_tools
+from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message
 from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.schemas.run_settings import Budget
 from reflex_factory.store.hashing import digest
+
+PATIENCE_SECONDS = 300
+GREETING = [Message(role="user", content="Say OK.")]
 
 
 class Backend(Model, Protocol):
@@ -35,9 +39,7 @@ def _load(settings: ModelSettings, seed: int) -> Backend:
         from reflex_factory.models.embedded.model import EmbeddedModel
 
         return EmbeddedModel(settings, seed)
-    if settings.name.startswith("openai/"):
-        return OpenAIEndpoint(settings)
-    return LiteLLMEndpoint(settings)
+    return open_endpoint(settings)
 
 
 class ManagedModel:
@@ -55,10 +57,11 @@ class ManagedModel:
         self._cache = cache
         self._seed = seed
         self._allowance = allowance
-        # A call is checked against the budget only when its turn has come.
-        limited = allowance.binds(settings) or share > 1
-        slots = settings.concurrency if settings.embedded else max(1, settings.concurrency // share)
-        self._slots = asyncio.Semaphore(slots) if limited else nullcontext()
+        slots = max(1, settings.concurrency // share)
+        if settings.embedded:
+            # The engine orders its own queue, but a budget is checked when a call's turn has come.
+            slots = settings.concurrency if allowance.binds(settings) else sys.maxsize
+        self._throttle = Throttle(slots, settings.retries)
         self._backend: Backend | None = None
 
     @cached_property
@@ -76,11 +79,29 @@ class ManagedModel:
 
     def _key(self, request: Request) -> str:
         shown = wire_messages(request.messages, reasoning=True)
-        return digest(self._identity, shown, request.tools, request.sample)
+        tools = [each["function"] for each in wire_tools(request.tools)]
+        return digest(self._identity, shown, tools, request.sample)
 
     async def _call(self, request: Request) -> Message:
-        async with self._slots:
-            return await self._allowance.call(self.settings, request, lambda: self._send(request))
+        try:
+            return await self._throttle.call(lambda: self._try(request))
+        except ModelUnavailableError:
+            if self._throttle.silent_seconds > PATIENCE_SECONDS:
+                await self._stop_if_down()
+            raise
+
+    async def _try(self, request: Request) -> Message:
+        return await self._allowance.call(self.settings, request, lambda: self._send(request))
+
+    async def _stop_if_down(self) -> None:
+        """The requests that are left may be ones that the server can never answer."""
+        try:
+            await self._try(Request(GREETING))
+        except OutageError as outage:
+            raise FactoryError(
+                f"No reply for {PATIENCE_SECONDS // 60} minutes from {outage}\nRun again when it "
+                "is up: finished replies are cached."
+            ) from None
 
     async def _send(self, request: Request) -> Message:
         if self._backend is None:
@@ -92,7 +113,8 @@ class ManagedModel:
         if self._backend is not None:
             await self._backend.close()
             self._backend = None
-            release_memory()
+            if self.settings.embedded:
+                release_memory()
 
 
 class ModelHub:

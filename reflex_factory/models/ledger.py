@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.schemas.run_settings import Budget
 from reflex_factory.store.atomic import read_json, write_json
 
@@ -61,4 +62,4 @@ class Ledger:
 
     async def close(self) -> None:
         if self._path:
-            write_json(self._path, self._spent)
+            write_json(self._path, {"format_version": FORMAT_VERSION, **dict(self._spent)})

@@ -1,9 +1,11 @@
-"""One tool round trip. Behind a server with no tool parser, every episode would "fail"."""
+"""Tries a model before any work depends on it."""
 
-from reflex_factory.models.hub import ManagedModel
+from reflex_factory.models.endpoints import api_key
+from reflex_factory.models.hub import GREETING, ManagedModel
 from reflex_factory.models.protocol import Request
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message, ToolSpec
+from reflex_factory.store.hashing import digest
 
 WEATHER = ToolSpec(
     name="get_weather",
@@ -12,16 +14,32 @@ WEATHER = ToolSpec(
 )
 
 
+def _request(model: ManagedModel, messages: list[Message], tools: list[ToolSpec]) -> Request:
+    """A cached check holds only for the key that it was made with."""
+    key = None if model.settings.embedded else api_key(model.settings)
+    return Request(messages, tools, int(digest(key)[:8], 16) if key else 0)
+
+
+async def check_reply(model: ManagedModel) -> None:
+    try:
+        await model.reply(_request(model, GREETING, []))
+    except ModelUnavailableError as error:
+        raise FactoryError(
+            f"No reply from {error}\nCheck that the server is up and serves this model."
+        ) from error
+
+
 async def calls_tools(model: ManagedModel) -> bool:
+    """One round trip. Behind a server with no tool parser, every episode would "fail"."""
     messages = [Message(role="user", content="Use get_weather to find the weather in Lima.")]
     try:
-        reply = await model.reply(Request(messages, [WEATHER]))
+        reply = await model.reply(first := _request(model, messages, [WEATHER]))
         if not reply.tool_calls:
             # The user will mend the server and try again.
-            await model.forget(Request(messages, [WEATHER]))
+            await model.forget(first)
             return False
         results = [Message(role="tool", content='{"celsius": 19}')] * len(reply.tool_calls)
-        await model.reply(Request([*messages, reply, *results], [WEATHER]))
+        await model.reply(_request(model, [*messages, reply, *results], [WEATHER]))
     except ModelUnavailableError as error:
         raise FactoryError(
             f"No reply from {error}\nCheck that the server is up, serves this model and accepts "

@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+from pydantic_core import from_json
+
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
 
 TAGGED_CALL = re.compile(r"<tool_call>(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)", re.DOTALL)
@@ -16,7 +18,17 @@ THINKING = re.compile(r"(?:<think>)?(.*?)</think>", re.DOTALL)
 
 
 def wire_tools(tools: list[ToolSpec]) -> list[dict[str, Any]]:
-    return [{"type": "function", "function": tool.model_dump()} for tool in tools]
+    return [
+        {
+            "type": "function",
+            "function": {
+                "name": tool.name,
+                "description": tool.description,
+                "parameters": tool.parameters,
+            },
+        }
+        for tool in tools
+    ]
 
 
 def wire_messages(
@@ -62,9 +74,10 @@ def _call(name: Any, arguments: Any, *, from_text: bool) -> ToolCall:
 
 
 def _json(text: str) -> Any:
+    """Unlike json.loads, it refuses half a surrogate pair, which could not be stored."""
     try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
+        return from_json(text)
+    except (ValueError, TypeError):
         return None
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from reflex_factory.episodes.case import Case, Start
 from reflex_factory.episodes.loop import Context
+from reflex_factory.episodes.scripted import can_be_saved
 from reflex_factory.faults.catalog import cue_of
 from reflex_factory.models.protocol import Model
 from reflex_factory.ordering import in_turns
@@ -15,7 +16,7 @@ from reflex_factory.progress import tracked
 from reflex_factory.reflection.corrections import correction
 from reflex_factory.reflection.evidence import Evidence, latest_trigger, own_first
 from reflex_factory.reflection.guidance import skill_context
-from reflex_factory.reflection.turning_point import can_be_saved, is_wasted
+from reflex_factory.reflection.turning_point import is_wasted
 from reflex_factory.schemas.errors import ModelUnavailableError
 from reflex_factory.schemas.messages import Cue, Message, ToolSpec
 from reflex_factory.schemas.records import (

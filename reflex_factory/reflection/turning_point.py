@@ -1,14 +1,8 @@
 """Finds t*: the failure's first turn that departs from a passing recovery."""
 
 from reflex_factory.episodes.case import Case
-from reflex_factory.episodes.scripted import ScriptedAgent, same_call
+from reflex_factory.episodes.scripted import can_be_saved, same_call
 from reflex_factory.schemas.messages import Message, exchanges
-
-
-async def can_be_saved(case: Case, messages: list[Message]) -> bool:
-    """Whether the scripted recovery still passes when it takes over after `messages`."""
-    start = await case.start_after(messages)
-    return bool((await case.run(ScriptedAgent(case), start=start)).success)
 
 
 def is_wasted(before: list[Message], turn: list[Message]) -> bool:

@@ -10,12 +10,17 @@ from pydantic_core import to_jsonable_python
 
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.user_files import shown
+from reflex_factory.store.versions import check_document
 
 
 def write_bytes(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
+    try:
+        partial.write_bytes(content)
+    except OSError as error:
+        partial.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, shown(path)) from error
     partial.replace(path)
 
 
@@ -27,11 +32,13 @@ def write_json(path: Path, value: Any) -> None:
 def read_json(path: Path) -> Any:
     """Reads what an earlier stage wrote."""
     try:
-        return json.loads(path.read_bytes())
+        document = json.loads(path.read_bytes())
     except (FileNotFoundError, ValueError) as error:
         raise FactoryError(
             f"{shown(path)} is missing or damaged. Run `reflex-factory run` to make it."
         ) from error
+    check_document(shown(path), document)
+    return document
 
 
 def link_or_copy(source: str | Path, target: str | Path) -> None:
@@ -39,7 +46,9 @@ def link_or_copy(source: str | Path, target: str | Path) -> None:
     try:
         os.link(source, target)
     except OSError:
-        shutil.copy2(source, target)
+        partial = Path(target).with_name(f".{Path(target).name}.partial")
+        shutil.copy2(source, partial)
+        partial.replace(target)
 
 
 def replace_folder(target: Path, staged: Path) -> None:

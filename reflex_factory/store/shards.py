@@ -14,6 +14,7 @@ from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.store.atomic import write_bytes
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.user_files import shown
+from reflex_factory.store.versions import check_document
 
 METADATA_KEY = b"reflex_factory"
 
@@ -45,11 +46,7 @@ def shard_info(path: Path) -> ShardInfo | None:
         stored = json.loads(pq.read_schema(path).metadata[METADATA_KEY])
     except (OSError, ValueError, KeyError, TypeError):
         return None
-    if stored["format_version"] > FORMAT_VERSION:
-        raise FactoryError(
-            f"{shown(path)} has format version {stored['format_version']}, and this release reads "
-            f"up to {FORMAT_VERSION}. Upgrade reflex-factory."
-        )
+    check_document(shown(path), stored)
     return ShardInfo(**stored)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.logged import LOGS, LoggedPair, Span, Wording
 from reflex_factory.schemas.records import (
     Dropped,
@@ -29,6 +30,8 @@ class Table(Generic[R]):
 
     def shard(self, stage_folder: Path, env_id: str) -> Path:
         """The logs have one shard, which every environment shares."""
+        if "/" in env_id or "\\" in env_id:
+            raise FactoryError(f"{env_id} cannot be an environment's id, since it names a path.")
         return stage_folder / self.name / f"{LOGS if self.stage == LOGS else env_id}.parquet"
 
 

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
@@ -20,6 +21,11 @@ from reflex_factory.store.hashing import files_under
 T = TypeVar("T")
 DATA_FILES = (".json", ".jsonl", ".json.gz", ".jsonl.gz", ".parquet")
 INDEXES = {"dataset_info.json", "dataset_infos.json"}
+MOST_TEXT_MB, MOST_YAML_MB = 64, 8
+MOST_DEPTH = 50
+TOO_DEEP = f"nested more than {MOST_DEPTH} deep. Flatten it."
+# With aliases written out, by which a few lines can stand for billions.
+MOST_VALUES = 2_000_000
 PLAIN_RULES = {
     "model_type": "must be a mapping of keys to values",
     "string_pattern_mismatch": "must have only letters, digits, _ and -",
@@ -61,11 +67,15 @@ def data_files(root: Path, names: list[str], setting: str) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_mb: int = MOST_TEXT_MB) -> str:
     try:
-        raw = path.read_bytes()
+        with path.open("rb") as file:
+            raw = file.read(io.DEFAULT_BUFFER_SIZE)
+            raw += file.read(most_mb << 20) if len(raw) == io.DEFAULT_BUFFER_SIZE else b""
     except OSError as error:
         raise FactoryError(f"{shown(path)} cannot be read: {error.strerror}.") from error
+    if len(raw) > most_mb << 20:
+        raise FactoryError(f"{shown(path)} is larger than {most_mb} MB. Shorten or split it.")
     wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         text = raw.decode("utf-16" if wide else "utf-8-sig")
@@ -75,13 +85,34 @@ def read_text(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def _check_extent(path: Path, document: Any) -> None:
+    sizes: dict[int, int] = {}
+
+    def size(node: Any, depth: int) -> int:
+        if isinstance(node, dict | list) and id(node) not in sizes:
+            if depth > MOST_DEPTH:
+                raise FactoryError(f"{shown(path)}: {TOO_DEEP}")
+            children = node.values() if isinstance(node, dict) else node
+            sizes[id(node)] = 1 + sum(size(child, depth + 1) for child in children)
+        return sizes.get(id(node), 1)
+
+    if size(document, 1) > MOST_VALUES:
+        raise FactoryError(
+            f"{shown(path)} holds over {MOST_VALUES:,} values once its aliases are written out. "
+            "Use fewer aliases."
+        )
+
+
 def read_yaml(path: Path, shape: type[T]) -> T:
     parser = YAML()
     parser.Constructor = _DatesStayText
-    text = read_text(path)
+    parser.max_depth = MOST_DEPTH
+    text = read_text(path, MOST_YAML_MB)
     try:
         with warnings.catch_warnings(action="ignore"):
             document = parser.load(text)
+    except MaxDepthExceededError as error:
+        raise FactoryError(f"{shown(path)}:{error.problem_mark.line + 1}: {TOO_DEEP}") from error
     except MarkedYAMLError as error:
         if pasted := re.search(r"[:-]\xa0|^ *\xa0", text, re.MULTILINE):
             line = text.count("\n", 0, pasted.end()) + 1
@@ -96,13 +127,16 @@ def read_yaml(path: Path, shape: type[T]) -> T:
         raise FactoryError(f"{shown(path)}: not valid YAML: {error}") from error
     if document is None:
         raise FactoryError(f"{shown(path)} is empty. Restore it, or copy one from a new workspace.")
+    _check_extent(path, document)
     try:
         return TypeAdapter(shape).validate_python(document)
     except ValidationError as error:
+        # What else a newer file gets wrong is beside the point.
+        problems = [each for each in error.errors() if each["loc"] == ("format_version",)]
         raise FactoryError(
             "\n".join(
                 f"{shown(path)}:{_line(document, problem['loc'])}: {explain(problem, shape)}"
-                for problem in error.errors()
+                for problem in problems or error.errors()
             )
         ) from None
 

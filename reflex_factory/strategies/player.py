@@ -3,6 +3,7 @@
 import asyncio
 from functools import partial
 
+from reflex_factory.episodes.adaptive import Fork
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.loop import Context, with_system_note
 from reflex_factory.episodes.reflexion import try_again
@@ -46,14 +47,24 @@ class Player:
         self._experience: asyncio.Future[Experience] | None = None
 
     async def play(
-        self, case: Case, strategy: Strategy | None, label: str, trial: int
+        self,
+        case: Case,
+        strategy: Strategy | None,
+        label: str,
+        trial: int,
+        fork: Fork | None = None,
     ) -> Trajectory:
-        """`label` names the run, in its id and as its model."""
+        """`label` names the run, in its id and as its model. A strategy ignores the fork."""
         try:
-            run = await self._run(case, strategy, trial)
+            forked = fork and not strategy and await self._from_fork(case, fork, trial)
+            run = forked or await self._run(case, strategy, trial)
         except ModelUnavailableError as error:
             run = case.excluded(case.opening(), str(error))
         return run.model_copy(update={"id": f"{case.variant.id}/{label}#{trial}", "model": label})
+
+    async def _from_fork(self, case: Case, fork: Fork, trial: int) -> Trajectory:
+        run = await case.run(model := Metered(self._model), start=fork.start, sample=trial)
+        return run.model_copy(update={"usage": model.usage, "forked_from": fork.source})
 
     async def _run(self, case: Case, strategy: Strategy | None, trial: int) -> Trajectory:
         model, settings = Metered(self._model), self._settings

@@ -1,5 +1,6 @@
 """Finds a workspace and names its parts."""
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -7,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from pydantic import ValidationError
 
 from reflex_factory.envs.discovery import selected_folders
 from reflex_factory.envs.loading import close_definition, load_definition
@@ -21,7 +21,8 @@ from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.atomic import read_json
 from reflex_factory.store.shards import read_shard
 from reflex_factory.store.tables import LOGGED_SKILLS, SKILLS, TASKS, VARIANTS, R, Table, dropped_by
-from reflex_factory.store.user_files import read_yaml
+from reflex_factory.store.user_files import read_yaml, shown
+from reflex_factory.store.versions import check_document
 
 MADE_FROM = "made_from.json"
 Reader = Callable[[Table[Any], str], list[Any]]
@@ -96,8 +97,9 @@ class Workspace:
     def contract(self, env_id: str) -> Contract | None:
         """As the last probe found it."""
         path = self.contracts / f"{env_id}.json"
-        with suppress(OSError, ValidationError):
-            return Contract.model_validate_json(path.read_bytes())
+        with suppress(OSError, ValueError):
+            check_document(shown(path), document := json.loads(path.read_bytes()))
+            return Contract.model_validate(document)
         return None
 
     def history(self) -> History:

@@ -3,7 +3,6 @@
 It runs on every `dvc repro`, so it is byte-stable and imports neither Prefect nor the gates.
 """
 
-import json
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from reflex_factory.schemas.contracts import ToolChange
 from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.schemas.settings import Settings
-from reflex_factory.store.atomic import write_json
+from reflex_factory.store.atomic import read_json, write_json
 from reflex_factory.store.hashing import digest, digest_files, files_under
 from reflex_factory.store.user_files import data_files
 from reflex_factory.workspace.paths import Workspace
@@ -183,6 +182,14 @@ def made_from(workspace: Workspace, stage: str) -> dict[str, Any]:
     }
 
 
+def changed_inputs(workspace: Workspace, stage: str) -> list[str] | None:
+    """The parts of its stamp that differ from those of its output. None if it has no output."""
+    if (then := workspace.made_from(stage)) is None:
+        return None
+    now = made_from(workspace, stage)["stamp"]
+    return [name for name, value in now.items() if then["stamp"].get(name) != value]
+
+
 async def probe(workspace: Workspace) -> dict[str, list[ToolChange]]:
     """Returns how the tools have changed since the last one."""
     revision = await take_contracts(workspace)
@@ -190,7 +197,7 @@ async def probe(workspace: Workspace) -> dict[str, list[ToolChange]]:
         path = workspace.data / "probe" / "stages" / f"{stage}.json"
         marker = workspace.retry_marker(stage)
         # A teammate has no marker, and must arrive at the same stamp.
-        pulled = json.loads(path.read_text()).get("retry") if path.is_file() else None
+        pulled = read_json(path).get("retry") if path.is_file() else None
         retry = marker.read_text() if marker.is_file() else pulled
         stamp = stage_stamp(workspace, stage) | {"retry": retry}
         if stage in ("environments", "evaluate"):

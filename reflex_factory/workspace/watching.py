@@ -1,11 +1,14 @@
 """Takes every environment's contract, and records how it differs from the last."""
 
+from pathlib import Path
+
 from reflex_factory.drift.adapting import follow_results, follow_tools
 from reflex_factory.drift.changes import changes_between
 from reflex_factory.drift.contracts import files_hash, take_contract
 from reflex_factory.envs.migrations import read_spec
-from reflex_factory.schemas.contracts import Contract, ToolChange
-from reflex_factory.store.atomic import write_json
+from reflex_factory.schemas.contracts import Contract, History, ToolChange
+from reflex_factory.schemas.records import FORMAT_VERSION
+from reflex_factory.store.atomic import read_json, write_json
 from reflex_factory.workspace.paths import Workspace
 
 
@@ -22,23 +25,33 @@ async def _contract(workspace: Workspace, env_id: str, last: Contract | None) ->
     return contract
 
 
+def _finish_writing(workspace: Workspace, journal: Path) -> None:
+    if journal.is_file():
+        due = read_json(journal)
+        write_json(workspace.history_path, due["history"])
+        for env_id, contract in due["contracts"].items():
+            write_json(workspace.contracts / f"{env_id}.json", contract)
+        journal.unlink()
+
+
 async def take_contracts(workspace: Workspace) -> dict[str, list[ToolChange]]:
     """The changes, by environment."""
+    # With the history and the contracts written apart, a kill would lose a change or repeat it.
+    journal = workspace.scratch / "contracts.json"
+    _finish_writing(workspace, journal)
     contracts, revision = {}, {}
     for env_id in workspace.folders:
         last = workspace.contract(env_id)
         contracts[env_id] = await _contract(workspace, env_id, last)
         if changes := last and list(changes_between(last, contracts[env_id])):
             revision[env_id] = changes
-    # First the history: were the run killed in between, a change would be told twice, not lost.
     history = workspace.history()
+    history = History(revisions=history.revisions + [revision] * bool(revision))
     write_json(
-        workspace.history_path,
-        history.model_copy(update={"revisions": history.revisions + [revision] * bool(revision)}),
+        journal, {"format_version": FORMAT_VERSION, "history": history, "contracts": contracts}
     )
     workspace.contracts.mkdir(parents=True, exist_ok=True)
-    for env_id, contract in contracts.items():
-        write_json(workspace.contracts / f"{env_id}.json", contract)
+    _finish_writing(workspace, journal)
     for path in workspace.contracts.glob("*.json"):
         if path.stem not in contracts:
             path.unlink()

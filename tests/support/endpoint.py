@@ -13,6 +13,8 @@ class Raw:
     status: int
     body: str = "{}"
     headers: dict = field(default_factory=dict)
+    # The connection is closed halfway through the body.
+    cut: bool = False
 
 
 def say(text, finish_reason="stop"):
@@ -70,7 +72,8 @@ class Endpoint:
                 for name, value in (headers | reply.headers).items():
                     self.send_header(name, str(value))
                 self.end_headers()
-                self.wfile.write(content)
+                self.wfile.write(content[: len(content) // 2] if reply.cut else content)
+                self.close_connection = reply.cut
 
             def log_message(self, *arguments):
                 pass

@@ -12,8 +12,9 @@ from reflex_factory.formats.logs.chats import Chat, is_message, read_chat
 from reflex_factory.formats.logs.rpc import Transcripts, rpc_in
 from reflex_factory.formats.logs.runs import LoggedRun, Problem
 from reflex_factory.formats.logs.traces import Traces, trace_of
-from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.errors import FactoryError, NewerFormatError
 from reflex_factory.store.user_files import shown
+from reflex_factory.store.versions import check_document
 
 CONTAINERS = ("simulations", "resourceSpans", "scopeSpans", "spans", "trajectories")
 KNOWN = (
@@ -72,6 +73,7 @@ class _File:
             for each in record:
                 yield from self.add(Entry(where, each))
         elif rpc := rpc_in(fields):
+            check_document(where, fields)
             yield from self._transcripts.add(where, fields, rpc)
         elif trace := trace_of(fields):
             self._traces.add(where, trace, fields)
@@ -96,6 +98,8 @@ def _items(path: Path) -> Iterator[LoggedRun | Problem]:
                 yield from file.add(entry)
             except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
                 yield Problem(entry.where, "a field is missing, or has the wrong type")
+    except NewerFormatError:
+        raise
     except FactoryError as error:
         # An archive that was cut off still has its beginning.
         yield Problem(shown(path), str(error).removeprefix(f"{shown(path)} ").rstrip("."))

@@ -1,0 +1,59 @@
+"""What would stop DVC before any stage could explain it."""
+
+import codecs
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.store.atomic import write_bytes
+
+
+def check_params_encoding(root: Path) -> None:
+    if (root / "params.yaml").read_bytes().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise FactoryError("params.yaml:1: it is UTF-16, which DVC cannot read. Save it as UTF-8.")
+
+
+def _is_whole_lock(text: str) -> bool:
+    try:
+        stages = YAML(typ="safe").load(text)["stages"].values()
+        entries = [
+            entry for stage in stages for entry in stage.get("deps", []) + stage.get("outs", [])
+        ]
+        named = all("cmd" in stage for stage in stages)
+        return named and text.endswith("\n") and all("md5" in entry for entry in entries)
+    except (YAMLError, AttributeError, KeyError, TypeError):
+        return False
+
+
+def _mend(root: Path, kept: Path) -> None:
+    holders = root / ".dvc" / "tmp" / "rwlock"
+    try:
+        json.loads(holders.read_bytes())
+    except (FileNotFoundError, ValueError):
+        holders.unlink(missing_ok=True)
+    lock = root / "dvc.lock"
+    if not (kept.is_file() and lock.is_file()):
+        return
+    text = lock.read_text(encoding="utf-8", errors="replace")
+    # A merge conflict is the user's to settle.
+    if "<<<<<<<" not in text and not _is_whole_lock(text):
+        print("dvc.lock was cut short, and is set back to before the last run.", file=sys.stderr)
+        kept.replace(lock)
+        if not lock.stat().st_size:
+            lock.unlink()
+
+
+@contextmanager
+def guarded_dvc_files(root: Path, scratch: Path) -> Iterator[None]:
+    """DVC rewrites its files in place, so a kill or a full disk can leave half of one."""
+    lock, kept = root / "dvc.lock", scratch / "dvc.lock.before"
+    _mend(root, kept)
+    write_bytes(kept, lock.read_bytes() if lock.is_file() else b"")
+    yield
+    kept.unlink()

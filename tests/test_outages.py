@@ -1,0 +1,180 @@
+"""Endpoints that refuse, fail, hang or lie about being done."""
+
+import asyncio
+import json
+import random
+import threading
+import time
+from collections import Counter
+
+import pytest
+
+from reflex_factory.models import hub, throttle
+from reflex_factory.models.protocol import ask
+from reflex_factory.models.throttle import OutageError, Throttle
+from reflex_factory.progress import together
+from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
+from reflex_factory.schemas.settings import Settings
+from reflex_factory.tasks.roles import check_roles
+from tests.support.cases import wait
+from tests.support.endpoint import Endpoint, Raw, call, say
+from tests.support.stages import run_stages, small_workspace, stored
+from tests.support.timid import Timid
+from tests.test_models import hello, in_order, with_model
+
+MISHAPS = {
+    "429": lambda: Raw(429, headers={"Retry-After": "0"}),
+    "500": lambda: Raw(500),
+    "503": lambda: Raw(503, "<html>Bad gateway</html>"),
+    "hang": lambda: time.sleep(2.5) or Raw(500),
+    "cut": lambda: Raw(200, json.dumps({"choices": [say("Sorry.")]}), cut=True),
+    "broken": lambda: Raw(200, '{"choices": [{"message": '),
+    "error in a 200": lambda: Raw(200, '{"error": {"message": "overloaded"}}'),
+    "aborted": lambda: say("", finish_reason="abort"),
+}
+
+
+@pytest.fixture(autouse=True)
+def short_waits(monkeypatch):
+    monkeypatch.setattr(throttle, "LONGEST_WAIT", 0.01)
+
+
+def test_a_flaky_endpoint_gives_the_data_of_a_sound_one(tmp_path):
+    timid, chance, met = Timid(), random.Random(0), Counter()
+
+    def flaky(body):
+        if chance.random() > 0.25:
+            return timid(body)
+        met[name := chance.choice(list(MISHAPS))] += 1
+        return MISHAPS[name]()
+
+    role = {"retries": 12, "timeout": 2}
+    with Endpoint(timid) as endpoint:
+        sound = run_stages(small_workspace(tmp_path / "sound", endpoint, ["helpdesk"], role))
+        endpoint.respond = flaky
+        tried = run_stages(small_workspace(tmp_path / "flaky", endpoint, ["helpdesk"], role))
+    assert set(met) == set(MISHAPS)
+    assert stored(tried.root) == stored(sound.root)
+
+
+def test_what_outlasts_the_retries_is_tried_again_at_the_end_of_the_stage(tmp_path):
+    timid = Timid()
+    with Endpoint(timid) as endpoint:
+        sound = run_stages(small_workspace(tmp_path / "a", endpoint, ["helpdesk"]), "sample")
+        failures = [Raw(500)] * 3
+        endpoint.respond = lambda body: failures.pop() if failures else timid(body)
+        tried = run_stages(small_workspace(tmp_path / "b", endpoint, ["helpdesk"]), "sample")
+    assert not failures and not tried.retry_marker("sample").exists()
+    assert stored(tried.root) == stored(sound.root)
+
+
+def test_concurrency_backs_off_to_what_the_server_takes_and_no_request_is_given_up():
+    room = threading.Semaphore(3)
+
+    def narrow(body):
+        if not room.acquire(blocking=False):
+            return Raw(429)
+        time.sleep(0.02)
+        room.release()
+        return say("Hi.")
+
+    async def many(model):
+        return await together(ask(model, str(number)) for number in range(150))
+
+    with Endpoint(narrow) as server:
+        assert with_model(many, api_base=server.url, concurrency=32, retries=2) == ["Hi."] * 150
+    assert len(server.requests) < 2 * 150
+
+
+def test_a_burst_of_refusals_halves_the_width_once_and_replies_win_it_back():
+    async def scenario():
+        limiter, refusals, widths, flying = Throttle(16, retries=0), [True] * 16, [], [0]
+
+        async def send():
+            flying[0] += 1
+            widths.append((limiter.width, flying[0]))
+            await asyncio.sleep(0)
+            flying[0] -= 1
+            if refusals and refusals.pop():
+                raise OutageError("429", refused=True, overloaded=False, wait=0)
+
+        await together(limiter.call(send) for _ in range(300))
+        return widths
+
+    widths = wait(scenario())
+    assert min(width for width, _ in widths) == 8 and widths[-1][0] == 16
+    assert all(flying <= width for width, flying in widths)
+    assert max(flying for _, flying in widths[-50:]) == 16
+
+
+def test_a_rate_limit_that_never_lifts_ends_as_an_outage():
+    with Endpoint(lambda body: Raw(429)) as server, pytest.raises(ModelUnavailableError):
+        with_model(hello, api_base=server.url, concurrency=4, retries=1)
+    # Two halvings are free.
+    assert len(server.requests) == 4
+
+
+@pytest.mark.parametrize(
+    "greeted, error", [(Raw(500), FactoryError), (say("OK."), ModelUnavailableError)]
+)
+def test_a_long_silence_stops_the_run_only_if_the_server_is_down(monkeypatch, greeted, error):
+    monkeypatch.setattr(hub, "PATIENCE_SECONDS", -1)
+    with Endpoint(in_order(Raw(500), greeted)) as server, pytest.raises(error):
+        with_model(hello, api_base=server.url, retries=0)
+
+
+@pytest.mark.parametrize("status, cause", [(401, "JUDGE_KEY"), (404, "name"), (400, "No such")])
+def test_a_wrong_role_is_named_before_any_work(monkeypatch, status, cause):
+    monkeypatch.setenv("JUDGE_KEY", "sk-0123456789")
+    timid = Timid([])
+
+    def respond(body):
+        return Raw(status, "No such model.") if body["model"] == "typo" else timid(body)
+
+    async def check(settings, stages):
+        async with hub.ModelHub() as models:
+            await check_roles(models, settings, stages)
+
+    with Endpoint(respond) as server:
+        role = {"name": "openai/m", "api_base": server.url}
+        wrong = role | {"name": "openai/typo", "api_key_env": "JUDGE_KEY"}
+        roles = {"pool": [role], "policy": role, "analyzer": wrong}
+        settings = Settings.model_validate({"models": roles, "mine": {"analyzer": "llm"}})
+        wait(check(settings, ["sample", "pair"]))
+        with pytest.raises(FactoryError, match=f"models.analyzer: .*openai/typo.*{cause}"):
+            wait(check(settings, ["sample", "pair", "mine"]))
+
+
+@pytest.mark.parametrize(
+    "name, variable", [("openai/m", "OPENAI_API_KEY"), ("hosted_vllm/m", "HOSTED_VLLM_API_KEY")]
+)
+def test_a_key_that_a_server_quotes_is_not_kept_in_the_exclusion(monkeypatch, name, variable):
+    monkeypatch.setenv(variable, key := "mine-0123456789")
+    quoting = Raw(500, json.dumps({"error": {"message": f"lost the account of {key}"}}))
+    with Endpoint(lambda body: quoting) as server, pytest.raises(ModelUnavailableError) as outage:
+        with_model(hello, name=name, api_base=server.url, retries=0)
+    assert server.keys_seen == {key} and "account of [key]" in str(outage.value)
+
+
+def test_a_redirect_is_not_followed():
+    with Endpoint(lambda body: say("Hi.")) as other:
+        moved = Raw(307, headers={"Location": f"{other.url}/chat/completions"})
+        with Endpoint(lambda body: moved) as server, pytest.raises(FactoryError, match="redirects"):
+            with_model(hello, api_base=server.url)
+    assert not other.requests
+
+
+def test_a_proxy_in_the_environment_is_used(monkeypatch):
+    with Endpoint(lambda body: say("Direct.")) as server, Endpoint(lambda body: say("Via.")) as via:
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", via.url.removesuffix("/v1"))
+        assert with_model(hello, api_base=server.url).content == "Via."
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        assert with_model(hello, api_base=server.url).content == "Direct."
+
+
+def test_arguments_that_could_not_be_stored_are_the_agents_slip(tmp_path):
+    with Endpoint(lambda body: call("get_weather", {"city": "\ud83d"})) as server:
+        reply = with_model(hello, tmp_path / "replies", api_base=server.url)
+    assert reply.tool_calls[0].broken_arguments
