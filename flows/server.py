@@ -13,6 +13,11 @@ from filelock import FileLock, Timeout
 from reflex_factory.schemas.errors import FactoryError
 
 STARTUP_SECONDS = 180
+# Only the UI has a use for block types, which take seconds to register.
+NO_BLOCKS = {
+    "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
+    "PREFECT_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
+}
 
 
 def _served_url(home: Path) -> str | None:
@@ -85,8 +90,7 @@ def _own_server(home: Path, ui_port: int | None) -> Iterator[str]:
                 str(listener.fileno()),
                 "ui" if ui_port else "api",
             ],
-            # Only the UI has a use for block types, which take seconds to register.
-            env=os.environ | (ui if ui_port else {"PREFECT_API_BLOCKS_REGISTER_ON_START": "false"}),
+            env=os.environ | (ui if ui_port else NO_BLOCKS),
             pass_fds=[listener.fileno()],
             stdin=subprocess.PIPE,
             stdout=output,
