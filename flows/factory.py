@@ -16,6 +16,7 @@ from prefect.runtime import flow_run
 from prefect.settings import get_current_settings
 
 from reflex_factory.flows import OWNER, PARENT
+from reflex_factory.flows.server import QUIET
 from reflex_factory.flows.warm import warm_process
 from reflex_factory.models.ledger import read_spent
 from reflex_factory.processes import stop_tree
@@ -65,7 +66,7 @@ async def _check_models(workspace: Workspace, last: str | None) -> None:
 
 def _repro(root: Path, stage: str | None) -> None:
     # A runner names this flow's run in variables that the stages' flows must not take for theirs.
-    environment = {
+    environment = QUIET | {
         name: value for name, value in os.environ.items() if not name.startswith("PREFECT__")
     }
     environment |= {

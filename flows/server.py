@@ -13,6 +13,8 @@ from filelock import FileLock, Timeout
 from reflex_factory.schemas.errors import FactoryError
 
 STARTUP_SECONDS = 180
+# Commands print their own errors; tracebacks still reach Prefect's log.
+QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
 # Only the UI has a use for block types, which take seconds to register.
 NO_BLOCKS = {
     "PREFECT_API_BLOCKS_REGISTER_ON_START": "false",
@@ -38,8 +40,7 @@ def prefect_server(scratch: Path, ui_port: int | None = None) -> Iterator[str]:
     home = scratch / "prefect"
     home.mkdir(parents=True, exist_ok=True)
     if ui_port is None:
-        # Commands print their own errors; tracebacks still reach Prefect's log.
-        os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+        os.environ.update(QUIET | os.environ)
     if url := os.environ.get("PREFECT_API_URL") or (None if ui_port else _served_url(home)):
         with _reporting_to(url, "Start it, or unset PREFECT_API_URL to use a temporary one."):
             yield url

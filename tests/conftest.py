@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from reflex_factory.cli.main import NO_TELEMETRY
+from reflex_factory.processes import collect_seldom
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.workspace.create import create_workspace
 from tests.support.command import run_command, watching_hosts
@@ -13,6 +14,7 @@ from tests.support.endpoint import Endpoint, say
 from tests.support.timid import Timid
 
 os.environ.update(NO_TELEMETRY, HF_HUB_OFFLINE="1", OMP_NUM_THREADS="1")
+collect_seldom()
 POLICY_KEY, JUDGE_KEY = "sk-policy-0123456789", "sk-judge-9876543210"
 
 

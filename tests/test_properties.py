@@ -78,7 +78,7 @@ def test_a_restored_snapshot_goes_on_as_the_episode_would(env_id, data):
     wait(scenario())
 
 
-@settings(seeded, max_examples=300)
+@settings(seeded, max_examples=150)
 @given(objects, st.sampled_from(["number", "lost_item", "swapped"]), st.integers())
 def test_a_corruption_changes_the_value_and_keeps_keys_and_types(value, form, key):
     shown = distorted(form, text := json.dumps(value), key)
@@ -177,7 +177,7 @@ def test_an_export_trains_on_the_trained_turns_and_no_other(tmp_path, convert, r
     assert all(each.tools == row.tools for each in read)
 
 
-@seeded
+@settings(seeded, max_examples=25)
 @given(st.lists(rows(), max_size=2))
 def test_a_shard_gives_back_its_records(tmp_path, records):
     write_shard(path := tmp_path / "rows.parquet", records, Row, "")

@@ -35,7 +35,7 @@ def quoted(name: str) -> str:
 
 
 def _connect() -> sqlite3.Connection:
-    db = sqlite3.connect(":memory:")
+    db = sqlite3.connect(":memory:", check_same_thread=False)
     db.row_factory = _as_dict
     db.execute("PRAGMA foreign_keys = ON")
     return db

@@ -4,6 +4,8 @@ import json
 import sqlite3
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
@@ -23,6 +25,29 @@ from reflex_factory.store.user_files import shown
 CLOCK_START = datetime(2030, 1, 7, 9, 0)
 
 
+@dataclass
+class _Seeded:
+    """Apart from the environment: its database would form a cycle with it, and be freed late."""
+
+    seed: str
+    issued: Counter[str] = field(default_factory=Counter)
+    writes: int = 0
+
+    def now(self) -> str:
+        # Only writes move the clock, so that an extra read changes no later state.
+        return (CLOCK_START + timedelta(minutes=self.writes)).isoformat(" ", "minutes")
+
+    def new_id(self, prefix: str) -> str:
+        self.issued[prefix] += 1
+        first = 1000 + int(unit(self.seed, prefix) * 8000)
+        return f"{prefix}-{first + self.issued[prefix]}"
+
+    def added_to(self, db: sqlite3.Connection) -> sqlite3.Connection:
+        db.create_function("now", 0, self.now)
+        db.create_function("new_id", 1, self.new_id)
+        return db
+
+
 class NativeEnvironment:
     def __init__(
         self, initial: InitialState, functions: dict[str, FunctionTool], seed: str
@@ -30,29 +55,25 @@ class NativeEnvironment:
         self.tools = [function.spec for function in functions.values()]
         self._initial = initial
         self._functions = functions
-        self._seed = seed
-        self._issued: Counter[str] = Counter()
-        self._writes = 0
-        self.db = self._with_functions(initial.connect())
+        self._seeded = _Seeded(seed)
 
-    def _with_functions(self, db: sqlite3.Connection) -> sqlite3.Connection:
-        db.create_function("now", 0, self._now)
-        db.create_function("new_id", 1, self._new_id)
-        return db
+    @cached_property
+    def db(self) -> sqlite3.Connection:
+        """Opened late, since most episodes of a stage are waiting for their first reply."""
+        return self._seeded.added_to(self._initial.connect())
 
-    def _now(self) -> str:
-        # Only writes move the clock, so that an extra read changes no later state.
-        return (CLOCK_START + timedelta(minutes=self._writes)).isoformat(" ", "minutes")
+    def __del__(self) -> None:
+        self._close()
 
-    def _new_id(self, prefix: str) -> str:
-        self._issued[prefix] += 1
-        first = 1000 + int(unit(self._seed, prefix) * 8000)
-        return f"{prefix}-{first + self._issued[prefix]}"
+    def _close(self) -> None:
+        """A connection refers to itself, so its memory would otherwise wait for the collector."""
+        if db := vars(self).pop("db", None):
+            db.close()
 
     async def call(self, call: ToolCall) -> Message:
         if problem := invalid_call(call, self.tools):
             return tool_error(problem)
-        issued, changed = self._issued.copy(), self.db.total_changes
+        issued, changed = self._seeded.issued.copy(), self.db.total_changes
         try:
             with self.db:
                 result = self._functions[call.name](self.db, call.arguments)
@@ -62,10 +83,10 @@ class NativeEnvironment:
                     else json.dumps(result, ensure_ascii=False, default=str)
                 )
         except Exception as error:  # Whatever a tool raises costs one call, never the run.
-            self._issued = issued
+            self._seeded.issued = issued
             refusal = isinstance(error, ToolError | sqlite3.IntegrityError)
             return tool_error(f"Error: {error}" if refusal else f"{type(error).__name__}: {error}")
-        self._writes += self.db.total_changes != changed
+        self._seeded.writes += self.db.total_changes != changed
         ran = ToolCall(name=call.name, arguments=call.arguments)
         return Message(role="tool", content=text, ran=ran)
 
@@ -74,13 +95,18 @@ class NativeEnvironment:
 
     async def snapshot(self) -> Snapshot:
         changes = [change.model_dump() for change in await self.changes()]
-        return {"changes": changes, "issued": dict(self._issued), "writes": self._writes}
+        return {
+            "changes": changes,
+            "issued": dict(self._seeded.issued),
+            "writes": self._seeded.writes,
+        }
 
     async def restore(self, snapshot: Snapshot) -> None:
         changes = [Change.model_validate(change) for change in snapshot["changes"]]
-        self.db = self._with_functions(self._initial.connect_with(changes))
-        self._issued = Counter(snapshot["issued"])
-        self._writes = snapshot["writes"]
+        self._close()
+        self.db = self._seeded.added_to(self._initial.connect_with(changes))
+        self._seeded.issued = Counter(snapshot["issued"])
+        self._seeded.writes = snapshot["writes"]
 
 
 class NativeDefinition(TemplateDefinition):
@@ -108,7 +134,8 @@ class NativeDefinition(TemplateDefinition):
         }
 
     def rows(self, query: str) -> list[dict[str, Any]]:
-        return self.open("tasks").db.execute(query).fetchall()
+        with closing(self._initial.connect()) as db:
+            return _Seeded("tasks").added_to(db).execute(query).fetchall()
 
     async def objection(self, candidate: Candidate, task: Task) -> str | None:
         if task.checks:

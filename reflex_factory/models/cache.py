@@ -66,6 +66,8 @@ class ReplyStore:
 class ReplyCache:
     def __init__(self, store: ReplyStore) -> None:
         self.store = store
+        # Once a reply could not be kept, no other should be paid for.
+        self.failure: Exception | None = None
         self._local = isinstance(store, ReplyStore)
         self._in_flight: dict[str, asyncio.Future[Message]] = {}
 
@@ -80,12 +82,19 @@ class ReplyCache:
             if stored := await self.store.find(key):
                 return Message.model_validate_json(stored)
             reply = await compute()
-            keeping = self.store.keep(key, reply.model_dump_json(exclude_defaults=True))
-            # A reply that was paid for is stored even if the run is stopping.
-            await (keeping if self._local else asyncio.shield(keeping))
+            await self._keep(key, reply)
             return reply
         finally:
             del self._in_flight[key]
+
+    async def _keep(self, key: str, reply: Message) -> None:
+        keeping = self.store.keep(key, reply.model_dump_json(exclude_defaults=True))
+        try:
+            # A reply that was paid for is stored even if the run is stopping.
+            await (keeping if self._local else asyncio.shield(keeping))
+        except Exception as error:
+            self.failure = error
+            raise
 
     def cancel(self) -> None:
         for call in self._in_flight.values():

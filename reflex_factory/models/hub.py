@@ -91,6 +91,8 @@ class ManagedModel:
             raise
 
     async def _try(self, request: Request) -> Message:
+        if self._cache and self._cache.failure:
+            raise self._cache.failure
         return await self._allowance.call(self.settings, request, lambda: self._send(request))
 
     async def _stop_if_down(self) -> None:

@@ -26,7 +26,7 @@ def _is_whole_lock(text: str) -> bool:
             entry for stage in stages for entry in stage.get("deps", []) + stage.get("outs", [])
         ]
         named = all("cmd" in stage for stage in stages)
-        return named and text.endswith("\n") and all("md5" in entry for entry in entries)
+        return named and text.endswith("\n") and all("path" in entry for entry in entries)
     except (YAMLError, AttributeError, KeyError, TypeError):
         return False
 
