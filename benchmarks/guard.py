@@ -1,6 +1,6 @@
 """How many silent corruptions the guard flags on tasks that it did not learn from.
 
-Usage: python benchmarks/guard.py [dev|test]
+Usage: python -m benchmarks.guard [dev|test]
 """
 
 import asyncio

@@ -1,6 +1,6 @@
 """Time and peak memory of `logs` on a 1 GB copy of a τ-bench results file, in three forms.
 
-Usage: python benchmarks/logs.py RESULTS.json
+Usage: python -m benchmarks.logs RESULTS.json
 """
 
 import json

@@ -32,7 +32,8 @@ class Shelf:
     def add(self, record: dict[str, Any], **cells: str) -> None:
         for column, text in cells.items():
             texts = self._texts[column]
-            self._cells[column].append(texts.setdefault(text[:LONGEST_CELL], len(texts)))
+            cell = text[:LONGEST_CELL] + "…" * (len(text) > LONGEST_CELL)
+            self._cells[column].append(texts.setdefault(cell, len(texts)))
         self._chunk.append(record)
         self.count += 1
         if len(self._chunk) == PER_CHUNK:

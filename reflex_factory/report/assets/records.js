@@ -27,7 +27,7 @@ function turnView(turn, isTStar) {
 function diffView(verdict) {
   const signs = { wanted: "\u2713 wanted  ", unwanted: "+ unwanted", missing: "\u2212 missing " };
   const changes = (verdict.diff ?? []).map(({ change, mark }) =>
-    line(`${signs[mark]} ${change.operation} ${change.table} ${JSON.stringify(change.values ?? {})}`, `change ${mark}`));
+    line(`${signs[mark]} ${change.operation} ${change.table} #${change.row} ${change.operation === "delete" ? "" : JSON.stringify(change.values ?? {})}`, `change ${mark}`));
   return [
     element("h3", {}, "State diff"),
     ...(changes.length ? changes : [line("No difference is recorded.", "note")]),
