@@ -92,6 +92,7 @@ def test_skills_come_with_a_runbook(finished, tmp_path):
     lines = exported(finished, tmp_path, "skills", "skills.jsonl")
     assert [line["env_id"] for line in lines] == ["helpdesk", "warehouse"]
     assert list(lines[0]) == [
+        "format_version",
         "env_id",
         "env_name",
         "environment_description",
