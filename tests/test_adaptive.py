@@ -4,7 +4,7 @@ from reflex_factory.episodes.adaptive import Ladder, climb_all, fork_of
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.schemas.messages import Message
 from reflex_factory.store.tables import CORPUS, PAIRS, TRAJECTORIES
-from tests.support.cases import case_of, play, use, wait
+from tests.support.cases import Turns, case_of, play, use, wait
 from tests.support.endpoint import Endpoint, call
 from tests.support.stages import run_stages, small_workspace
 from tests.support.timid import ERROR, Timid
@@ -35,11 +35,14 @@ def test_the_pool_stops_at_its_first_success_once_the_family_has_a_pair():
 def test_a_family_with_no_pair_gets_the_rest_of_the_pool_until_it_has_one():
     case = case_of("subject", "transient", "timeout")
     ladders = [ladder(case, STRONG, other, WEAK) for other in (STRONG, WEAK)]
-    assert verdicts(*ladders, ladder(case_of("subject"), STRONG, WEAK)) == [
-        [True, True, False],
-        [True],
-        [True],
-    ]
+    assert verdicts(*ladders) == [[True, True, False], [True]]
+
+
+def test_a_task_is_run_clean_only_if_the_probe_went_wrong_before_any_fault():
+    case, clean = case_of("subject", "transient", "timeout"), case_of("subject")
+    assert verdicts(ladder(clean, STRONG), ladder(case, WEAK, STRONG)) == [[], [False, True]]
+    idle = Ladder(case, [lambda fork: case.run(Turns("No."))])
+    assert verdicts(ladder(clean, STRONG), idle) == [[True], [False]]
 
 
 def test_a_fork_ends_at_the_fault_and_carries_no_reasoning():

@@ -49,6 +49,12 @@ class Ladder:
     def verdicts(self) -> set[bool]:
         return {run.success for run in self.runs if run.success is not None}
 
+    @property
+    def probe_coped(self) -> bool:
+        """Whether the first member was sound for as long as no fault got in its way."""
+        probe = self.runs[0]
+        return bool(probe.success or (self._fork and self._fork.source == probe.id))
+
     async def climb(self, until: set[bool]) -> None:
         for rung in self.rungs[len(self.runs) :]:
             if until <= self.verdicts:
@@ -74,10 +80,14 @@ async def _cover(ladders: list[Ladder]) -> None:
 
 
 async def climb_all(ladders: list[Ladder]) -> list[Trajectory]:
-    await tracked(each.climb(until={True}) for each in ladders)
     families: dict[Hashable, list[Ladder]] = defaultdict(list)
     for ladder in ladders:
         families[_family(ladder.case)].append(ladder)
-    # Only faults and noise lead to skills.
-    await together(_cover(group) for name, group in families.items() if name != "clean")
+    clean = families.pop("clean", [])
+    noisy = [ladder for group in families.values() for ladder in group]
+    await tracked(each.climb(until={True}) for each in noisy)
+    await together(map(_cover, families.values()))
+    # A clean run can give a pair only where the task itself is hard.
+    easy = {each.case.task.id for each in noisy if each.probe_coped}
+    await tracked(each.climb(until={True}) for each in clean if each.case.task.id not in easy)
     return [run for ladder in ladders for run in ladder.runs]
