@@ -310,5 +310,5 @@ schedules:
 workers:
   # auto, or HOST:PORT of a Ray cluster that this machine is a node of; null works locally.
   ray_address: null
-  # Environments that are worked on at once.
+  # Environments worked on at once; locally up to four times that, if endpoints would idle.
   shards: 8

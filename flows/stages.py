@@ -1,6 +1,5 @@
 """One Prefect flow per stage: build into staging, pass the gate, publish."""
 
-import asyncio
 import os
 from collections import Counter
 from collections.abc import Coroutine, Sequence
@@ -13,7 +12,7 @@ from prefect import Flow, flow, get_run_logger
 from reflex_factory.flows import PARENT
 from reflex_factory.flows.artifacts import show_scores, show_stage
 from reflex_factory.flows.nesting import run_nested
-from reflex_factory.progress import progress_bar, together
+from reflex_factory.progress import progress_bar, staggered
 from reflex_factory.store.atomic import write_json
 from reflex_factory.store.tables import STAGE_TABLES, dropped_by, retired_by
 from reflex_factory.tasks import (
@@ -35,6 +34,7 @@ from reflex_factory.workspace.paths import MADE_FROM, Workspace
 from reflex_factory.workspace.probe import STAGES, made_from
 
 TASKS_NAMED = 10
+MOST_SHARDS_FACTOR = 4
 StageFlow = Flow[[Path], Coroutine[Any, Any, str]]
 
 
@@ -73,14 +73,15 @@ def _notes(run: StageRun, rebuilt: list[str]) -> list[str]:
 
 
 async def _build_here(run: StageRun, wanted: dict[str, str]) -> None:
-    slots = asyncio.Semaphore(run.settings.workers.shards)
+    least = run.settings.workers.shards
 
-    async def build(env_id: str) -> None:
-        async with slots:
-            await shards.build_shard(env_id, wanted[env_id])
+    def wants_more(count: int) -> bool:
+        """A shard that waits for its last long episodes asks little of an endpoint."""
+        return count < MOST_SHARDS_FACTOR * least and run.models.short_of_work
 
     with progress_bar(run.stage):
-        await together(map(build, wanted))
+        builds = (partial(shards.build_shard, *each) for each in wanted.items())
+        await staggered(builds, least, wants_more)
 
 
 async def _shard_stage(root: Path, stage: str) -> str:

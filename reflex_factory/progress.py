@@ -3,7 +3,7 @@
 import asyncio
 import io
 import sys
-from collections.abc import Awaitable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from tqdm import tqdm
 
 T = TypeVar("T")
+STAGGER_SECONDS = 0.1
 _bar: ContextVar[Any] = ContextVar("progress_bar", default=None)
 
 
@@ -36,15 +37,19 @@ def progress_bar(title: str, unit: str = "episode", *, shown: bool = True) -> It
             _bar.reset(token)
 
 
+async def _cancel(running: Collection[asyncio.Future[Any]]) -> None:
+    for each in running:
+        each.cancel()
+    await asyncio.gather(*running, return_exceptions=True)
+
+
 async def together(work: Iterable[Awaitable[T]]) -> list[T]:
     """Results in order. The first error cancels the rest, so that no more calls are paid for."""
     running = [asyncio.ensure_future(each) for each in work]
     try:
         return await asyncio.gather(*running)
     except BaseException:
-        for each in running:
-            each.cancel()
-        await asyncio.gather(*running, return_exceptions=True)
+        await _cancel(running)
         raise
 
 
@@ -55,3 +60,24 @@ async def tracked(work: Iterable[Awaitable[T]]) -> list[T]:
         for each in running:
             each.add_done_callback(lambda _: bar.update())
     return await together(running)
+
+
+async def staggered(
+    work: Iterable[Callable[[], Awaitable[None]]], least: int, wants_more: Callable[[int], bool]
+) -> None:
+    """Keeps `least` pieces running, and now and then starts one more if `wants_more` says so."""
+    running: set[asyncio.Future[None]] = set()
+    try:
+        for start in work:
+            while len(running) >= least:
+                ended, running = await asyncio.wait(
+                    running, timeout=STAGGER_SECONDS, return_when=asyncio.FIRST_COMPLETED
+                )
+                await together(ended)
+                if wants_more(len(running)):
+                    break
+            running.add(asyncio.ensure_future(start()))
+    except BaseException:
+        await _cancel(running)
+        raise
+    await together(running)

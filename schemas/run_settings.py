@@ -40,4 +40,4 @@ class Workers(Section):
     ray_address: str | None = None
     """auto, or HOST:PORT of a Ray cluster that this machine is a node of; null works locally."""
     shards: Count = 8
-    """Environments that are worked on at once."""
+    """Environments worked on at once; locally up to four times that, if endpoints would idle."""

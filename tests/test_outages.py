@@ -6,14 +6,17 @@ import random
 import threading
 import time
 from collections import Counter
+from functools import partial
 
 import pytest
 
+from reflex_factory import progress
 from reflex_factory.models import hub, throttle
 from reflex_factory.models.protocol import ask
 from reflex_factory.models.throttle import OutageError, Throttle
 from reflex_factory.progress import together
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
+from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.tasks.roles import check_roles
 from tests.support.cases import wait
@@ -178,3 +181,38 @@ def test_arguments_that_could_not_be_stored_are_the_agents_slip(tmp_path):
     with Endpoint(lambda body: call("get_weather", {"city": "\ud83d"})) as server:
         reply = with_model(hello, tmp_path / "replies", api_base=server.url)
     assert reply.tool_calls[0].broken_arguments
+
+
+@pytest.mark.parametrize("hungry, expected", [(False, 2), (True, 5)])
+def test_more_shards_start_only_while_more_work_is_wanted(monkeypatch, hungry, expected):
+    monkeypatch.setattr(progress, "STAGGER_SECONDS", 0)
+    running, counts = set(), []
+
+    async def shard(number):
+        running.add(number)
+        counts.append(len(running))
+        for _ in range(100):
+            await asyncio.sleep(0)
+        running.remove(number)
+        if number == 10:
+            raise FactoryError("Stop.")
+
+    work = (partial(shard, number) for number in range(100))
+    with pytest.raises(FactoryError):
+        wait(progress.staggered(work, 2, lambda count: hungry and count < 5))
+    assert max(counts) == expected and len(counts) < 20
+
+
+def test_the_hub_is_short_of_work_once_no_round_of_requests_waits():
+    async def scenario():
+        async with hub.ModelHub() as models:
+            model = models.get(ModelSettings(name="openai/m", api_base=server.url, concurrency=2))
+            seen = [models.short_of_work]
+            for asked in asyncio.as_completed([ask(model, str(number)) for number in range(12)]):
+                await asked
+                seen.append(models.short_of_work)
+            return seen
+
+    with Endpoint(lambda body: say("Hi.")) as server:
+        seen = wait(scenario())
+    assert seen[:2] == [False, False] and seen[-1]

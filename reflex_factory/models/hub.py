@@ -61,7 +61,7 @@ class ManagedModel:
         if settings.embedded:
             # The engine orders its own queue, but a budget is checked when a call's turn has come.
             slots = settings.concurrency if allowance.binds(settings) else sys.maxsize
-        self._throttle = Throttle(slots, settings.retries)
+        self.throttle = Throttle(slots, settings.retries)
         self._backend: Backend | None = None
 
     @cached_property
@@ -84,9 +84,9 @@ class ManagedModel:
 
     async def _call(self, request: Request) -> Message:
         try:
-            return await self._throttle.call(lambda: self._try(request))
+            return await self.throttle.call(lambda: self._try(request))
         except ModelUnavailableError:
-            if self._throttle.silent_seconds > PATIENCE_SECONDS:
+            if self.throttle.silent_seconds > PATIENCE_SECONDS:
                 await self._stop_if_down()
             raise
 
@@ -146,6 +146,14 @@ class ModelHub:
     @property
     def calls(self) -> int:
         return sum(model.calls for model in self._models.values())
+
+    @property
+    def short_of_work(self) -> bool:
+        """Whether endpoints are being called, and even the busiest may soon have idle slots."""
+        called = [model for model in self._models.values() if model.calls]
+        return bool(called) and not any(
+            model.settings.embedded or model.throttle.has_backlog for model in called
+        )
 
     async def unload(self) -> None:
         for model in self._models.values():

@@ -30,6 +30,7 @@ class Throttle:
         self._retries = retries
         self._slots = asyncio.Semaphore(most)
         self._withheld = 0
+        self._waiting = 0
         self._replies = 0
         self._round_start = 0
         # Requests that were sent before a halving say nothing about the new width.
@@ -42,11 +43,20 @@ class Throttle:
         """For how long every try has failed."""
         return 0.0 if self._silent_since is None else time.monotonic() - self._silent_since
 
+    @property
+    def has_backlog(self) -> bool:
+        """Whether enough requests wait to fill every slot once more."""
+        return self._waiting >= self.width
+
     async def _take_slot(self) -> None:
-        await self._slots.acquire()
-        while self._withheld < self._most - self.width:
-            self._withheld += 1
+        self._waiting += 1
+        try:
             await self._slots.acquire()
+            while self._withheld < self._most - self.width:
+                self._withheld += 1
+                await self._slots.acquire()
+        finally:
+            self._waiting -= 1
 
     def _return_slot(self) -> None:
         self._withheld += 1
