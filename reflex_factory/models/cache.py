@@ -68,6 +68,7 @@ class ReplyCache:
         self.store = store
         # Once a reply could not be kept, no other should be paid for.
         self.failure: Exception | None = None
+        # A local store never yields, so it needs no shield, which would cost a task a reply.
         self._local = isinstance(store, ReplyStore)
         self._in_flight: dict[str, asyncio.Future[Message]] = {}
 
