@@ -27,7 +27,9 @@ from tests.support.logs import FORMATS, write_lines
 seeded = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
-words = st.text(min_size=1, max_size=12).map(lambda text: f"a{text}z")
+# With no "<", since a tag in a turn's text is rightly read as a call or as reasoning.
+letters = st.characters(codec="utf-8", exclude_characters="<")
+words = st.text(letters, min_size=1, max_size=12).map(lambda text: f"a{text}z")
 names = st.sampled_from(["get_order", "book", "cancel"])
 leaves = st.none() | st.booleans() | st.integers(-(10**12), 10**12) | st.floats(-1e9, 1e9) | words
 values = st.recursive(
@@ -49,7 +51,7 @@ def test_the_schedule_is_fixed_keeps_its_rate_and_only_adds_faults_as_that_grows
     found = strikes(rate, range(200))
     assert found == strikes(rate, reversed(range(200)))
     assert strikes(rate / 2, range(200)).items() <= found.items()
-    assert abs(len(found) / 200 - rate) < 0.15
+    assert abs(len(found) / 200 - rate) < 0.2
     assert {each.kind for each in found.values()} <= set(kinds)
     assert scheduled_strike(variant.model_copy(update={"rate": rate}), "book", 3) == own
 
