@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from benchmarks.support.cases import distinct_cases
 from benchmarks.support.figures import at_least
 from reflex_factory.episodes.case import Case
 from reflex_factory.models.chat_format import ChatFormat
@@ -17,7 +18,6 @@ from reflex_factory.models.embedded.weights import inference_dtype, load_weights
 from reflex_factory.models.token_model import Draw, Sampler, TokenModel
 from reflex_factory.schemas.model_settings import Sampling
 from reflex_factory.schemas.setting_types import DEFAULT_POLICY
-from tests.support.cases import casebook
 
 EPISODES, MAX_TOKENS = 16, 128
 
@@ -71,14 +71,13 @@ async def played(cases: list[Case], sampler: Sampler, tokenizer: Any) -> tuple[f
 
 
 def main() -> None:
-    # One variant of each task, so that no two episodes open alike.
-    cases = list({case.task.id: case for case in casebook("helpdesk").split("sft")}.values())
+    cases = distinct_cases(EPISODES)
     model, tokenizer = load_weights(DEFAULT_POLICY, inference_dtype())
     plain = BatchedGenerate(model, tokenizer)
-    theirs, expected = asyncio.run(played(cases[:EPISODES], plain, tokenizer))
+    theirs, expected = asyncio.run(played(cases, plain, tokenizer))
     packed = prepare_for_generation(use_span_attention(model, ""))
     engine = EngineSampler(packed, tokenizer, Sampling(max_tokens=MAX_TOKENS))
-    ours, found = asyncio.run(played(cases[:EPISODES], engine, tokenizer))
+    ours, found = asyncio.run(played(cases, engine, tokenizer))
     same = sum(found.replies.get(prompt) == tokens for prompt, tokens in expected.replies.items())
     detail = f"{ours:.0f} s against {theirs:.0f} s; {same} of {len(expected.replies)} turns equal"
     at_least("embedded engine", theirs / ours, 3, "x", detail)

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from benchmarks.support.cases import distinct_cases
 from benchmarks.support.figures import at_least
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.scripted import ScriptedAgent
@@ -23,7 +24,7 @@ from reflex_factory.training.resft import resft_trainer
 from reflex_factory.training.scoring import shared_log_probs
 from reflex_factory.training.shared_prefix import merge_rows
 from reflex_factory.training.tokens import IGNORED, Example, tokenize_row
-from tests.support.cases import casebook, wait
+from tests.support.cases import wait
 
 ROWS = 8
 Loss = Callable[[list[Example]], Tensor]
@@ -60,9 +61,7 @@ def compare(what: str, model: Any, loss: Loss, examples: list[Example]) -> None:
 def main() -> None:
     settings = ResftSettings()
     chat = ChatFormat(load_tokenizer(settings.model), {})
-    # One variant of each task, so that rows share their tools and no more.
-    cases = list({case.task.id: case for case in casebook("helpdesk").split("sft")}.values())
-    rows = [row_of(case) for case in cases[:ROWS]]
+    rows = [row_of(case) for case in distinct_cases(ROWS)]
     examples = [example for row in rows for example in tokenize_row(row, chat)]
     tokens = sum(label != IGNORED for example in examples for label in example.labels)
     with tempfile.TemporaryDirectory() as folder:

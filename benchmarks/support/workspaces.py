@@ -9,11 +9,11 @@ from typing import Any
 
 from reflex_factory.envs.discovery import BUILTINS
 from reflex_factory.envs.templates import Template
-from reflex_factory.schemas.settings import Settings
+from reflex_factory.schemas.settings import EnvironmentSettings, Settings
 from reflex_factory.store.user_files import as_yaml, read_yaml
 from reflex_factory.workspace.create import create_workspace
 
-ORIGINALS = ["helpdesk", "warehouse", "calendar", "banking", "deployments"]
+ORIGINALS = EnvironmentSettings().builtins
 # Each copy's tasks end in words of its own, so that copies share no reply and repeat no task.
 MARK = " Reference:"
 
