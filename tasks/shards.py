@@ -106,6 +106,7 @@ async def build_shard(env_id: str, fingerprint: str) -> None:
 
 async def write_shards(run: StageRun, env_id: str, fingerprint: str) -> None:
     records = await SHARD_STAGES[run.stage].build(run, env_id)
+    run.workspace.release(env_id)
     if any(isinstance(record, Dropped) and record.reason == OUTAGE for record in records):
         fingerprint = ""
     for table in STAGE_TABLES[run.stage]:
@@ -148,6 +149,7 @@ async def check_staged(run: StageRun) -> int:
     for env_id in run.workspace.folders:
         for table, rows in (await SHARD_STAGES[run.stage].facts(run, env_id)).items():
             facts[table] += rows
+        run.workspace.release(env_id)
     return enforce(run.stage, facts, run.settings, run.staged)
 
 

@@ -25,6 +25,7 @@ from reflex_factory.store.user_files import read_yaml, shown
 from reflex_factory.store.versions import check_document
 
 MADE_FROM = "made_from.json"
+KEPT_OPEN = 16
 Reader = Callable[[Table[Any], str], list[Any]]
 
 
@@ -93,6 +94,11 @@ class Workspace:
         """It is loaded anew when it is next needed."""
         if definition := self._definitions.pop(env_id, None):
             close_definition(definition)
+
+    def release(self, env_id: str) -> None:
+        """A few stay open, since servers are slow to start. Hundreds would fill the memory."""
+        if len(self._definitions) > KEPT_OPEN:
+            self.close(env_id)
 
     def contract(self, env_id: str) -> Contract | None:
         """As the last probe found it."""

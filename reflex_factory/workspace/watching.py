@@ -43,6 +43,7 @@ async def take_contracts(workspace: Workspace) -> dict[str, list[ToolChange]]:
     for env_id in workspace.folders:
         last = workspace.contract(env_id)
         contracts[env_id] = await _contract(workspace, env_id, last)
+        workspace.release(env_id)
         if changes := last and list(changes_between(last, contracts[env_id])):
             revision[env_id] = changes
     history = workspace.history()
