@@ -2,7 +2,8 @@
 
 The pool is scripted, so the figure shows the scheme and not any real pool. Each of nine models
 recovers from a fault with the chance sigmoid(ability - difficulty), drawn apart from the others.
-Only pairs of two models' runs count: the fallbacks are off.
+Reflexion is off. Pairs are counted twice: only those of two models' runs, and then all, which adds
+the failures that no model bettered, paired with the reference run at no call's cost.
 """
 
 import math
@@ -47,34 +48,36 @@ class Graded:
 class Yield:
     calls: int
     pairs: int
+    from_reference: int
     variants: int
     # Each environment's families that have a pair.
     covered: set[tuple[str, str | None]]
 
     def __str__(self) -> str:
         return (
-            f"{self.pairs:,} pairs on {self.variants} variants from {self.calls:,} calls, "
-            f"{len(self.covered)} families of environments"
+            f"{self.calls:,} calls, {self.pairs:,} pairs of two models on {self.variants} variants "
+            f"in {len(self.covered)} families, {self.from_reference} with the reference"
         )
 
 
 def sampled(order: list[int], *, adaptive: bool) -> Yield:
     pool = [{"name": f"openai/m{number}"} for number in order]
     sample = {"tasks": None, "adaptive": adaptive}
-    pair = {"reflexion_variants": 0, "reference_fallback": False}
+    pair = {"reflexion_variants": 0}
     with workspace_of(3, pool, sample=sample, pair=pair) as root:
         cases = [case for book in run_stages(root, "faults").books().values() for case in book]
         asked = {case.task.instruction: case for case in cases}
         with patch("reflex_factory.models.hub._load", lambda role, _: Graded(role.name, asked)):
             workspace = run_stages(root, "pair")
-        pairs, calls = list(workspace.records(PAIRS)), read_spent(workspace.spent).calls
+        every, calls = list(workspace.records(PAIRS)), read_spent(workspace.spent).calls
+    pairs = [pair for pair in every if pair.success_source == "pool"]
     paired = {pair.variant_id for pair in pairs}
     covered = {
         (case.task.env_id, case.variant.strike.family)
         for case in cases
         if case.variant.strike and case.variant.id in paired
     }
-    return Yield(calls, len(pairs), len(paired), covered)
+    return Yield(calls, len(pairs), len(every) - len(pairs), len(paired), covered)
 
 
 def main() -> None:
@@ -83,9 +86,11 @@ def main() -> None:
     orders = {"weakest first": list(range(9)), "shuffled": sorted(range(9), key=unit)}
     for name, order in orders.items():
         found = sampled(order, adaptive=True)
-        ratio = found.pairs / found.calls / (whole.pairs / whole.calls)
-        lost = len(whole.covered - found.covered)
-        at_least(f"pairs a call, {name}", ratio, 2, "x", f"{found}; {lost} families lost")
+        print(f"{name}: {found}; {len(whole.covered - found.covered)} families lost")
+        saving = whole.calls / found.calls
+        share = (found.pairs + found.from_reference) / (whole.pairs + whole.from_reference)
+        at_least("  pairs of two models a call", saving * found.pairs / whole.pairs, 2, "x")
+        at_least("  all pairs a call", saving * share, 2, "x")
 
 
 if __name__ == "__main__":

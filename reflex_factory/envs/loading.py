@@ -7,14 +7,13 @@ from reflex_factory.envs.native import NativeDefinition
 from reflex_factory.envs.protocol import EnvDefinition, EnvSpec
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.atomic import write_bytes
-from reflex_factory.store.user_files import as_yaml, shown
+from reflex_factory.store.user_files import shown, versioned_yaml
 
 BFCL = "bfcl:"
 
 
 def write_spec(folder: Path, spec: EnvSpec) -> None:
-    document = spec.model_dump(include={"format_version"}) | spec.model_dump(exclude_defaults=True)
-    write_bytes(folder / "env.yaml", as_yaml(document).encode())
+    write_bytes(folder / "env.yaml", versioned_yaml(spec).encode())
 
 
 def load_definition(folder: Path) -> EnvDefinition:

@@ -9,7 +9,7 @@ from reflex_factory.schemas.contracts import Migrations
 from reflex_factory.schemas.messages import PlannedCall, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Task
 from reflex_factory.store.atomic import write_bytes
-from reflex_factory.store.user_files import as_yaml, read_yaml
+from reflex_factory.store.user_files import read_yaml, versioned_yaml
 
 FILE = "migrations.yaml"
 HEADER = (
@@ -23,10 +23,7 @@ def read_migrations(folder: Path) -> Migrations:
 
 def write_migrations(folder: Path, migrations: Migrations) -> None:
     if migrations != read_migrations(folder):
-        document = migrations.model_dump(include={"format_version"}) | migrations.model_dump(
-            exclude_defaults=True
-        )
-        write_bytes(folder / FILE, (HEADER + as_yaml(document)).encode())
+        write_bytes(folder / FILE, (HEADER + versioned_yaml(migrations)).encode())
 
 
 def _call(migrations: Migrations, tool: str, arguments: dict[str, Any]) -> ToolCall:

@@ -149,6 +149,12 @@ def as_yaml(document: Any) -> str:
     return text.getvalue()
 
 
+def versioned_yaml(record: BaseModel, *always: str) -> str:
+    """Its version, the fields named, and those that are not at their defaults."""
+    first = record.model_dump(include={"format_version", *always})
+    return as_yaml(first | record.model_dump(exclude_defaults=True))
+
+
 def _line(document: Any, location: tuple[int | str, ...]) -> int:
     line, node = 0, document
     for key in location:
