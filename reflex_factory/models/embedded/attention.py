@@ -26,6 +26,41 @@ class Span(Protocol):
         ...
 
 
+def _mask(new: int, seen: int, window: int | None, sharing: int, like: Tensor) -> Tensor | None:
+    if new == 1 and not window:
+        return None
+    # Built as the kernel takes it: one of booleans would be converted, in every layer.
+    mask = like.new_zeros(sharing, new, seen)
+    mask[:, :, seen - new :] = like.new_full((new, new), -torch.inf).triu(1)
+    if window:
+        mask += like.new_full((new, seen), -torch.inf).tril(seen - new - window)
+    return mask.view(-1, seen)
+
+
+def _attend_within(
+    query_1HTD: Tensor,
+    keys_HTD: Tensor,
+    values_HTD: Tensor,
+    scale: float | None,
+    window: int | None,
+) -> Tensor:
+    _, heads, new, depth = query_1HTD.shape
+    groups, seen, _ = keys_HTD.shape
+    sharing = heads // groups
+    if new == seen and not window:
+        # With no mask of ours, the kernel skips the half that is hidden.
+        keys, values = (each.repeat_interleave(sharing, 0)[None] for each in (keys_HTD, values_HTD))
+        return scaled_dot_product_attention(query_1HTD, keys, values, is_causal=True, scale=scale)
+    # Heads that share keys become extra queries, so the keys are read once.
+    return scaled_dot_product_attention(
+        query_1HTD.reshape(1, groups, -1, depth),
+        keys_HTD[None],
+        values_HTD[None],
+        _mask(new, seen, window, sharing, keys_HTD),
+        scale=scale,
+    ).reshape(1, heads, new, -1)
+
+
 def _attend(
     module: Any,
     query_1HTD: Tensor,
@@ -38,25 +73,16 @@ def _attend(
     sliding_window: int | None = None,
     **unused: Any,
 ) -> tuple[Tensor, None]:
-    _, heads, _, depth = query_1HTD.shape
-    groups = key_1HTD.shape[1]
     all_keys, all_values = key_1HTD[0], value_1HTD[0]
-    outputs = []
-    for span in spans:
-        keys, values = span.context(module.layer_idx, all_keys, all_values)
-        new, seen = span.stop - span.start, keys.shape[1]
-        mask = None
-        if new > 1 or sliding_window:
-            mask = torch.ones(new, seen, dtype=torch.bool, device=keys.device).tril(seen - new)
-            if sliding_window:
-                mask = mask.triu(seen - new - sliding_window + 1)
-            mask = mask.repeat(heads // groups, 1)
-        # Heads that share keys become extra queries, so the keys are read once.
-        queries = query_1HTD[:, :, span.start : span.stop].reshape(1, groups, -1, depth)
-        output = scaled_dot_product_attention(
-            queries, keys[None], values[None], mask, scale=scaling
+    outputs = [
+        _attend_within(
+            query_1HTD[:, :, span.start : span.stop],
+            *span.context(module.layer_idx, all_keys, all_values),
+            scaling,
+            sliding_window,
         )
-        outputs.append(output.reshape(1, heads, new, -1))
+        for span in spans
+    ]
     return torch.cat(outputs, dim=2).transpose(1, 2), None
 
 
