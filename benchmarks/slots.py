@@ -1,31 +1,32 @@
-"""How full the sample stage keeps 64 slots, with episodes of 2 to 30 calls.
+"""How full the sample stage keeps 64 slots at 200 ms, with episodes of 2 to 30 calls.
 
-At 200 ms they take 320 calls a second, which a slow core cannot make. One second shows the
-scheduling alone.
+Timed from the first request to the last reply. The last long episodes leave slots idle for some
+seconds whatever the order, so a short run and a longer one are both shown.
 """
 
 from benchmarks.support.figures import at_least
 from benchmarks.support.server import scripted_server
 from benchmarks.support.workspaces import workspace_of
 from tests.support.command import run_command
-from tests.support.stages import edit_settings
 
-SLOTS, LATENCIES = 64, (0.2, 1.0)
+SLOTS, LATENCY = 64, 0.2
+SHAPE = {"environments": {"max_calls": 40}, "faults": {"variants": 1}}
+
+
+def measure(environments: int) -> None:
+    with scripted_server(LATENCY) as server:
+        pool = [{"name": "openai/wanderer", "concurrency": SLOTS, "api_base": server.url}]
+        with workspace_of(environments, pool, **SHAPE) as root:
+            run_command("run", "sample", cwd=root)
+        traffic = server.traffic()
+    share = traffic.rate * LATENCY / SLOTS
+    detail = f"{traffic.requests:,} calls in {traffic.seconds:.0f} s"
+    at_least(f"slots in use, {environments} environments", 100 * share, 90, "%", detail)
 
 
 def main() -> None:
-    pool = [{"name": "openai/wanderer", "concurrency": SLOTS}]
-    with workspace_of(40, pool, environments={"max_calls": 40}, faults={"variants": 1}) as root:
-        for latency in LATENCIES:
-            with scripted_server(latency) as server:
-                role = pool[0] | {"api_base": server.url}
-                roles = {"pool": [role], "policy": role}
-                edit_settings(root, lambda each, roles=roles: each.update(models=roles))
-                run_command("run", "sample", cwd=root)
-                traffic = server.traffic()
-            what, share = f"slots in use at {latency} s", traffic.rate * latency / SLOTS
-            detail = f"{traffic.requests:,} calls in {traffic.seconds:.0f} s"
-            at_least(what, 100 * share, 90, "%", detail)
+    for environments in (40, 160):
+        measure(environments)
 
 
 if __name__ == "__main__":

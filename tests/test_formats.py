@@ -1,7 +1,7 @@
 """What a release stored opens in every later one, and what a later one stored is refused.
 
-fixtures/workspace-v1.tar.xz is helpdesk run through `corpus` with the scripted model, at format
-version 1. It must never be made anew: a new format version gets a fixture of its own.
+fixtures/workspace-v1.tar.xz is helpdesk run through `evaluate`, with the scripted model and a tiny
+random one, at format version 1. It must never be made anew: a new version gets its own fixture.
 """
 
 import json
@@ -11,10 +11,17 @@ from pathlib import Path
 
 import pytest
 
+from reflex_factory.evaluation.policies import trained_on
+from reflex_factory.evaluation.saved import regraded
+from reflex_factory.evaluation.scores import scoreboard
 from reflex_factory.formats.export import export_workspace
 from reflex_factory.formats.logs.reading import read_log
 from reflex_factory.formats.skill_library import read_library
+from reflex_factory.models.embedded.weights import check_weights
+from reflex_factory.report.site import write_site
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.records import Trajectory
+from reflex_factory.store.shards import read_shard
 from reflex_factory.store.tables import CORPUS, LOG_TABLES, STAGE_TABLES, TASKS, TRAJECTORIES
 from reflex_factory.workspace.paths import Workspace
 from tests.support.cases import wait
@@ -25,8 +32,9 @@ FIXTURE = Path(__file__).parent / "fixtures/workspace-v1.tar.xz"
 
 
 @pytest.fixture
-def first(tmp_path):
+def first(tmp_path, monkeypatch):
     shutil.unpack_archive(FIXTURE, tmp_path / "w")
+    monkeypatch.chdir(tmp_path / "w")
     # So that nothing can be asked of the endpoint that it names.
     edit_settings(tmp_path / "w", lambda each: each["budget"].update(calls=0))
     return tmp_path / "w"
@@ -47,6 +55,24 @@ def test_every_table_opens_and_every_row_replays_and_exports(first, tmp_path):
     rows, cases = list(workspace.records(CORPUS)), workspace.cases("helpdesk")
     assert all(wait(cases.replays_to_pass(row)) for row in rows)
     assert export_workspace(workspace, "openai", tmp_path / "out")["records"] == len(rows)
+
+
+def test_its_checkpoints_load_and_its_evaluation_is_graded_as_before(first, tmp_path):
+    workspace = Workspace(first)
+    for stage in ("resft", "orpo"):
+        check_weights(workspace.weights(stage))
+        assert trained_on(workspace.checkpoint(stage)).tasks
+    [rollouts] = first.glob("data/orpo/rollouts/*")
+    assert all(each.verdict for each in read_shard(rollouts, Trajectory))
+    results, manifest, unplayable = wait(regraded(first / "data/evaluate", first / "environments"))
+    then = json.loads(workspace.evaluation.read_text())["policies"]
+    now = wait(scoreboard(results, manifest))["policies"]
+    assert not unplayable and list(now) == ["base", "resft", "orpo"]
+    for name in now:
+        for count in ("episodes", "successes"):
+            assert now[name]["faults"][count] == then[name]["faults"][count]
+    write_site(tmp_path / "site", workspace, [], {})
+    assert (tmp_path / "site/index.html").is_file()
 
 
 @pytest.mark.parametrize("lost", [".reflex", "data/sample"])
