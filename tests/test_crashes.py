@@ -11,11 +11,13 @@ import sqlite3
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from reflex_factory.models.cache import ReplyStore
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.training import worker
 from reflex_factory.workspace.dvc_files import guarded_dvc_files
 from tests.support.cases import wait
 from tests.support.endpoint import Endpoint
@@ -101,6 +103,21 @@ def test_a_full_or_damaged_reply_cache_is_explained(tmp_path):
     (broken := tmp_path / "broken.sqlite").write_text("not a database" * 100)
     with pytest.raises(FactoryError, match="Move it away"):
         ReplyStore(broken)
+
+
+@pytest.mark.parametrize(
+    "said, free, raised",
+    [
+        ("unexpected pos 64 vs 0", 0, FactoryError),
+        ("I/O error: No space left on device (os error 28)", 1 << 30, FactoryError),
+        ("shapes do not match", 1 << 30, RuntimeError),
+    ],
+)
+def test_a_trainer_that_fills_the_disk_says_so(tmp_path, monkeypatch, said, free, raised):
+    monkeypatch.setattr(worker, "train", Mock(side_effect=RuntimeError(said)))
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: Mock(free=free))
+    with pytest.raises(raised, match="is full" if raised is FactoryError else said):
+        worker._train_or_explain(Mock(training_folder=lambda stage: tmp_path), "resft")
 
 
 LOCK = "schema: '2.0'\nstages:\n  probe:\n    cmd: x\n    outs:\n    - path: a\n      md5: b\n"

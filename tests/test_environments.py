@@ -1,4 +1,5 @@
 import shutil
+from unittest.mock import Mock
 
 import pytest
 
@@ -9,7 +10,10 @@ from reflex_factory.envs.native import NativeDefinition
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import ToolCall
 from reflex_factory.schemas.settings import EnvironmentSettings
+from reflex_factory.store.tables import TASKS
+from reflex_factory.workspace import paths
 from tests.support.cases import case_of, play, use, wait
+from tests.support.stages import run_stages, small_workspace
 
 
 @pytest.fixture
@@ -259,3 +263,20 @@ def test_a_broken_file_is_named_with_its_cause(folder, name, text, expected):
     (folder / name).write_text(text)
     with pytest.raises(FactoryError, match=expected):
         wait(admit_tasks(NativeDefinition(folder), EnvironmentSettings()))
+
+
+def test_a_stage_over_many_environments_closes_those_it_is_done_with(tmp_path, monkeypatch):
+    only = ["calendar", "helpdesk", "warehouse"]
+    root = small_workspace(tmp_path / "w", Mock(url="http://127.0.0.1:1/v1"), only)
+    opened, most = set(), []
+
+    def load(folder, load=paths.load_definition):
+        opened.add(folder.name)
+        most.append(len(opened))
+        return load(folder)
+
+    monkeypatch.setattr(paths, "KEPT_OPEN", 1)
+    monkeypatch.setattr(paths, "load_definition", load)
+    monkeypatch.setattr(paths, "close_definition", lambda each: opened.remove(each.id))
+    assert {each.env_id for each in run_stages(root, "environments").records(TASKS)} == set(only)
+    assert max(most) == 2

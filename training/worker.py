@@ -1,12 +1,18 @@
 """One training process. `launch` starts it in the workspace, with STAGE HOST PID."""
 
+import errno
+import os
+import shutil
 import socket
 import sys
 from pathlib import Path
 
 from reflex_factory.processes import collect_seldom, exit_with
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.store.user_files import shown
 from reflex_factory.workspace.paths import Workspace
+
+LEAST_FREE_BYTES = 1 << 20
 
 
 def train(workspace: Workspace, stage: str) -> None:
@@ -34,6 +40,20 @@ def train(workspace: Workspace, stage: str) -> None:
         torch.distributed.destroy_process_group()
 
 
+def _train_or_explain(workspace: Workspace, stage: str) -> None:
+    try:
+        train(workspace, stage)
+    except Exception as error:
+        # The writers of weights raise errors of their own, and torch's does not name the cause.
+        folder = workspace.training_folder(stage)
+        no_room = folder.is_dir() and shutil.disk_usage(folder).free < LEAST_FREE_BYTES
+        if no_room or os.strerror(errno.ENOSPC) in str(error):
+            raise FactoryError(
+                f"The disk of {shown(folder)} is full. Free some space, and run again."
+            ) from error
+        raise
+
+
 def main() -> None:
     stage, host, pid = sys.argv[1:]
     collect_seldom()
@@ -41,7 +61,7 @@ def main() -> None:
     if host == socket.gethostname():
         exit_with(int(pid))
     try:
-        train(Workspace(Path.cwd()), stage)
+        _train_or_explain(Workspace(Path.cwd()), stage)
     except (FactoryError, OSError) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:

@@ -64,6 +64,7 @@ class Workspace:
         self.contracts = self.data / "probe" / "contracts"
         self.history_path = self.data / "probe" / "changes.json"
         self._definitions: dict[str, EnvDefinition] = {}
+        self._all_in_use = False
 
     @classmethod
     def here(cls) -> "Workspace":
@@ -97,7 +98,7 @@ class Workspace:
 
     def release(self, env_id: str) -> None:
         """A few stay open, since servers are slow to start. Hundreds would fill the memory."""
-        if len(self._definitions) > KEPT_OPEN:
+        if len(self._definitions) > KEPT_OPEN and not self._all_in_use:
             self.close(env_id)
 
     def contract(self, env_id: str) -> Contract | None:
@@ -146,6 +147,7 @@ class Workspace:
         )
 
     def books(self) -> dict[str, Casebook]:
+        self._all_in_use = True
         return {env_id: self.cases(env_id) for env_id in self.folders}
 
     def unvalidated_skills(self) -> list[Skill]:
