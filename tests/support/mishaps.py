@@ -81,6 +81,8 @@ def _disturbed(root, stage, mishap, point, tally):
         await keep(store, key, reply)
 
     ReplyStore.keep = keep
+    # Bytecode would count as steps only the first time, and a full disk would cut it short.
+    sys.dont_write_bytecode = True
     gc.freeze()
     collect_seldom()
     os.chdir(root)
