@@ -21,13 +21,15 @@ from reflex_factory.training import worker
 from reflex_factory.workspace.dvc_files import guarded_dvc_files
 from tests.support.cases import wait
 from tests.support.endpoint import Endpoint
+from tests.support.logs import as_openai, write_lines
 from tests.support.mishaps import FULL_DISK, Tally, disturb
-from tests.support.stages import DATA_STAGES, replace_in, run_stages, small_workspace, stored
+from tests.support.stages import DATA_STAGES, replace_in, small_workspace, stored
 from tests.support.timid import Timid
 
 POINTS = int(os.environ.get("CRASH_POINTS", "1"))
 IN_FLIGHT = 3
-STAGES = [*DATA_STAGES, "recheck", "resft", "orpo", "evaluate", "report"]
+LATER_STAGES = ["recheck", "resft", "orpo", "evaluate", "report"]
+STAGES = ["probe", "logs", *DATA_STAGES[1:], *LATER_STAGES]
 
 
 @dataclass
@@ -39,9 +41,14 @@ class Undisturbed:
     tallies: dict[str, Tally] = field(default_factory=dict)
 
 
+def log_a_recovery(root, error):
+    calls = [("assign_ticket", {"ticket_id": "T-1"}, result) for result in (error, "ok")]
+    write_lines(root / "prod.jsonl", as_openai(calls, 0) * 2)
+
+
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory, tiny_model):
-    """A second run after a renamed parameter, so that there is output to replace and to keep."""
+    """A second run after a renamed parameter and a new log: output to replace, and to keep."""
     folder = tmp_path_factory.mktemp("crashes")
     with Endpoint(Timid()) as endpoint:
         root = small_workspace(
@@ -49,6 +56,7 @@ def undisturbed(tmp_path_factory, tiny_model):
             endpoint,
             ["helpdesk"],
             {"concurrency": IN_FLIGHT},
+            logs={"files": ["prod.jsonl"]},
             resft={"model": str(tiny_model), "learning_rate": 0.01, "kinds": ["SR", "OWN"]},
             orpo={"steps": 2, "group_size": 2, "batch_size": 2, "max_tokens": 4},
             launch={"save_minutes": 0},
@@ -58,8 +66,10 @@ def undisturbed(tmp_path_factory, tiny_model):
             if unused.name != "helpdesk":
                 shutil.rmtree(unused)
         shutil.rmtree(root / ".git")
-        run_stages(root)
-        disturb(root, "resft")
+        log_a_recovery(root, "Error 503: the queue is restarting")
+        for stage in [*STAGES[: STAGES.index("recheck")], "resft"]:
+            disturb(root, stage)
+        log_a_recovery(root, "Error 503: the queue is full")
         replace_in(root / "environments/helpdesk/tools.py", "subject: str", "title: str")
         replace_in(
             root / "environments/helpdesk/tools.py", "customer, subject)", "customer, title)"
@@ -73,6 +83,7 @@ def undisturbed(tmp_path_factory, tiny_model):
             if stage == "probe":
                 endpoint.respond = Timid([root / "environments/helpdesk"])
         assert min(found.sent["sample"], found.tallies["evaluate"].replies) > 3 * IN_FLIGHT
+        assert found.after["logs"] != found.after["probe"]
         yield found
 
 
