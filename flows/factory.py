@@ -25,7 +25,7 @@ from reflex_factory.tasks.roles import check_roles, endpoint_roles
 from reflex_factory.tasks.stage_run import running
 from reflex_factory.workspace.dvc_files import guarded_dvc_files
 from reflex_factory.workspace.paths import Workspace
-from reflex_factory.workspace.probe import STAGES, changed_inputs
+from reflex_factory.workspace.probe import STAGES, WEIGHT_STAGES, changed_inputs, stage_stamp
 
 GRACE_SECONDS = 5
 
@@ -54,9 +54,14 @@ def _our_turn(workspace: Workspace) -> Iterator[None]:
 
 async def _check_models(workspace: Workspace, last: str | None) -> None:
     """Not for stages that are up to date: a teammate who only pulled them may have no key."""
+    stages = STAGES[: STAGES.index(last or STAGES[-1]) + 1]
+    for stage in WEIGHT_STAGES:
+        if stage in stages:
+            # Raises for weights that cannot be found, which the probe only warns of.
+            stage_stamp(workspace, stage)
     due = [
         stage
-        for stage in STAGES[: STAGES.index(last or STAGES[-1]) + 1]
+        for stage in stages
         if endpoint_roles(workspace.settings, stage) and changed_inputs(workspace, stage) != []
     ]
     if due:

@@ -13,6 +13,10 @@ class NewerFormatError(FactoryError):
     """A later release wrote the file. Unlike a damaged one, it must not be made anew."""
 
 
+class UnknownWeightsError(FactoryError):
+    """A model's name is no folder, and neither the hub nor its cache has it."""
+
+
 class BudgetSpentError(FactoryError):
     """The run has spent what it may. Every reply that was paid for is in the cache."""
 

@@ -1,5 +1,6 @@
 import os
 import shutil
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +14,11 @@ from tests.support.command import run_command, watching_hosts
 from tests.support.endpoint import Endpoint, say
 from tests.support.timid import Timid
 
-os.environ.update(NO_TELEMETRY, HF_HUB_OFFLINE="1", OMP_NUM_THREADS="1")
+# Empty, so that no test passes only where a model happens to be cached.
+HUB_CACHE = tempfile.TemporaryDirectory(prefix="hub-")
+os.environ.update(
+    NO_TELEMETRY, HF_HUB_OFFLINE="1", HF_HUB_CACHE=HUB_CACHE.name, OMP_NUM_THREADS="1"
+)
 collect_seldom()
 POLICY_KEY, JUDGE_KEY = "sk-policy-0123456789", "sk-judge-9876543210"
 

@@ -30,9 +30,10 @@ from reflex_factory.workspace.probe import STAGES
 from tests.conftest import JUDGE_KEY, POLICY_KEY
 from tests.support.cases import wait
 from tests.support.command import run_command, start_command, watching_hosts
-from tests.support.endpoint import Raw
+from tests.support.endpoint import Endpoint, Raw
 from tests.support.logs import as_openai, write_lines
-from tests.support.stages import replace_in
+from tests.support.stages import edit_settings, replace_in, small_workspace
+from tests.support.timid import Timid
 
 
 def content(folder):
@@ -156,6 +157,23 @@ def test_a_wrong_key_stops_a_run_before_its_first_stage(finished, copied, monkey
     output = run_command("run", cwd=copied, ok=False).output
     assert "models.judge: openai/judge" in output and "Check JUDGE_KEY" in output
     assert "Running stage" not in output and "sk-mistyped" not in output
+
+
+def test_weights_that_cannot_be_found_stop_only_a_run_that_trains(tmp_path):
+    with Endpoint(Timid()) as endpoint:
+        root = small_workspace(tmp_path / "w", endpoint, ["helpdesk"], resft={"model": "no/such"})
+        refused = run_command("run", cwd=root, ok=False).output
+        assert "resft.model: no/such is neither" in refused and "Running stage" not in refused
+        assert "resft stage cannot run yet" in run_command("run", "faults", cwd=root).output
+    assert Workspace(root).made_from("faults")
+
+
+def test_weights_that_cannot_be_found_do_not_cost_the_checkpoint(copied):
+    before = content(copied / "data/resft")
+    edit_settings(copied, lambda each: each["resft"].update(model="no/such"))
+    output = run_command("repro", program="dvc", cwd=copied, ok=False).output
+    assert "resft.model: no/such is neither" in output
+    assert before and content(copied / "data/resft") == before
 
 
 def test_settings_in_utf_16_are_refused_in_our_own_words(copied):

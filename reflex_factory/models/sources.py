@@ -4,7 +4,7 @@ import json
 from functools import cache
 from pathlib import Path
 
-from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.errors import UnknownWeightsError
 from reflex_factory.store.hashing import digest, digest_files, files_under
 
 
@@ -35,7 +35,7 @@ def _hub_commit(model_id: str) -> str:
         cached = try_to_load_from_cache(model_id, "config.json")
         config = cached if isinstance(cached, str) else hf_hub_download(model_id, "config.json")
     except Exception as error:  # The hub's client raises from several unrelated hierarchies.
-        raise FactoryError(
+        raise UnknownWeightsError(
             f"{model_id} is neither a folder nor a model that can be downloaded "
             f"({type(error).__name__}). Check the name and the network; a gated model needs "
             "HF_TOKEN."

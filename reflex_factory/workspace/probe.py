@@ -3,6 +3,7 @@
 It runs on every `dvc repro`, so it is byte-stable and imports neither Prefect nor the gates.
 """
 
+import sys
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from reflex_factory.drift.contracts import files_hash
 from reflex_factory.models.hub import model_identity
 from reflex_factory.models.sources import weights_hash
 from reflex_factory.schemas.contracts import ToolChange
+from reflex_factory.schemas.errors import UnknownWeightsError
 from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.schemas.settings import Settings
@@ -52,6 +54,8 @@ STAGE_CODE = {
     "report": ["report", "tasks/data_docs.py"],
 }
 STAGES = ["probe", *STAGE_CODE]
+# The stages whose stamps name the weights to train and to score.
+WEIGHT_STAGES = ("resft", "evaluate")
 
 
 def _code_version(stage: str) -> str:
@@ -73,6 +77,13 @@ def _aids(workspace: Workspace) -> list[Any]:
     section = workspace.settings.strategies
     files = [*section.skill_files, *filter(None, [section.guard_rules])]
     return [section, workspace.settings.mine.placement, _contents(workspace, files, "strategies")]
+
+
+def _weights(setting: str, source: str) -> str:
+    try:
+        return weights_hash(source)
+    except UnknownWeightsError as error:
+        raise UnknownWeightsError(f"{setting}: {error}") from error
 
 
 def _trainer(settings: Settings) -> dict[str, Any]:
@@ -136,7 +147,7 @@ def _inputs(stage: str, workspace: Workspace) -> dict[str, Any]:
             unverified = _contents(workspace, settings.resft.unverified, "resft.unverified")
             return _trainer(settings) | {
                 "resft": settings.resft,
-                "weights": weights_hash(settings.resft.model),
+                "weights": _weights("resft.model", settings.resft.model),
                 "unverified": [*unverified, settings.corpus] if unverified else None,
             }
         case "orpo":
@@ -148,10 +159,10 @@ def _inputs(stage: str, workspace: Workspace) -> dict[str, Any]:
             }
         case "evaluate":
             evaluate = settings.evaluate.model_dump(exclude={"concurrency"})
-            sources = [settings.resft.model, *settings.evaluate.also.values()]
+            also = [_weights("evaluate.also", each) for each in settings.evaluate.also.values()]
             return episodes | {
                 "evaluate": evaluate,
-                "weights": list(map(weights_hash, sources)),
+                "weights": [_weights("resft.model", settings.resft.model), *also],
                 "judge": _role(models.judge),
                 "aids": _aids(workspace) if settings.evaluate.strategies else None,
             }
@@ -190,6 +201,18 @@ def changed_inputs(workspace: Workspace, stage: str) -> list[str] | None:
     return [name for name, value in now.items() if then["stamp"].get(name) != value]
 
 
+def _stamp_or_blank(workspace: Workspace, stage: str) -> dict[str, Any]:
+    """Making data needs no weights to train, so it goes on where the hub is out of reach."""
+    try:
+        return stage_stamp(workspace, stage)
+    except UnknownWeightsError as error:
+        # A changed stamp would have DVC remove a checkpoint that cannot be made again here.
+        if stage not in WEIGHT_STAGES or workspace.made_from(stage):
+            raise
+        print(f"The {stage} stage cannot run yet. {error}", file=sys.stderr)
+        return {"format_version": FORMAT_VERSION}
+
+
 async def probe(workspace: Workspace) -> dict[str, list[ToolChange]]:
     """Returns how the tools have changed since the last one."""
     revision = await take_contracts(workspace)
@@ -199,7 +222,7 @@ async def probe(workspace: Workspace) -> dict[str, list[ToolChange]]:
         # A teammate has no marker, and must arrive at the same stamp.
         pulled = read_json(path).get("retry") if path.is_file() else None
         retry = marker.read_text() if marker.is_file() else pulled
-        stamp = stage_stamp(workspace, stage) | {"retry": retry}
+        stamp = _stamp_or_blank(workspace, stage) | {"retry": retry}
         if stage in ("environments", "evaluate"):
             stamp["held_out"] = workspace.settings.environments.held_out
         if stage == "environments":
