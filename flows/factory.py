@@ -25,7 +25,7 @@ from reflex_factory.tasks.roles import check_roles, endpoint_roles
 from reflex_factory.tasks.stage_run import running
 from reflex_factory.workspace.dvc_files import guarded_dvc_files
 from reflex_factory.workspace.paths import Workspace
-from reflex_factory.workspace.probe import STAGES, WEIGHT_STAGES, changed_inputs, stage_stamp
+from reflex_factory.workspace.probe import STAGES, changed_inputs, require_stage_weights
 
 GRACE_SECONDS = 5
 
@@ -55,10 +55,8 @@ def _our_turn(workspace: Workspace) -> Iterator[None]:
 async def _check_models(workspace: Workspace, last: str | None) -> None:
     """Not for stages that are up to date: a teammate who only pulled them may have no key."""
     stages = STAGES[: STAGES.index(last or STAGES[-1]) + 1]
-    for stage in WEIGHT_STAGES:
-        if stage in stages:
-            # Raises for weights that cannot be found, which the probe only warns of.
-            stage_stamp(workspace, stage)
+    for stage in stages:
+        require_stage_weights(workspace.settings, stage)
     due = [
         stage
         for stage in stages

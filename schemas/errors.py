@@ -14,7 +14,7 @@ class NewerFormatError(FactoryError):
 
 
 class UnknownWeightsError(FactoryError):
-    """A model's name is no folder, and neither the hub nor its cache has it."""
+    """A model to train or score is no folder, and neither the hub nor its cache has it."""
 
 
 class BudgetSpentError(FactoryError):

@@ -10,9 +10,9 @@ from typing import Any
 
 from reflex_factory.drift.contracts import files_hash
 from reflex_factory.models.hub import model_identity
-from reflex_factory.models.sources import weights_hash
+from reflex_factory.models.sources import require_weights, weights_hash
 from reflex_factory.schemas.contracts import ToolChange
-from reflex_factory.schemas.errors import UnknownWeightsError
+from reflex_factory.schemas.errors import FactoryError, UnknownWeightsError
 from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.schemas.settings import Settings
@@ -54,8 +54,6 @@ STAGE_CODE = {
     "report": ["report", "tasks/data_docs.py"],
 }
 STAGES = ["probe", *STAGE_CODE]
-# The stages whose stamps name the weights to train and to score.
-WEIGHT_STAGES = ("resft", "evaluate")
 
 
 def _code_version(stage: str) -> str:
@@ -77,13 +75,6 @@ def _aids(workspace: Workspace) -> list[Any]:
     section = workspace.settings.strategies
     files = [*section.skill_files, *filter(None, [section.guard_rules])]
     return [section, workspace.settings.mine.placement, _contents(workspace, files, "strategies")]
-
-
-def _weights(setting: str, source: str) -> str:
-    try:
-        return weights_hash(source)
-    except UnknownWeightsError as error:
-        raise UnknownWeightsError(f"{setting}: {error}") from error
 
 
 def _trainer(settings: Settings) -> dict[str, Any]:
@@ -147,7 +138,7 @@ def _inputs(stage: str, workspace: Workspace) -> dict[str, Any]:
             unverified = _contents(workspace, settings.resft.unverified, "resft.unverified")
             return _trainer(settings) | {
                 "resft": settings.resft,
-                "weights": _weights("resft.model", settings.resft.model),
+                "weights": weights_hash(settings.resft.model),
                 "unverified": [*unverified, settings.corpus] if unverified else None,
             }
         case "orpo":
@@ -159,17 +150,28 @@ def _inputs(stage: str, workspace: Workspace) -> dict[str, Any]:
             }
         case "evaluate":
             evaluate = settings.evaluate.model_dump(exclude={"concurrency"})
-            also = [_weights("evaluate.also", each) for each in settings.evaluate.also.values()]
+            sources = [settings.resft.model, *settings.evaluate.also.values()]
             return episodes | {
                 "evaluate": evaluate,
-                "weights": [_weights("resft.model", settings.resft.model), *also],
+                "weights": list(map(weights_hash, sources)),
                 "judge": _role(models.judge),
                 "aids": _aids(workspace) if settings.evaluate.strategies else None,
             }
     return {}
 
 
+def require_stage_weights(settings: Settings, stage: str) -> None:
+    base = [("resft.model", settings.resft.model)]
+    also = [("evaluate.also", source) for source in settings.evaluate.also.values()]
+    for setting, source in {"resft": base, "evaluate": base + also}.get(stage, []):
+        try:
+            require_weights(source)
+        except FactoryError as error:
+            raise UnknownWeightsError(f"{setting}: {error}") from error
+
+
 def stage_stamp(workspace: Workspace, stage: str) -> dict[str, Any]:
+    require_stage_weights(workspace.settings, stage)
     return {
         "format_version": FORMAT_VERSION,
         "code": _code_version(stage),
@@ -207,7 +209,7 @@ def _stamp_or_blank(workspace: Workspace, stage: str) -> dict[str, Any]:
         return stage_stamp(workspace, stage)
     except UnknownWeightsError as error:
         # A changed stamp would have DVC remove a checkpoint that cannot be made again here.
-        if stage not in WEIGHT_STAGES or workspace.made_from(stage):
+        if workspace.made_from(stage):
             raise
         print(f"The {stage} stage cannot run yet. {error}", file=sys.stderr)
         return {"format_version": FORMAT_VERSION}
