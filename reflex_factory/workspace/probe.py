@@ -85,6 +85,13 @@ def _trainer(settings: Settings) -> dict[str, Any]:
     }
 
 
+def _stage_weights(settings: Settings, stage: str) -> list[tuple[str, str]]:
+    """Each source that the stage loads, after the setting that names it."""
+    base = [("resft.model", settings.resft.model)]
+    also = [("evaluate.also", source) for source in settings.evaluate.also.values()]
+    return {"resft": base, "evaluate": base + also}.get(stage, [])
+
+
 def _inputs(stage: str, workspace: Workspace) -> dict[str, Any]:
     """The settings and models that can change a stage's output."""
     settings = workspace.settings
@@ -150,10 +157,9 @@ def _inputs(stage: str, workspace: Workspace) -> dict[str, Any]:
             }
         case "evaluate":
             evaluate = settings.evaluate.model_dump(exclude={"concurrency"})
-            sources = [settings.resft.model, *settings.evaluate.also.values()]
             return episodes | {
                 "evaluate": evaluate,
-                "weights": list(map(weights_hash, sources)),
+                "weights": [weights_hash(source) for _, source in _stage_weights(settings, stage)],
                 "judge": _role(models.judge),
                 "aids": _aids(workspace) if settings.evaluate.strategies else None,
             }
@@ -161,9 +167,7 @@ def _inputs(stage: str, workspace: Workspace) -> dict[str, Any]:
 
 
 def require_stage_weights(settings: Settings, stage: str) -> None:
-    base = [("resft.model", settings.resft.model)]
-    also = [("evaluate.also", source) for source in settings.evaluate.also.values()]
-    for setting, source in {"resft": base, "evaluate": base + also}.get(stage, []):
+    for setting, source in _stage_weights(settings, stage):
         try:
             require_weights(source)
         except FactoryError as error:
