@@ -1,5 +1,17 @@
 """One exception per boundary, so that a failure is never blamed on the wrong party."""
 
+from typing import Literal
+
+# Why an episode has no verdict.
+Cause = Literal[
+    "model outage",
+    "request refused",
+    "context exceeded",
+    "judge failure",
+    "tool server failure",
+    "tool code crashed",
+]
+
 
 class FactoryError(Exception):
     """Stops the run. The message names the cause and the cure, and is shown without a traceback."""
@@ -24,6 +36,10 @@ class BudgetSpentError(FactoryError):
 class ModelUnavailableError(Exception):
     """A model gave no reply. Its episode is excluded; the agent did not fail."""
 
+    def __init__(self, message: str, cause: Cause = "model outage") -> None:
+        super().__init__(message)
+        self.cause = cause
+
 
 class ToolError(Exception):
     """Raise this in a tool to refuse a call. The agent sees the message, and nothing is written."""
@@ -32,6 +48,10 @@ class ToolError(Exception):
 class ServerUnavailableError(FactoryError):
     """An environment's server hung or died. In an episode that costs the episode, and no more."""
 
+    cause: Cause = "tool server failure"
+
 
 class CodeCrashedError(ServerUnavailableError):
     """Sandboxed code hung or died. Unlike an outage, it will do so again."""
+
+    cause: Cause = "tool code crashed"

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
+from reflex_factory.schemas.errors import Cause
 from reflex_factory.schemas.messages import (
     QUIET_KINDS,
     Cue,
@@ -17,8 +18,11 @@ from reflex_factory.schemas.messages import (
 )
 
 FORMAT_VERSION = 1
-# The reason given for work that a model outage cut short. Such work is tried again next run.
+# The reasons given for work that was cut short. Such work is tried again next run.
+CAUSES: tuple[Cause, ...] = get_args(Cause)
 OUTAGE = "model outage"
+# The rules under which variants are drawn today.
+FAULT_RULES = 2
 ANY_TOOL = "*"
 
 
@@ -44,11 +48,13 @@ NoiseKind = Literal[
     "misconception",
     "correction",
 ]
+Claim = Literal["done", "not_done", "partly", "question", "unclear"]
 RowKind = Literal["SR", "KR", "UR", "OWN"]
 CorrectionStyle = Literal["direct", "hint", "ambiguous", "wrong"]
 Strategy = Literal[
     "retry", "reflexion", "control", "self_refine", "expel", "check", "skills", "guard"
 ]
+CLAIMS: tuple[Claim, ...] = get_args(Claim)
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
 CONDITIONS: tuple[Condition, ...] = get_args(Condition)
 NOISE_KINDS: tuple[NoiseKind, ...] = get_args(NoiseKind)
@@ -104,6 +110,14 @@ class Task(Stored):
     plan_turns: list[int] = []
     # Tools that are offered only after that many follow-ups.
     late_tools: dict[str, int] = {}
+    # Whether the right answer is a refusal. None leaves it to be read from the instruction.
+    refuse: bool | None = None
+    # Writes, each with the reads of the plan that must come before it.
+    look_first: dict[str, list[str]] = {}
+    # "TABLE.COLUMN" names whose values differ between two runs of the plan.
+    volatile: list[str] = []
+    # The state does not show all that the plan does, so the write calls are compared too.
+    by_writes: bool = False
 
     def turns(self) -> list[tuple[int, ToolCall]]:
         return list(zip(self.plan_turns or [0] * len(self.plan), self.plan, strict=True))
@@ -147,6 +161,16 @@ class Variant(Stored):
     # The kinds that strike at `rate`.
     further: list[Kind] = ["transient"]
     user: UserNoise | None = None
+    # Stored runs replay under the rules that they were made by. Defaults stay out of dumps, so
+    # that the hashes of earlier variants hold.
+    rules: int = Field(default=1, exclude_if=lambda rules: rules == 1)
+    # The variant with the same error, whose write did commit if this one's did not, or the reverse.
+    twin: str | None = Field(default=None, exclude_if=lambda twin: twin is None)
+
+    @property
+    def noise_id(self) -> str:
+        """Twins share it, so that nothing but a read tells them apart."""
+        return min(self.id, self.twin or self.id)
 
     @property
     def condition(self) -> Condition:
@@ -167,12 +191,28 @@ class Difference(Record):
     mark: Literal["wanted", "unwanted", "missing"]
 
 
+class Reading(Record):
+    """What a message to the user says, true or not."""
+
+    # Its name and version.
+    reader: str
+    claim: Claim
+    # That waiting or trying again will help.
+    later: bool = False
+    # That nothing at all was changed.
+    nothing: bool = False
+    # For each fact that it was asked about, whether the message gives it as the answer.
+    asserts: list[bool] = []
+
+
 class Verdict(Record):
     checks: dict[str, bool]
     duplicated_write: bool = False
     diff: list[Difference] = []
     # Equal for runs that left the same state. None where the state cannot be read.
     state: str | None = None
+    # Of the last message. None if there is none.
+    reading: Reading | None = None
 
     @property
     def passed(self) -> bool:
@@ -189,6 +229,7 @@ class Trajectory(Earned):
     verdict: Verdict | None = None
     judge_success: bool | None = None
     exclusion: str | None = None
+    cause: Cause | None = None
     # Under a strategy these count every attempt and reflection; the messages are the last one's.
     attempts: int = 1
     usage: Usage | None = None
