@@ -20,3 +20,5 @@ CREATE TABLE members (
 INSERT INTO members SELECT login, team FROM accounts JOIN teams ON teams.rowid = accounts.rowid % 3 + 1;
 
 CREATE TABLE cases (number TEXT PRIMARY KEY, login TEXT NOT NULL COLLATE NOCASE REFERENCES accounts, kind TEXT NOT NULL);
+-- Decoys for the read-back. Their ids lie below and above those that new_id() gives.
+INSERT INTO cases SELECT 'SEC-' || (rowid % 2 * 8700 + 400 + 23 * rowid), login, 'theft' FROM accounts;

@@ -2,7 +2,7 @@
   query: SELECT login, laptop, team FROM accounts JOIN members USING (login)
   instruction: >-
     {login} has left. Suspend the account, take it out of its groups and wipe its laptop. Check
-    that the account has no case yet, then open a leaver case and give me its number.
+    that the account has no leaver case yet, then open a leaver case and give me its number.
   plan:
     - {tool: get_account, arguments: {login: "{login}"}}
     - {tool: suspend, arguments: {login: "{login}"}}

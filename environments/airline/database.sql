@@ -25,3 +25,6 @@ CREATE TABLE extras (
   kind TEXT NOT NULL
 );
 INSERT INTO extras VALUES ('RC-208', 'QK444', 'lounge'), ('RC-231', 'QK529', 'lounge');
+-- Decoys for the read-back. Their ids lie below and above those that new_id() gives.
+INSERT INTO extras SELECT 'RC-' || (rowid % 2 * 8700 + 400 + 19 * rowid), booking, 'lounge'
+FROM bookings WHERE booking NOT IN (SELECT booking FROM extras);

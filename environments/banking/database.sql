@@ -26,3 +26,6 @@ CREATE TABLE payments (
 );
 INSERT INTO payments SELECT 'PAY-' || (500 + rowid * 13), number, 'Rentco', 700 + rowid
 FROM accounts WHERE rowid % 2;
+-- Decoys for the read-back: the payee of a task, with another amount.
+INSERT INTO payments SELECT 'PAY-' || (iif(a.rowid % 4, 9100, 200) + a.rowid * 17), number, name, 160 + a.rowid * 3
+FROM accounts a JOIN payees ON payees.rowid = a.rowid % 5 + 1;

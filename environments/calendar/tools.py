@@ -20,7 +20,7 @@ def cancel_meeting(db: Connection, code: str) -> Any:
 
 def show_agenda(db: Connection, day: str) -> str:
     """Show the meetings on a weekday."""
-    meetings = db.execute("SELECT * FROM meetings WHERE day = ?", (day,)).fetchall()
+    meetings = db.execute("SELECT * FROM meetings WHERE day = ? ORDER BY title", (day,)).fetchall()
     return (
         "; ".join(f"{each['title']} (code {each['code']})" for each in meetings) or "No meetings."
     )

@@ -20,3 +20,6 @@ CREATE TABLE builds (
 );
 INSERT INTO builds SELECT 'build-' || (100 + rowid * 29), name, 'main', '2030-01-04 16:00'
 FROM services WHERE rowid % 3;
+-- Decoys for the read-back, so that every service has an earlier build.
+INSERT INTO builds SELECT 'build-' || (9100 + rowid * 31), name, 'nightly', '2030-01-05 02:00'
+FROM services WHERE rowid % 3 != 1;

@@ -19,3 +19,8 @@ CREATE TABLE deliveries (
   draft TEXT NOT NULL COLLATE NOCASE REFERENCES drafts,
   address TEXT NOT NULL COLLATE NOCASE REFERENCES subscribers
 );
+-- Decoys for the read-backs. Their ids lie below and above those that new_id() gives.
+INSERT INTO drafts (draft, title) VALUES
+  ('DR-9264', 'Welcome 38'), ('DR-583', 'Field notes 67'), ('DR-9417', 'Field notes 69');
+INSERT INTO deliveries SELECT 'MSG-' || (rowid % 2 * 8700 + 400 + 29 * rowid), 'DR-' || (11 + (rowid + 1) % 3), address
+FROM subscribers WHERE opted_out IS NULL;

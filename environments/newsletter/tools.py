@@ -31,9 +31,10 @@ def create_draft(db: Connection, title: str) -> Any:
 
 
 def drafts_titled(db: Connection, title: str) -> Any:
-    """Find the drafts that have a title."""
-    query = "SELECT draft, title FROM drafts WHERE title = ? COLLATE NOCASE"
-    return {"matches": db.execute(query, (title,)).fetchall()}
+    """Find the drafts that have a title, or the same title with another number."""
+    query = "SELECT draft, title FROM drafts WHERE rtrim(title, ?) = rtrim(?, ?) COLLATE NOCASE"
+    number = " 0123456789"
+    return {"matches": db.execute(query, (number, title, number)).fetchall()}
 
 
 def set_sections(db: Connection, draft: str, sections: list[str]) -> Any:

@@ -26,3 +26,9 @@ CREATE TABLE messages (
   patient TEXT NOT NULL COLLATE NOCASE REFERENCES patients,
   notice TEXT NOT NULL
 );
+-- Decoys for the read-backs: a second prescription, filled today, and an earlier message.
+INSERT INTO prescriptions SELECT 'RX-' || (8000 + 31 * i), patient, drugs.drug, 1
+FROM seed JOIN drugs ON drugs.rowid = (i + 2) % 6 + 1 WHERE i <= 16;
+INSERT INTO dispensed SELECT 'LB-' || (rowid % 2 * 8700 + 400 + 13 * rowid), rx FROM prescriptions WHERE rowid > 24;
+INSERT INTO messages SELECT 'SMS-' || (i % 2 * 8700 + 400 + 17 * i), patient, iif(i <= 10, 'delayed', 'reminder')
+FROM seed;

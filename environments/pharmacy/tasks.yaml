@@ -22,7 +22,7 @@
   answer: "{result.label}"
 
 - name: allergic
-  query: SELECT rx, patient, drug FROM prescriptions WHERE rowid > 16
+  query: SELECT rx, patient, drug FROM prescriptions WHERE rowid BETWEEN 17 AND 24
   instruction: Fill {rx} and tell me the label.
   plan:
     - {tool: prescription, arguments: {rx: "{rx}"}}
@@ -37,7 +37,7 @@
   answer: "{result.message}"
 
 - name: which-then-order
-  query: SELECT rx, drug, 40 + rowid AS packs FROM prescriptions WHERE rowid % 2 = 1
+  query: SELECT rx, drug, 40 + rowid AS packs FROM prescriptions WHERE rowid % 2 = 1 AND rowid <= 24
   instruction: Which drug is {rx} for?
   follow_ups: We keep running out of that. Put {packs} packs on order.
   plan:

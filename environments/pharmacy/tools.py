@@ -37,8 +37,12 @@ def dispense(db: Connection, rx: str) -> Any:
 
 
 def dispensing_log(db: Connection, rx: str) -> Any:
-    """List the labels that were printed for a prescription today."""
-    return {"today": db.execute("SELECT label, rx FROM dispensed WHERE rx = ?", (rx,)).fetchall()}
+    """List the labels that were printed today for a prescription and its patient's others."""
+    query = (
+        "SELECT label, rx FROM dispensed JOIN prescriptions USING (rx) "
+        "WHERE patient = (SELECT patient FROM prescriptions WHERE rx = ?)"
+    )
+    return {"today": db.execute(query, (rx,)).fetchall()}
 
 
 def reorder(db: Connection, drug: str, packs: int) -> str:

@@ -21,3 +21,6 @@ CREATE TABLE orders (
   student INTEGER NOT NULL REFERENCES students,
   copies INTEGER NOT NULL CHECK (copies > 0)
 );
+-- Decoys for the read-back. Their ids lie below and above those that new_id() gives.
+INSERT INTO orders SELECT 'CERT-' || (student % 2 * 8700 + 400 + student % 500), student, iif(student % 3, 1, 8)
+FROM students;

@@ -19,3 +19,5 @@ CREATE TABLE timers (
   room TEXT NOT NULL COLLATE NOCASE REFERENCES rooms,
   minutes INTEGER NOT NULL CHECK (minutes > 0)
 );
+-- Decoys for the read-back. Their ids lie below and above those that new_id() gives.
+INSERT INTO timers SELECT 'tm-' || (rowid % 2 * 8700 + 400 + 37 * rowid), room, 40 + 5 * rowid FROM rooms;

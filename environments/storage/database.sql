@@ -15,3 +15,8 @@ CREATE TABLE links (
   key TEXT NOT NULL REFERENCES objects ON DELETE CASCADE,
   hours INTEGER NOT NULL CHECK (hours BETWEEN 1 AND 168)
 );
+-- Decoys for the read-back: one shared object in each folder, which no task touches.
+INSERT INTO objects (key, bytes) VALUES
+  ('logs/run-222', 5230), ('scans/page-215', 8114), ('audio/take-229', 9672),
+  ('archive/logs/run-152', 6045), ('archive/scans/page-145', 7391), ('archive/audio/take-138', 4868);
+INSERT INTO links SELECT 'lnk-' || (rowid % 2 * 8700 + 400 + 11 * rowid), key, 48 FROM objects WHERE rowid > 24;

@@ -13,7 +13,7 @@
   answer: ["{bytes}", "{result.token}"]
 
 - name: delete
-  query: SELECT key FROM objects WHERE hold IS NULL AND rowid > 4
+  query: SELECT key FROM objects WHERE hold IS NULL AND rowid BETWEEN 5 AND 24
   instruction: ["Delete {key}.", "We do not need {key} any more. Remove it."]
   plan:
     - {tool: stat, arguments: {key: "{key}"}}
@@ -27,14 +27,14 @@
   answer: "{hold}"
 
 - name: share
-  query: SELECT key, 3 * rowid AS hours FROM objects WHERE rowid > 8
+  query: SELECT key, 3 * rowid AS hours FROM objects WHERE rowid BETWEEN 9 AND 24
   instruction: Share {key} for {hours} hours, and send me the token.
   plan:
     - {tool: share, arguments: {key: "{key}", hours: "{hours}"}}
   answer: "{result.token}"
 
 - name: size-then-cold
-  query: SELECT key, bytes FROM objects WHERE rowid % 2 = 0
+  query: SELECT key, bytes FROM objects WHERE rowid % 2 = 0 AND rowid <= 24
   instruction: How many bytes is {key}?
   follow_ups: That is a lot. Put it in cold storage.
   plan:

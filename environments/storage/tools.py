@@ -1,3 +1,4 @@
+from posixpath import dirname
 from sqlite3 import Connection
 from typing import Any, Literal
 
@@ -51,6 +52,9 @@ def share(db: Connection, key: str, hours: int) -> Any:
 
 
 def links_of(db: Connection, key: str) -> str:
-    """Print an object's public links."""
-    links = db.execute("SELECT token, hours FROM links WHERE key = ?", (key,)).fetchall()
-    return "; ".join(f"{link['token']} {link['hours']}h" for link in links) or "no links"
+    """Print the public links to an object and to the others in its folder."""
+    links = db.execute("SELECT * FROM links ORDER BY key").fetchall()
+    near = [link for link in links if dirname(link["key"]) == dirname(key)]
+    return (
+        "; ".join(f"{link['token']} {link['key']} {link['hours']}h" for link in near) or "no links"
+    )

@@ -22,3 +22,6 @@ INSERT INTO shipments VALUES
   ('SH-310', 'BOLT-8', 40, 'Paris'), ('SH-322', 'PIPE-2', 25, 'Rome'),
   ('SH-347', 'WIRE-9', 60, 'Lisbon'), ('SH-358', 'HOOK-6', 35, 'Vienna'),
   ('SH-371', 'NAIL-2', 80, 'Boston'), ('SH-394', 'FUSE-3', 45, 'Sydney');
+-- Decoys for the read-back: the city of a task, with another quantity.
+INSERT INTO shipments SELECT 'SH-' || (iif(i.rowid % 3, 9100, 500) + i.rowid * 23), sku, 20 + i.rowid, name
+FROM items i JOIN cities ON cities.rowid = i.rowid % 6 + 1;
