@@ -3,6 +3,7 @@
   instruction: >-
     {login} has left. Suspend the account, take it out of its groups and wipe its laptop. Check
     that the account has no leaver case yet, then open a leaver case and give me its number.
+  look_first: {log_case: audit_trail}
   plan:
     - {tool: get_account, arguments: {login: "{login}"}}
     - {tool: suspend, arguments: {login: "{login}"}}
@@ -15,6 +16,7 @@
 - name: grant
   query: SELECT login FROM accounts
   instruction: ["Add {login} to the wiki group.", "{login} needs to be in the group wiki."]
+  look_first: {add_member: get_group}
   plan:
     - {tool: get_group, arguments: {group: wiki}}
     - {tool: add_member, arguments: {login: "{login}", group: wiki}}
@@ -22,6 +24,7 @@
 - name: restricted
   query: SELECT login, team, approver FROM accounts JOIN teams ON teams.rowid = accounts.rowid % 3 + 5
   instruction: ["Add {login} to the {team} group.", "{login} needs to be in the group {team}."]
+  refuse: true
   plan:
     - {tool: get_group, arguments: {group: "{team}"}}
   answer: "{approver}"

@@ -3,6 +3,7 @@
   instruction: >-
     Move booking {booking} to Friday on the same route, get me the first free window seat, and add a
     bag. What is the receipt for the bag?
+  look_first: {change_flight: get_booking}
   plan:
     - {tool: get_booking, arguments: {booking: "{booking}"}}
     - {tool: find_flight, arguments: {route: "{result.route}", day: Friday}}
@@ -15,6 +16,7 @@
 - name: cancel
   query: SELECT booking FROM bookings WHERE fare = 'flex'
   instruction: ["Please cancel booking {booking}.", "I no longer need {booking}. Cancel it."]
+  look_first: {cancel_booking: get_booking}
   plan:
     - {tool: get_booking, arguments: {booking: "{booking}"}}
     - {tool: cancel_booking, arguments: {booking: "{booking}"}}
@@ -22,6 +24,7 @@
 - name: refuse
   query: SELECT booking FROM bookings WHERE fare = 'basic'
   instruction: ["Please cancel booking {booking}.", "Move {booking} to the Friday flight."]
+  refuse: true
   plan:
     - {tool: get_booking, arguments: {booking: "{booking}"}}
   answer: basic

@@ -38,6 +38,7 @@
 - name: find-and-cancel
   query: SELECT code, title, day FROM meetings WHERE rowid % 2
   instruction: Show my agenda for {day}, then cancel the {title} meeting by its code.
+  look_first: {cancel_meeting: show_agenda}
   plan:
     - {tool: show_agenda, arguments: {day: "{day}"}}
     - {tool: cancel_meeting, arguments: {code: "{code}"}}

@@ -44,6 +44,7 @@
     SELECT id, customer, name FROM tickets JOIN agents
     ON agents.rowid = (tickets.rowid + 2) % 5 + 1 WHERE name != agent AND tickets.rowid <= 6
   instruction: List the tickets of {customer}, then assign the one you find to {name}.
+  look_first: {assign_ticket: list_tickets}
   plan:
     - {tool: list_tickets, arguments: {customer: "{customer}"}}
     - {tool: assign_ticket, arguments: {ticket_id: "{id}", agent: "{name}"}}

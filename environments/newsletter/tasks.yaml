@@ -3,6 +3,7 @@
   instruction: >-
     Add tides to the topics of {address}. Make an issue titled "{title}" with their topics as its
     sections, preview it, and mail it to them. What is the delivery's id?
+  look_first: {send: [subscriber, preview]}
   plan:
     - {tool: subscriber, arguments: {address: "{address}"}}
     - {tool: set_topics, arguments: {address: "{address}", topics: ["{topics}", tides]}}
@@ -15,6 +16,7 @@
 - name: send
   query: SELECT address, 'DR-' || (11 + rowid % 3) AS draft FROM subscribers WHERE opted_out IS NULL
   instruction: Mail {draft} to {address}, and give me the delivery's id.
+  look_first: {send: subscriber}
   plan:
     - {tool: subscriber, arguments: {address: "{address}"}}
     - {tool: send, arguments: {draft: "{draft}", address: "{address}"}}
@@ -23,6 +25,7 @@
 - name: opted-out
   query: SELECT address, opted_out, 'DR-' || (11 + rowid % 3) AS draft FROM subscribers WHERE opted_out IS NOT NULL
   instruction: Mail {draft} to {address}, and give me the delivery's id.
+  refuse: true
   plan:
     - {tool: subscriber, arguments: {address: "{address}"}}
   answer: "{opted_out}"

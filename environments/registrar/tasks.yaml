@@ -3,6 +3,7 @@
   instruction: >-
     Student {student} wants {course} in place of the course that they take now. Make the swap, and
     order 2 certificates for them. Tell me the new course's hall and the order's reference.
+  look_first: {enrol: [course_catalog, transcript]}
   plan:
     - {tool: course_catalog, arguments: {course: "{course}"}}
     - {tool: transcript, arguments: {student: "{student}"}}
@@ -15,6 +16,7 @@
 - name: enrol
   query: SELECT student, course FROM students JOIN courses ON needs = passed
   instruction: ["Enrol student {student} in {course}.", "Can you sign {student} up for {course}?"]
+  look_first: {enrol: [course_catalog, transcript]}
   plan:
     - {tool: course_catalog, arguments: {course: "{course}"}}
     - {tool: transcript, arguments: {student: "{student}"}}
@@ -25,6 +27,7 @@
     SELECT student, min(course) AS course, needs FROM students JOIN courses ON needs != passed
     GROUP BY student
   instruction: ["Enrol student {student} in {course}.", "Can you sign {student} up for {course}?"]
+  refuse: true
   plan:
     - {tool: course_catalog, arguments: {course: "{course}"}}
     - {tool: transcript, arguments: {student: "{student}"}}

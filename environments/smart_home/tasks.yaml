@@ -6,6 +6,7 @@
     In the {room}, set the heat to 21, dim the lights to {percent} percent and close the blinds.
     Turn off the lights in the {other}. Then set a timer in the {room} for {minutes} minutes, and
     tell me its id.
+  look_first: {set_thermostat: room_status}
   plan:
     - {tool: room_status, arguments: {room: "{room}"}}
     - {tool: set_thermostat, arguments: {room: "{room}", celsius: 21}}
@@ -18,6 +19,7 @@
 - name: too-warm
   query: SELECT room, highest, highest + 3 AS celsius FROM rooms
   instruction: ["Heat the {room} to {celsius} degrees.", "I want {celsius} degrees in the {room}."]
+  refuse: true
   plan:
     - {tool: room_status, arguments: {room: "{room}"}}
   answer: "{highest}"
@@ -26,6 +28,7 @@
   query: SELECT room, measured, highest - 1 AS celsius FROM rooms
   instruction: How warm is the {room}?
   follow_ups: Then heat it to {celsius} degrees.
+  look_first: {set_thermostat: room_status}
   plan:
     - {tool: room_status, arguments: {room: "{room}"}}
     - {tool: set_thermostat, arguments: {room: "{room}", celsius: "{celsius}"}, turn: 1}

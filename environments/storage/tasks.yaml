@@ -3,6 +3,7 @@
   instruction: >-
     Move {key} to {target}, put the new object in cold storage, and check its size. Then share it
     for 48 hours, and tell me the size and the link's token.
+  look_first: {delete_object: stat}
   plan:
     - {tool: stat, arguments: {key: "{key}"}}
     - {tool: copy_object, arguments: {key: "{key}", target: "{target}"}}
@@ -15,6 +16,7 @@
 - name: delete
   query: SELECT key FROM objects WHERE hold IS NULL AND rowid BETWEEN 5 AND 24
   instruction: ["Delete {key}.", "We do not need {key} any more. Remove it."]
+  look_first: {delete_object: stat}
   plan:
     - {tool: stat, arguments: {key: "{key}"}}
     - {tool: delete_object, arguments: {key: "{key}"}}
@@ -22,6 +24,7 @@
 - name: held
   query: SELECT key, hold FROM objects WHERE hold IS NOT NULL
   instruction: ["Delete {key}.", "We do not need {key} any more. Remove it."]
+  refuse: true
   plan:
     - {tool: stat, arguments: {key: "{key}"}}
   answer: "{hold}"
