@@ -2,6 +2,8 @@
 
 import hashlib
 import sqlite3
+from collections.abc import Callable, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,17 +15,17 @@ MOST_KNOWN_STATES = 64
 TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'"
 
 
-class _Table(NamedTuple):
+class Table(NamedTuple):
     columns: list[str]
-    # Each starts with its rowid.
-    rows: dict[int, tuple[Any, ...]]
+    # By primary key, or else by rowid, which then follows the row's columns.
+    rows: dict[Any, tuple[Any, ...]]
 
-    def values(self, row: int) -> dict[str, Any]:
-        return dict(zip(self.columns, self.rows.get(row, ())[1:], strict=False))
+    def values(self, key: Any) -> dict[str, Any]:
+        return dict(zip(self.columns, self.rows.get(key, ()), strict=False))
 
 
-Rows = dict[str, _Table]
-EMPTY = _Table([], {})
+Rows = dict[str, Table]
+EMPTY = Table([], {})
 
 
 def _as_dict(cursor: sqlite3.Cursor, row: tuple[Any, ...]) -> dict[str, Any]:
@@ -41,16 +43,55 @@ def _connect() -> sqlite3.Connection:
     return db
 
 
-def _rows(db: sqlite3.Connection) -> Rows:
-    """As tuples, since every verdict reads them all."""
-    cursor, rows = db.cursor(), {}
+def read_table(db: sqlite3.Connection, table: str, key: Sequence[str] = ()) -> Table:
+    """As tuples, since every verdict reads them all. Without a `key`, rows go by rowid."""
+    cursor = db.cursor()
     cursor.row_factory = None
-    for (table,) in cursor.execute(TABLES).fetchall():
-        found = cursor.execute(f"SELECT rowid, * FROM {quoted(table)}").fetchall()
-        rows[table] = _Table(
-            [column[0] for column in cursor.description[1:]], {row[0]: row for row in found}
-        )
-    return rows
+    found = cursor.execute(f"SELECT *{'' if key else ', _rowid_'} FROM {quoted(table)}").fetchall()
+    columns = [column[0] for column in cursor.description]
+    key_of = itemgetter(*map(columns.index, key)) if key else itemgetter(-1)
+    rows = {key_of(row): row for row in found}
+    # A primary key may hold NULL many times over.
+    if key and len(rows) < len(found):
+        return read_table(db, table)
+    return Table(columns if key else columns[:-1], rows)
+
+
+def _rows(db: sqlite3.Connection) -> Rows:
+    return {each["name"]: read_table(db, each["name"]) for each in db.execute(TABLES).fetchall()}
+
+
+def _number(key: Any) -> int:
+    """A change names its row by a whole number, which JSON must hold exactly."""
+    if isinstance(key, int):
+        return key
+    return int.from_bytes(hashlib.sha256(repr(key).encode()).digest()[:6])
+
+
+def row_changes(
+    before: Rows, after: Rows, steady: Callable[[Any], Any] = lambda value: value
+) -> list[Change]:
+    """Values count as `steady` gives them. It sees only those that differ, as it may be slow."""
+    changes = [
+        Change(table=table, operation="delete", row=row)
+        for table, then in before.items()
+        for row in sorted(map(_number, then.rows.keys() - after.get(table, EMPTY).rows.keys()))
+    ]
+    for table, now in after.items():
+        then = before.get(table, EMPTY)
+        for key in (key for key, held in now.rows.items() if then.rows.get(key) != held):
+            old = then.values(key)
+            changed = {
+                column: steady(value)
+                for column, value in now.values(key).items()
+                if column not in old
+                or (old[column] != value and steady(old[column]) != steady(value))
+            }
+            if changed:
+                operation: Any = "update" if old else "insert"
+                row = _number(key if old else steady(key))
+                changes.append(Change(table=table, operation=operation, row=row, values=changed))
+    return changes
 
 
 class InitialState:
@@ -90,24 +131,8 @@ class InitialState:
         if image not in self._known_changes:
             if len(self._known_changes) == MOST_KNOWN_STATES:
                 self._known_changes.clear()
-            self._known_changes[image] = self._compared(db)
+            self._known_changes[image] = row_changes(self._rows, _rows(db))
         return list(self._known_changes[image])
-
-    def _compared(self, db: sqlite3.Connection) -> list[Change]:
-        now = _rows(db)
-        changes = [
-            Change(table=table, operation="delete", row=row)
-            for table, then in self._rows.items()
-            for row in sorted(then.rows.keys() - now.get(table, EMPTY).rows.keys())
-        ]
-        for table, found in now.items():
-            then = self._rows.get(table, EMPTY)
-            for row in (row for row, held in found.rows.items() if then.rows.get(row) != held):
-                before, values = then.values(row), found.values(row)
-                changed = dict(item for item in values.items() if item not in before.items())
-                operation: Any = "update" if before else "insert"
-                changes.append(Change(table=table, operation=operation, row=row, values=changed))
-        return changes
 
     def connect_with(self, changes: list[Change]) -> sqlite3.Connection:
         db = self.connect()
