@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from reflex_factory.envs.mcp.background import close_at_exit, in_background, submit
-from reflex_factory.envs.mcp.changes import file_changes, noticed, result_changes
+from reflex_factory.envs.mcp.changes import call_change, result_changes
 from reflex_factory.envs.mcp.live import ROOT, LiveServers
 from reflex_factory.envs.mcp.replay import Outcome, Replayer, Step, Trail
+from reflex_factory.envs.mcp.second_run import SecondRuns, without
 from reflex_factory.envs.mcp.settings import McpSettings
-from reflex_factory.envs.mcp.volatile import with_tokens
+from reflex_factory.envs.mcp.sqlite_file import Database, samples
 from reflex_factory.envs.migrations import with_former_names
 from reflex_factory.envs.protocol import Candidate, EnvSpec, check_traits, invalid_call
 from reflex_factory.envs.safe_tools import SafeTool, safe_tools
@@ -50,36 +51,26 @@ class McpEnvironment:
             self._written.append(ran)
         return Message(role="tool", content=outcome.text, ran=ran)
 
-    def _masked(self, text: str) -> str:
-        fresh = self._replayer.stand_ins
-        return with_tokens(text, lambda token: "ID" if token in fresh else token)
-
     async def changes(self, checks: Sequence[ToolCall] = ()) -> list[Change]:
         definition = self._definition
-        checks, seen = definition.with_shared(checks), []
+        checks = definition.with_shared(checks)
         # An unfit check is never run, and its task is rejected.
         if not self._trail or definition.unfit_check(checks):
             return []
         # First the episode's own state, in which the servers most likely still are.
-        for trail in (self._trail, ()):
-            results = [(await self._outcome(trail, check)).text for check in checks]
-            files = (
-                await in_background(self._replayer.files(trail)) if definition.mcp.folder else {}
-            )
-            masked = {self._masked(name): self._masked(text) for name, text in files.items()}
-            seen.append((list(map(self._masked, results)), masked))
-        (after, files_after), (before, files_before) = seen
-        changes = file_changes(files_before, files_after)
-        for check, old, new in zip(checks, before, after, strict=True):
+        after = await self._results(self._trail, checks)
+        changes = []
+        if definition.mcp.folder:
+            changes += await in_background(self._replayer.file_changes(self._trail))
+        for check, old, new in zip(checks, await self._results((), checks), after, strict=True):
             changes += result_changes(" ".join(_step(check)), old, new)
         # Where nothing shows a write, the call stands for its effect.
         return changes + [
-            noticed(
-                call.name, **{f"with {key}": str(value) for key, value in call.arguments.items()}
-            )
-            for call in self._written
-            if not (checks or definition.mcp.folder) or not definition.isolated(call.name)
+            call_change(call) for call in self._written if definition.unseen(call.name, checks)
         ]
+
+    async def _results(self, trail: Trail, checks: Sequence[ToolCall]) -> list[str]:
+        return [self._replayer.masked((await self._outcome(trail, each)).text) for each in checks]
 
     async def snapshot(self) -> Snapshot:
         return {"calls": [list(step) for step in self._trail]}
@@ -99,6 +90,8 @@ class McpDefinition(TemplateDefinition):
         self.spec = spec
         self.mcp = mcp
         self._servers = LiveServers(mcp, folder.absolute())
+        # By task: how its two runs differ, in a way that no volatile column accounts for.
+        self._unsteady: dict[str, str | None] = {}
         close_at_exit(self._servers.close)
 
     def close(self) -> None:
@@ -112,6 +105,10 @@ class McpDefinition(TemplateDefinition):
 
     def isolated(self, alias: str) -> bool:
         return self.mcp.isolates(self.listed[alias].listed.server)
+
+    def unseen(self, alias: str, checks: Sequence[ToolCall]) -> bool:
+        """Whether the state cannot show what this write did."""
+        return not (checks or self.mcp.folder) or not self.isolated(alias)
 
     def withheld(self, alias: str) -> bool:
         """A write that no reset undoes would change real data, many times over."""
@@ -143,6 +140,10 @@ class McpDefinition(TemplateDefinition):
             self._servers, tools, lambda alias: not self.spec.traits(alias).read_only, self.isolated
         )
 
+    @cached_property
+    def _second_runs(self) -> SecondRuns:
+        return SecondRuns(self.replayer)
+
     def with_shared(self, checks: Sequence[ToolCall]) -> list[ToolCall]:
         return [
             *(ToolCall(name=each.tool, arguments=each.arguments) for each in self.mcp.checks),
@@ -162,8 +163,11 @@ class McpDefinition(TemplateDefinition):
         return McpEnvironment(self)
 
     async def contents(self) -> dict[str, str]:
-        files = await in_background(self.replayer.files(())) if self.mcp.folder else {}
-        return {f"{ROOT}/{name}": text for name, text in files.items()}
+        files = await in_background(self.replayer.initial_files()) if self.mcp.folder else {}
+        texts: dict[str, str] = {}
+        for name, content in files.items():
+            texts |= samples(name, content) if isinstance(content, Database) else {name: content}
+        return {f"{ROOT}/{name}": self._servers.steady(text) for name, text in texts.items()}
 
     def rows(self, query: str) -> list[dict[str, Any]]:
         raise FactoryError(
@@ -171,16 +175,42 @@ class McpDefinition(TemplateDefinition):
             "under `rows`."
         )
 
+    async def _trail_of(self, calls: Sequence[ToolCall]) -> Trail:
+        trail: Trail = ()
+        for call in calls:
+            outcome = await in_background(self.replayer.outcome(trail, _step(call)))
+            trail += (_step(call),) * self.replayer.shapes_state(_step(call), outcome)
+        return trail
+
+    async def with_volatility(self, candidate: Candidate, task: Task) -> Task:
+        """Says which columns cannot be compared, and whether the writes must be compared too."""
+        checks = self.with_shared(task.checks)
+        writes = [call.name for call in task.plan if self.spec.traits(call.name).writes]
+        by_writes = any(self.unseen(name, checks) for name in writes)
+        if not (self.mcp.folder and task.changes):
+            return task.model_copy(update={"by_writes": by_writes})
+        trail = await self._trail_of(task.plan)
+        found = await in_background(self._second_runs.volatility(candidate.template, trail))
+        self._unsteady[task.id] = found.unexplained
+        # With this run's values in it, the task would be a new one at each admission.
+        changes = without(task.changes, found.columns)
+        return task.model_copy(
+            update={
+                "changes": changes,
+                "volatile": sorted(found.columns),
+                "by_writes": by_writes or found.hides_a_file or not changes,
+            }
+        )
+
     async def objection(self, candidate: Candidate, task: Task) -> str | None:
         if candidate.check:
             return "a server has no SQL `check`: list read-only calls under `checks`"
         if problem := self.unfit_check(self.with_shared(task.checks)):
             return f"a check cannot run: {problem}"
+        if unsteady := self._unsteady.get(task.id):
+            return f"it varies between runs: after a reset, {unsteady} is not as it was"
         steps = [*task.plan, *self.with_shared(task.checks)]
-        trail: Trail = ()
-        for call in steps:
-            outcome = await in_background(self.replayer.outcome(trail, _step(call)))
-            trail += (_step(call),) * self.replayer.shapes_state(_step(call), outcome)
+        await self._trail_of(steps)
         if found := await in_background(self.replayer.first_difference(list(map(_step, steps)))):
             tool, then, now = found
             return (

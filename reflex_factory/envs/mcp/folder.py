@@ -5,6 +5,7 @@ import shutil
 import tarfile
 from pathlib import Path
 
+from reflex_factory.envs.mcp.sqlite_file import COMPANIONS, HEADER, Database, read_database
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.user_files import shown
 
@@ -12,6 +13,9 @@ LARGEST_BYTES = 200 << 20
 LONGEST_TEXT = 100_000
 BINARY = "binary "
 BOOKKEEPING = (".git", "__pycache__")
+
+# By path: a database, a text, or the hash of anything else.
+Files = dict[str, str | Database]
 
 
 def pack(folder: Path, archive: Path) -> None:
@@ -55,19 +59,28 @@ def unpack(archive: Path, folder: Path) -> None:
         ) from error
 
 
-def _content(path: Path) -> str:
+def _content(path: Path, folder: Path, earlier: str | Database | None) -> str | Database:
     if path.is_symlink() or not path.is_file():
         return "(folder)" if path.is_dir() else "(link)"
     raw = path.read_bytes()
+    if raw.startswith(HEADER) and (database := read_database(path, earlier)):
+        return database
     if b"\0" in raw or len(raw) > LONGEST_TEXT:
-        return BINARY + hashlib.sha256(raw).hexdigest()
-    return raw.decode(errors="replace")
+        # Each process has its own copy of the folder, at another path.
+        return BINARY + hashlib.sha256(raw.replace(bytes(folder), b"{folder}")).hexdigest()
+    return raw.decode(errors="backslashreplace")
 
 
-def contents(folder: Path) -> dict[str, str]:
-    return {
-        path.relative_to(folder).as_posix(): _content(path)
-        for path in sorted(folder.rglob("*"))
-        if not set(path.relative_to(folder).parts) & set(BOOKKEEPING)
-        and not path.name.endswith(("-wal", "-shm", "-journal"))
-    }
+def contents(folder: Path, earlier: Files) -> Files:
+    """A database whose bytes are as they were `earlier` is not read again."""
+    found: Files = {}
+    companions: set[str] = set()
+    for path in sorted(folder.rglob("*")):
+        name = path.relative_to(folder).as_posix()
+        if name in companions or set(name.split("/")) & set(BOOKKEEPING):
+            continue
+        found[name] = content = _content(path, folder, earlier.get(name))
+        # A database may also be damaged, or still empty.
+        if isinstance(content, Database) or not content or content.startswith(BINARY):
+            companions.update(name + ending for ending in COMPANIONS)
+    return found

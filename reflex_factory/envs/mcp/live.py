@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from reflex_factory.envs.mcp.connection import Connection
-from reflex_factory.envs.mcp.folder import contents, unpack
+from reflex_factory.envs.mcp.folder import Files, contents, unpack
 from reflex_factory.envs.mcp.settings import FOLDER, McpSettings, Server, expanded
 from reflex_factory.envs.mcp.volatile import in_texts, with_fixed_time
 from reflex_factory.envs.safe_tools import ListedTool
@@ -59,7 +59,7 @@ class LiveServers:
             for tool in await (await self._connection(name)).list_tools()
         ]
 
-    def _steady(self, text: str) -> str:
+    def steady(self, text: str) -> str:
         text = text.replace(str(self._scratch), ROOT) if self._scratch else text
         return with_fixed_time(self._settings.scrubbed(text), self._since)
 
@@ -74,11 +74,16 @@ class LiveServers:
         except ServerUnavailableError as error:
             await self._connections.pop(tool.server).close()
             raise ServerUnavailableError(self._settings.scrubbed(str(error))) from None
-        return self._steady(text), failed
+        return self.steady(text), failed
 
-    def files(self) -> dict[str, str]:
-        found = contents(self._folder()) if self._settings.folder else {}
-        return {name: self._steady(text) for name, text in found.items()}
+    async def files(self, earlier: Files) -> Files:
+        if not self._settings.folder:
+            return {}
+        # What a server writes as it starts is no episode's doing.
+        for name, server in self._settings.servers.items():
+            if server.uses_folder:
+                await self._connection(name)
+        return contents(self._folder(), earlier)
 
     async def reset(self) -> None:
         settings = self._settings

@@ -11,9 +11,12 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from reflex_factory.envs.mcp.changes import file_changes
+from reflex_factory.envs.mcp.folder import Files
 from reflex_factory.envs.mcp.live import LiveServers
 from reflex_factory.envs.mcp.volatile import in_texts, stand_in, tokens, with_tokens
 from reflex_factory.envs.safe_tools import ListedTool
+from reflex_factory.schemas.records import Change
 
 # A tool's alias, and its arguments as JSON text.
 Step = tuple[str, str]
@@ -22,6 +25,8 @@ Trail = tuple[Step, ...]
 SHORTEST_ID = 4
 # Some ids, such as a commit's, are made from the time in whole seconds.
 TICK_SECONDS = 1.05
+# More changes than this, as from an UPDATE with no WHERE, are kept for one trail at a time.
+MANY_CHANGES = 1000
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,8 @@ class Replayer:
         self._servers, self._tools = servers, tools
         self._writes, self._isolated = writes, isolated
         self._outcomes: dict[tuple[Trail, Step], Outcome] = {}
-        self._files: dict[Trail, dict[str, str]] = {}
+        self._start: Files | None = None
+        self._changes: dict[Trail, list[Change]] = {}
         self._stable: set[str] = set()
         self._turn = asyncio.Lock()
         # None when the servers' state is not known.
@@ -61,13 +67,42 @@ class Replayer:
                 self._outcomes[trail, step] = await self._learn(trail, step)
             return self._outcomes[trail, step]
 
-    async def files(self, trail: Trail) -> dict[str, str]:
+    async def initial_files(self) -> Files:
         async with self._turn:
-            if trail not in self._files:
-                await self._reach(trail)
-                found = self._servers.files().items()
-                self._files[trail] = {self._shown(name): self._shown(text) for name, text in found}
-            return self._files[trail]
+            if self._start is None:
+                await self._reach(())
+                self._start = await self._servers.files({})
+            return self._start
+
+    async def file_changes(self, trail: Trail) -> list[Change]:
+        start = await self.initial_files()
+        async with self._turn:
+            if trail not in self._changes:
+                found = await self._compared(start, trail)
+                if len(found) > MANY_CHANGES:
+                    kept = self._changes.items()
+                    self._changes = {at: each for at, each in kept if len(each) <= MANY_CHANGES}
+                self._changes[trail] = found
+            return self._changes[trail]
+
+    async def file_changes_again(self, trail: Trail, pause: float) -> list[Change]:
+        """From a reset, and at least `pause` seconds after the last write."""
+        start = await self.initial_files()
+        async with self._turn:
+            await asyncio.sleep(self._wrote_at + pause - time.monotonic())
+            self._at = None
+            return await self._compared(start, trail)
+
+    async def _compared(self, start: Files, trail: Trail) -> list[Change]:
+        await self._reach(trail)
+        return file_changes(start, await self._servers.files(start), self._steady)
+
+    def _steady(self, text: str) -> str:
+        return self.masked(self._shown(self._servers.steady(text)))
+
+    def masked(self, text: str) -> str:
+        """All fresh ids are alike, so that the order in which they were made does not count."""
+        return with_tokens(text, lambda token: "ID" if token in self.stand_ins else token)
 
     async def first_difference(self, steps: list[Step]) -> tuple[str, str, str] | None:
         """Runs known steps from a reset. Gives the first that differs: tool, then, and now."""
