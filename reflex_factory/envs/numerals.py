@@ -18,7 +18,7 @@ _LONGEST = 400
 _CLUSTER = re.compile(r"(?:(?<![\w.,)\]\"'%])\.)?\d+(?:[-.,':/]\d+)*")
 _SPACE_GROUPED = re.compile(r"[1-9]\d{0,2}(?: \d{3}){1,6}(?:[.,]\d+)?(?![.,:/-]?\d)")
 _SPELLINGS = [
-    (re.compile(rf"({whole})(?:{point}(\d+))?"))
+    re.compile(rf"({whole})(?:{point}(\d+))?")
     for whole, point in [
         (r"0|[1-9]\d*", "[.,]"),
         (r"[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}", r"\."),
@@ -58,6 +58,7 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _WORDS = {word: value for value, word in enumerate(f"{_UNITS} {_TEENS}".split())} | {
     word: 10 * value for value, word in enumerate(_TENS.split(), 2)
 }
+_NAMES = {value: word for word, value in _WORDS.items()}
 _BELOW_100 = (
     rf"(?:(?:{_TENS.replace(' ', '|')})(?:[- ](?:{'|'.join(_UNITS.split()[1:10])})\b)?"
     rf"|{'|'.join(_WORDS)})\b"
@@ -73,6 +74,8 @@ _PRONOUN_AFTER = re.compile(r" (?:of|moment|another)\b")
 
 
 def _values(spelling: str) -> set[Decimal]:
+    if spelling.isdecimal():
+        return {Decimal(spelling)} if spelling == "0" or spelling[0] != "0" else set()
     if spelling.startswith("."):
         spelling = f"0{spelling}"
     matches = (pattern.fullmatch(spelling) for pattern in _SPELLINGS)
@@ -115,7 +118,8 @@ def _starts_an_id(folded: Folded, end: int) -> bool:
     assert tail
     if _NO_UNIT.fullmatch(tail[1]):
         return True
-    if not tail[2] or (tail[1] and tail[2].lstrip("0123456789") == tail[1]):
+    # A range goes on with a number in the same unit, or in any if this end has none.
+    if not tail[2] or (tail[2][0].isdecimal() and tail[2].endswith(tail[1])):
         return False
     # 48-hour is a number, and 48-B is not.
     return not tail[2].isalpha() or folded.written(*tail.span(2)).isupper()
@@ -221,8 +225,15 @@ def numbers(text: str) -> tuple[Reading, ...]:
     return tuple(_in_digits(fold(text)))
 
 
+def _telltale(number: int) -> str:
+    """A word without which the number cannot be spelt out. It is far quicker to look for."""
+    if number >= 100:
+        return "hundred"
+    return _NAMES[number if number < 20 else number - number % 10]
+
+
 def find_number(folded: Folded, wanted: Decimal) -> list[Span]:
     readings = list(numbers(folded.original))
-    if -1000 < wanted < 1000:
+    if -1000 < wanted < 1000 and _telltale(int(abs(wanted))) in folded.text:
         readings += _in_words(folded.text)
     return sorted({(start, end) for value, start, end in readings if value == wanted})

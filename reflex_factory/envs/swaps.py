@@ -28,6 +28,7 @@ _CONJUNCTION = re.compile(
 )
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\W_{UNSPACED}]+")
 _NAMED_VALUE = re.compile(r"\b([A-Za-z_]\w{0,40})(?:=|: )([^\s,;|]+)")
+_IDIOM = re.compile(r"\bfor (?:your |future )?reference\Z", re.IGNORECASE)
 _VAGUE = {"new", "the", "number", "name", "value", "result", "data", "text", "total", "order"}
 
 
@@ -123,6 +124,7 @@ def _markers(answer: str, facts: list[str], labels: Labels) -> list[_Marker]:
         _Marker(*span, frozenset(owners), True)
         for label, owners in labels.items()
         for span in mentions(answer, label)
+        if not _IDIOM.search(answer, max(0, span[0] - 16), span[1])
     ]
     markers: list[_Marker] = []
     for marker in sorted(found, key=lambda each: (each.start, -each.end, each.is_label)):
@@ -219,15 +221,18 @@ def _unmistakable(answer: str, pair: Pair, markers: list[_Marker]) -> bool:
     if any(each.is_label and fact.facts <= each.facts for each in markers):
         return False
     # In "the size and token are 4096 and lnk-7", the label's own fact is the next of a list.
-    beyond = markers.index(fact) + (1 if label.start < fact.start else -1)
-    if 0 <= beyond < len(markers) and not markers[beyond].is_label:
-        between = _gap(answer, fact, markers[beyond])
+    if label.start < fact.start:
+        beyond = next((each for each in markers if each.start >= fact.end), None)
+    else:
+        beyond = next((each for each in reversed(markers) if each.end <= fact.start), None)
+    if beyond and not beyond.is_label:
+        between = _gap(answer, fact, beyond)
         listed = _words(between) < 2 and "\n" not in between
         return _breaks(between) and not listed
     return True
 
 
-def _misplaced(answer: str, facts: list[str], labels: Labels) -> bool:
+def _misplaced(answer: str, facts: list[str], labels: Labels, *, units: bool) -> bool:
     labels = {label: owners for label, owners in labels.items() if len(owners) < len(facts)}
     if not labels:
         return False
@@ -236,6 +241,12 @@ def _misplaced(answer: str, facts: list[str], labels: Labels) -> bool:
         pair for each in _passages(answer, markers) for pair in _pairs(answer, each, len(facts))
     ]
     placed = {fact for pair in pairs if _right(pair) for fact in pair[1].facts}
+    if units:
+        # A field's name may follow its value as a unit: "the token of the 4096-byte object".
+        for fact, label in pairwise(markers):
+            touching = label.start - fact.end <= 1 and _gap(answer, fact, label) != "\n"
+            if touching and label.is_label and not fact.is_label and _right((label, fact)):
+                placed |= fact.facts
     # Only the first of each kind, so that an answer that repeats itself costs no more.
     wrong = {
         (label.facts, fact.facts): (label, fact)
@@ -256,6 +267,6 @@ def swapped(answer: str, facts: list[str], exchanges: list[tuple[ToolCall, Messa
     if len(facts) < 2:
         return False
     sources = {fact: _source(fact, exchanges) for fact in facts}
-    return any(
-        _misplaced(answer, facts, labels(sources)) for labels in (_subject_labels, _field_labels)
-    )
+    if _misplaced(answer, facts, _subject_labels(sources), units=False):
+        return True
+    return _misplaced(answer, facts, _field_labels(sources), units=True)
