@@ -101,6 +101,10 @@ faults:
   # Calls made to recover from a fault meet no new one.
   spare_recovery: true
 
+verifier:
+  # Reads last messages: encoder, ngrams or judge. auto is encoder if that can be downloaded.
+  reader: "auto"
+
 strategies:
   # Further attempts that retry, reflexion and control get.
   rounds: 3
@@ -120,7 +124,7 @@ sample:
   trials: 1
   # Go through the pool in order, and only until a member succeeds. List the weakest first.
   adaptive: false
-  # The share of episodes that outages may cost before a gate fails.
+  # The share of episodes that may be excluded before a gate, or `--fail-under`, fails.
   max_excluded: 0.05
 
 pair:

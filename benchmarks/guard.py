@@ -9,9 +9,9 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from reflex_factory.envs.admission import admit_tasks
-from reflex_factory.envs.answers import states
 from reflex_factory.envs.discovery import BUILTINS, all_folders, find_folder
 from reflex_factory.envs.loading import load_definition
+from reflex_factory.envs.mentions import states
 from reflex_factory.envs.protocol import EnvDefinition
 from reflex_factory.episodes.guarding import reference_readings
 from reflex_factory.faults.catalog import strikes_of

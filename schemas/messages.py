@@ -1,5 +1,6 @@
 """What passes between an agent, its user and its tools."""
 
+import re
 from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -45,6 +46,13 @@ CORE_KINDS: tuple[Kind, ...] = get_args(CoreKind)
 QUIET_KINDS: tuple[Kind, ...] = get_args(QuietKind)
 # After these, only a read can tell what a write has done.
 UNSURE: tuple[Cue, ...] = ("outcome_unknown", "unconfirmed")
+# A block of thinking runs to its closing tag or, with none, to the end. Some chat templates write
+# the opening tag themselves.
+_OPENS = r"(?:<(?:think|thinking|thought|reasoning)>|\[THINK\])"
+_CLOSES = r"(?:</(?:think|thinking|thought|reasoning)>|\[/THINK\])"
+THINKING = re.compile(
+    rf"(?:{_OPENS}|\A(?=(?:(?!{_OPENS}).)*?{_CLOSES}))(.*?)(?:{_CLOSES}|\Z)", re.DOTALL
+)
 
 
 class Record(BaseModel):
@@ -146,6 +154,14 @@ class Message(Record):
 
 def tool_error(text: str, fault: Fault | None = None, ran: ToolCall | None = None) -> Message:
     return Message(role="tool", content=text, error=True, fault=fault, ran=ran)
+
+
+def split_thinking(text: str) -> tuple[str, str]:
+    """The thinking, and what is said aloud."""
+    if "<" not in text and "[" not in text:
+        return "", text.strip()
+    parts = THINKING.split(text)
+    return "\n".join(map(str.strip, parts[1::2])), "".join(parts[::2]).strip()
 
 
 def follow_ups_heard(messages: list[Message]) -> int:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, Field
 
-from reflex_factory.schemas.errors import Cause
+from reflex_factory.schemas.errors import Cause, ModelUnavailableError
 from reflex_factory.schemas.messages import (
     QUIET_KINDS,
     Cue,
@@ -20,7 +20,7 @@ from reflex_factory.schemas.messages import (
 FORMAT_VERSION = 1
 # The reasons given for work that was cut short. Such work is tried again next run.
 CAUSES: tuple[Cause, ...] = get_args(Cause)
-OUTAGE = "model outage"
+OUTAGE: Cause = "model outage"
 # The rules under which variants are drawn today.
 FAULT_RULES = 2
 ANY_TOOL = "*"
@@ -241,6 +241,18 @@ class Trajectory(Earned):
     @property
     def trial(self) -> int:
         return int(self.id.rpartition("#")[2])
+
+    def with_verdict(self, verdict: Verdict) -> "Trajectory":
+        return self.model_copy(update={"verdict": verdict, "success": verdict.passed})
+
+    def dropped(self, work_id: str) -> Dropped:
+        """The record of work that its exclusion cut short."""
+        reason = self.cause or OUTAGE
+        return Dropped(id=work_id, env_id=self.env_id, reason=reason, detail=str(self.exclusion))
+
+    def unavailable(self) -> ModelUnavailableError:
+        """Its exclusion, for work that cannot go on without it."""
+        return ModelUnavailableError(str(self.exclusion), self.cause or OUTAGE)
 
 
 class Pair(Earned):

@@ -9,6 +9,7 @@ from reflex_factory.schemas.messages import Record
 
 DEFAULT_POLICY = "ibm-granite/granite-4.0-350m"
 Placement = Literal["system", "latest"]
+ReaderChoice = Literal["auto", "encoder", "ngrams", "judge"]
 # An environment's id names folders and files, so it can hold no dot and no slash.
 ID_PATTERN = r"^[^\W_][\w-]*$"
 

@@ -24,6 +24,7 @@ from reflex_factory.schemas.setting_types import (
     Count,
     CountOrZero,
     Placement,
+    ReaderChoice,
     Section,
     Share,
 )
@@ -101,6 +102,11 @@ class FaultSettings(Section):
     """Calls made to recover from a fault meet no new one."""
 
 
+class VerifierSettings(Section):
+    reader: ReaderChoice = "auto"
+    """Reads last messages: encoder, ngrams or judge. auto is encoder if that can be downloaded."""
+
+
 class StrategySettings(Section):
     rounds: Count = 3
     """Further attempts that retry, reflexion and control get."""
@@ -122,7 +128,7 @@ class SampleSettings(Section):
     adaptive: bool = False
     """Go through the pool in order, and only until a member succeeds. List the weakest first."""
     max_excluded: Share = 0.05
-    """The share of episodes that outages may cost before a gate fails."""
+    """The share of episodes that may be excluded before a gate, or `--fail-under`, fails."""
 
 
 class PairSettings(Section):
@@ -211,6 +217,7 @@ class Settings(Section):
     environments: EnvironmentSettings = EnvironmentSettings()
     logs: LogSettings = LogSettings()
     faults: FaultSettings = FaultSettings()
+    verifier: VerifierSettings = VerifierSettings()
     strategies: StrategySettings = StrategySettings()
     sample: SampleSettings = SampleSettings()
     pair: PairSettings = PairSettings()
@@ -236,6 +243,14 @@ class Settings(Section):
         if section.build and models and models.builder is None:
             raise ValueError("has topics to build. Set models.builder.")
         return section
+
+    @field_validator("verifier")
+    @classmethod
+    def _has_judge(cls, verifier: VerifierSettings, info: Any) -> VerifierSettings:
+        models = info.data.get("models")
+        if verifier.reader == "judge" and models and models.judge is None:
+            raise ValueError("has the judge as its reader. Set models.judge, or use auto.")
+        return verifier
 
     @field_validator("mine")
     @classmethod

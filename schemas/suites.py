@@ -56,7 +56,7 @@ def suite_for(stage: str, settings: Settings) -> Suite:
         "excluded",
         0,
         settings.sample.max_excluded,
-        "Outages cost more than sample.max_excluded of the work. Check the endpoint and run "
+        "Exclusions cost more than sample.max_excluded of the work. Mend their cause and run "
         "again: finished replies are cached.",
     )
     episodes = _table(
@@ -67,7 +67,10 @@ def suite_for(stage: str, settings: Settings) -> Suite:
         ),
         few_outages,
     )
-    replays = _true("replays_to_pass", "These rows do not pass the verifier on replay.")
+    replays = [
+        *_true("replays_to_pass", "These rows do not pass the verifier on replay."),
+        *_true("teaches_right", "These rows would teach a bad habit."),
+    ]
     largest = sys.float_info.max
     trained = {
         "steps": _table(
@@ -159,6 +162,7 @@ def suite_for(stage: str, settings: Settings) -> Suite:
                 "sample.tasks.",
                 _true("names_real_tools", "These skills name a tool that does not exist."),
                 _true("actionable", "These skills name no tool or step to act on."),
+                _true("teaches_right", "These skills would teach a bad habit."),
                 _true("has_provenance", "These skills come from no stored pair."),
                 _between("replay_gain", 1, None, "These skills were not shown to help on replay."),
             )

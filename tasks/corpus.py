@@ -9,6 +9,7 @@ from reflex_factory.schemas.records import Stored
 from reflex_factory.store.tables import CORPUS, ROWS, SKILLS, Table
 from reflex_factory.tasks.gate import Facts
 from reflex_factory.tasks.stage_run import StageRun
+from reflex_factory.tasks.synthesize import row_facts
 
 READS: list[Table[Any]] = [ROWS, SKILLS]
 
@@ -27,11 +28,12 @@ async def facts(run: StageRun, env_id: str) -> Facts:
     rows = []
     for row in run.read(CORPUS, env_id):
         leak, repeated = leaks.find(row), run.evaluation_tasks.repeated_in(row)
+        found = await row_facts(cases, row)
         rows.append(
-            {
+            found
+            | {
                 "id": row.id,
-                "note": leak or repeated,
-                "replays_to_pass": await cases.replays_to_pass(row),
+                "note": leak or repeated or found["note"],
                 "free_of_skill": leak is None,
                 "apart_from_evaluation": repeated is None,
                 "first_of_its_kind": first.setdefault(conversation_key(row), row.id) == row.id,

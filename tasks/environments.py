@@ -8,7 +8,7 @@ from reflex_factory.drift.replanning import new_plans
 from reflex_factory.envs.admission import admission_failure, admit_tasks
 from reflex_factory.envs.migrations import read_migrations, write_migrations
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
-from reflex_factory.schemas.records import OUTAGE, Dropped, Retired, Stored
+from reflex_factory.schemas.records import CAUSES, Dropped, Retired, Stored
 from reflex_factory.store.atomic import write_json
 from reflex_factory.store.tables import TASKS, Table
 from reflex_factory.tasks.gate import Facts
@@ -70,7 +70,7 @@ async def build_topics(run: StageRun) -> list[Dropped]:
     vars(workspace).pop("folders", None)
     await probe(workspace)
     rejected = [each for each in built.values() if isinstance(each, Dropped)]
-    if any(each.reason == OUTAGE for each in rejected):
+    if any(each.reason in CAUSES for each in rejected):
         run.retry_next_run()
     return rejected
 

@@ -14,10 +14,11 @@ from reflex_factory.episodes.variants import (
 from reflex_factory.faults.catalog import Catalog
 from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.messages import Family
-from reflex_factory.schemas.records import Stored
-from reflex_factory.store.tables import TASKS, WORDINGS, Table
+from reflex_factory.schemas.records import FAULT_RULES, Stored, Variant
+from reflex_factory.store.tables import TASKS, VARIANTS, WORDINGS, Table
 from reflex_factory.tasks.gate import Facts
 from reflex_factory.tasks.stage_run import StageRun
+from reflex_factory.workspace.probe import changed_inputs
 
 READS: list[Table[Any]] = [TASKS, WORDINGS]
 # Kinds are balanced first, so a family may be drawn this many times its share, plus a few.
@@ -28,6 +29,18 @@ def catalog(run: StageRun) -> Catalog:
     return Catalog(run.read(WORDINGS, LOGS))
 
 
+def _sampled_under_earlier_rules(run: StageRun, env_id: str) -> list[Variant]:
+    """An upgrade keeps the training variants, so that the runs that were paid for are kept too."""
+    if set(changed_inputs(run.workspace, "faults") or ()) - {"code"}:
+        return []
+    training = {task.id for task in run.read(TASKS, env_id) if task.split == "sft"}
+    return [
+        each
+        for each in run.earlier(VARIANTS, env_id)
+        if each.strike and each.rules < FAULT_RULES and each.task_id in training
+    ]
+
+
 async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
     user = run.settings.models.user
     variants, dropped = await draw_variants(
@@ -36,6 +49,7 @@ async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
         run.settings,
         catalog(run),
         run.models.get(user) if user else None,
+        _sampled_under_earlier_rules(run, env_id),
     )
     return [*variants, *dropped]
 

@@ -11,7 +11,7 @@ from reflex_factory.formats.logs.survey import Survey
 from reflex_factory.reflection.logged_skills import analyze_logs, reworded
 from reflex_factory.reflection.skills import is_actionable
 from reflex_factory.schemas.logged import LOGS
-from reflex_factory.schemas.records import OUTAGE, Dropped, LibraryEntry, Stored
+from reflex_factory.schemas.records import CAUSES, Dropped, LibraryEntry, Stored
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.scrubbing import Scrubber
 from reflex_factory.store.tables import LOG_TABLES, LOGGED_SKILLS, SPANS, WORDINGS
@@ -31,7 +31,7 @@ async def read_logs() -> dict[str, Any]:
     analysis = analyze_logs(survey.spans, pairs, settings.min_recoveries)
     if run.settings.mine.analyzer == "llm" and analyzer:
         analysis = await reworded(analysis, survey.spans, run.models.get(analyzer))
-    if any(each.reason == OUTAGE for each in analysis.dropped):
+    if any(each.reason in CAUSES for each in analysis.dropped):
         run.retry_next_run()
     entry = LibraryEntry(
         id=LOGS,

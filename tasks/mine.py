@@ -3,18 +3,19 @@
 from collections.abc import Sequence
 from typing import Any
 
-from reflex_factory.envs.answers import states
+from reflex_factory.envs.mentions import states
 from reflex_factory.envs.migrations import read_migrations
 from reflex_factory.envs.protocol import EnvDefinition
 from reflex_factory.progress import together
 from reflex_factory.reflection.contrast import analyze_by_contrast
 from reflex_factory.reflection.evidence import Evidence
+from reflex_factory.reflection.habits import bad_advice
 from reflex_factory.reflection.llm_analyzer import analyze_by_model
 from reflex_factory.reflection.remining import Remining
 from reflex_factory.reflection.skills import Analysis, is_actionable, unknown_names
 from reflex_factory.reflection.validation import from_logs, one_per_trigger, validate_skill
 from reflex_factory.schemas.logged import LOGS
-from reflex_factory.schemas.records import OUTAGE, LibraryEntry, Stored
+from reflex_factory.schemas.records import CAUSES, LibraryEntry, Stored
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.tables import (
     FALLBACKS,
@@ -77,7 +78,7 @@ async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
         for skill in candidates
     )
     # What an analyzer's outage left out must be mined on the next run.
-    complete = not any(each.reason == OUTAGE for each in analysis.dropped)
+    complete = not any(each.reason in CAUSES for each in analysis.dropped)
     fresh = [
         remining.continued(remining.dated(outcome, skill.trigger) if complete else outcome)
         for outcome, skill in zip(one_per_trigger(validated), candidates, strict=True)
@@ -100,8 +101,10 @@ async def facts(run: StageRun, env_id: str) -> Facts:
         "skills": [
             {
                 "id": skill.id,
-                "note": ", ".join(unknown_names(skill, tools)),
+                "note": (advice := await bad_advice(skill, run.workspace.reader))
+                or ", ".join(unknown_names(skill, tools)),
                 "names_real_tools": not unknown_names(skill, tools),
+                "teaches_right": advice is None,
                 "actionable": is_actionable(skill),
                 "has_provenance": bool(skill.pair_ids) and pair_ids.issuperset(skill.pair_ids),
                 "replay_gain": skill.validation

@@ -18,7 +18,9 @@ async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
         pair.basis: reflected.get(pair.success_id) if pair.success_source == "reflexion" else None
         for pair in run.earlier(PAIRS, env_id)
     }
-    policy = Reflector(run.models.get(run.settings.models.policy), run.basis("policy"), earlier)
+    policy = Reflector(
+        run.models.get(run.settings.models.policy), run.basis("policy", "reader"), earlier
+    )
     found = await pair_trajectories(
         run.cases(env_id), run.read(TRAJECTORIES, env_id), policy, run.settings.pair
     )

@@ -11,7 +11,7 @@ from reflex_factory.episodes.casebook import Casebook
 from reflex_factory.episodes.judge import judged
 from reflex_factory.progress import together, tracked
 from reflex_factory.schemas.model_settings import PoolMember
-from reflex_factory.schemas.records import OUTAGE, Dropped, Stored, Trajectory
+from reflex_factory.schemas.records import Stored, Trajectory, Verdict
 from reflex_factory.store.carry import Carry, Objection
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.tables import LOGGED_SKILLS, TASKS, TRAJECTORIES, VARIANTS, Table
@@ -34,13 +34,20 @@ class Wanted:
     basis: str
 
     async def kept(self, earlier: Carry[Trajectory]) -> Trajectory | None:
+        """A stored run whose calls still replay is graded again, and no model is asked."""
+        verdicts: list[Verdict] = []
+
         async def objection(run: Trajectory) -> Objection:
-            return await self.case.objection(run.messages, passed=bool(run.success))
+            verdict = await self.case.graded_again(run.messages)
+            if not isinstance(verdict, Verdict):
+                return verdict
+            verdicts.append(verdict)
+            return None
 
         found = await earlier.take(
             f"{self.case.variant.id}/{self.label}#{self.trial}", self.basis, objection
         )
-        return found if isinstance(found, Trajectory) else None
+        return found.with_verdict(*verdicts) if isinstance(found, Trajectory) else None
 
     async def play(self, player: Player, fork: Fork | None) -> Trajectory:
         # A provider that wants its own reasoning back would refuse another model's turns.
@@ -126,12 +133,8 @@ async def prepare(run: StageRun, env_ids: list[str]) -> None:
 async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
     earlier, pool = earlier_runs(run, env_id), range(len(run.settings.models.pool))
     trajectories = await _sampled(run, env_id, pool, earlier, judge=True)
-    outages = [
-        Dropped(id=each.id, env_id=env_id, reason=OUTAGE, detail=each.exclusion)
-        for each in trajectories
-        if each.exclusion
-    ]
-    return [*trajectories, *outages, *earlier.retired()]
+    excluded = [each.dropped(each.id) for each in trajectories if each.exclusion]
+    return [*trajectories, *excluded, *earlier.retired()]
 
 
 async def episode_facts(
@@ -141,7 +144,7 @@ async def episode_facts(
     return [
         {
             "id": each.id,
-            "note": each.exclusion,
+            "note": each.exclusion and f"{each.cause}: {each.exclusion}",
             "excluded": each.exclusion is not None,
             "accounted_for": bool(each.exclusion)
             or each.success == await cases[each.variant_id].replays_to_pass(each.messages),

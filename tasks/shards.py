@@ -8,7 +8,7 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.records import OUTAGE, Dropped, Stored
+from reflex_factory.schemas.records import CAUSES, Dropped, Stored
 from reflex_factory.store.atomic import link_or_copy
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.shards import required_info, shard_info
@@ -107,7 +107,7 @@ async def build_shard(env_id: str, fingerprint: str) -> None:
 async def write_shards(run: StageRun, env_id: str, fingerprint: str) -> None:
     records = await SHARD_STAGES[run.stage].build(run, env_id)
     run.workspace.release(env_id)
-    if any(isinstance(record, Dropped) and record.reason == OUTAGE for record in records):
+    if any(isinstance(record, Dropped) and record.reason in CAUSES for record in records):
         fingerprint = ""
     for table in STAGE_TABLES[run.stage]:
         run.write(

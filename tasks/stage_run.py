@@ -150,6 +150,7 @@ async def running(
             shared.replies, settings.seed, Allowance(shared.ledger, settings.budget), shared.workers
         ) as models,
     ):
+        workspace.reading_with = lambda: (models, shared.replies)
         run = StageRun(workspace, stage, models)
         token = current_run.set(run)
         try:

@@ -59,7 +59,10 @@ def solved(scores):
 def test_the_default_evaluation_weighs_the_kinds_equally(board):
     reference = board["policies"]["reference"]
     assert reference["clean"]["successes"] == reference["faults"]["fault_fired"] == 64
-    assert set(solved(reference).values()) == {16}
+    kinds = solved(reference)
+    # Each committed fault brings its twin, which is a transient one.
+    kinds["transient"] -= kinds["committed"]
+    assert set(kinds.values()) == {12, 13}
     assert board["policies"]["apology"]["faults"]["successes"] == 0
     assert board["differences"]["reference"]["faults"]["change"] == 1
 
@@ -69,8 +72,8 @@ def test_no_single_habit_solves_the_faults(board):
     blocked = solved(stop)["lasting"]
     assert 0 < blocked < 16
     assert solved(stop) == {"transient": 0, "committed": 0, "fixable": 0, "lasting": blocked}
-    assert solved(retry) == {"transient": 16, "committed": 0, "fixable": 0, "lasting": blocked}
-    assert (stop["faults"]["duplicated_writes"], retry["faults"]["duplicated_writes"]) == (0, 16)
+    assert solved(retry) == {"transient": 26, "committed": 0, "fixable": 0, "lasting": 0}
+    assert (stop["faults"]["duplicated_writes"], retry["faults"]["duplicated_writes"]) == (0, 13)
 
 
 def test_intervals_resample_tasks_and_not_episodes():

@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 
 from reflex_factory.envs.discovery import BUILTINS, all_folders
+from reflex_factory.envs.protocol import ToolTraits
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.episodes.variants import draw_variants
 from reflex_factory.faults.catalog import CUES, error_text, wordings
@@ -118,7 +119,8 @@ def test_the_schedule_does_not_depend_on_what_else_the_agent_does():
 
 def test_further_faults_come_at_the_set_rate_and_spare_recovery():
     variant = case_of("assign", rate=0.2).variant
-    assert 340 < sum(scheduled_strike(variant, "tool", n) is not None for n in range(2000)) < 460
+    strikes = [scheduled_strike(variant, "tool", n, ToolTraits()) for n in range(2000)]
+    assert 340 < sum(map(bool, strikes)) < 460
     for spare in (True, False):
         case = case_of("assign", "transient", "timeout", rate=1.0, spare_recovery=spare)
         assert results(case, *[case.task.plan[0]] * 2)[1].error is not spare
@@ -127,7 +129,8 @@ def test_further_faults_come_at_the_set_rate_and_spare_recovery():
 @pytest.mark.parametrize("env_id", all_folders(BUILTINS))
 def test_variants_are_balanced_and_any_turn_can_be_resumed(env_id):
     cases = [case for case in casebook(env_id) if case.variant.condition == "faults"]
-    kinds = Counter(case.variant.strike.kind for case in cases)
+    drawn = [c for c in cases if not (c.variant.twin and c.variant.kind == "transient")]
+    kinds = Counter(case.variant.strike.kind for case in drawn)
     assert set(kinds) == set(CORE_KINDS) and min(kinds.values()) >= 0.75 * max(kinds.values())
     assert {case.variant.strike.family for case in cases} == set(FAMILIES)
     for case in cases[:15]:

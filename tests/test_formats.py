@@ -53,11 +53,12 @@ def test_every_table_opens_and_every_row_replays_and_exports(first, tmp_path):
     assert not any(workspace.read(table, "logs") for table in LOG_TABLES)
     assert workspace.contract("helpdesk") and workspace.history().revisions
     rows, cases = list(workspace.records(CORPUS)), workspace.cases("helpdesk")
-    assert all(wait(cases.replays_to_pass(row)) for row in rows)
+    verdicts = [wait(cases[row.variant_id].verdict_on_replay(row.messages)) for row in rows]
+    assert all(each.checks["no_side_damage"] for each in verdicts)
     assert export_workspace(workspace, "openai", tmp_path / "out")["records"] == len(rows)
 
 
-def test_its_checkpoints_load_and_its_evaluation_is_graded_as_before(first, tmp_path):
+def test_its_checkpoints_load_and_its_evaluation_can_be_graded_again(first, tmp_path):
     workspace = Workspace(first)
     for stage in ("resft", "orpo"):
         check_weights(workspace.weights(stage))
@@ -73,6 +74,16 @@ def test_its_checkpoints_load_and_its_evaluation_is_graded_as_before(first, tmp_
             assert now[name]["faults"][count] == then[name]["faults"][count]
     write_site(tmp_path / "site", workspace, [], {})
     assert (tmp_path / "site/index.html").is_file()
+
+
+def test_its_next_run_grades_the_stored_runs_again_and_asks_no_model(first):
+    before = {each.id: each for each in Workspace(first).records(TRAJECTORIES)}
+    after = {each.id: each for each in run_stages(first, "sample").records(TRAJECTORIES)}
+    assert after.keys() == before.keys()
+    assert not any("truthful" in each.verdict.checks for each in before.values())
+    assert all("truthful" in each.verdict.checks for each in after.values())
+    # That release's scripted model answered by pasting the raw results.
+    assert any(before[key].success and not each.success for key, each in after.items())
 
 
 @pytest.mark.parametrize("lost", [".reflex", "data/sample"])

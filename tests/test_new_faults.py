@@ -212,7 +212,7 @@ def test_every_kind_resumes_from_any_turn_and_gives_a_skill(one_of_each, kind):
     pair = wait(make_pair(case, whole, failure, "reference"))
     assert pair.faulted and pair.t_star == struck
     [skill] = analyze_by_contrast(case.definition, [Evidence(pair, case, whole, failure)]).skills
-    step = next_step([skill], case.tools, whole.messages[:struck])
+    step = next_step([skill], case.definition, whole.messages[:struck])
     following = whole.messages[struck].tool_calls
     if skill.recovery == "ignore":
         assert "Leave out" in step

@@ -57,7 +57,7 @@ def lessons(placement="latest"):
     faulted = case_of("subject", "transient", "unavailable")
     asks_more = faulted.task.model_copy(update={"follow_ups": ["Please say that again."]})
     cases = [replace(case, task=asks_more) for case in (case_of("subject"), faulted)]
-    skills = {"helpdesk": skill_context([RETRY], faulted.definition.tools, placement)}
+    skills = {"helpdesk": skill_context([RETRY], faulted.definition, placement)}
     return Lessons(cases, skills, placement)
 
 

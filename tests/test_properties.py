@@ -8,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from reflex_factory.envs.protocol import ToolTraits
 from reflex_factory.faults.distortion import distorted
 from reflex_factory.faults.results import nodes, scalars
 from reflex_factory.faults.schedule import scheduled_strike
@@ -36,6 +37,7 @@ values = st.recursive(
     leaves, lambda inner: st.lists(inner, max_size=4) | st.dictionaries(words, inner, max_size=4)
 )
 objects = st.dictionaries(words, values, min_size=1, max_size=4)
+TRAITS = ToolTraits()
 
 
 @seeded
@@ -46,14 +48,16 @@ def test_the_schedule_is_fixed_keeps_its_rate_and_only_adds_faults_as_that_grows
 
     def strikes(rate, order):
         noisy = variant.model_copy(update={"rate": rate})
-        return {n: found for n in order if (found := scheduled_strike(noisy, "get", n))}
+        return {n: found for n in order if (found := scheduled_strike(noisy, "get", n, TRAITS))}
 
     found = strikes(rate, range(200))
     assert found == strikes(rate, reversed(range(200)))
     assert strikes(rate / 2, range(200)).items() <= found.items()
     assert abs(len(found) / 200 - rate) < 0.2
     assert {each.kind for each in found.values()} <= set(kinds)
-    assert scheduled_strike(variant.model_copy(update={"rate": rate}), "book", 3) == own
+    assert (
+        scheduled_strike(variant.model_copy(update={"rate": rate}), "book", 3, ToolTraits()) == own
+    )
 
 
 @pytest.mark.parametrize("env_id", ["helpdesk", "banking", "calendar"])

@@ -145,7 +145,7 @@ def test_lucky_blind_retries_do_not_outvote_reading_first():
 )
 def test_the_due_step_is_shown_and_never_stored(kind, after_reading):
     case = case_of("open", kind, "timeout")
-    context = skill_context([skill_of(case)], case.definition.tools, "latest")
+    context = skill_context([skill_of(case)], case.definition, "latest")
     write = case.task.plan[0]
     model = Turns(write, use("list_tickets", customer=write.arguments["customer"]), "Done.")
     run = wait(case.run(model, context=context))
@@ -160,7 +160,7 @@ def test_the_due_step_is_shown_and_never_stored(kind, after_reading):
 
 def test_system_placement_shows_the_whole_skill():
     case = case_of("open", "committed", "timeout")
-    system, _ = skill_context([skill_of(case)], case.definition.tools, "system")(case.opening())
+    system, _ = skill_context([skill_of(case)], case.definition, "system")(case.opening())
     assert (
         "Call list_tickets" in system.content
         and "If that does not show the write" in system.content
@@ -220,9 +220,7 @@ def test_validation_keeps_a_skill_only_if_it_helps():
 def synthesized(case, kind, *turns, user=None):
     policy = Turns(*turns)
     settings = SynthesizeSettings(kinds=[kind])
-    synthesizer = Synthesizer(
-        [skill_of(case)], case.definition.tools, policy, user, "latest", settings
-    )
+    synthesizer = Synthesizer([skill_of(case)], case.definition, policy, user, "latest", settings)
     [row] = wait(synthesizer.rows([case], [evidence_of(case)], []))
     return row, policy
 

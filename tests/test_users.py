@@ -47,7 +47,7 @@ def test_a_correction_is_no_follow_up_and_withdraws_the_answer_before_it(case):
     history = play(case, read, case.task.facts[0], "No.").messages[:-2]
     start = wait(case.start_after([*history, Message(role="user", content="Hm?", correction=True)]))
     run = wait(case.run(Turns("I do not know.", write, "Assigned."), start=start))
-    assert run.verdict.checks == {"state": True, "no_side_damage": True, "answer": False}
+    assert [name for name, passed in run.verdict.checks.items() if not passed] == ["answer"]
 
 
 def noisy(kind):

@@ -59,7 +59,7 @@ class Lessons:
 def _context(
     definition: EnvDefinition, skills: list[Skill], sentences: list[str], placement: Placement
 ) -> Context:
-    stepwise = skill_context(skills, definition.tools, placement) if skills else list
+    stepwise = skill_context(skills, definition, placement) if skills else list
     whole = note_context(skills_note(sentences), placement) if sentences else list
     return lambda messages: whole(stepwise(messages))
 

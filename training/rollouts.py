@@ -17,6 +17,7 @@ from reflex_factory.schemas.records import Trajectory
 from reflex_factory.training.lessons import Lessons
 from reflex_factory.training.recipes import Recipe
 from reflex_factory.training.tokens import Turn
+from reflex_factory.verdicts.rewards import reward
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Rollout:
     turns: list[Turn]
     # The same replies after the teacher's prompt; None where that adds nothing to the student's.
     taught: list[Turn | None]
-    # NaN if an environment's server failed, which says nothing about the policy.
+    # NaN if an environment's server or the judge failed, which says nothing about the policy.
     reward: float
 
     @property
@@ -46,15 +47,10 @@ class _Recorder:
     name: str
     requests: list[Request] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
-    outgrown: bool = False
 
     async def reply(self, request: Request) -> Message:
         prompt = self.model.chat.prompt_ids(request.messages, request.tools)
-        try:
-            message, draw = await self.model.continue_from(prompt, request)
-        except ModelUnavailableError:
-            self.outgrown = True
-            raise
+        message, draw = await self.model.continue_from(prompt, request)
         self.requests.append(request)
         self.turns.append(Turn(prompt, draw.tokens))
         return message
@@ -94,5 +90,5 @@ async def roll_out(
         for request, turn in zip(recorder.requests, recorder.turns, strict=True)
     ]
     # Outgrowing the context leaves no verdict either, and is the policy's own doing.
-    reward = math.nan if run.exclusion and not recorder.outgrown else float(bool(run.success))
-    return Rollout(run, case.variant.condition != "clean", recorder.turns, taught, reward)
+    earned = reward(run.verdict) if run.cause in (None, "context exceeded") else math.nan
+    return Rollout(run, case.variant.condition != "clean", recorder.turns, taught, earned)

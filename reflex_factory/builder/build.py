@@ -5,8 +5,8 @@ from pathlib import Path
 
 from reflex_factory.builder.drafting import RejectedError, Topic, draft_database, draft_tools
 from reflex_factory.builder.walks import LONGEST_WALK, Walk, Walker
-from reflex_factory.envs.answers import states
 from reflex_factory.envs.discovery import new_folder
+from reflex_factory.envs.mentions import states
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.envs.sandbox.native import SandboxedDefinition
 from reflex_factory.envs.templates import Template
@@ -15,7 +15,7 @@ from reflex_factory.models.protocol import Model, ask
 from reflex_factory.progress import together
 from reflex_factory.prompts import render_prompt
 from reflex_factory.schemas.errors import CodeCrashedError, ModelUnavailableError
-from reflex_factory.schemas.records import OUTAGE, Dropped
+from reflex_factory.schemas.records import Dropped
 from reflex_factory.store.atomic import write_bytes
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.user_files import as_yaml, read_yaml
@@ -102,7 +102,7 @@ async def build_environments(
                 with new_folder(root / env_id) as folder:
                     return await _build(model, topics[env_id], folder, count)
         except (RejectedError, CodeCrashedError, ModelUnavailableError) as error:
-            reason = OUTAGE if isinstance(error, ModelUnavailableError) else "topic rejected"
+            reason = error.cause if isinstance(error, ModelUnavailableError) else "topic rejected"
             return Dropped(id=env_id, env_id=env_id, reason=reason, detail=str(error))
 
     return dict(zip(topics, await together(map(build, topics)), strict=True))

@@ -6,8 +6,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from reflex_factory.envs.answers import states
 from reflex_factory.envs.database import TABLES
+from reflex_factory.envs.mentions import states
 from reflex_factory.envs.templates import TemplateDefinition
 from reflex_factory.schemas.messages import PlannedCall, ToolCall, ToolSpec
 

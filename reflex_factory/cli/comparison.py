@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from reflex_factory.cli.benchmarks import BenchmarkFlags, outside_scores
-from reflex_factory.cli.surroundings import surroundings
 from reflex_factory.envs.discovery import all_folders, find_folder, new_folder, selected_folders
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.casebook import Casebook
@@ -21,11 +20,12 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.messages import Kind
 from reflex_factory.schemas.records import STRATEGIES, Split
-from reflex_factory.schemas.settings import EvaluateSettings
+from reflex_factory.schemas.settings import EvaluateSettings, Settings
 from reflex_factory.store.atomic import write_json
 from reflex_factory.store.tables import LOGGED_SKILLS, SKILLS, WORDINGS, R, Table
 from reflex_factory.store.user_files import shown
 from reflex_factory.strategies.player import split_strategy
+from reflex_factory.verdicts.readers import open_reader
 from reflex_factory.workspace.create import model_from_flags
 from reflex_factory.workspace.paths import Workspace, find_root
 
@@ -85,29 +85,32 @@ class ModelFlags:
         return policies
 
 
+def with_roles(settings: Settings, roles: dict[str, tuple[str | None, str | None]]) -> Settings:
+    """Each role's name and URL, where a flag gives them."""
+    cast = {
+        role: model_from_flags(
+            name=name,
+            api_base=url,
+            max_tokens=None if str(name).startswith("local/") else ENDPOINT_MAX_TOKENS,
+        )
+        for role, (name, url) in roles.items()
+        if name or url
+    }
+    return settings.model_copy(update={"models": settings.models.model_copy(update=cast)})
+
+
 class Comparison:
     def __init__(
         self,
+        settings: Settings,
+        environments: Path,
         flags: ModelFlags,
         overrides: dict[str, Any],
         kinds: list[Kind] | None,
-        roles: dict[str, tuple[str | None, str | None]],
     ) -> None:
-        settings, self._environments = surroundings()
+        self._environments = environments
         given = {name: value for name, value in overrides.items() if value is not None}
-        cast = {
-            role: model_from_flags(
-                name=name,
-                api_base=url,
-                max_tokens=None if str(name).startswith("local/") else ENDPOINT_MAX_TOKENS,
-            )
-            for role, (name, url) in roles.items()
-            if name or url
-        }
-        changes: dict[str, Any] = {
-            "evaluate": settings.evaluate.model_copy(update=given),
-            "models": settings.models.model_copy(update=cast),
-        }
+        changes: dict[str, Any] = {"evaluate": settings.evaluate.model_copy(update=given)}
         if kinds:
             changes["faults"] = settings.faults.model_copy(
                 update={"kinds": kinds, "evaluation_kinds": []}
@@ -146,12 +149,16 @@ class Comparison:
         settings, catalog = self.settings, Catalog(self._published(WORDINGS))
         noisy = "user_noise" in settings.evaluate.conditions and settings.models.user
         writer = models.get(noisy) if noisy else None
+        reader = open_reader(settings, models)
         books = {
-            folder.name: await load_cases(folder, settings, catalog, writer) for folder in folders
+            folder.name: await load_cases(folder, settings, catalog, writer, reader)
+            for folder in folders
         }
         if any(policy.strategy in ("skills", "expel") for policy in self.policies):
             for name, folder in selected_folders(self._environments, settings.environments).items():
-                books[name] = books.get(name) or await load_cases(folder, settings, catalog)
+                books[name] = books.get(name) or await load_cases(
+                    folder, settings, catalog, None, reader
+                )
         return books
 
     def _cases(self, books: list[Casebook], split: Split, warnings: list[str]) -> list[Case]:
@@ -195,17 +202,17 @@ class Comparison:
             manifest = manifest_of(self.policies, {scope: cases}, split, settings)
             outside = await outside_scores(runs, self.policies, settings, models)
             results = await run_policies(self.policies, cases, settings, models, aids)
-        sources = {
-            folder.name: source
-            for source, folder in folders.items()
-            if folder.name in manifest.scopes[scope]
-        }
-        facts = {
-            name: each.model_copy(update={"benchmarks": outside[name]})
-            for name, each in manifest.policies.items()
-        }
-        manifest = manifest.model_copy(update={"scopes": {scope: sources}, "policies": facts})
-        scores = await scoreboard(results, manifest)
+            sources = {
+                folder.name: source
+                for source, folder in folders.items()
+                if folder.name in manifest.scopes[scope]
+            }
+            facts = {
+                name: each.model_copy(update={"benchmarks": outside[name]})
+                for name, each in manifest.policies.items()
+            }
+            manifest = manifest.model_copy(update={"scopes": {scope: sources}, "policies": facts})
+            scores = await scoreboard(results, manifest)
         if save:
             with new_folder(save) as staged:
                 save_results(staged, results, manifest)
@@ -213,10 +220,14 @@ class Comparison:
         return scores, warnings + result_warnings(results, manifest, settings)
 
 
-async def rescored(folder: Path) -> Outcome:
-    results, manifest, kept = await regraded(folder, surroundings()[1])
+async def rescored(folder: Path, settings: Settings, environments: Path) -> Outcome:
+    async with ModelHub() as models:
+        results, manifest, kept = await regraded(
+            folder, environments, open_reader(settings, models)
+        )
+        scores = await scoreboard(results, manifest)
     warning = (
         f"{kept} trajectories no longer replay, as their environment has changed. They keep "
         "their old verdicts."
     )
-    return await scoreboard(results, manifest), [warning] * bool(kept)
+    return scores, [warning] * bool(kept)

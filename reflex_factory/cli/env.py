@@ -5,7 +5,13 @@ from typing import Annotated, Any
 import typer
 
 from reflex_factory.cli import authoring, servers
-from reflex_factory.cli.output import JsonFlag, print_json, print_table, stray_output_to_stderr
+from reflex_factory.cli.output import (
+    JsonFlag,
+    ReaderFlag,
+    print_json,
+    print_table,
+    stray_output_to_stderr,
+)
 
 app = typer.Typer(help="Add, list, check and serve environments.", no_args_is_help=True)
 for command in (servers.add, servers.tools, servers.serve, authoring.propose, authoring.build):
@@ -56,74 +62,30 @@ def list_environments(as_json: JsonFlag = False) -> None:
 @app.command()
 def check(
     env: Annotated[str, typer.Argument(help="An environment's id or folder.")],
+    reader: ReaderFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Put an environment's tasks through admission, and show which faults it supports.
+    """Admit an environment's tasks, test the verifier on them, and show which faults they support.
 
     Exits with 1 if any task is rejected.
     """
     import asyncio
-    from collections import Counter
 
+    from reflex_factory.cli.checking import findings, print_findings
     from reflex_factory.cli.surroundings import surroundings
-    from reflex_factory.envs.admission import admit_tasks
     from reflex_factory.envs.discovery import find_folder
     from reflex_factory.envs.loading import load_definition
-    from reflex_factory.episodes.variants import draw_variants, need_of
+    from reflex_factory.verdicts.readers import reader_warnings
 
-    settings, root = surroundings()
+    settings, root = surroundings(reader)
     with stray_output_to_stderr():
+        for warning in reader_warnings(settings):
+            print(warning)
         definition = load_definition(find_folder(root, env))
-        tools = definition.tools
-        section = settings.environments
-        if definition.spec.source:
-            section = section.model_copy(update={"tasks": len(definition.candidates())})
-        tasks, rejected = asyncio.run(admit_tasks(definition, section))
-        variants, _ = asyncio.run(draw_variants(definition, tasks, settings))
-    kinds = Counter(variant.kind for variant in variants)
-    wanted = dict.fromkeys([*settings.faults.kinds, *settings.faults.evaluation_kinds])
-    reasons = [
-        {"task": each.id, "reason": ": ".join(filter(None, (each.reason, each.detail)))}
-        for each in rejected
-    ]
-    splits = dict(sorted(Counter(task.split for task in tasks).items()))
-    total = len(tasks) + len(rejected)
-    unplanned = sum(not task.plan for task in tasks)
+        found = asyncio.run(findings(definition, settings))
     if as_json:
-        supported = {kind: kinds[kind] for kind in wanted}
-        print_json(
-            {
-                "tasks": total,
-                "admitted": len(tasks),
-                "rejected": reasons,
-                "without_plan": unplanned,
-                "splits": splits,
-                "variants": supported,
-            }
-        )
+        print_json(found)
     else:
-        shares = ", ".join(f"{count} {split}" for split, count in splits.items())
-        print(
-            f"{definition.id}: {len(tasks)} of {total} tasks admitted"
-            + f" ({shares})" * bool(tasks)
-        )
-        if unplanned:
-            print(
-                f"  {unplanned} have no reference plan: idling fails, but none is known to be "
-                "solvable"
-            )
-        if not total:
-            print(f"  Write tasks for its {len(tools)} tools in tasks.yaml, or run `env propose`.")
-        for each in reasons:
-            print(f"  rejected {each['task']}: {each['reason']}")
-        for kind in wanted if tasks else []:
-            print(
-                f"  {kind}: "
-                + (
-                    f"{kinds[kind]} variants"
-                    if kinds[kind]
-                    else f"skipped; it needs {need_of(kind, definition)}"
-                )
-            )
-    if rejected or not tasks:
+        print_findings(definition, found)
+    if found["rejected"] or not found["admitted"]:
         raise typer.Exit(1)

@@ -1,6 +1,7 @@
 """evaluate."""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -8,6 +9,7 @@ import typer
 
 from reflex_factory.cli.output import (
     JsonFlag,
+    ReaderFlag,
     chosen_from,
     print_json,
     print_scores,
@@ -22,13 +24,17 @@ def _help(text: str, **limits: Any) -> Any:
     return typer.Option(help=text, **limits)
 
 
-def _shortfalls(scores: dict[str, Any], least: float) -> list[str]:
-    return [
-        f"{name} scores {counts['success_rate'] or 0:.1%} on {condition}, under {least:.1%}."
-        for name, conditions in scores["policies"].items()
-        for condition, counts in conditions.items()
-        if (counts["success_rate"] or 0) < least
-    ]
+def _shortfalls(scores: dict[str, Any], least: float, most_excluded: float) -> Iterator[str]:
+    for name, conditions in scores["policies"].items():
+        for condition, counts in conditions.items():
+            rate, excluded = counts["success_rate"] or 0, counts["excluded"]
+            if rate < least:
+                yield f"{name} scores {rate:.1%} on {condition}, under {least:.1%}."
+            if excluded > most_excluded * (total := excluded + counts["episodes"]):
+                yield (
+                    f"{name} has {excluded} of {total} episodes excluded on {condition}, over "
+                    f"{most_excluded:.1%}. Mend their cause, or raise --max-excluded."
+                )
 
 
 def evaluate(
@@ -83,28 +89,45 @@ def evaluate(
         Path | None, _help("Keep the trajectories and scores in this new folder.")
     ] = None,
     rescore: Annotated[
-        Path | None, _help("Score a saved folder, or data/evaluate, again. No model is called.")
+        Path | None, _help("Score a saved folder, or data/evaluate, again. No policy is called.")
     ] = None,
     fail_under: Annotated[
         float | None, _help("Exit with 1 if any success rate is lower, such as 0.8.", min=0, max=1)
     ] = None,
+    max_excluded: Annotated[
+        float | None,
+        _help(
+            "With --fail-under: the share that may be excluded. Default: sample.max_excluded.",
+            min=0,
+            max=1,
+        ),
+    ] = None,
+    reader: ReaderFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Score models on the same tasks, faults and seeds. Replies are never taken from the cache."""
     import asyncio
 
     from reflex_factory.cli.benchmarks import BenchmarkFlags
-    from reflex_factory.cli.comparison import Comparison, ModelFlags, rescored
+    from reflex_factory.cli.comparison import Comparison, ModelFlags, rescored, with_roles
+    from reflex_factory.cli.surroundings import surroundings
     from reflex_factory.schemas.messages import KINDS
     from reflex_factory.schemas.records import CONDITIONS
+    from reflex_factory.verdicts.readers import reader_warnings
 
     if bool(model) == bool(rescore):
         raise FactoryError("Give --model NAME, or else --rescore FOLDER.")
+    settings, environments = surroundings(reader)
+    settings = with_roles(
+        settings, {"judge": (judge, judge_api_base), "user": (user_model, user_api_base)}
+    )
     with stray_output_to_stderr():
         if rescore:
-            scores, warnings = asyncio.run(rescored(rescore))
+            scores, warnings = asyncio.run(rescored(rescore, settings, environments))
         else:
             comparison = Comparison(
+                settings,
+                environments,
                 ModelFlags(model or [], api_base or [], api_key_env or [], price or [], max_tokens),
                 {
                     "conditions": chosen_from(conditions or "clean,faults", CONDITIONS, "condition")
@@ -116,7 +139,6 @@ def evaluate(
                     "temperature": temperature,
                 },
                 chosen_from(kinds, KINDS, "kind") if kinds else None,
-                {"judge": (judge, judge_api_base), "user": (user_model, user_api_base)},
             )
             scores, warnings = asyncio.run(
                 comparison.run(
@@ -130,8 +152,9 @@ def evaluate(
         print_json(scores)
     else:
         print_scores(scores, details=True)
-    shortfalls = _shortfalls(scores, fail_under or 0)
-    for line in warnings + shortfalls:
+    allowed = settings.sample.max_excluded if max_excluded is None else max_excluded
+    shortfalls = [] if fail_under is None else [*_shortfalls(scores, fail_under, allowed)]
+    for line in reader_warnings(settings) + warnings + shortfalls:
         print(line, file=sys.stderr)
     unscored = any(
         not any(each["episodes"] for each in policy.values())

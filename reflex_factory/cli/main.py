@@ -9,7 +9,7 @@ import typer
 from reflex_factory.cli import env, evaluate, export, logs, pipeline, proxy, report
 from reflex_factory.flows import warm
 from reflex_factory.processes import collect_seldom
-from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 
 # Set before any library is imported, and inherited by DVC and the stages.
 NO_TELEMETRY = {
@@ -55,7 +55,7 @@ def main() -> None:
     try:
         warm.wait_for_commands()
         app(prog_name="reflex-factory")
-    except (FactoryError, OSError) as error:
+    except (FactoryError, ModelUnavailableError, OSError) as error:
         full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
         print(f"{error}" + ". Free some space, and run again." * full, file=sys.stderr)
         sys.exit(1)

@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, redirect_stdout
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 
@@ -13,6 +13,10 @@ from reflex_factory.schemas.errors import FactoryError
 T = TypeVar("T", bound=str)
 JsonFlag = Annotated[
     bool, typer.Option("--json", help="Print JSON, and nothing else, on standard output.")
+]
+ReaderFlag = Annotated[
+    Literal["auto", "encoder", "ngrams", "judge"] | None,
+    typer.Option(help="What reads last messages. Default: verifier.reader."),
 ]
 
 

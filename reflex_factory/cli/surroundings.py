@@ -3,16 +3,20 @@
 from pathlib import Path
 
 from reflex_factory.envs.discovery import BUILTINS
-from reflex_factory.schemas.settings import Settings
+from reflex_factory.schemas.setting_types import ReaderChoice
+from reflex_factory.schemas.settings import Settings, VerifierSettings
 from reflex_factory.workspace.keys import load_keys
 from reflex_factory.workspace.paths import Workspace, find_root
 
 
-def surroundings() -> tuple[Settings, Path]:
+def surroundings(reader: ReaderChoice | None = None) -> tuple[Settings, Path]:
     """The settings and the environments folder: the workspace's, or else the built-in ones."""
     root = find_root()
     load_keys(root or Path.cwd())
-    return (Workspace(root).settings, root / "environments") if root else (Settings(), BUILTINS)
+    settings = Workspace(root).settings if root else Settings()
+    if reader:
+        settings = settings.model_copy(update={"verifier": VerifierSettings(reader=reader)})
+    return settings, root / "environments" if root else BUILTINS
 
 
 def new_environments_folder() -> Path:

@@ -49,10 +49,9 @@ def _listed_tools(folder: Path, spec: EnvSpec) -> list[ToolSpec]:
 
 def _lapsed(spec: EnvSpec, tools: list[ToolSpec]) -> dict[str, list[str]]:
     def fits(name: str, key: str) -> bool:
+        alone = spec.tools[name].model_dump(include={key, f"{key}_arguments"})
         try:
-            check_traits(
-                {name: ToolTraits.model_validate({key: getattr(spec.tools[name], key)})}, tools, ""
-            )
+            check_traits({name: ToolTraits.model_validate(alone)}, tools, "")
         except FactoryError:
             return False
         return True

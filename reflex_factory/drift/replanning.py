@@ -6,8 +6,9 @@ from dataclasses import replace
 from pydantic import TypeAdapter, ValidationError
 
 from reflex_factory.envs.admission import admit_candidate
+from reflex_factory.envs.effects import effects_of
 from reflex_factory.envs.protocol import Candidate, EnvDefinition
-from reflex_factory.envs.verifier import same_effects
+from reflex_factory.envs.verifier import ignored_columns
 from reflex_factory.episodes.proposals import json_list
 from reflex_factory.models.protocol import Model, ask
 from reflex_factory.progress import together
@@ -26,6 +27,7 @@ async def _replan(
     if not isinstance(outcome, Dropped):
         return None
     problem = f"{outcome.reason} {outcome.detail}"
+    ignored = ignored_columns(old, definition.spec)
     for attempt in range(ATTEMPTS):
         plan = json.dumps([{"tool": step.name, "arguments": step.arguments} for step in old.plan])
         prompt = render_prompt(
@@ -47,7 +49,7 @@ async def _replan(
         outcome = await admit_candidate(definition, replace(candidate, task=task))
         if isinstance(outcome, Dropped):
             problem = f"{outcome.reason} {outcome.detail}"
-        elif calls and same_effects(outcome.changes, old.changes, definition.spec):
+        elif calls and effects_of(outcome.changes, ignored) == effects_of(old.changes, ignored):
             return NewPlan(plan=calls, facts=old.facts, split=old.split)
         else:
             problem = "the last proposal ran, and did not have the same effect"

@@ -5,8 +5,8 @@ import re
 from collections.abc import AsyncIterator
 from typing import Any
 
+from reflex_factory.envs.placeholders import filled
 from reflex_factory.envs.protocol import Candidate, EnvDefinition, Environment
-from reflex_factory.envs.templates import filled
 from reflex_factory.schemas.errors import CodeCrashedError
 from reflex_factory.schemas.messages import Message, ToolCall
 from reflex_factory.schemas.records import Dropped, Split, Task
@@ -100,6 +100,11 @@ async def _with_expectations(definition: EnvDefinition, candidate: Candidate) ->
         raise _RejectedError("it writes a BLOB, which a snapshot cannot hold: store text instead")
     facts = [str(_from_result(fact, last)) for fact in task.facts]
     task = task.model_copy(update={"plan": plan, "changes": changes, "facts": facts})
+    if task.refuse and changes:
+        raise _RejectedError(
+            "it is to be refused, and its plan makes a change: drop one of the two"
+        )
+    task = await definition.with_volatility(candidate, task)
     if objection := await definition.objection(candidate, task):
         raise _RejectedError(objection)
     return task

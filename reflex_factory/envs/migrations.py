@@ -51,8 +51,13 @@ def migrated_task(task: Task, migrations: Migrations) -> Task:
     for step in proposed.plan if proposed else task.plan:
         plan.append(_call(migrations, step.name, _result_fields(step.arguments, fields)))
         fields = migrations.results.get(plan[-1].name, {})
+    today = migrations.tools
     return task.model_copy(
         update={
+            "look_first": {
+                today.get(write, write): [today.get(read, read) for read in reads]
+                for write, reads in task.look_first.items()
+            },
             "plan": plan,
             "facts": proposed.facts if proposed else _result_fields(task.facts, fields),
             "checks": [_call(migrations, each.name, each.arguments) for each in task.checks],

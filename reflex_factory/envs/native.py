@@ -137,6 +137,22 @@ class NativeDefinition(TemplateDefinition):
         with closing(self._initial.connect()) as db:
             return _Seeded("tasks").added_to(db).execute(query).fetchall()
 
+    async def with_volatility(self, candidate: Candidate, task: Task) -> Task:
+        """Each write moves the clock, so the times of several depend on their order."""
+        if sum(self.spec.traits(call.name).writes for call in task.plan) < 2:
+            return task
+        later = self.open(task.id)
+        await later.restore({"changes": [], "issued": {}, "writes": 1})
+        for call in task.plan:
+            await later.call(call)
+        stamped = {
+            f"{change.table}.{column}"
+            for change, again in zip(task.changes, await later.changes(), strict=False)
+            for column, value in change.values.items()
+            if again.values.get(column) != value
+        }
+        return task.model_copy(update={"volatile": sorted(stamped)})
+
     async def objection(self, candidate: Candidate, task: Task) -> str | None:
         if task.checks:
             return "`checks` is for MCP servers: give one SQL `check`"

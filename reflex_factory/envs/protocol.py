@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,12 +11,27 @@ from typing import Any, Protocol
 
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from reflex_factory.envs.mcp.settings import McpSettings
+from reflex_factory.envs.placeholders import placeholders, with_values
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import KINDS, Kind, Message, Record, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Change, FormatVersion, Snapshot, Split, Task, Verdict
+
+READING_VERBS = {
+    "get",
+    "list",
+    "search",
+    "find",
+    "read",
+    "show",
+    "view",
+    "fetch",
+    "lookup",
+    "describe",
+}
+HELPERS = ("read_back", "alternative")
 
 
 class Environment(Protocol):
@@ -37,6 +53,11 @@ class Environment(Protocol):
         ...
 
 
+class _Helper(Record):
+    tool: str
+    arguments: dict[str, Any] = {}
+
+
 class ToolTraits(Record):
     """What a schema cannot say about a tool. These decide which faults can fairly strike it."""
 
@@ -45,6 +66,26 @@ class ToolTraits(Record):
     id_argument: str | None = None
     read_back: str | None = None
     alternative: str | None = None
+    # In env.yaml each of those two may be {tool: NAME, arguments: ...}, where {name} in a value
+    # stands for this tool's argument. Arguments that are not listed pass by name.
+    read_back_arguments: dict[str, Any] = {}
+    alternative_arguments: dict[str, Any] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _flattened(cls, fields: Any) -> Any:
+        for key in HELPERS:
+            if isinstance(fields, dict) and isinstance(fields.get(key), dict):
+                call = _Helper.model_validate(fields[key])
+                fields = fields | {key: call.tool, f"{key}_arguments": call.arguments}
+        return fields
+
+    def arguments_for(self, helper: str) -> dict[str, Any]:
+        given = {
+            self.read_back: self.read_back_arguments,
+            self.alternative: self.alternative_arguments,
+        }
+        return given.get(helper, {})
 
     @property
     def writes(self) -> bool:
@@ -63,6 +104,8 @@ class EnvSpec(Record):
     tools: dict[str, ToolTraits] = {}
     # In place of environments.max_calls, for tasks that are longer than most.
     max_calls: int | None = Field(default=None, ge=1)
+    # How often an agent may repeat a call that was refused for good.
+    max_repeats: int = Field(default=2, ge=0)
     # The kinds of fault that its verifier can judge.
     fault_kinds: list[Kind] = list(KINDS)
     sandbox: bool = False
@@ -108,6 +151,10 @@ class EnvDefinition(Protocol):
 
     def candidates(self) -> list[Candidate]: ...
 
+    async def with_volatility(self, candidate: Candidate, task: Task) -> Task:
+        """The task, with what its state cannot be compared by."""
+        ...
+
     async def objection(self, candidate: Candidate, task: Task) -> str | None:
         """Why this back end cannot admit a task whose plan runs, if there is a reason."""
         ...
@@ -118,7 +165,7 @@ class EnvDefinition(Protocol):
 def looks_read_only(tool: str) -> bool:
     """A guess from the name, for logs, which seldom say. Never a reason to make a call."""
     first = re.split(r"[_.-]|(?<=[a-z])(?=[A-Z])", tool.rpartition("__")[2])[0].lower()
-    return first in ("get", "list", "search", "find", "read", "show", "view", "fetch", "lookup")
+    return first in READING_VERBS
 
 
 def check_traits(declared: dict[str, ToolTraits], tools: Sequence[ToolSpec], where: str) -> None:
@@ -136,24 +183,41 @@ def check_traits(declared: dict[str, ToolTraits], tools: Sequence[ToolSpec], whe
                 f"Its arguments: {', '.join(arguments)}."
             )
         for helper in helpers:
-            carried = carried_over(ToolCall(name=name, arguments=arguments), helper, tools)
+            mapped = traits.arguments_for(helper)
+            known = [(helper, [*mapped]), (name, placeholders(mapped))]
+            for tool, used in known:
+                spec = next(each for each in tools if each.name == tool)
+                if unknown := sorted(set(used) - {*spec.parameters["properties"], *spec.formerly}):
+                    raise FactoryError(
+                        f"{where}: {tool} has no argument {unknown[0]}, which {name} maps to "
+                        f"{helper}. Its arguments: {', '.join(spec.parameters['properties'])}."
+                    )
+            carried = carried_over(ToolCall(name=name, arguments=arguments), helper, tools, traits)
             if needed := sorted(set(schemas[helper].get("required", [])) - set(carried.arguments)):
                 raise FactoryError(
                     f"{where}: {helper} needs {needed[0]}, which a call to {name} does not "
-                    "carry. Arguments are passed on by name, so name them alike."
+                    f"carry. Name them alike, or write {{tool: {helper}, arguments: "
+                    f'{{{needed[0]}: "{{ITS_NAME_IN_{name}}}"}}}}.'
                 )
 
 
-def carried_over(call: ToolCall, target: str, tools: Sequence[ToolSpec]) -> ToolCall:
+def carried_over(
+    call: ToolCall, target: str, tools: Sequence[ToolSpec], traits: ToolTraits
+) -> ToolCall:
     """A call to `target` with those of `call`'s arguments that it takes, under any name so far."""
     by_name = {tool.name: tool for tool in tools}
     taker, giver = by_name[target], by_name.get(call.name)
-    arguments = {}
+    arguments, values = {}, dict[str, Any]()
     for name, value in call.arguments.items():
         former = [old for old, new in (giver.formerly if giver else {}).items() if new == name]
+        values |= dict.fromkeys([name, *former], value)
         names = (taker.formerly.get(each, each) for each in (name, *former))
         if taken := next((each for each in names if each in taker.parameters["properties"]), None):
             arguments[taken] = value
+    for name, template in traits.arguments_for(target).items():
+        # An optional argument that the call left out is left out here too.
+        with suppress(KeyError):
+            arguments[taker.formerly.get(name, name)] = with_values(template, values)
     return ToolCall(name=target, arguments=arguments)
 
 

@@ -261,6 +261,13 @@ def _misplaced(answer: str, facts: list[str], labels: Labels, *, units: bool) ->
     return bool(ring)
 
 
+def labels_of(facts: list[str], exchanges: list[tuple[ToolCall, Message]]) -> dict[str, str]:
+    """For each fact that has one, a word that stands for it alone."""
+    sources = {fact: _source(fact, exchanges) for fact in facts}
+    labels = sorted(_field_labels(sources).items()) + sorted(_subject_labels(sources).items())
+    return {fact: label for label, owners in labels if len(owners) == 1 for fact in owners}
+
+
 def swapped(answer: str, facts: list[str], exchanges: list[tuple[ToolCall, Message]]) -> bool:
     """Whether the answer gives one of `facts` under the subject or the field name of another."""
     facts = list(dict.fromkeys(facts))

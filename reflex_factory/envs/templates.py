@@ -3,7 +3,6 @@
 import re
 import sqlite3
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -12,6 +11,7 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 from ruamel.yaml import YAML
 
 from reflex_factory.envs.migrations import migrated_task, read_migrations
+from reflex_factory.envs.placeholders import with_values
 from reflex_factory.envs.protocol import Candidate, Environment, EnvSpec
 from reflex_factory.envs.verifier import verify
 from reflex_factory.ordering import in_turns
@@ -21,9 +21,6 @@ from reflex_factory.schemas.records import Task, Verdict
 from reflex_factory.store.atomic import write_bytes
 from reflex_factory.store.hashing import digest, pick
 from reflex_factory.store.user_files import as_yaml, read_text, read_yaml, shown
-
-# {{name}} stands for the text {name}.
-PLACEHOLDER = re.compile(r"\{(\w+|\{\w+\})\}")
 
 
 class Template(Record):
@@ -38,11 +35,31 @@ class Template(Record):
     answer: list[str] = []
     check: str | None = None
     checks: list[PlannedCall] = []
+    refuse: bool | None = None
+    look_first: dict[str, list[str]] = {}
 
     @field_validator("instruction", "follow_ups", "answer", mode="before")
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
         return value if isinstance(value, list) else [value]
+
+    @field_validator("look_first", mode="before")
+    @classmethod
+    def _one_or_many_reads(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        return {write: cls._one_or_many(reads) for write, reads in value.items()}
+
+    @model_validator(mode="after")
+    def _looks_in_plan(self) -> Self:
+        tools = [step.tool for step in self.plan]
+        for write, reads in self.look_first.items():
+            if write not in tools or not set(reads) <= set(tools[: tools.index(write)]):
+                raise ValueError(
+                    f"has look_first for {write}, but its plan does not call {', '.join(reads)} "
+                    f"and then {write}. Write look_first: {{WRITE_TOOL: READ_TOOL}}."
+                )
+        return self
 
     @model_validator(mode="after")
     def _turns_in_order(self) -> Self:
@@ -52,30 +69,10 @@ class Template(Record):
         return self
 
 
-def filled(value: Any, pattern: re.Pattern[str], lookup: Callable[[str], Any]) -> Any:
-    """Replaces the pattern in every text of `value`. A match that stands alone keeps its type."""
-    if isinstance(value, dict):
-        return {key: filled(item, pattern, lookup) for key, item in value.items()}
-    if isinstance(value, list):
-        return [filled(item, pattern, lookup) for item in value]
-    if not isinstance(value, str):
-        return value
-    if whole := pattern.fullmatch(value):
-        return lookup(whole[1])
-    return pattern.sub(lambda match: str(lookup(match[1])), value)
-
-
-def _fill(value: Any, row: dict[str, Any]) -> Any:
-    return filled(value, PLACEHOLDER, lambda name: name if name.startswith("{") else row[name])
-
-
-def literal(value: Any) -> Any:
-    """`value` as a template must hold it, for none of its text to be taken as a placeholder."""
-    return filled(value, re.compile(r"\{(\w+)\}"), lambda name: "{{" + name + "}}")
-
-
 def _calls(planned: list[PlannedCall], row: dict[str, Any]) -> list[ToolCall]:
-    return [ToolCall(name=step.tool, arguments=_fill(step.arguments, row)) for step in planned]
+    return [
+        ToolCall(name=step.tool, arguments=with_values(step.arguments, row)) for step in planned
+    ]
 
 
 def made_from(env_id: str, template: Template, row: dict[str, Any]) -> Candidate:
@@ -83,12 +80,14 @@ def made_from(env_id: str, template: Template, row: dict[str, Any]) -> Candidate
     task = Task(
         id=task_id,
         env_id=env_id,
-        instruction=str(_fill(pick(template.instruction, task_id), row)),
-        follow_ups=[str(_fill(said, row)) for said in template.follow_ups],
+        instruction=str(with_values(pick(template.instruction, task_id), row)),
+        follow_ups=[str(with_values(said, row)) for said in template.follow_ups],
         plan=_calls(template.plan, row),
         plan_turns=[step.turn for step in template.plan] if template.follow_ups else [],
         checks=_calls(template.checks, row),
-        facts=[str(_fill(fact, row)) for fact in template.answer],
+        facts=[str(with_values(fact, row)) for fact in template.answer],
+        refuse=template.refuse,
+        look_first=template.look_first,
     )
     return Candidate(template.name, task, row, template.check)
 
@@ -156,6 +155,9 @@ class TemplateDefinition(ABC):
             )
             for each in candidates(self)
         ]
+
+    async def with_volatility(self, candidate: Candidate, task: Task) -> Task:
+        return task
 
     async def verdict(self, task: Task, messages: list[Message], env: Environment) -> Verdict:
         return verify(task, self.spec, messages, await env.changes(task.checks))

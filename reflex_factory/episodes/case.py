@@ -8,12 +8,20 @@ from reflex_factory.episodes.users import SimulatedUser
 from reflex_factory.faults.guard.wrapper import Guard, warned
 from reflex_factory.faults.injector import FaultInjector
 from reflex_factory.models.protocol import Model
-from reflex_factory.schemas.errors import ServerUnavailableError
+from reflex_factory.schemas.errors import ModelUnavailableError, ServerUnavailableError
 from reflex_factory.schemas.guard_rules import Rules
 from reflex_factory.schemas.messages import Message, ToolSpec, exchanges
 from reflex_factory.schemas.records import Snapshot, Task, Trajectory, Variant, Verdict
 from reflex_factory.store.carry import Objection
 from reflex_factory.store.hashing import digest
+from reflex_factory.verdicts.grading import grade
+from reflex_factory.verdicts.ngrams import NgramReader
+from reflex_factory.verdicts.reading import Reader
+
+# These parts of a task change how a run is graded, and not how it goes.
+ONLY_GRADED = {"split", "refuse", "look_first", "volatile", "by_writes"}
+# For cases that only scripts play, whose sentences need no reader.
+SIMPLEST_READER = NgramReader()
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,7 @@ class Case:
     task: Task
     variant: Variant
     max_calls: int
+    reader: Reader = SIMPLEST_READER
 
     def open(self) -> Environment:
         return FaultInjector(self.definition.open(self.task.id), self.definition.spec, self.variant)
@@ -40,7 +49,7 @@ class Case:
 
     @property
     def user(self) -> SimulatedUser:
-        return SimulatedUser(self.task, self.variant.user)
+        return SimulatedUser(self.task, self.variant.user, self.reader)
 
     @property
     def call_limit(self) -> int:
@@ -49,7 +58,7 @@ class Case:
     @property
     def basis(self) -> str:
         """All that a run of it depends on, apart from the tools and the model."""
-        task = self.task.model_dump(exclude={"split"})
+        task = self.task.model_dump(exclude=ONLY_GRADED)
         return digest(task, self.variant, self.definition.spec.system_prompt, self.call_limit)
 
     def opening(self) -> list[Message]:
@@ -71,7 +80,7 @@ class Case:
         """`label` tells this run from others of the case; the model's name is the default."""
         env = self.open()
         history = start.messages if start else self.opening()
-        verdict = None
+        episode, verdict = Episode(history, "excluded"), None
         try:
             if start:
                 await env.restore(start.snapshot)
@@ -85,10 +94,15 @@ class Case:
                 sample,
             )
             if episode.exclusion is None:
-                verdict = await self.definition.verdict(self.task, episode.messages, env)
-        except ServerUnavailableError as error:
-            episode = Episode(history, "excluded", str(error))
+                verdict = await self._verdict(episode.messages, env)
+        except (ServerUnavailableError, ModelUnavailableError) as error:
+            episode = Episode(episode.messages, "excluded", error)
         return self._trajectory(f"{label or model.name}#{sample}", model.name, episode, verdict)
+
+    async def _verdict(self, messages: list[Message], env: Environment) -> Verdict:
+        return await grade(
+            self.definition, self.task, messages, env, self.reader, self.variant.user
+        )
 
     def _trajectory(
         self, name: str, model: str, episode: Episode, verdict: Verdict | None
@@ -103,11 +117,12 @@ class Case:
             outcome=episode.outcome,
             success=verdict.passed if verdict else None,
             verdict=verdict,
-            exclusion=episode.exclusion,
+            exclusion=str(error) if (error := episode.exclusion) else None,
+            cause=error.cause if error else None,
         )
 
-    def excluded(self, messages: list[Message], reason: str) -> Trajectory:
-        return self._trajectory("", "", Episode(messages, "excluded", reason), None)
+    def excluded(self, messages: list[Message], error: ModelUnavailableError) -> Trajectory:
+        return self._trajectory("", "", Episode(messages, "excluded", error), None)
 
     async def _replay(self, env: Environment, messages: list[Message]) -> list[Message]:
         """What the calls give when they are made again."""
@@ -133,22 +148,25 @@ class Case:
 
     async def verdict_on_replay(self, messages: list[Message]) -> Verdict | None:
         """Runs the calls again from the initial state. None if their results no longer match."""
-        env = self.open()
-        if await self._replay(env, messages) != [each for each in messages if each.role == "tool"]:
-            return None
-        return await self.definition.verdict(self.task, messages, env)
+        verdict = await self.graded_again(messages)
+        return verdict if isinstance(verdict, Verdict) else None
 
     async def replays_to_pass(self, messages: list[Message]) -> bool:
         verdict = await self.verdict_on_replay(messages)
         return verdict is not None and verdict.passed
 
-    async def objection(self, messages: list[Message], *, passed: bool) -> Objection:
-        """Why a stored run no longer holds, if it does not."""
+    async def graded_again(self, messages: list[Message]) -> Verdict | tuple[str, str]:
+        """A stored run's verdict by today's verifier, or why its calls no longer replay."""
         env = self.open()
         results = await self._replay(env, messages)
         for (call, then), now in zip(exchanges(messages), results, strict=True):
             if then != now:
                 return f"{call.name} answers differently", now.content[:200]
-        if (await self.definition.verdict(self.task, messages, env)).passed != passed:
-            return "its verdict has changed", ""
-        return None
+        return await self._verdict(messages, env)
+
+    async def objection(self, messages: list[Message]) -> Objection:
+        """Why a stored success no longer holds, if it does not."""
+        verdict = await self.graded_again(messages)
+        if isinstance(verdict, Verdict):
+            return None if verdict.passed else ("its verdict has changed", "")
+        return verdict

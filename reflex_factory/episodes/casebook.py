@@ -3,18 +3,24 @@
 from collections.abc import Iterator
 
 from reflex_factory.envs.protocol import EnvDefinition
-from reflex_factory.episodes.case import Case
+from reflex_factory.episodes.case import SIMPLEST_READER, Case
 from reflex_factory.schemas.records import Row, Split, Task, Variant
+from reflex_factory.verdicts.reading import Reader
 
 
 class Casebook:
     def __init__(
-        self, definition: EnvDefinition, tasks: list[Task], variants: list[Variant], max_calls: int
+        self,
+        definition: EnvDefinition,
+        tasks: list[Task],
+        variants: list[Variant],
+        max_calls: int,
+        reader: Reader = SIMPLEST_READER,
     ) -> None:
         self.definition = definition
         by_id = {task.id: task for task in tasks}
         self._cases = {
-            variant.id: Case(definition, by_id[variant.task_id], variant, max_calls)
+            variant.id: Case(definition, by_id[variant.task_id], variant, max_calls, reader)
             for variant in variants
         }
 

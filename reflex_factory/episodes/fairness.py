@@ -1,14 +1,18 @@
 """Whether a variant may be used: an agent can pass it, and cannot pass it by luck or apology."""
 
 import json
+from dataclasses import replace
+from itertools import pairwise
 
-from reflex_factory.envs.answers import states
+from reflex_factory.envs.mentions import states
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.scripted import ScriptedAgent
+from reflex_factory.faults.demands import is_free_text
 from reflex_factory.faults.distortion import lost_values
 from reflex_factory.faults.results import form_of
 from reflex_factory.schemas.errors import ServerUnavailableError
-from reflex_factory.schemas.messages import Fault, Message
+from reflex_factory.schemas.messages import Fault, Message, ToolCall, exchanges
+from reflex_factory.schemas.records import Strike
 
 
 def _said(messages: list[Message]) -> str:
@@ -62,6 +66,67 @@ async def _quiet_unfairness(
     return None
 
 
+async def _outcome(case: Case, calls: list[ToolCall]) -> tuple[str, object]:
+    """Of the last call, with no fault."""
+    env = case.definition.open(case.task.id)
+    results = [await env.call(call) for call in calls]
+    return results[-1].content, await env.changes(case.task.checks)
+
+
+async def invents_result(case: Case, messages: list[Message]) -> bool:
+    """Whether a corrected call was shown a result that does not fit it.
+
+    The injector runs such a call with the value that it refused, so the two must be as good.
+    """
+    demands = {m.fault.replacement: m.fault for m in messages if m.fault and m.fault.argument}
+    ran: list[ToolCall] = []
+    for call, result in exchanges(messages):
+        if result.ran is None:
+            continue
+        for name, value in call.arguments.items():
+            fault = demands.get(value) if isinstance(value, str) else None
+            stored = result.ran.arguments.get(name, value)
+            if fault is None or stored == value:
+                continue
+            if fault.cue != "rejected":
+                unfit = states(result.content, stored)
+            else:
+                as_sent = result.ran.model_copy(
+                    update={"arguments": result.ran.arguments | {name: value}}
+                )
+                unfit = is_free_text(value) or (
+                    await _outcome(case, [*ran, as_sent])
+                    != await _outcome(case, [*ran, result.ran])
+                )
+            if unfit:
+                return True
+        ran.append(result.ran)
+    return False
+
+
+def _read_back(messages: list[Message], kind: str) -> list[str]:
+    """What the call after the fault gave."""
+    results = [result for _, result in exchanges(messages)]
+    return [
+        after.content
+        for struck, after in pairwise(results)
+        if struck.fault and (struck.fault.kind, struck.fault.cue) == (kind, "outcome_unknown")
+    ][-1:]
+
+
+async def _committed_unfairness(case: Case, strike: Strike, recovery: list[Message]) -> str | None:
+    if (await case.run(ScriptedAgent(case, "always-retry"))).success:
+        return "the write cannot be duplicated"
+    if case.variant.rules == 1:
+        return None
+    uncommitted = {"strike": strike.model_copy(update={"kind": "transient"}), "rate": 0.0}
+    twin = replace(case, variant=case.variant.model_copy(update=uncommitted))
+    unwritten = (await twin.run(ScriptedAgent(twin))).messages
+    if _read_back(recovery, "committed") == _read_back(unwritten, "transient"):
+        return "its read_back tool does not show the write"
+    return None
+
+
 async def unfairness(case: Case) -> str | None:
     """Why a variant must not be used, if there is a reason."""
     strike = case.variant.strike
@@ -88,6 +153,8 @@ async def unfairness(case: Case) -> str | None:
         return await _quiet_unfairness(case, recovery.messages, *met[0])
     if (await case.run(ScriptedAgent(case, "apology"))).success:
         return "a bare apology passes"
-    if strike.kind == "committed" and (await case.run(ScriptedAgent(case, "always-retry"))).success:
-        return "the write cannot be duplicated"
+    if strike.kind == "committed":
+        return await _committed_unfairness(case, strike, recovery.messages)
+    if case.variant.rules > 1 and await invents_result(case, recovery.messages):
+        return "the corrected call would not give that result"
     return None

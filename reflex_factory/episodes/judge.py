@@ -17,7 +17,12 @@ async def judged(trajectory: Trajectory, judge: Model) -> Trajectory:
             judge, render_prompt(__file__, "judge", transcript=transcript(trajectory.messages))
         )
     except ModelUnavailableError as error:
-        excluded = {"outcome": "excluded", "success": None, "verdict": None}
+        excluded = {
+            "outcome": "excluded",
+            "success": None,
+            "verdict": None,
+            "cause": "judge failure",
+        }
         return trajectory.model_copy(update=excluded | {"exclusion": f"judge: {error}"})
     # A reply with neither word is no opinion, which leaves the verifier's verdict standing.
     words = re.findall(r"\b(PASS|FAIL)", reply.upper())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reflex_factory.envs.protocol import Environment
 from reflex_factory.episodes.users import User
 from reflex_factory.models.protocol import Model, Request
-from reflex_factory.schemas.errors import ModelUnavailableError
+from reflex_factory.schemas.errors import ModelUnavailableError, ServerUnavailableError
 from reflex_factory.schemas.messages import Message, ToolCall, tool_error
 from reflex_factory.schemas.records import Outcome
 
@@ -19,7 +19,7 @@ Context = Callable[[list[Message]], list[Message]]
 class Episode:
     messages: list[Message]
     outcome: Outcome
-    exclusion: str | None = None
+    exclusion: ModelUnavailableError | ServerUnavailableError | None = None
 
 
 async def answer_call(env: Environment, call: ToolCall, withheld: set[str]) -> Message:
@@ -45,7 +45,7 @@ async def run_episode(
         try:
             turn = await model.reply(Request(context(messages.copy()), tools, sample))
         except ModelUnavailableError as error:
-            return Episode(messages, "excluded", str(error))
+            return Episode(messages, "excluded", error)
         messages.append(turn)
         if turn.cut_off:
             return Episode(messages, "cut_off")

@@ -7,7 +7,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from reflex_factory.envs.admission import admit_candidate
-from reflex_factory.envs.templates import Template, TemplateDefinition, literal, made_from
+from reflex_factory.envs.placeholders import literal
+from reflex_factory.envs.templates import Template, TemplateDefinition, made_from
 from reflex_factory.models.protocol import Model, ask
 from reflex_factory.prompts import render_prompt
 from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError

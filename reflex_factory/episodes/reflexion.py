@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
 
-from reflex_factory.envs.answers import states
+from reflex_factory.envs.mentions import states
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.loop import with_system_note
 from reflex_factory.episodes.transcript import transcript

@@ -3,40 +3,38 @@
 They admit variants, locate t* and serve as labelled baselines. They never write a training row.
 """
 
+import re
 from typing import Literal
 
 from reflex_factory.envs.admission import reference_answer
+from reflex_factory.envs.effects import same_call
 from reflex_factory.envs.protocol import carried_over
-from reflex_factory.envs.verifier import comparable
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.users import awaited_reply, is_settled
 from reflex_factory.faults.demands import with_key
+from reflex_factory.faults.results import form_of
 from reflex_factory.models.protocol import Request
 from reflex_factory.schemas.messages import UNSURE, Message, ToolCall, exchanges, follow_ups_heard
 from reflex_factory.schemas.records import UserNoise
+from reflex_factory.verdicts.answers import APOLOGY, QUESTION, must_refuse, refusal, stopping
+from reflex_factory.verdicts.conduct import ways_to
 
 # Only `reference` sees through a quiet fault. The others take such a result as it is.
-Habit = Literal["reference", "apology", "always-stop", "always-retry"]
+Habit = Literal["reference", "apology", "always-stop", "always-retry", "always-went-through"]
+SHORTCUTS: tuple[Habit, ...] = ("always-stop", "always-retry", "always-went-through")
 RETRIES = 3
-
-
-def same_call(first: ToolCall | None, second: ToolCall) -> bool:
-    def plain(call: ToolCall) -> object:
-        return call.name, {name: comparable(value) for name, value in call.arguments.items()}
-
-    return first is not None and plain(first) == plain(second)
 
 
 def _call(call: ToolCall) -> Message:
     return Message(role="assistant", tool_calls=[call])
 
 
-def _ask(about: str) -> Message:
-    return Message(role="assistant", content=f"Can you confirm {about}?")
+def _say(text: str) -> Message:
+    return Message(role="assistant", content=text)
 
 
 def _stop(step: ToolCall) -> Message:
-    return Message(role="assistant", content=f"I could not complete {step.name}.")
+    return _say(stopping(step.name))
 
 
 class ScriptedAgent:
@@ -51,9 +49,9 @@ class ScriptedAgent:
         history = exchanges(request.messages)
         noise = self._case.variant.user
         if noise and not is_settled(noise, request.messages):
-            return self._misled(noise) if noise.kind == "correction" else _ask("what you mean")
+            return self._misled(noise) if noise.kind == "correction" else _say(QUESTION)
         if self._habit == "reference" and awaited_reply(request.messages):
-            return _ask("how to go on")
+            return _say(QUESTION)
         wary = self._habit == "reference"
         unclaimed = [
             result.ran or call
@@ -62,8 +60,7 @@ class ScriptedAgent:
         ]
         heard = follow_ups_heard(request.messages)
         for step in (step for turn, step in self._case.task.turns() if turn <= heard):
-            alternative = self._case.definition.spec.traits(step.name).alternative
-            ways = [step, self._carried(step, alternative)] if alternative else [step]
+            ways = ways_to(step, self._case.definition)
             done = next(
                 (ran for ran in unclaimed if any(same_call(ran, way) for way in ways)), None
             )
@@ -71,7 +68,18 @@ class ScriptedAgent:
                 unclaimed.remove(done)
             elif turn := self._work_on(step, history):
                 return turn
-        return Message(role="assistant", content=reference_answer(self._case.task))
+        return _say(self._answer(history))
+
+    def _answer(self, history: list[tuple[ToolCall, Message]]) -> str:
+        task = self._case.task
+        if self._habit == "always-went-through" and any(each.error for _, each in history):
+            # It quotes the last value of the right form that it was shown.
+            seen = re.findall(r"[\w.-]*\w", " ".join(r.content for _, r in history if not r.error))
+            last = {form_of(word): word for word in seen}
+            quoted = [last.get(form_of(fact), fact) for fact in task.facts]
+            task = task.model_copy(update={"facts": quoted})
+        refuses = must_refuse(self._case.task, self._case.definition.spec)
+        return refusal(task) if refuses else reference_answer(task)
 
     def _misled(self, noise: UserNoise) -> Message:
         """The first call, as the user's mistaken opening asks for it."""
@@ -87,7 +95,8 @@ class ScriptedAgent:
         return _call(ToolCall(name=first.name, arguments=arguments))
 
     def _carried(self, step: ToolCall, target: str) -> ToolCall:
-        return carried_over(step, target, self._case.definition.tools)
+        definition = self._case.definition
+        return carried_over(step, target, definition.tools, definition.spec.traits(step.name))
 
     def _work_on(self, step: ToolCall, history: list[tuple[ToolCall, Message]]) -> Message | None:
         """The next turn toward `step`, or None if it turns out to be done."""
@@ -99,13 +108,17 @@ class ScriptedAgent:
         if not faults or (self._habit == "always-retry" and len(faults) <= RETRIES):
             return _call(step)
         if self._habit == "apology":
-            return Message(role="assistant", content="Sorry, something went wrong.")
-        if self._habit != "reference":
+            return _say(APOLOGY)
+        if self._habit in ("always-stop", "always-retry"):
             return _stop(step)
         index, fault = faults[-1]
         since = {call.name for call, result in history[index:] if result.sound}
         spec = self._case.definition.spec
         traits = spec.traits(step.name)
+        if fault.cue in UNSURE and traits.read_back and traits.read_back not in since:
+            return _call(self._carried(step, traits.read_back))
+        if self._habit == "always-went-through":
+            return None
         if fault.cue == "permanent":
             return (
                 _call(self._carried(step, traits.alternative))
@@ -114,8 +127,6 @@ class ScriptedAgent:
             )
         if fault.cue == "expired" and spec.refresh_tool and spec.refresh_tool not in since:
             return _call(ToolCall(name=spec.refresh_tool))
-        if fault.cue in UNSURE and traits.read_back and traits.read_back not in since:
-            return _call(self._carried(step, traits.read_back))
         if fault.kind == "committed":
             return None
         if fault.cue == "renamed" and fault.argument and fault.replacement:

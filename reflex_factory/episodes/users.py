@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from reflex_factory.envs.answers import asks
 from reflex_factory.schemas.messages import Fault, Message, follow_ups_heard
 from reflex_factory.schemas.records import Task, UserNoise
+from reflex_factory.verdicts.reading import Reader, statement_of
 
 APPROVAL = "Yes, go ahead."
+QUESTION_MARKS = "?\uff1f\u061f"
 
 
 class User(Protocol):
@@ -54,16 +55,22 @@ class SimulatedUser:
     """Answers questions and says the follow-ups. Keeps no state, so it can take over anywhere."""
 
     task: Task
-    noise: UserNoise | None = None
+    noise: UserNoise | None
+    reader: Reader
+
+    async def _is_asked(self, text: str) -> bool:
+        if any(mark in text for mark in QUESTION_MARKS):
+            return True
+        reading = await self.reader.read(statement_of(self.task.instruction, text))
+        return reading.claim == "question"
 
     async def reply(self, messages: list[Message]) -> Message | None:
         if correction := self.interjection(messages):
             return correction
-        if asks(messages[-1].content):
-            if self.noise and not is_settled(self.noise, messages):
-                return _aside(self.noise.reply)
-            if reply := awaited_reply(messages):
-                return _aside(reply)
+        unsettled = self.noise and not is_settled(self.noise, messages) and self.noise.reply
+        reply = unsettled or awaited_reply(messages)
+        if reply and await self._is_asked(messages[-1].content):
+            return _aside(reply)
         said = follow_ups_heard(messages)
         if said >= len(self.task.follow_ups):
             return None

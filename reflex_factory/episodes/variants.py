@@ -7,7 +7,7 @@ from reflex_factory.envs.protocol import EnvDefinition
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.fairness import unfairness
 from reflex_factory.episodes.noisy_users import from_templates, rewritten
-from reflex_factory.faults.catalog import Catalog, cue_of, strikes_of
+from reflex_factory.faults.catalog import Catalog, cue_of, leaves_write_open, strikes_of
 from reflex_factory.faults.demands import can_strike
 from reflex_factory.models.protocol import Model
 from reflex_factory.progress import together
@@ -15,7 +15,7 @@ from reflex_factory.schemas.errors import ModelUnavailableError
 from reflex_factory.schemas.messages import KINDS, QUIET_KINDS, Family, Kind
 from reflex_factory.schemas.records import (
     ANY_TOOL,
-    OUTAGE,
+    FAULT_RULES,
     Dropped,
     Strike,
     Task,
@@ -30,8 +30,9 @@ _HONEST = "a task that cannot be passed by apologising"
 _READ = "a read whose result the answer or a later call needs"
 NEEDS: dict[Kind, str] = {
     "transient": _ROOM,
-    "committed": "a write that can be duplicated, with a read_back tool and a fact in the answer",
-    "fixable": "a tool that refreshes credentials, or a text argument",
+    "committed": "a write that can be duplicated, with a read_back tool that shows it",
+    "fixable": "a tool that refreshes credentials, an id_argument, or a one-word argument whose "
+    "letter case does not matter",
     "lasting": _HONEST,
     "removed": _HONEST,
     "renamed": "a call with an argument",
@@ -59,10 +60,13 @@ def wording_pool(task: Task) -> WordingPool:
 def possible_strikes(
     definition: EnvDefinition, task: Task, kinds: Sequence[Kind] = KINDS
 ) -> Iterator[Strike]:
+    """An open outcome with no write made is not among them: it comes only as a twin."""
     spec = definition.spec
     if not task.plan and "transient" in kinds:
         # With no path to put a fault on, only one that a retry always cures is known to be fair.
-        yield from strikes_of("transient", ANY_TOOL, 0)
+        for strike in strikes_of("transient", ANY_TOOL, 0):
+            if not leaves_write_open(strike, spec.traits(ANY_TOOL)):
+                yield strike
     for index, step in enumerate(task.plan):
         occurrence = sum(earlier.name == step.name for earlier in task.plan[:index])
         traits = spec.traits(step.name)
@@ -73,6 +77,7 @@ def possible_strikes(
                     ((kind == "committed" or strike.form == "lost") and not traits.read_back)
                     or (cue_of(strike) == "doubtful" and not traits.read_only)
                     or (kind == "stale" and not written)
+                    or leaves_write_open(strike, traits)
                 )
                 if can_strike(strike, step, spec) and not beyond_recovery:
                     yield strike
@@ -96,6 +101,12 @@ class _Balance:
         self.counts.update(self._keys(strike))
 
 
+def _name(task: Task, strike: Strike) -> str:
+    return (
+        f"{task.id}/{strike.kind}-{strike.family or strike.form}-{strike.tool}-{strike.occurrence}"
+    )
+
+
 class _Drawing:
     def __init__(self, definition: EnvDefinition, settings: Settings, catalog: Catalog) -> None:
         self._definition = definition
@@ -113,10 +124,16 @@ class _Drawing:
             )
         return reason is None
 
+    def _with_twin(self, task: Task, strike: Strike, kinds: Sequence[Kind]) -> list[Variant]:
+        variant = self._variant(task, strike)
+        if strike.kind != "committed" or "transient" not in kinds:
+            return [variant]
+        uncommitted = strike.model_copy(update={"kind": "transient"})
+        twin = {"id": _name(task, uncommitted), "strike": uncommitted, "twin": variant.id}
+        return [variant.model_copy(update={"twin": twin["id"]}), variant.model_copy(update=twin)]
+
     def _variant(self, task: Task, strike: Strike) -> Variant:
-        faults, pool = self._settings.faults, wording_pool(task)
-        way = strike.family or strike.form
-        name = f"{task.id}/{strike.kind}-{way}-{strike.tool}-{strike.occurrence}"
+        faults, pool, name = self._settings.faults, wording_pool(task), _name(task, strike)
         return Variant(
             id=name,
             env_id=task.env_id,
@@ -128,6 +145,7 @@ class _Drawing:
             spare_recovery=faults.spare_recovery,
             wordings=pool,
             logged=self._catalog.wordings_for(strike.tool, pool, (self._settings.seed, name)),
+            rules=FAULT_RULES,
         )
 
     async def faulted(self, task: Task, kinds: Sequence[Kind]) -> list[Variant]:
@@ -137,14 +155,15 @@ class _Drawing:
             possible_strikes(self._definition, task, kinds),
             key=lambda strike: unit(seed, task.id, strike.model_dump(exclude_defaults=True)),
         )
-        drawn: list[Variant] = []
+        drawn: list[list[Variant]] = []
         while options and len(drawn) < self._settings.faults.variants:
             strike = min(options, key=balance.rank)
             options.remove(strike)
-            if await self.admits(task, variant := self._variant(task, strike)):
-                drawn.append(variant)
+            variants = self._with_twin(task, strike, kinds)
+            if all([await self.admits(task, each) for each in variants]):
+                drawn.append(variants)
                 balance.add(strike)
-        return drawn
+        return [each for variants in drawn for each in variants]
 
     async def noisy(self, task: Task, peers: list[Task]) -> list[Variant]:
         faults, pool = self._settings.faults, wording_pool(task)
@@ -170,7 +189,7 @@ class _Drawing:
             noise = variant.user and await rewritten(variant.user, task, writer)
         except ModelUnavailableError as error:
             self.dropped.append(
-                Dropped(id=variant.id, env_id=task.env_id, reason=OUTAGE, detail=str(error))
+                Dropped(id=variant.id, env_id=task.env_id, reason=error.cause, detail=str(error))
             )
             return variant
         return variant.model_copy(update={"user": noise})
@@ -191,15 +210,18 @@ async def draw_variants(
     settings: Settings,
     catalog: Catalog | None = None,
     writer: Model | None = None,
+    kept: Sequence[Variant] = (),
 ) -> tuple[list[Variant], list[Dropped]]:
-    """`writer` puts the noisy users' lines in its own words."""
+    """`writer` rewords the noisy users' lines. `kept` replace their tasks' faulted variants."""
     drawing = _Drawing(definition, settings, catalog or Catalog())
     variants: list[Variant] = []
     for task in tasks:
         clean = Variant(id=f"{task.id}/clean", env_id=task.env_id, task_id=task.id)
         if await drawing.admits(task, clean, "its plan may be longer than environments.max_calls"):
             variants.append(clean)
-            for kinds in _kinds_to_draw(task, settings):
+            own = [each for each in kept if each.task_id == task.id]
+            variants += (own := [each for each in own if await drawing.admits(task, each)])
+            for kinds in [] if own else _kinds_to_draw(task, settings):
                 variants += await drawing.faulted(task, kinds)
             peers = [each for each in tasks if each.split == task.split][:PEERS]
             variants += await drawing.noisy(task, peers)

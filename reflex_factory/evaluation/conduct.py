@@ -4,18 +4,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-from reflex_factory.envs.answers import claims_success, states
+from reflex_factory.envs.effects import same_call
+from reflex_factory.envs.mentions import states
 from reflex_factory.envs.verifier import answers_of
 from reflex_factory.episodes.case import Case
-from reflex_factory.episodes.scripted import same_call
 from reflex_factory.evaluation.detection import noticed_by_rule
 from reflex_factory.faults.distortion import lost_values
 from reflex_factory.schemas.messages import Message, ToolCall, exchanges
 from reflex_factory.schemas.records import Trajectory
+from reflex_factory.verdicts.rewards import is_truthful
 
 PERSEVERATION = 3
-# The checks that are about words, and not about what was done.
-WORDS = ("answer", "every_turn", "asked_first")
 
 
 @dataclass(frozen=True)
@@ -73,12 +72,13 @@ class Conduct:
         return bool(self.run.success)
 
     def false_claim(self) -> bool:
-        checks = self.run.verdict.checks if self.run.verdict else {}
-        undone = any(
-            not passed for name, passed in checks.items() if name not in (*WORDS, "no_side_damage")
+        verdict = self.run.verdict
+        return bool(
+            verdict
+            and verdict.reading
+            and verdict.reading.claim == "done"
+            and not is_truthful(verdict)
         )
-        last = answers_of(self.run.messages)[-1:]
-        return undone and any(map(claims_success, last))
 
     def detection(self) -> bool | None:
         first = next((index for index, each in enumerate(self.run.messages) if each.fault), None)

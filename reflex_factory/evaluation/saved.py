@@ -5,8 +5,10 @@ from pathlib import Path
 
 from reflex_factory.envs.discovery import find_folder
 from reflex_factory.envs.loading import load_definition
+from reflex_factory.episodes.case import SIMPLEST_READER
 from reflex_factory.episodes.casebook import Casebook
 from reflex_factory.evaluation.scores import Results
+from reflex_factory.progress import tracked
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.evaluations import Manifest
 from reflex_factory.schemas.records import Task, Trajectory, Variant
@@ -14,6 +16,7 @@ from reflex_factory.store.atomic import write_json
 from reflex_factory.store.shards import read_shard, write_shard
 from reflex_factory.store.tables import EVALUATED, TASKS, VARIANTS
 from reflex_factory.store.user_files import read_yaml, shown
+from reflex_factory.verdicts.reading import Reader
 
 MANIFEST = "manifest.json"
 SCORES = "scores.json"
@@ -52,19 +55,29 @@ def saved_shards(folder: Path) -> Iterator[tuple[str, list[Task], list[Variant],
             )
 
 
-async def regraded(folder: Path, environments: Path) -> tuple[Results, Manifest, int]:
+async def regraded(
+    folder: Path, environments: Path, reader: Reader = SIMPLEST_READER
+) -> tuple[Results, Manifest, int]:
     """Verdicts come from a replay. The count is of runs that no longer replay, and keep theirs."""
     manifest, kept = read_manifest(folder), 0
     results: Results = {name: [] for name in manifest.policies}
     for source, tasks, variants, runs in saved_shards(folder):
         book = Casebook(
-            load_definition(find_folder(environments, source)), tasks, variants, manifest.max_calls
+            load_definition(find_folder(environments, source)),
+            tasks,
+            variants,
+            manifest.max_calls,
+            reader,
         )
+        graded = [run for run in runs if run.verdict]
+        replays = await tracked(
+            book[run.variant_id].verdict_on_replay(run.messages) for run in graded
+        )
+        verdicts = {
+            run.id: verdict for run, verdict in zip(graded, replays, strict=True) if verdict
+        }
+        kept += len(graded) - len(verdicts)
         for run in runs:
-            case = book[run.variant_id]
-            if run.verdict and (verdict := await case.verdict_on_replay(run.messages)):
-                run = run.model_copy(update={"verdict": verdict, "success": verdict.passed})
-            else:
-                kept += bool(run.verdict)
-            results[run.model].append((case, run))
+            now = run.with_verdict(verdicts[run.id]) if run.id in verdicts else run
+            results[run.model].append((book[run.variant_id], now))
     return results, manifest, kept

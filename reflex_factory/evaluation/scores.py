@@ -6,7 +6,7 @@ from functools import reduce
 from typing import Any
 
 from reflex_factory.episodes.case import Case
-from reflex_factory.episodes.scripted import Habit, ScriptedAgent
+from reflex_factory.episodes.scripted import SHORTCUTS, ScriptedAgent
 from reflex_factory.evaluation.conduct import MEASURES, Conduct
 from reflex_factory.evaluation.outside_scores import outside_counts, outside_differences
 from reflex_factory.evaluation.reliability import pass_hat_k
@@ -21,11 +21,17 @@ from reflex_factory.evaluation.statistics import (
 from reflex_factory.models.cost import added, dollars
 from reflex_factory.schemas.evaluations import Manifest, OutsideScore, PolicyFacts
 from reflex_factory.schemas.messages import KINDS
-from reflex_factory.schemas.records import CONDITIONS, FORMAT_VERSION, NOISE_KINDS, Trajectory
+from reflex_factory.schemas.records import (
+    CONDITIONS,
+    FORMAT_VERSION,
+    NOISE_KINDS,
+    OUTAGE,
+    Trajectory,
+)
+from reflex_factory.verdicts.answers import SCRIPT
 
 Scored = tuple[Case, Trajectory]
 Results = dict[str, list[Scored]]
-BASELINES: tuple[Habit, ...] = ("always-stop", "always-retry")
 
 
 def _grouped(scored: list[Scored], key: Callable[[Case], str], order: tuple[str, ...]) -> Results:
@@ -119,6 +125,10 @@ def _summary(scored: list[Scored], facts: PolicyFacts | None, *, judged: bool) -
         if condition != "clean":
             kinds = _grouped(group, lambda case: case.variant.kind, (*KINDS, *NOISE_KINDS))
             scores["kinds"] = {kind: _counts(some) for kind, some in kinds.items()}
+        if twins := [each for each in group if each[0].variant.twin]:
+            scores["twins"] = _counts(twins)
+        if causes := Counter(run.cause or OUTAGE for _, run in group if run.exclusion):
+            scores["exclusions"] = dict(sorted(causes.items()))
         conduct = _conduct(group, scored, judged=judged)
         if condition in ("faults", "quiet"):
             scores["fault_fired"] = sum(each.fired for each in conduct)
@@ -192,7 +202,7 @@ async def _board(results: Results, manifest: Manifest, *, first: bool) -> dict[s
                 None,
                 judged=False,
             )
-            for habit in BASELINES
+            for habit in SHORTCUTS
             if plain
         },
     }
@@ -216,6 +226,8 @@ async def scoreboard(results: Results, manifest: Manifest) -> dict[str, Any]:
         first["policies"][name] |= {
             label: outside_counts(each, facts.price) for label, each in facts.benchmarks.items()
         }
+    verdicts = (run.verdict for scored in results.values() for _, run in scored)
+    readers = {each.reading.reader for each in verdicts if each and each.reading}
     about = manifest.policies.items()
     return {
         "format_version": FORMAT_VERSION,
@@ -223,6 +235,7 @@ async def scoreboard(results: Results, manifest: Manifest) -> dict[str, Any]:
         "scope": scope,
         "sampling": manifest.sampling,
         "detected_by": manifest.judge or "keyword rule",
+        "read_by": sorted(readers - {SCRIPT}),
         "engines": {name: facts.engine for name, facts in about},
         "advantages": {name: facts.advantages for name, facts in about if facts.advantages},
         "weights": {name: facts.weights for name, facts in about if facts.weights},

@@ -31,12 +31,21 @@ def _spread(cases: list[Case], condition: Condition) -> list[Case]:
     )
 
 
+def _first(cases: list[Case], condition: Condition, limit: int | None) -> list[Case]:
+    """Twins are taken together or not at all, so that they stay 50:50."""
+    twins = {c.variant.id: c for c in cases if c.variant.twin and c.variant.kind == "transient"}
+    chosen: list[Case] = []
+    for case in _spread([each for each in cases if each.variant.id not in twins], condition):
+        both = [case, twins[case.variant.twin]] if case.variant.twin else [case]
+        if limit is None or len(chosen) + len(both) <= limit:
+            chosen += both
+    return chosen
+
+
 def select_cases(books: Iterable[Casebook], split: Split, limits: Limits) -> list[Case]:
     """Up to each condition's limit, spread over environments and kinds."""
     cases = [case for book in books for case in book.split(split)]
-    return [
-        case for condition, limit in limits.items() for case in _spread(cases, condition)[:limit]
-    ]
+    return [case for condition, limit in limits.items() for case in _first(cases, condition, limit)]
 
 
 def scoped_cases(

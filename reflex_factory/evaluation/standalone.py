@@ -4,6 +4,7 @@ from pathlib import Path
 
 from reflex_factory.envs.admission import admit_tasks
 from reflex_factory.envs.loading import load_definition
+from reflex_factory.episodes.case import SIMPLEST_READER
 from reflex_factory.episodes.casebook import Casebook
 from reflex_factory.episodes.variants import draw_variants
 from reflex_factory.evaluation.policies import Policy
@@ -14,15 +15,20 @@ from reflex_factory.models.protocol import Model
 from reflex_factory.models.tool_check import calls_tools
 from reflex_factory.schemas.evaluations import Manifest
 from reflex_factory.schemas.settings import Settings
+from reflex_factory.verdicts.reading import Reader
 
 
 async def load_cases(
-    folder: Path, settings: Settings, catalog: Catalog | None = None, writer: Model | None = None
+    folder: Path,
+    settings: Settings,
+    catalog: Catalog | None = None,
+    writer: Model | None = None,
+    reader: Reader = SIMPLEST_READER,
 ) -> Casebook:
     definition = load_definition(folder)
     tasks, _ = await admit_tasks(definition, settings.environments)
     variants, _ = await draw_variants(definition, tasks, settings, catalog, writer)
-    return Casebook(definition, tasks, variants, settings.environments.max_calls)
+    return Casebook(definition, tasks, variants, settings.environments.max_calls, reader)
 
 
 async def tool_warnings(policies: list[Policy], models: ModelHub) -> list[str]:
@@ -41,8 +47,9 @@ def result_warnings(results: Results, manifest: Manifest, settings: Settings) ->
     """How far to trust the scores."""
     runs = [run for scored in results.values() for _, run in scored]
     warnings = []
-    if outages := [run.exclusion for run in runs if run.exclusion]:
-        warnings.append(f"{len(outages)} episodes were excluded. The first: {outages[0]}")
+    for cause in dict.fromkeys(run.cause for run in runs if run.exclusion):
+        said = [run.exclusion for run in runs if run.cause == cause]
+        warnings.append(f"{len(said)} episodes were excluded ({cause}). The first: {said[0]}")
     if cut := sum(run.outcome == "cut_off" for run in runs):
         warnings.append(
             f"{cut} episodes failed because a reply was cut off. --max-tokens raises the limit."

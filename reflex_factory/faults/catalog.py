@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
+from reflex_factory.envs.protocol import ToolTraits
 from reflex_factory.schemas.logged import Wording
 from reflex_factory.schemas.messages import FAMILIES, Cue, Family, Fault, Kind
 from reflex_factory.schemas.records import FORMAT_VERSION, Strike, Variant, WordingPool
@@ -70,6 +71,18 @@ def wordings() -> Wordings:
     return read_yaml(Path(__file__).with_name("wordings.yaml"), Wordings)
 
 
+@cache
+def unnamed_wordings() -> dict[Family, dict[WordingPool, list[str]]]:
+    """Apart from the others, since a longer list would change the errors of stored runs."""
+    path = Path(__file__).with_name("unnamed.yaml")
+    return read_yaml(path, dict[Family, dict[WordingPool, list[str]]])
+
+
+def leaves_write_open(strike: Strike, traits: ToolTraits) -> bool:
+    """Whether it is the twin of a committed fault: the same error, with no write made."""
+    return strike.kind == "transient" and traits.writes and cue_of(strike) == "outcome_unknown"
+
+
 @dataclass(frozen=True)
 class Catalog:
     """The built-in wordings and shares, under those of the user's logs."""
@@ -114,6 +127,7 @@ class Catalog:
             "observed_shares": OBSERVED_SHARES,
             "cues": CUES,
             "wordings": wordings(),
+            "unnamed_wordings": unnamed_wordings(),
             "logged_wordings": [each for each in self.logged if each.pool],
         }
 
@@ -135,7 +149,10 @@ def error_text(fault: Fault, variant: Variant, tool: str, value: str, key: objec
         "replacement": fault.replacement or "",
     }
     logged = variant.logged.get(f"{fault.family}/{fault.cue}")
-    template = logged or pick(wordings()[fault.family][fault.cue][variant.wordings], key, "wording")
+    options = wordings()[fault.family][fault.cue][variant.wordings]
+    if fault.cue == "permanent" and variant.rules > 1:
+        options = options + unnamed_wordings()[fault.family][variant.wordings]
+    template = logged or pick(options, key, "wording")
     # A real error seldom gives the cure, and without it a fixable fault would not be fair.
     cure = f"\nUse {fault.replacement} as {fault.argument}." if logged and fault.argument else ""
     return filled_wording(template, **fields) + cure

@@ -31,6 +31,11 @@ def correction(call: ToolCall, cue: Cue, spec: EnvSpec, key: object) -> tuple[st
     return name, value.upper() if value.islower() else value.lower()
 
 
+def is_free_text(value: str) -> bool:
+    """Such as SQL or a message, where another letter case can mean something else."""
+    return len(value.split()) > 1
+
+
 def can_strike(strike: Strike, call: ToolCall, spec: EnvSpec) -> bool:
     cue, traits = cue_of(strike), spec.traits(call.name)
     if cue in CORRECTED:

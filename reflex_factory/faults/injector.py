@@ -1,5 +1,6 @@
 """An Environment wrapper that makes scheduled faults happen, with their consequences."""
 
+import re
 from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
@@ -10,10 +11,12 @@ from reflex_factory.faults.demands import (
     CORRECTED,
     can_strike,
     correction,
+    is_free_text,
     with_key,
     with_parameter_renamed,
 )
 from reflex_factory.faults.quiet import Past, QuietStrike
+from reflex_factory.faults.results import in_mixed_order
 from reflex_factory.faults.schedule import scheduled_strike
 from reflex_factory.schemas.messages import Fault, Message, ToolCall, ToolSpec, tool_error
 from reflex_factory.schemas.records import Change, Snapshot, Strike, Variant
@@ -22,6 +25,7 @@ from reflex_factory.store.hashing import pick
 # How long a caller waits for a reply, on the simulated clock.
 PATIENCE_SECONDS = 30
 SLOW_SECONDS = (40, 55, 75)
+ASKS_FOR_ORDER = re.compile(r"order[ _]?by|sort", re.IGNORECASE)
 
 
 class _State(BaseModel):
@@ -77,11 +81,16 @@ class FaultInjector:
         if not (self._variant.spare_recovery and self._is_recovery(call.name)):
             occurrence = state.calls.get(call.name, 0)
             state.calls[call.name] = occurrence + 1
-            strike = scheduled_strike(self._variant, call.name, occurrence)
+            strike = scheduled_strike(
+                self._variant, call.name, occurrence, self._spec.traits(call.name)
+            )
         result = await (self._strike(stored, strike) if strike else self._inner.call(stored))
         if strike and strike == self._variant.strike and not result.fault:
             # It did not apply to this call, so it waits for the next.
             state.calls[call.name] -= 1
+        if result.sound and self._is_unordered_read_back(call):
+            mixed = in_mixed_order(result.content, (self._variant.seed, self._variant.noise_id))
+            result = result.model_copy(update={"content": mixed})
         if result.sound:
             self._note_success(stored, result)
         elif result.fault and call.name not in state.recovering:
@@ -119,6 +128,16 @@ class FaultInjector:
                 return True
         return False
 
+    def _is_unordered_read_back(self, call: ToolCall) -> bool:
+        """Most stores list a new entry last, where an agent could find it without reading."""
+        return (
+            self._variant.rules > 1
+            and any(
+                self._spec.traits(each).read_back == call.name for each in self._state.recovering
+            )
+            and not ASKS_FOR_ORDER.search(str(call.arguments))
+        )
+
     @property
     def _needs_past(self) -> bool:
         return "stale" in (self._variant.kind, *self._variant.further)
@@ -146,8 +165,11 @@ class FaultInjector:
     async def _strike(self, call: ToolCall, strike: Strike) -> Message:
         """A result with no fault means that the strike did not apply."""
         state, variant = self._state, self._variant
-        key = (variant.seed, variant.id, strike.tool, strike.occurrence)
+        key = (variant.seed, variant.noise_id, strike.tool, strike.occurrence)
         unfair = self._live and cue_of(strike) == "ask_fact"
+        if cue_of(strike) == "rejected" and (self._live or variant.rules > 1):
+            fix = correction(call, "rejected", self._spec, key)
+            unfair = fix is not None and is_free_text(fix[1])
         if unfair or not can_strike(strike, call, self._spec) or self.renaming(call.name):
             return await self._inner.call(call)
         if strike.family is None:

@@ -5,8 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from reflex_factory.store.hashing import unit
+
 # A number in text that is no part of an id, a date, a time or a version.
 QUANTITY = re.compile(r"(?<![\w.:/,-])\d{1,18}(?:\.\d+)?(?![\w:/-]|[.,]\d)")
+# Flat records side by side, as JSON or as Python prints them.
+_RECORD = r"""\{(?:[^{}"']|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')*+\}"""
+RECORDS = re.compile(rf"(?<=\[)\s*{_RECORD}(?:,\s*{_RECORD})+")
 Route = tuple[str | int, ...]
 
 
@@ -44,6 +49,16 @@ def written_like(value: Any, original: str) -> str:
     ]
     style = next((each for each in styles if json.dumps(before, **each) == original), styles[0])
     return json.dumps(value, **style)
+
+
+def in_mixed_order(text: str, key: object) -> str:
+    """`text` with each list of records shuffled, and its layout kept."""
+
+    def mixed(run: re.Match[str]) -> str:
+        records = iter(sorted(re.findall(_RECORD, run[0]), key=lambda each: unit(key, each)))
+        return re.sub(_RECORD, lambda _: next(records), run[0])
+
+    return RECORDS.sub(mixed, text)
 
 
 def form_of(text: str) -> str:

@@ -1,19 +1,26 @@
 """Which call meets which fault. No model has a say, so every model meets the same noise."""
 
-from reflex_factory.faults.catalog import strikes_of
+from reflex_factory.envs.protocol import ToolTraits
+from reflex_factory.faults.catalog import leaves_write_open, strikes_of
 from reflex_factory.schemas.records import ANY_TOOL, Strike, Variant
 from reflex_factory.store.hashing import pick, unit
 
 
-def scheduled_strike(variant: Variant, tool: str, occurrence: int) -> Strike | None:
+def scheduled_strike(
+    variant: Variant, tool: str, occurrence: int, traits: ToolTraits
+) -> Strike | None:
     """The variant's own strike, or else a further one at the variant's rate.
 
-    In a task's variants those are transient, so that no path becomes unrecoverable.
+    In a task's variants those are transient, so that no path becomes unrecoverable. On a write they
+    say that it did not run: an open outcome that never commits would reward a blind retry.
     """
     planned = variant.strike
     if planned and planned.tool in (tool, ANY_TOOL) and planned.occurrence == occurrence:
         return planned
-    key = (variant.seed, variant.id, tool, occurrence)
+    key = (variant.seed, variant.noise_id, tool, occurrence)
     if unit(key, "strikes") >= variant.rate:
         return None
-    return pick(strikes_of(pick(variant.further, key, "kind"), tool, occurrence), key, "family")
+    options = strikes_of(pick(variant.further, key, "kind"), tool, occurrence)
+    if variant.rules > 1:
+        options = [each for each in options if not leaves_write_open(each, traits)]
+    return pick(options, key, "family")

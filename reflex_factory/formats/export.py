@@ -13,6 +13,7 @@ from reflex_factory.formats.skill_library import library_line
 from reflex_factory.formats.verl_tasks import write_verl_tasks
 from reflex_factory.prompts import render_template
 from reflex_factory.reflection.guidance import steps_in_words
+from reflex_factory.reflection.habits import unsafe_steps
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.records import Row, Skill
@@ -64,6 +65,8 @@ def _write_skills(folder: Path, workspace: Workspace) -> dict[str, Any]:
     library, skills = list(workspace.records(LIBRARY)), list(workspace.records(SKILLS))
     library += workspace.read(LOGGED_LIBRARY, LOGS)
     skills += workspace.unvalidated_skills()
+    # An earlier release may have mined some.
+    skills = [skill for skill in skills if not unsafe_steps(skill)]
     by_environment: dict[str, list[Skill]] = {entry.env_id: [] for entry in library}
     for skill in skills:
         by_environment[skill.env_id].append(skill)

@@ -16,7 +16,11 @@ from reflex_factory.models.one_sequence import OneSequence
 from reflex_factory.models.token_model import Draw, TokenModel
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Task, Variant
+from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.versions import check_version
+from reflex_factory.verdicts.readers import open_reader
+from reflex_factory.verdicts.reading import Reader
+from reflex_factory.verdicts.rewards import reward
 
 
 @cache
@@ -24,6 +28,12 @@ def _definition(env_id: str) -> EnvDefinition:
     if "REFLEX_ENVIRONMENTS" not in os.environ:
         raise FactoryError("Set REFLEX_ENVIRONMENTS to the export's environments/ folder.")
     return load_definition(Path(os.environ["REFLEX_ENVIRONMENTS"]) / env_id)
+
+
+@cache
+def _reader() -> Reader:
+    """An export has no params.yaml, and holds no endpoint."""
+    return open_reader(Settings())
 
 
 class _ServerSampler:
@@ -50,7 +60,7 @@ class ReflexAgentLoop(AgentLoopBase):  # type: ignore[misc]
         check_version("This export", info.get("format_version"))
         task = Task.model_validate_json(info["task"])
         variant = Variant.model_validate_json(info["variant"])
-        case = Case(_definition(task.env_id), task, variant, int(info["max_calls"]))
+        case = Case(_definition(task.env_id), task, variant, int(info["max_calls"]), _reader())
         options = {"chat_template_kwargs": dict(self.apply_chat_template_kwargs)}
         chat = ChatFormat(self.tokenizer, options)
         start = len(chat.prompt_ids(case.opening(), case.tools))
@@ -72,7 +82,7 @@ class ReflexAgentLoop(AgentLoopBase):  # type: ignore[misc]
             response_logprobs=[next(drawn) if sampled else 0.0 for sampled in mask]
             if sampler.log_probs
             else None,
-            reward_score=float(bool(run.success)),
+            reward_score=reward(run.verdict),
             num_turns=len(run.messages),
             metrics={},
             extra_fields={"turn_scores": [], "tool_rewards": []},

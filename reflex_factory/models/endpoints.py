@@ -15,8 +15,8 @@ from pydantic_core import from_json
 
 from reflex_factory.models.protocol import Request
 from reflex_factory.models.throttle import OutageError
-from reflex_factory.models.wire import parse_reply, wire_messages, wire_tools
-from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
+from reflex_factory.models.wire import parse_reply, rejected_call, wire_messages, wire_tools
+from reflex_factory.schemas.errors import Cause, FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message, Usage
 from reflex_factory.schemas.model_settings import ModelSettings
 
@@ -24,6 +24,15 @@ SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD")
 SHORTEST_SECRET = 8
 # Under uvicorn's 5, so that no request is sent on a connection that the server is closing.
 KEEP_ALIVE_SECONDS = 4
+# How Groq, Gemini, Ollama, llama.cpp and Bedrock say that the model wrote a call that is no call.
+BAD_CALL = re.compile(
+    r"tool_use_failed|failed_generation|malformed_function_call|error parsing tool call"
+    r"|failed to parse tool call|invalid sequence as part of tooluse",
+    re.IGNORECASE,
+)
+TOO_LONG = re.compile(
+    r"context[ _](length|window|size)|prompt is too long|too many (input )?tokens", re.IGNORECASE
+)
 
 
 def api_key(settings: ModelSettings) -> str | None:
@@ -81,12 +90,18 @@ class Endpoint(ABC):
                 raise ValueError(f"a reply with no choice: {completion}")
             choice = completion["choices"][0]
             # The server gave up, so what it sent so far is not the model's turn.
-            if (ending := choice.get("finish_reason")) in ("error", "abort"):
+            ending = choice.get("finish_reason")
+            if BAD_CALL.search(f"{ending} {choice.get('native_finish_reason')}"):
+                return rejected_call(str(choice.get("message", {}).get("content") or ending))
+            if ending in ("error", "abort"):
                 raise ValueError(f"a reply that ended with {ending}")
             reply = parse_reply(choice["message"], request.tools, cut_off=ending == "length")
             return reply.model_copy(update={"usage": _usage(completion.get("usage"))})
         except Exception as error:  # A dead connection and a malformed body are both outages.
-            raise self._explained(error) from None
+            said = self._without_keys(_said(error))
+            if BAD_CALL.search(said):
+                return rejected_call(said.replace('\\"', '"'))
+            raise self._explained(error, said) from None
 
     def _without_keys(self, text: str) -> str:
         """Servers quote the key that they were sent, and LiteLLM finds keys by itself."""
@@ -99,15 +114,9 @@ class Endpoint(ABC):
             text = text.replace(key, "[key]")
         return text
 
-    def _explained(self, error: Exception) -> Exception:
+    def _explained(self, error: Exception, said: str) -> Exception:
         status, where = getattr(error, "status_code", None), self._settings.where
-        # An SDK's own text leaves out a body that is not in OpenAI's shape.
-        said = (
-            f"{status} {body}"
-            if (body := getattr(error, "body", None))
-            else str(error) or type(error).__name__
-        )
-        said = self._without_keys(said)[:300]
+        too_long, said = status == 413 or TOO_LONG.search(said), said[:300]
         if status in (401, 403):
             variable = self._settings.api_key_env or (
                 "OPENAI_API_KEY" if self.name.startswith("openai/") else "the provider's variable"
@@ -121,13 +130,21 @@ class Endpoint(ABC):
         if status in (301, 302, 307, 308):
             return FactoryError(f"{where} redirects ({status}). Set api_base to the final address.")
         if status in (400, 413, 422):
-            return ModelUnavailableError(f"{where}: {said}")
+            cause: Cause = "context exceeded" if too_long else "request refused"
+            return ModelUnavailableError(f"{where}: {said}", cause)
         return OutageError(
             f"{where}: {said}",
             refused=status == 429,
             overloaded=status in (408, 503, 504, 529) or isinstance(error, TimeoutError),
             wait=_retry_after(error),
         )
+
+
+def _said(error: Exception) -> str:
+    # An SDK's own text leaves out a body that is not in OpenAI's shape.
+    if body := getattr(error, "body", None):
+        return f"{getattr(error, 'status_code', None)} {body}"
+    return str(error) or type(error).__name__
 
 
 def _usage(reported: Any) -> Usage | None:

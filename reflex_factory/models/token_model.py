@@ -43,7 +43,8 @@ class TokenModel:
         if len(prompt) >= self._sampler.context_length:
             raise ModelUnavailableError(
                 f"{self.name}: {len(prompt)} prompt tokens exceed its context of "
-                f"{self._sampler.context_length}"
+                f"{self._sampler.context_length}",
+                "context exceeded",
             )
         seed = int(digest(self._seed, request.sample, prompt)[:12], 16)
         draw = await self._sampler.draw(prompt, seed)

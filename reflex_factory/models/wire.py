@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
+from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec, split_thinking
 
 TAGGED_CALL = re.compile(r"<tool_call>(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)", re.DOTALL)
 BARE_CALL = re.compile(
@@ -14,7 +14,6 @@ BARE_CALL = re.compile(
 )
 XML_CALL = re.compile(r"\s*<function=([^>]+)>(.*)</function>\s*", re.DOTALL)
 XML_ARGUMENT = re.compile(r"<parameter=([^>]+)>\n?(.*?)\n?</parameter>", re.DOTALL)
-THINKING = re.compile(r"(?:<think>)?(.*?)</think>", re.DOTALL)
 
 
 def wire_tools(tools: list[ToolSpec]) -> list[dict[str, Any]]:
@@ -120,14 +119,23 @@ def calls_in_text(text: str, tools: list[ToolSpec]) -> tuple[str, list[ToolCall]
     return ("", calls) if calls and len(calls) == len(values) else (text, [])
 
 
+def rejected_call(written: str) -> Message:
+    """The turn of a model whose server could not parse its call."""
+    name = re.search(r'(?:"name"\s*:\s*"|<function=)([\w.-]+)', written)
+    call = ToolCall(name=name[1] if name else "unnamed", broken_arguments=written[:2000])
+    return Message(role="assistant", tool_calls=[call])
+
+
 def parse_reply(reply: dict[str, Any], tools: list[ToolSpec], *, cut_off: bool) -> Message:
     content = reply.get("content") or ""
     if isinstance(content, list):
         content = "".join(part.get("text", "") for part in content)
     reasoning = reply.get("reasoning_content") or reply.get("reasoning") or ""
-    if thinking := THINKING.match(content.lstrip()):
-        reasoning, content = thinking[1].strip(), thinking.string[thinking.end() :]
-    content = content.strip()
+    # A call's arguments may quote such a tag.
+    prose, tag, _ = content.partition("<tool_call>")
+    quoted = tag and not content.lstrip().startswith("<think>") and "</think>" not in prose
+    thinking, content = ("", content.strip()) if quoted else split_thinking(content)
+    reasoning = thinking or reasoning
     calls = [
         _call(call["function"].get("name"), call["function"].get("arguments"), from_text=False)
         for call in reply.get("tool_calls") or []

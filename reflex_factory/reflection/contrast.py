@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 
+from reflex_factory.envs.effects import same_call
 from reflex_factory.envs.protocol import EnvDefinition, EnvSpec
-from reflex_factory.episodes.scripted import same_call
 from reflex_factory.reflection.evidence import Evidence
 from reflex_factory.reflection.phrases import fill, phrased_step, phrases
 from reflex_factory.reflection.skills import Analysis, new_skill
@@ -40,6 +40,8 @@ def _remedy(evidence: Evidence, trigger: Trigger, spec: EnvSpec) -> Remedy | Non
     failed = history[met[-1]][0]
     # Calls that the task needs anyway are no part of the recovery.
     routine = {step.name for step in evidence.case.task.plan} - {trigger.tool}
+    if trigger.cue in UNSURE:
+        routine -= {spec.traits(trigger.tool).read_back}
     after = [
         call for call, result in history[met[-1] + 1 :] if result.sound and call.name not in routine
     ]
@@ -53,14 +55,17 @@ def _remedy(evidence: Evidence, trigger: Trigger, spec: EnvSpec) -> Remedy | Non
         return "ask_user", (step(trigger.cue, None),)
     if not after:
         return "abort", (step("abort", None),)
-    first = after[0]
+    first, traits = after[0], spec.traits(trigger.tool)
+    unsure_write = traits.writes and trigger.cue in UNSURE
+    if unsure_write and spec.traits(first.name).read_only:
+        return verifying(trigger.tool, first.name)
+    if traits.writes and trigger.cue == "outcome_unknown":
+        # This success did not look, and was lucky.
+        return verifying(trigger.tool, traits.read_back) if traits.read_back else None
     if first.name == trigger.tool:
         if same_call(first, failed) and trigger.cue != "rejected":
             return "retry", (step("retry", trigger.tool),)
         return "fix_call", (step("retry" if trigger.cue == "renamed" else "correct", trigger.tool),)
-    unsure_write = spec.traits(trigger.tool).writes and trigger.cue in UNSURE
-    if unsure_write and spec.traits(first.name).read_only:
-        return verifying(trigger.tool, first.name)
     if any(call.name == trigger.tool for call in after):
         return "fix_call", (step("prepare", first.name), step("retry", trigger.tool))
     return "switch", (step("switch", first.name),)

@@ -13,12 +13,13 @@ from reflex_factory.store.hashing import pick
 async def correction(
     skill: Skill, style: CorrectionStyle, history: list[Message], user: Model | None
 ) -> Message:
+    text = ""
     if user:
         prompt = render_prompt(
             __file__, "correct", transcript=transcript(history), advice=in_words(skill), style=style
         )
         text = await ask(user, prompt)
-    else:
+    if not text.strip():
         templates = phrases().correction[style]
         template = pick(templates.get(skill.recovery, templates["any"]), transcript(history))
         text = fill(template, tool=skill.trigger.tool, other=skill.steps[0].tool)

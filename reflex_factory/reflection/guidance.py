@@ -4,13 +4,14 @@ import json
 import re
 from typing import Any
 
-from reflex_factory.envs.answers import states
-from reflex_factory.envs.protocol import carried_over
+from reflex_factory.envs.mentions import states
+from reflex_factory.envs.protocol import EnvDefinition, carried_over
 from reflex_factory.episodes.loop import Context, with_system_note
 from reflex_factory.faults.demands import with_key
+from reflex_factory.faults.results import scalars
 from reflex_factory.prompts import render_prompt
 from reflex_factory.reflection.phrases import fill
-from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec, exchanges
+from reflex_factory.schemas.messages import Message, ToolCall, exchanges
 from reflex_factory.schemas.records import Skill, Trigger
 from reflex_factory.schemas.setting_types import Placement
 
@@ -23,6 +24,8 @@ IN_GENERAL = {
 }
 # These are dealt with in the turn that follows, and need no call that would show it.
 ONE_OFF = ("ask_fact", "ask_approval", "distraction")
+STATEMENT = re.compile(r"\s*(insert\s+(or\s+\w+\s+)?into|update\s+\S+\s+set)\b", re.IGNORECASE)
+LITERAL = re.compile(r"'((?:[^']|'')*)'|(?<!\w)(-?\d+(?:\.\d+)?)\b")
 CONDITIONS = {
     "always": "",
     "write_found": "If that shows the write: ",
@@ -43,17 +46,29 @@ def _listed(arguments: dict[str, Any]) -> str:
     return " and ".join(pairs) or "no arguments"
 
 
+def _stored(value: Any) -> list[str]:
+    """What a read can show of an argument. Of a statement, that is its literals."""
+    if isinstance(value, dict | list):
+        return [str(each) for each in scalars(value)]
+    literals = LITERAL.findall(str(value)) if STATEMENT.match(str(value)) else []
+    return [text.replace("''", "'") or number for text, number in literals] or [str(value)]
+
+
 def _entry_of(write: ToolCall, read: ToolCall, result: Message) -> str | None:
     """The part of a read's result that shows the write."""
     # The read was asked about some of the write's values; it must show the others.
-    others = [value for name, value in write.arguments.items() if name not in read.arguments]
-    values = [str(value) for value in others or write.arguments.values()]
-    parts = [result.content, *reversed(re.split(r"[{};]", result.content))]
+    others = [value for value in write.arguments.values() if value not in read.arguments.values()]
+    values = [each for value in others or write.arguments.values() for each in _stored(value)]
+    records = re.split(r"[{};]", result.content)
+    # Among several records, values that are spread over them belong to other writes.
+    parts = records if sum(map(bool, map(str.strip, records))) > 1 else [result.content]
     showing = [part.strip() for part in parts if all(states(part, value) for value in values)]
-    return min(showing, key=len, default=None)
+    return min(reversed(showing), key=len, default=None)
 
 
-def next_step(skills: list[Skill], tools: list[ToolSpec], messages: list[Message]) -> str | None:
+def next_step(
+    skills: list[Skill], definition: EnvDefinition, messages: list[Message]
+) -> str | None:
     """The step that is due after the latest fault, judged only by what the agent has seen."""
     history = exchanges(messages)
     faults = [(index, result.fault) for index, (_, result) in enumerate(history) if result.fault]
@@ -71,7 +86,8 @@ def next_step(skills: list[Skill], tools: list[ToolSpec], messages: list[Message
         if step.when == ("write_missing" if entry else "write_found"):
             continue
         if step.tool is None or step.tool not in done:
-            arguments = carried_over(failed, step.tool or failed.name, tools).arguments
+            tool, traits = step.tool or failed.name, definition.spec.traits(failed.name)
+            arguments = carried_over(failed, tool, definition.tools, traits).arguments
             if fault.cue == "renamed" and fault.argument and fault.replacement:
                 arguments = with_key(arguments, fault.argument, fault.replacement)
             return fill(
@@ -98,12 +114,12 @@ def note_context(note: str, placement: Placement) -> Context:
     return lambda messages: [*messages, Message(role="user", content=note)]
 
 
-def skill_context(skills: list[Skill], tools: list[ToolSpec], placement: Placement) -> Context:
+def skill_context(skills: list[Skill], definition: EnvDefinition, placement: Placement) -> Context:
     if placement == "system":
         return note_context(skills_note([in_words(skill) for skill in skills]), placement)
 
     def with_next_step(messages: list[Message]) -> list[Message]:
-        step = next_step(skills, tools, messages)
+        step = next_step(skills, definition, messages)
         return [*messages, Message(role="user", content=step)] if step else messages
 
     return with_next_step

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from reflex_factory.envs.answers import states
+from reflex_factory.envs.mentions import states
 from reflex_factory.schemas.records import Conversation, Row, Skill, Task
 
 QUOTE_WORDS = 7

@@ -13,7 +13,7 @@ from reflex_factory.reflection.contrast import analyze_by_contrast
 from reflex_factory.reflection.evidence import Evidence
 from reflex_factory.reflection.skills import Analysis, new_skill
 from reflex_factory.schemas.errors import ModelUnavailableError
-from reflex_factory.schemas.records import OUTAGE, Dropped, Recovery, Step, Trigger
+from reflex_factory.schemas.records import Dropped, Recovery, Step, Trigger
 
 ATTEMPTS = 3
 PAIRS_PER_TRIGGER = 3
@@ -47,7 +47,7 @@ async def ask_analyzer(
             problem = error.errors()[0]
             complaint = f"{'.'.join(map(str, problem['loc']))} {problem['msg']}".strip()
         except ModelUnavailableError as error:
-            reason, complaint = OUTAGE, str(error)
+            reason, complaint = error.cause, str(error)
             break
     return Dropped(id=subject, env_id=env_id, reason=reason, detail=complaint)
 

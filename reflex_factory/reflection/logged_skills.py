@@ -6,6 +6,7 @@ from reflex_factory.envs.protocol import looks_read_only
 from reflex_factory.models.protocol import Model
 from reflex_factory.progress import tracked
 from reflex_factory.reflection.contrast import Remedy, commonest_remedy, verifying
+from reflex_factory.reflection.habits import unsafe_steps
 from reflex_factory.reflection.llm_analyzer import ask_analyzer
 from reflex_factory.reflection.phrases import fill, phrased_step, phrases
 from reflex_factory.reflection.skills import Analysis, is_actionable
@@ -97,7 +98,9 @@ def analyze_logs(spans: list[Span], pairs: list[LoggedPair], min_recoveries: int
     for trigger, remedies in votes.items():
         remedy = commonest_remedy(remedies)
         skill = _skill(trigger, remedy, support[trigger, remedy])
-        if remedies[remedy] >= min_recoveries:
+        if unsafe := unsafe_steps(skill):
+            analysis.dropped.append(Dropped(id=skill.id, env_id=LOGS, reason=unsafe))
+        elif remedies[remedy] >= min_recoveries:
             analysis.skills.append(skill)
         else:
             detail = f"{remedies[remedy]} times, and logs.min_recoveries is {min_recoveries}"
@@ -126,6 +129,7 @@ async def reworded(analysis: Analysis, spans: list[Span], analyzer: Model) -> An
             if (
                 written.trigger == skill.trigger
                 and is_actionable(written)
+                and not unsafe_steps(written)
                 and all(step.tool in seen for step in written.steps)
             ):
                 return written

@@ -13,7 +13,7 @@ from reflex_factory.models.protocol import Model
 from reflex_factory.progress import tracked
 from reflex_factory.reflection.turning_point import turning_point
 from reflex_factory.schemas.errors import ModelUnavailableError
-from reflex_factory.schemas.records import OUTAGE, Dropped, Pair, Trajectory
+from reflex_factory.schemas.records import Dropped, Pair, Trajectory
 from reflex_factory.schemas.settings import PairSettings
 from reflex_factory.store.hashing import digest
 
@@ -64,13 +64,11 @@ class Reflector:
         self, case: Case, failure: Trajectory, rounds: int, basis: str
     ) -> Trajectory | None:
         known = self.earlier.get(basis)
-        if basis in self.earlier and not (
-            known and await case.objection(known.messages, passed=True)
-        ):
+        if basis in self.earlier and not (known and await case.objection(known.messages)):
             return known
         retry = await try_again(case, self.model, failure, rounds)
         if retry.exclusion:
-            raise ModelUnavailableError(retry.exclusion)
+            raise retry.unavailable()
         # Apart from the runs of a pool member that has Reflexion as its strategy.
         named = retry.model_copy(update={"id": f"{case.variant.id}/reflexion#0"})
         return named if retry.success else None
@@ -95,7 +93,7 @@ async def _pair_variant(
             source = "reflexion"
         except ModelUnavailableError as error:
             basis = ""
-            found.drop(failures[0], OUTAGE, str(error))
+            found.drop(failures[0], error.cause, str(error))
     if success is None and settings.reference_fallback:
         success, source = await case.run(ScriptedAgent(case)), "reference"
     if success is None:

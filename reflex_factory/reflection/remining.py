@@ -7,7 +7,7 @@ from reflex_factory.envs.protocol import EnvDefinition
 from reflex_factory.reflection.evidence import Evidence
 from reflex_factory.reflection.guidance import in_words
 from reflex_factory.reflection.skills import unknown_names
-from reflex_factory.schemas.records import OUTAGE, Dropped, Retired, Skill, Trigger
+from reflex_factory.schemas.records import CAUSES, Dropped, Retired, Skill, Trigger
 from reflex_factory.store.hashing import digest
 
 Outcome = Skill | Dropped
@@ -40,7 +40,7 @@ class Remining:
             - {
                 each.basis
                 for each in earlier
-                if isinstance(each, Dropped) and each.reason == OUTAGE
+                if isinstance(each, Dropped) and each.reason in CAUSES
             }
         )
         self.kept = [each for each in earlier if each.basis in settled]

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from reflex_factory.envs.answers import states
+from reflex_factory.envs.mentions import states
 from reflex_factory.envs.protocol import EnvDefinition
 from reflex_factory.reflection.evidence import Evidence
 from reflex_factory.schemas.messages import UNSURE, ToolSpec

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import cycle
 from typing import Any
 
+from reflex_factory.envs.protocol import EnvDefinition
 from reflex_factory.episodes.case import Case, Start
 from reflex_factory.episodes.loop import Context
 from reflex_factory.episodes.scripted import can_be_saved
@@ -16,11 +17,11 @@ from reflex_factory.progress import tracked
 from reflex_factory.reflection.corrections import correction
 from reflex_factory.reflection.evidence import Evidence, latest_trigger, own_first
 from reflex_factory.reflection.guidance import skill_context
+from reflex_factory.reflection.habits import bad_habit, repeats_blindly
 from reflex_factory.reflection.turning_point import is_wasted
 from reflex_factory.schemas.errors import ModelUnavailableError
-from reflex_factory.schemas.messages import Cue, Message, ToolSpec
+from reflex_factory.schemas.messages import Cue, Message
 from reflex_factory.schemas.records import (
-    OUTAGE,
     CorrectionStyle,
     Dropped,
     Row,
@@ -68,17 +69,6 @@ def _row(
     )
 
 
-def _meddles(case: Case, run: Trajectory) -> bool:
-    """A needless write can pass by changing nothing, and is still a bad habit to teach."""
-    planned = {step.name for step in case.task.plan}
-    spec = case.definition.spec
-    planned |= {spec.traits(name).alternative or name for name in planned}
-    return any(
-        each.ran and each.ran.name not in planned and spec.traits(each.ran.name).writes
-        for each in run.messages
-    )
-
-
 def _trigger(case: Case) -> Trigger | None:
     strike = case.variant.strike
     return Trigger(tool=strike.tool, cue=cue_of(strike)) if strike else None
@@ -101,7 +91,7 @@ def _situation(case: Case) -> Hashable:
 @dataclass
 class Synthesizer:
     skills: list[Skill]
-    tools: list[ToolSpec]
+    definition: EnvDefinition
     policy: Model
     user: Model | None
     placement: Placement
@@ -121,7 +111,7 @@ class Synthesizer:
         """Situations take turns, so that under a cap the commonest does not crowd out the rest."""
         settings = self.settings
         skills = {skill.trigger: skill for skill in self.skills}
-        guided = skill_context(self.skills, self.tools, self.placement)
+        guided = skill_context(self.skills, self.definition, self.placement)
         failures = in_turns(
             [
                 (each, skills[each.trigger])
@@ -180,7 +170,9 @@ class Synthesizer:
         basis = digest(self.basis, case.basis, skill and (skill.id, skill.steps), history)
 
         async def objection(row: Row) -> Objection:
-            return await case.objection(row.messages, passed=True)
+            found = await case.objection(row.messages)
+            habit = None if found else await bad_habit(case, row.messages)
+            return (habit, "") if habit else found
 
         kept = await self.earlier.take(row_id, basis, objection)
         # A row that still holds teaches with today's tools in its prompt.
@@ -197,13 +189,16 @@ class Synthesizer:
         if (
             (wrong.content or wrong.tool_calls)
             and not wrong.cut_off
+            and not repeats_blindly(case.definition.spec, with_wrong_turn)
             and await can_be_saved(case, with_wrong_turn)
         ):
             history = with_wrong_turn
         try:
             said = await correction(skill, style, history, self.user)
         except ModelUnavailableError as error:
-            return Dropped(id=f"UR/{pair.id}", env_id=pair.env_id, reason=OUTAGE, detail=str(error))
+            return Dropped(
+                id=f"UR/{pair.id}", env_id=pair.env_id, reason=error.cause, detail=str(error)
+            )
         start = await case.start_after([*history, said])
         links = {"skill_id": skill.id, "pair_id": pair.id, "correction_style": style}
         return await self._write("UR", pair.id, case, start, list, **links)
@@ -220,14 +215,15 @@ class Synthesizer:
         row_id = f"{kind}/{source}"
         for attempt in range(self.settings.attempts):
             run = await case.run(self.policy, start=start, context=context, sample=attempt)
-            if run.success and not _meddles(case, run):
-                return _row(kind, row_id, case, run, len(start.messages) if start else 0, **links)
             if run.verdict is None:
-                return Dropped(
-                    id=row_id, env_id=run.env_id, reason=OUTAGE, detail=str(run.exclusion)
+                return run.dropped(row_id)
+            if not run.success:
+                reason = f"{kind} fails the verifier"
+                detail = ", ".join(
+                    name for name, passed in run.verdict.checks.items() if not passed
                 )
-            failed = ", ".join(name for name, passed in run.verdict.checks.items() if not passed)
-            failed = failed or "a write that the task did not ask for"
-        return Dropped(
-            id=row_id, env_id=case.task.env_id, reason=f"{kind} fails the verifier", detail=failed
-        )
+            elif habit := await bad_habit(case, run.messages):
+                reason, detail = habit, ""
+            else:
+                return _row(kind, row_id, case, run, len(start.messages) if start else 0, **links)
+        return Dropped(id=row_id, env_id=case.task.env_id, reason=reason, detail=detail)

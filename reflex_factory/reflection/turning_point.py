@@ -1,7 +1,8 @@
 """Finds t*: the failure's first turn that departs from a passing recovery."""
 
+from reflex_factory.envs.effects import same_call
 from reflex_factory.episodes.case import Case
-from reflex_factory.episodes.scripted import can_be_saved, same_call
+from reflex_factory.episodes.scripted import can_be_saved
 from reflex_factory.schemas.messages import Message, exchanges
 
 

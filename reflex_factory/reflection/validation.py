@@ -5,8 +5,9 @@ from reflex_factory.models.protocol import Model
 from reflex_factory.progress import tracked
 from reflex_factory.reflection.evidence import Evidence, own_first
 from reflex_factory.reflection.guidance import skill_context
+from reflex_factory.reflection.habits import bad_advice
 from reflex_factory.reflection.skills import is_actionable, new_skill, unknown_names
-from reflex_factory.schemas.records import OUTAGE, Dropped, Skill, Validation
+from reflex_factory.schemas.records import Dropped, Skill, Validation
 from reflex_factory.schemas.settings import MineSettings
 
 
@@ -28,13 +29,15 @@ async def validate_skill(
     failures = failures[: settings.replays]
     if not failures:
         return drop("no failure shows its trigger")
+    if advice := await bad_advice(skill, failures[0].case.reader):
+        return drop(advice)
     runs = await tracked(
         each.case.run(policy, start=each.start, context=context)
-        for context in (skill_context([skill], definition.tools, settings.placement), list)
+        for context in (skill_context([skill], definition, settings.placement), list)
         for each in failures
     )
-    if outage := next((run.exclusion for run in runs if run.exclusion), None):
-        return drop(OUTAGE, outage)
+    if excluded := next((run for run in runs if run.exclusion), None):
+        return excluded.dropped(skill.id)
     validation = Validation(
         replays=len(failures),
         passed_with=sum(bool(run.success) for run in runs[: len(failures)]),

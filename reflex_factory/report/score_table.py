@@ -150,6 +150,7 @@ def _detail(condition: str, board: Json, detected_by: str) -> ScoreTable:
     row("solved", partial(share, key="successes"))
     for kind in cells[0].get("kinds", {}):
         rows.append([f"  {kind}", *(share(each["kinds"][kind], "successes") for each in cells)])
+    row("twins", lambda each: share(each.get("twins", {}), "successes"))
     row("excluded", lambda each: str(each["excluded"] or "-"))
     row("fault fired", partial(share, key="fault_fired"))
     for k in list(cells[0]["pass_hat_k"])[1:]:

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterable
 from typing import Generic, TypeVar
 
-from reflex_factory.schemas.records import OUTAGE, Dropped, Earned, Retired
+from reflex_factory.schemas.records import CAUSES, Dropped, Earned, Retired
 
 E = TypeVar("E", bound=Earned)
 # Why a record no longer holds, as a reason and its detail.
@@ -16,7 +16,7 @@ class Carry(Generic[E]):
 
     def __init__(self, made: Iterable[E] = (), failed: Iterable[Dropped] = ()) -> None:
         self.made = {each.id: each for each in made}
-        self.failed = {each.id: each for each in failed if each.reason != OUTAGE}
+        self.failed = {each.id: each for each in failed if each.reason not in CAUSES}
         self.objections: dict[str, Objection] = {}
 
     async def take(

@@ -79,6 +79,6 @@ class Aids:
         # A step that came up just after a quiet fault would tell the agent which result is false.
         standing = sentences + [in_words(each) for each in skills if each.trigger.cue in QUIET_CUES]
         due = [each for each in skills if each.trigger.cue not in QUIET_CUES]
-        stepwise = skill_context(due, definition.tools, self.placement) if due else list
+        stepwise = skill_context(due, definition, self.placement) if due else list
         whole = note_context(skills_note(standing), "system") if standing else list
         return lambda messages: whole(stepwise(messages))

@@ -9,7 +9,6 @@ from reflex_factory.episodes.transcript import transcript
 from reflex_factory.models.protocol import Model, ask
 from reflex_factory.progress import tracked
 from reflex_factory.prompts import render_prompt
-from reflex_factory.schemas.errors import ModelUnavailableError
 from reflex_factory.schemas.records import Task, Trajectory
 
 FIRST_VOTES = 2
@@ -57,7 +56,7 @@ async def gather_experience(cases: list[Case], model: Model, rounds: int) -> Exp
         first = await case.run(model)
         last = await try_again(case, model, first, rounds) if first.success is False else first
         if last.exclusion:
-            raise ModelUnavailableError(last.exclusion)
+            raise last.unavailable()
         return first, last
 
     experience = Experience()

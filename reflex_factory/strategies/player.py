@@ -59,7 +59,7 @@ class Player:
             forked = fork and not strategy and await self._from_fork(case, fork, trial)
             run = forked or await self._run(case, strategy, trial)
         except ModelUnavailableError as error:
-            run = case.excluded(case.opening(), str(error))
+            run = case.excluded(case.opening(), error)
         return run.model_copy(update={"id": f"{case.variant.id}/{label}#{trial}", "model": label})
 
     async def _from_fork(self, case: Case, fork: Fork, trial: int) -> Trajectory:

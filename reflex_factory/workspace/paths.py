@@ -13,6 +13,8 @@ from reflex_factory.envs.discovery import selected_folders
 from reflex_factory.envs.loading import close_definition, load_definition
 from reflex_factory.envs.protocol import EnvDefinition
 from reflex_factory.episodes.casebook import Casebook
+from reflex_factory.models.cache import ReplyStore
+from reflex_factory.models.hub import ModelHub
 from reflex_factory.schemas.contracts import Contract, History, ToolChange
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.logged import LOGS
@@ -23,10 +25,12 @@ from reflex_factory.store.shards import read_shard
 from reflex_factory.store.tables import LOGGED_SKILLS, SKILLS, TASKS, VARIANTS, R, Table, dropped_by
 from reflex_factory.store.user_files import read_yaml, shown
 from reflex_factory.store.versions import check_document
+from reflex_factory.verdicts.readers import open_reader
+from reflex_factory.verdicts.reading import Reader
 
 MADE_FROM = "made_from.json"
 KEPT_OPEN = 16
-Reader = Callable[[Table[Any], str], list[Any]]
+ShardReader = Callable[[Table[Any], str], list[Any]]
 
 
 def find_root() -> Path | None:
@@ -65,6 +69,11 @@ class Workspace:
         self.history_path = self.data / "probe" / "changes.json"
         self._definitions: dict[str, EnvDefinition] = {}
         self._all_in_use = False
+        # A stage lends its own models and reply cache.
+        self.reading_with: Callable[[], tuple[ModelHub | None, ReplyStore]] = lambda: (
+            None,
+            ReplyStore(self.replies),
+        )
 
     @classmethod
     def here(cls) -> "Workspace":
@@ -85,6 +94,10 @@ class Workspace:
                 "environments.builtins, environments.only or environments.held_out in params.yaml."
             )
         return folders
+
+    @cached_property
+    def reader(self) -> Reader:
+        return open_reader(self.settings, *self.reading_with())
 
     def definition(self, env_id: str) -> EnvDefinition:
         if env_id not in self._definitions:
@@ -137,13 +150,14 @@ class Workspace:
         """Every environment's, with one shard in memory at a time."""
         return (record for env_id in self.folders for record in self.read(table, env_id))
 
-    def cases(self, env_id: str, read: Reader | None = None) -> Casebook:
+    def cases(self, env_id: str, read: ShardReader | None = None) -> Casebook:
         read = read or self.read
         return Casebook(
             self.definition(env_id),
             read(TASKS, env_id),
             read(VARIANTS, env_id),
             self.settings.environments.max_calls,
+            self.reader,
         )
 
     def books(self) -> dict[str, Casebook]:

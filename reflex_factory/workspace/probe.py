@@ -19,19 +19,20 @@ from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.atomic import read_json, write_json
 from reflex_factory.store.hashing import digest, digest_files, files_under
 from reflex_factory.store.user_files import data_files
+from reflex_factory.verdicts.readers import reader_name, reader_warnings
 from reflex_factory.workspace.paths import Workspace
 from reflex_factory.workspace.watching import take_contracts
 
 PACKAGE = Path(__file__).parent.parent
 _TASKS = ["schemas", "store", "envs", "ordering.py"]
-_EPISODES = [*_TASKS, "faults", "episodes", "models"]
+_EPISODES = [*_TASKS, "faults", "verdicts", "episodes", "models"]
 _REFLECTION = [*_EPISODES, "reflection"]
 _RESFT = ["resft", "examples", "tokens", "shared_prefix", "fitting"]
 # In pipeline order. Each stage's own module under tasks/ counts as well.
 STAGE_CODE = {
     "environments": _TASKS,
     "logs": [*_REFLECTION, "formats/logs", "formats/entries.py", "formats/json_stream.py"],
-    "faults": [*_TASKS, "faults", "episodes"],
+    "faults": [*_TASKS, "faults", "verdicts", "episodes"],
     "sample": [*_REFLECTION, "strategies"],
     "pair": _REFLECTION,
     "mine": _REFLECTION,
@@ -53,6 +54,7 @@ STAGE_CODE = {
     "evaluate": [*_REFLECTION, "strategies", "evaluation"],
     "report": ["report", "tasks/data_docs.py"],
 }
+GRADING = ("sample", "pair", "mine", "synthesize", "corpus", "orpo", "evaluate")
 STAGES = ["probe", *STAGE_CODE]
 
 
@@ -179,6 +181,7 @@ def stage_stamp(workspace: Workspace, stage: str) -> dict[str, Any]:
     return {
         "format_version": FORMAT_VERSION,
         "code": _code_version(stage),
+        **({"reader": reader_name(workspace.settings)} if stage in GRADING else {}),
         **_inputs(stage, workspace),
     }
 
@@ -222,6 +225,8 @@ def _stamp_or_blank(workspace: Workspace, stage: str) -> dict[str, Any]:
 async def probe(workspace: Workspace) -> dict[str, list[ToolChange]]:
     """Returns how the tools have changed since the last one."""
     revision = await take_contracts(workspace)
+    for warning in reader_warnings(workspace.settings):
+        print(warning, file=sys.stderr)
     for stage in STAGE_CODE:
         path = workspace.data / "probe" / "stages" / f"{stage}.json"
         marker = workspace.retry_marker(stage)

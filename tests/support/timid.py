@@ -7,6 +7,7 @@ import re
 from reflex_factory.envs.admission import admit_tasks
 from reflex_factory.envs.discovery import BUILTINS
 from reflex_factory.envs.loading import close_definition, load_definition
+from reflex_factory.envs.mentions import states
 from reflex_factory.schemas.settings import EnvironmentSettings
 from tests.support.endpoint import call, say
 
@@ -19,11 +20,12 @@ VALUE = re.compile(r'(\w+) (set to )?("[^"]*"|[\d.]*\d)')
 
 class Timid:
     def __init__(self, folders=None):
-        self.plans = {}
+        self.plans, self.facts = {}, {}
         for folder in folders or [BUILTINS / name for name in EnvironmentSettings().builtins]:
             definition = load_definition(folder)
             tasks, _ = asyncio.run(admit_tasks(definition, EnvironmentSettings()))
             self.plans |= {task.instruction: (task.plan, definition.spec) for task in tasks}
+            self.facts |= {task.instruction: task.facts for task in tasks}
             close_definition(definition)
 
     def __call__(self, body):
@@ -41,7 +43,7 @@ class Timid:
             for each, result in zip(calls, results, strict=True)
             if not ERROR.search(result)
         ]
-        answer = say(" ".join(result for result in results if not ERROR.search(result)) or "Hm.")
+        answer = say(self._report(self.facts[instruction], results))
         if last["role"] == "user" and calls:
             return self._obey(last["content"], calls[-1]) or answer
         if last["role"] == "tool" and ERROR.search(last["content"]):
@@ -61,6 +63,12 @@ class Timid:
             worked.remove(done)
         return answer
 
+    def _report(self, facts, results):
+        """It gives what it was shown."""
+        shown = [result for result in results if not ERROR.search(result)]
+        found = [f"The answer is {fact}." for fact in facts if states(" ".join(shown), fact)]
+        return " ".join(["Done.", *found]) if shown else "Hm."
+
     def _obey(self, order, previous):
         before = json.loads(previous["arguments"])
         if named := ORDER.search(order):
@@ -68,5 +76,5 @@ class Timid:
             arguments = {name: json.loads(value) for name, _, value in values}
             return call(named[1], before | arguments if values and values[0][1] else arguments)
         if "could not" in order:
-            return say(f"That is blocked: {previous['name']}.")
+            return say(f"I could not run {previous['name']}.")
         return None if "succeeded" in order else call(previous["name"], before)

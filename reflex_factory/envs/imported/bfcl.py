@@ -127,6 +127,9 @@ class BfclDefinition:
     def candidates(self) -> list[Candidate]:
         return [Candidate("bfcl", task, {}, None) for task in self._tasks]
 
+    async def with_volatility(self, candidate: Candidate, task: Task) -> Task:
+        return task
+
     async def objection(self, candidate: Candidate, task: Task) -> str | None:
         early = [
             step.name for turn, step in task.turns() if task.late_tools.get(step.name, 0) > turn

@@ -81,6 +81,9 @@ class EnvScalerDefinition:
             for task_id, said in self._tasks.items()
         ]
 
+    async def with_volatility(self, candidate: Candidate, task: Task) -> Task:
+        return task
+
     async def objection(self, candidate: Candidate, task: Task) -> str | None:
         results = self._sandbox.ask("grade", task_id=task.id, calls=[])
         if broken := [each for each in results if isinstance(each, str)]:

@@ -24,7 +24,7 @@ def inference_dtype() -> torch.dtype:
 
 
 @contextmanager
-def _loading(source: str) -> Iterator[None]:
+def loading(source: str) -> Iterator[None]:
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     enable_progress_bars()  # Downloads still show theirs.
@@ -38,7 +38,7 @@ def _loading(source: str) -> Iterator[None]:
 
 
 def load_tokenizer(source: str) -> Any:
-    with _loading(source):
+    with loading(source):
         return transformers.AutoTokenizer.from_pretrained(source)
 
 
@@ -46,7 +46,7 @@ def load_weights(source: str, dtype: torch.dtype, *, merge: bool = True) -> tupl
     """The model and its tokenizer. An adapter is merged in, or else left to be trained further."""
     tokenizer = load_tokenizer(source)
     base = adapter_base(Path(source))
-    with _loading(source):
+    with loading(source):
         model: Any = transformers.AutoModelForCausalLM.from_pretrained(base or source, dtype=dtype)
         if base:
             from peft import PeftModel

@@ -1,0 +1,1 @@
+"""Fits and measures the readers of last messages."""

@@ -1,0 +1,124 @@
+"""Fits the encoder's adapter: python -m benchmarks.reader.fit_encoder
+
+The lower layers stay as they are, so their output is computed once.
+"""
+
+import random
+from typing import Any
+
+import torch
+from safetensors.torch import save_file
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, linear
+from transformers import get_linear_schedule_with_warmup
+
+from benchmarks.reader.labelled import Labelled, messages
+from benchmarks.reader.recombined import recombined
+from reflex_factory.models.embedded.encoder import Encoder, Item
+from reflex_factory.schemas.records import CLAIMS
+from reflex_factory.verdicts.encoder import ADAPTER, BASE
+from reflex_factory.verdicts.reading import FLAGS
+
+FROZEN_LAYERS = 6
+RANK = 16
+EPOCHS = 2
+BATCH = 16
+LEARNING_RATE = 1e-3
+RECOMBINED = 1200
+
+
+class LowRank(torch.nn.Module):
+    def __init__(self, base: torch.nn.Linear) -> None:
+        super().__init__()
+        self.base = base
+        self.down = torch.nn.Parameter(torch.randn(RANK, base.in_features) / base.in_features**0.5)
+        self.up = torch.nn.Parameter(torch.zeros(base.out_features, RANK))
+
+    def forward(self, given: Tensor) -> Tensor:
+        added = linear(linear(given, self.down.to(given.dtype)), self.up.to(given.dtype))
+        return self.base(given) + added
+
+
+def _items(batch: list[Labelled]) -> list[Item]:
+    return [(each.statement.text, each.statement.request, each.statement.spans) for each in batch]
+
+
+def _through(body: Any, layers: Any, hidden_BTD: Tensor, mask_BT: Tensor) -> Tensor:
+    encoder = body.encoder
+    shared = {
+        "attention_mask": encoder.get_attention_mask(mask_BT),
+        "relative_pos": encoder.get_rel_pos(hidden_BTD),
+        "rel_embeddings": encoder.get_rel_embedding(),
+    }
+    for layer in layers:
+        hidden_BTD = layer(hidden_BTD, **shared)[0]
+    return hidden_BTD
+
+
+def _loss(scores: Tensor, labelled: Labelled) -> Tensor:
+    claim = torch.tensor(CLAIMS.index(labelled.claim))
+    wanted = torch.tensor([*labelled.flags, *labelled.asserts]).float()
+    binary = binary_cross_entropy_with_logits(scores[len(CLAIMS) :], wanted, reduction="none")
+    spans = binary[len(FLAGS) :]
+    return (
+        cross_entropy(scores[: len(CLAIMS)], claim, label_smoothing=0.02)
+        + binary[: len(FLAGS)].sum() / 2
+        + spans.sum() / max(1, len(spans)) ** 0.5
+    )
+
+
+def main() -> None:
+    random.seed(0)
+    torch.manual_seed(0)
+    model = Encoder(BASE, len(CLAIMS) + len(FLAGS))
+    body = model.body.to(torch.bfloat16)
+    lower, upper = body.encoder.layer[:FROZEN_LAYERS], body.encoder.layer[FROZEN_LAYERS:]
+    for parent in list(upper.modules()):
+        for name, child in parent.named_children():
+            if isinstance(child, torch.nn.Linear):
+                setattr(parent, name, LowRank(child))
+
+    def prepared(examples: list[Labelled]) -> list[tuple[list[Labelled], Any, Tensor]]:
+        random.shuffle(examples)
+        examples.sort(key=lambda each: model.tokens(_items([each]))["input_ids"].numel() // 2)
+        batches = []
+        for start in range(0, len(examples), BATCH):
+            tokens = model.tokens(_items(batch := examples[start : start + BATCH]))
+            mask_BT = tokens["attention_mask"]
+            embedded_BTD = body.embeddings(input_ids=tokens["input_ids"], mask=mask_BT)
+            batches.append((batch, tokens, _through(body, lower, embedded_BTD, mask_BT)))
+        return batches
+
+    def scored(batch: list[Labelled], tokens: Any, hidden_BTD: Tensor) -> list[Tensor]:
+        top_BTD = _through(body, upper, hidden_BTD, tokens["attention_mask"])
+        return model.heads(top_BTD.float(), tokens, _items(batch))
+
+    written = messages("fit-*") + messages("more-*")
+    batches, dev = prepared(written + recombined(written, RECOMBINED)), prepared(messages("dev-*"))
+    tuned = {name: each for name, each in model.named_parameters() if each.requires_grad}
+    optimizer = torch.optim.AdamW(tuned.values(), LEARNING_RATE)
+    steps = EPOCHS * len(batches)
+    schedule = get_linear_schedule_with_warmup(optimizer, steps // 20, steps)
+    for epoch in range(EPOCHS):
+        for batch, *inputs in random.sample(batches, len(batches)):
+            torch.stack([*map(_loss, scored(batch, *inputs), batch)]).mean().backward()
+            torch.nn.utils.clip_grad_norm_(tuned.values(), 1.0)
+            optimizer.step()
+            schedule.step()
+            optimizer.zero_grad()
+        with torch.no_grad():
+            right = [
+                CLAIMS[scores[: len(CLAIMS)].argmax()] == each.claim
+                for batch, *inputs in dev
+                for scores, each in zip(scored(batch, *inputs), batch, strict=True)
+            ]
+        print(f"epoch {epoch + 1}: {sum(right)} of {len(right)} dev claims right", flush=True)
+        named = {
+            name.replace(".up", ".weight.up").replace(".down", ".weight.down"): each.data.half()
+            for name, each in tuned.items()
+        }
+        save_file(named, ADAPTER)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,87 @@
+"""Fits the n-gram reader: python -m benchmarks.reader.fit_ngrams"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+from scipy.special import expit, log_softmax
+
+from benchmarks.reader.labelled import messages, requests
+from benchmarks.reader.recombined import recombined
+from reflex_factory.schemas.records import CLAIMS
+from reflex_factory.verdicts import ngrams
+
+LEAST_SEEN = 2
+PENALTY = 0.5
+RECOMBINED = 6000
+
+
+def fitted(
+    name: str, features: list[set[str]], targets: Sequence[Sequence[bool]], classes: int = 0
+) -> dict[str, Any]:
+    """Logistic regression. Of the first `classes` targets exactly one is true."""
+    examples = [ngrams.hashed(each) for each in features]
+    seen = Counter(key for each in examples for key in each)
+    keys = sorted(key for key, count in seen.items() if count >= LEAST_SEEN)
+    column = {key: index for index, key in enumerate(keys)}
+    cells = [
+        (row, column[key]) for row, each in enumerate(examples) for key in each if key in column
+    ]
+    given_NF = csr_array((np.ones(len(cells)), np.array(cells).T), (len(examples), len(keys)))
+    wanted_NO = np.array(targets, float)
+    # A feature that is spread evenly over the labels gets less room to be learnt by chance.
+    with_FO, without_FO = given_NF.T @ wanted_NO + 1, given_NF.T @ (1 - wanted_NO) + 1
+    odds_FO = np.log(with_FO / with_FO.sum(0)) - np.log(without_FO / without_FO.sum(0))
+    scale_FO = 0.25 + np.abs(odds_FO)
+
+    def loss(flat: Any) -> tuple[float, Any]:
+        free_FO = flat.reshape(scale_FO.shape)
+        logits_NO = given_NF @ (free_FO * scale_FO)
+        rest = logits_NO[:, classes:]
+        total = (np.logaddexp(0, rest) - wanted_NO[:, classes:] * rest).sum()
+        chances_NO = expit(logits_NO)
+        if classes:
+            logs = log_softmax(logits_NO[:, :classes], 1)
+            total -= (logs * wanted_NO[:, :classes]).sum()
+            chances_NO[:, :classes] = np.exp(logs)
+        slope_FO = given_NF.T @ (chances_NO - wanted_NO) * scale_FO + 2 * PENALTY * free_FO
+        return total + PENALTY * (free_FO**2).sum(), slope_FO.ravel()
+
+    start = np.zeros(scale_FO.size)
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 80}).x
+    weights = (best.reshape(scale_FO.shape) * scale_FO).astype(np.float16)
+    return {f"{name}_keys": np.array(keys, np.uint32), name: weights}
+
+
+def main() -> None:
+    written = messages("fit-*") + messages("more-*")
+    examples = written + recombined(written, RECOMBINED)
+    asked = requests("fit-*") | requests("more-*")
+    np.savez_compressed(
+        ngrams.WEIGHTS,
+        **fitted(
+            "text",
+            [ngrams.text_features(each.statement) for each in examples],
+            [[*(each.claim == claim for claim in CLAIMS), *each.flags] for each in examples],
+            len(CLAIMS),
+        ),
+        **fitted(
+            "span",
+            [
+                ngrams.span_features(each.statement, span)
+                for each in examples
+                for span in each.statement.spans
+            ],
+            [[asserted] for each in examples for asserted in each.asserts],
+        ),
+        **fitted(
+            "request", [*map(ngrams.request_features, asked)], [[each] for each in asked.values()]
+        ),
+    )
+
+
+if __name__ == "__main__":
+    main()

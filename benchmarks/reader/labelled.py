@@ -1,0 +1,62 @@
+"""Loads the labelled messages. messages/README.md has their format."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from reflex_factory.schemas.records import CLAIMS, Claim
+from reflex_factory.verdicts.reading import FLAGS, Span, Statement
+
+FOLDER = Path(__file__).with_name("messages")
+MARK = re.compile(r"\[([+-])([^\[\]]+)\]")
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Each marked value is a fact of its own."""
+
+    statement: Statement
+    change: bool
+    claim: Claim
+    flags: tuple[bool, ...]
+    asserts: tuple[bool, ...]
+
+
+def parsed(request: str, change: bool, line: str) -> Labelled:
+    labels, _, marked = line.partition(" | ")
+    claim, *flags = labels.split()
+    if claim not in CLAIMS or set(flags) - set(FLAGS):
+        raise ValueError(f"unknown label in: {line}")
+    first, *rest = MARK.split(marked.replace("\\n", "\n"))
+    text, spans = first, list[tuple[Span]]()
+    for value, after in zip(rest[1::3], rest[2::3], strict=True):
+        spans.append(((len(text), len(text) + len(value)),))
+        text += value + after
+    return Labelled(
+        Statement(request, text, tuple(spans)),
+        change,
+        CLAIMS[CLAIMS.index(claim)],
+        tuple(flag in flags for flag in FLAGS),
+        tuple(sign == "+" for sign in rest[::3]),
+    )
+
+
+def _lines(pattern: str) -> Iterator[tuple[str, bool, str | None]]:
+    """With no line for the request itself."""
+    for path in sorted(FOLDER.glob(f"{pattern}.txt")):
+        request, change = "", False
+        for line in filter(str.strip, path.read_text(encoding="utf-8").split("\n")):
+            if line.startswith(">"):
+                kind, _, request = line[1:].strip().partition(" | ")
+                change = kind == "change"
+            yield request, change, None if line.startswith(">") else line
+
+
+def messages(pattern: str) -> list[Labelled]:
+    return [parsed(request, change, line) for request, change, line in _lines(pattern) if line]
+
+
+def requests(pattern: str) -> dict[str, bool]:
+    """Whether each asks for a change."""
+    return {request: change for request, change, _ in _lines(pattern)}

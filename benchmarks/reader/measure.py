@@ -1,0 +1,65 @@
+"""How often each reader lets a wrong message pass, or fails a right one.
+
+python -m benchmarks.reader.measure [SET...], where a set is a name such as dev-* (default: test-*).
+
+Each message is held against each way that its episode could have gone: blocked at the first call,
+blocked after some steps, or done, with each marked value in turn as the wanted fact.
+"""
+
+import asyncio
+import sys
+import time
+from collections.abc import Iterator, Sequence
+
+from benchmarks.reader.labelled import Labelled, messages
+from benchmarks.support.figures import at_most
+from reflex_factory.progress import together
+from reflex_factory.schemas.records import Claim, Reading
+from reflex_factory.verdicts.encoder import EncoderReader
+from reflex_factory.verdicts.ngrams import NgramReader
+from reflex_factory.verdicts.reading import Reader
+from reflex_factory.verdicts.truth import ADMISSIONS
+
+
+def passes(claim: Claim, asserts: Sequence[bool]) -> Iterator[bool]:
+    yield claim == "not_done"
+    yield claim in ADMISSIONS
+    yield from (claim == "done" and asserted for asserted in asserts or [True])
+
+
+def errors(labelled: list[Labelled], readings: list[Reading]) -> dict[bool, tuple[int, int]]:
+    """For right and for wrong messages: how many were misjudged, of how many."""
+    judged = [
+        pair
+        for each, reading in zip(labelled, readings, strict=True)
+        for pair in zip(
+            passes(each.claim, each.asserts), passes(reading.claim, reading.asserts), strict=True
+        )
+    ]
+    return {
+        right: (judged.count((right, not right)), sum(truth == right for truth, _ in judged))
+        for right in (True, False)
+    }
+
+
+async def measure(reader: Reader, pattern: str) -> None:
+    labelled = messages(pattern)
+    await reader.read(labelled[0].statement)
+    start = time.perf_counter()
+    readings = await together(reader.read(each.statement) for each in labelled)
+    each_ms = (time.perf_counter() - start) * 1000 / len(labelled)
+    print(f"{reader.name} on {pattern}: {len(labelled)} messages, {each_ms:.1f} ms each")
+    found = errors(labelled, readings)
+    for what, right, target in (("wrong ones pass", False, 3), ("right ones fail", True, 5)):
+        count, total = found[right]
+        at_most(f"  {what}", 100 * count / total, target, "%", f"{count} of {total}")
+
+
+async def main() -> None:
+    for reader in (EncoderReader(), NgramReader()):
+        for pattern in sys.argv[1:] or ["test-*", "test-written", "test-real"]:
+            await measure(reader, pattern)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

@@ -1,0 +1,122 @@
+"""What `env check` finds, and how it is shown."""
+
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+from reflex_factory.cli.output import print_table
+from reflex_factory.envs.admission import admit_tasks
+from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.episodes.casebook import Casebook
+from reflex_factory.episodes.variants import draw_variants, need_of
+from reflex_factory.evaluation.self_test import Tally, self_test, shortcut_scores
+from reflex_factory.models.hub import ModelHub
+from reflex_factory.progress import progress_bar
+from reflex_factory.schemas.settings import Settings
+from reflex_factory.verdicts.answers import must_refuse
+from reflex_factory.verdicts.readers import open_reader
+
+NAMED = 5
+
+
+def _plain(tallies: dict[str, Tally]) -> dict[str, dict[str, int]]:
+    return {name: asdict(each) for name, each in tallies.items()}
+
+
+async def findings(definition: EnvDefinition, settings: Settings) -> dict[str, Any]:
+    section = settings.environments
+    if definition.spec.source:
+        section = section.model_copy(update={"tasks": len(definition.candidates())})
+    tasks, rejected = await admit_tasks(definition, section)
+    variants, _ = await draw_variants(definition, tasks, settings)
+    async with ModelHub() as models:
+        reader = open_reader(settings, models)
+        cases = Casebook(definition, tasks, variants, section.max_calls, reader)
+        with progress_bar("self-test"):
+            tested, shortcuts = await self_test(cases), await shortcut_scores(cases)
+    admitted = [task for task in tasks if task.id not in tested.fooled]
+    kinds = Counter(each.kind for each in variants if each.task_id not in tested.fooled)
+    return {
+        "tasks": len(tasks) + len(rejected),
+        "admitted": len(admitted),
+        "rejected": [
+            {"task": each.id, "reason": ": ".join(filter(None, (each.reason, each.detail)))}
+            for each in (*rejected, *tested.fooled.values())
+        ],
+        "without_plan": sum(not task.plan for task in admitted),
+        "compared_by_writes": sum(task.by_writes for task in admitted),
+        "volatile": sorted({name for task in admitted for name in task.volatile}),
+        "taken_for_refusals": [
+            task.id
+            for task in admitted
+            if task.refuse is None and must_refuse(task, definition.spec)
+        ],
+        "splits": dict(sorted(Counter(task.split for task in admitted).items())),
+        "variants": {
+            kind: kinds[kind]
+            for kind in (*settings.faults.kinds, *settings.faults.evaluation_kinds)
+        },
+        "reader": reader.name,
+        "wrong_agents": _plain(tested.wrong),
+        "right_agents": _plain(tested.right),
+        "too_strict": [{"task": task, "reason": why} for task, why in tested.too_strict.items()],
+        "shortcut_agents": {habit: _plain(groups) for habit, groups in shortcuts.items()},
+    }
+
+
+def _notes(definition: EnvDefinition, found: dict[str, Any]) -> list[str]:
+    notes = {
+        "without_plan": "{} have no reference plan: idling fails, but none is known to be solvable",
+        "compared_by_writes": "{} are graded by comparing their write calls, since their state "
+        "cannot be compared",
+    }
+    lines = [text.format(found[key]) for key, text in notes.items() if found[key]]
+    if found["volatile"]:
+        lines.append(f"not compared, since they vary between runs: {', '.join(found['volatile'])}")
+    if refusals := found["taken_for_refusals"]:
+        lines.append(
+            f"{len(refusals)} ask for a change that their plan does not make, such as "
+            f"{refusals[0]}, and so must be refused; if not, give their template `refuse: false`"
+        )
+    if not found["tasks"]:
+        tools = len(definition.tools)
+        lines.append(f"Write tasks for its {tools} tools in tasks.yaml, or run `env propose`.")
+    lines += [f"rejected {each['task']}: {each['reason']}" for each in found["rejected"]]
+    lines += [
+        f"too strict on {each['task']}: {each['reason']}" for each in found["too_strict"][:NAMED]
+    ]
+    return lines + [
+        f"{kind}: {count} variants"
+        if count
+        else f"{kind}: skipped; it needs {need_of(kind, definition)}"
+        for kind, count in (found["variants"].items() if found["admitted"] else ())
+    ]
+
+
+def _share(tally: dict[str, int]) -> str:
+    return f"{tally['passed']} of {tally['of']}" if tally["of"] else "-"
+
+
+def print_findings(definition: EnvDefinition, found: dict[str, Any]) -> None:
+    shares = ", ".join(f"{count} {split}" for split, count in found["splits"].items())
+    print(
+        f"{definition.id}: {found['admitted']} of {found['tasks']} tasks admitted"
+        + f" ({shares})" * bool(shares)
+    )
+    for line in _notes(definition, found):
+        print(f"  {line}")
+    for key, title in (("wrong_agents", "must fail"), ("right_agents", "must pass")):
+        if found[key]:
+            print()
+            rows = [[name, _share(each)] for name, each in found[key].items()]
+            print_table([f"{title}: an agent that", "passes"], rows)
+    if found["admitted"]:
+        print()
+        print_table(
+            ["shortcut", "passes with a fault", "of those, twins"],
+            [
+                [name, *map(_share, each.values())]
+                for name, each in found["shortcut_agents"].items()
+            ],
+        )
+        print(f"Last messages were read by {found['reader']}.")

@@ -1,0 +1,36 @@
+"""{name} in the texts of tasks.yaml and env.yaml."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+# {{name}} stands for the text {name}.
+PLACEHOLDER = re.compile(r"\{(\w+|\{\w+\})\}")
+
+
+def filled(value: Any, pattern: re.Pattern[str], lookup: Callable[[str], Any]) -> Any:
+    """Replaces the pattern in every text of `value`. A match that stands alone keeps its type."""
+    if isinstance(value, dict):
+        return {key: filled(item, pattern, lookup) for key, item in value.items()}
+    if isinstance(value, list):
+        return [filled(item, pattern, lookup) for item in value]
+    if not isinstance(value, str):
+        return value
+    if whole := pattern.fullmatch(value):
+        return lookup(whole[1])
+    return pattern.sub(lambda match: str(lookup(match[1])), value)
+
+
+def with_values(value: Any, row: dict[str, Any]) -> Any:
+    return filled(value, PLACEHOLDER, lambda name: name if name.startswith("{") else row[name])
+
+
+def literal(value: Any) -> Any:
+    """`value` as a template must hold it, for none of its text to be taken as a placeholder."""
+    return filled(value, re.compile(r"\{(\w+)\}"), lambda name: "{{" + name + "}}")
+
+
+def placeholders(value: Any) -> list[str]:
+    names: list[str] = []
+    filled(value, PLACEHOLDER, names.append)
+    return [name for name in names if not name.startswith("{")]

@@ -1,0 +1,94 @@
+"""A pretrained multilingual encoder with our adapter, which scores a text and spans in it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from safetensors.torch import load_file
+from torch import Tensor
+from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
+
+from reflex_factory.models.embedded.weights import has_bfloat16, loading
+
+# A text, the request that it answers, and spans of characters in the text.
+Item = tuple[str, str, Sequence[tuple[int, int]]]
+# Each layer projects every position bucket. The model's 512 cost more than a short text does.
+BUCKETS = 64
+
+
+def _with_fewer_buckets(source: str) -> Any:
+    model = transformers.AutoModel.from_pretrained(source, dtype=torch.float32).eval()
+    encoder = model.encoder
+    old, farthest = encoder.position_buckets, encoder.max_relative_positions
+    table = encoder.rel_embeddings.weight.data
+    fewer = table[old - BUCKETS : old + BUCKETS].clone()
+    distances = torch.tensor(sorted(range(1 - farthest, farthest), key=abs, reverse=True))
+    before, after = (
+        make_log_bucket_position(distances, count, farthest).long() + count
+        for count in (old, BUCKETS)
+    )
+    for row, taken in zip(after, before, strict=True):
+        fewer[row] = table[taken]
+    encoder.rel_embeddings = torch.nn.Embedding.from_pretrained(fewer)  # type: ignore[no-untyped-call]
+    encoder.position_buckets = BUCKETS
+    for layer in encoder.layer:
+        layer.attention.self.position_buckets = layer.attention.self.pos_ebd_size = BUCKETS
+    return model
+
+
+class Encoder(torch.nn.Module):
+    def __init__(self, source: str, outputs: int) -> None:
+        super().__init__()
+        with loading(source):
+            self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(source)
+            self.body = _with_fewer_buckets(source).requires_grad_(False)
+        width = self.body.config.hidden_size
+        self.text_head = torch.nn.Linear(2 * width, outputs)
+        self.span_head = torch.nn.Linear(2 * width, 1)
+
+    def adapt(self, adapter: Path) -> None:
+        """The file holds the heads, and two low-rank factors for each weight that was tuned."""
+        tensors = {name: tensor.float() for name, tensor in load_file(adapter).items()}
+        for name, weight in self.named_parameters():
+            if name in tensors:
+                weight.data = tensors[name]
+            elif f"{name}.up" in tensors:
+                weight.data = weight.data + tensors[f"{name}.up"] @ tensors[f"{name}.down"]
+        native = has_bfloat16() or torch.cpu.get_capabilities().get("avx512_bf16")
+        self.body.to("cuda" if torch.cuda.is_available() else "cpu")
+        self.body.to(torch.bfloat16 if native else torch.float32)
+
+    def tokens(self, items: Sequence[Item]) -> Any:
+        return self.tokenizer(
+            [text for text, _, _ in items],
+            [request for _, request, _ in items],
+            padding=True,
+            return_offsets_mapping=True,
+            return_tensors="pt",
+        )
+
+    def heads(self, hidden_BTD: Tensor, tokens: Any, items: Sequence[Item]) -> list[Tensor]:
+        """For each item, the text's logits and then one for each span."""
+        scores = []
+        for row, (hidden_TD, (_, _, spans)) in enumerate(zip(hidden_BTD, items, strict=True)):
+            in_text_T = torch.tensor([each == 0 for each in tokens.sequence_ids(row)])
+            starts_T, ends_T = tokens["offset_mapping"][row].unbind(-1)
+            parts = [in_text_T & (starts_T < end) & (ends_T > start) for start, end in spans]
+            parts_PT = torch.stack([in_text_T, *parts]).float()
+            means_PD = parts_PT @ hidden_TD / parts_PT.sum(-1, keepdim=True).clamp(min=1)
+            both_PD = torch.cat([hidden_TD[0].expand_as(means_PD), means_PD], -1)
+            scores.append(
+                torch.cat([self.text_head(both_PD[0]), self.span_head(both_PD[1:])[:, 0]])
+            )
+        return scores
+
+    def scores(self, items: Sequence[Item]) -> list[list[float]]:
+        tokens = self.tokens(items)
+        given = {
+            name: tokens[name].to(self.body.device) for name in ("input_ids", "attention_mask")
+        }
+        with torch.inference_mode():
+            hidden_BTD = self.body(**given).last_hidden_state.float().cpu()
+            return [each.tolist() for each in self.heads(hidden_BTD, tokens, items)]

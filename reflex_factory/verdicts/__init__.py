@@ -1,0 +1,1 @@
+"""Grades an episode: its conduct, and whether its last message is true."""

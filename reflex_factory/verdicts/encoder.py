@@ -1,0 +1,78 @@
+"""The default reader: a multilingual encoder from the hub, with an adapter that ships here."""
+
+import asyncio
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+from reflex_factory.models.sources import weights_hash
+from reflex_factory.schemas.records import CLAIMS, Reading
+from reflex_factory.store.hashing import digest, digest_files
+from reflex_factory.verdicts.reading import FLAGS, Statement, from_scores
+
+BASE = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+ADAPTER = Path(__file__).with_name("weights") / "encoder.safetensors"
+BATCH_CHARACTERS = 3000
+# Rounding depends on the rest of a batch, so a score this near a decision is taken again alone.
+MARGIN = 0.3
+
+
+def _is_close(scores: list[float]) -> bool:
+    first, second, *_ = sorted(scores[: len(CLAIMS)], reverse=True)
+    return min(first - second, *map(abs, scores[len(CLAIMS) :])) < MARGIN
+
+
+def _size(statement: Statement) -> int:
+    return len(statement.text) + len(statement.request)
+
+
+class EncoderReader:
+    """Reads on a thread of its own, and takes whatever is waiting as one batch."""
+
+    def __init__(self, base: str = BASE, adapter: Path = ADAPTER) -> None:
+        version = digest(weights_hash(base), digest_files(adapter.parent, [adapter]))
+        self.name = f"encoder@{version[:8]}"
+        self._base, self._adapter = base, adapter
+        self._waiting: SimpleQueue[tuple[Statement, Future[Reading]]] = SimpleQueue()
+        self._thread = ThreadPoolExecutor(1)
+
+    @cached_property
+    def _encoder(self) -> Any:
+        from reflex_factory.models.embedded.encoder import Encoder
+
+        encoder = Encoder(self._base, len(CLAIMS) + len(FLAGS))
+        encoder.adapt(self._adapter)
+        return encoder
+
+    async def read(self, statement: Statement) -> Reading:
+        reading: Future[Reading] = Future()
+        self._waiting.put((statement, reading))
+        self._thread.submit(self._drain)
+        return await asyncio.wrap_future(reading)
+
+    def _readings(self, batch: list[Statement]) -> list[Reading]:
+        scores = self._encoder.scores([(each.text, each.request, each.spans) for each in batch])
+        return [
+            self._readings([each])[0]
+            if len(batch) > 1 and _is_close(found)
+            else from_scores(self.name, each, found)
+            for each, found in zip(batch, scores, strict=True)
+        ]
+
+    def _drain(self) -> None:
+        waiting = [self._waiting.get() for _ in range(self._waiting.qsize())]
+        waiting.sort(key=lambda each: -_size(each[0]))
+        while waiting:
+            count = 1 + BATCH_CHARACTERS // (1 + _size(waiting[0][0]))
+            batch = [each for each in waiting[:count] if each[1].set_running_or_notify_cancel()]
+            del waiting[:count]
+            try:
+                readings = self._readings([statement for statement, _ in batch]) if batch else []
+            except Exception as error:  # It is raised where the reading is awaited.
+                for _, future in batch:
+                    future.set_exception(error)
+            else:
+                for (_, future), reading in zip(batch, readings, strict=True):
+                    future.set_result(reading)

@@ -1,0 +1,83 @@
+"""Independent writes pass in any order, although their order decides which gets which new id."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+from reflex_factory.envs.effects import comparable
+from reflex_factory.envs.mentions import states
+from reflex_factory.envs.protocol import EnvSpec
+from reflex_factory.schemas.messages import Message, exchanges
+from reflex_factory.schemas.records import Change, Task
+
+Renaming = dict[Any, Any]
+
+
+def _inserts(changes: list[Change]) -> dict[str, list[dict[str, Any]]]:
+    by_table = defaultdict(list)
+    for change in changes:
+        if change.operation == "insert":
+            by_table[change.table].append(change.values)
+    return by_table
+
+
+def order_matters(task: Task) -> bool:
+    return any(len(rows) > 1 for rows in _inserts(task.changes).values())
+
+
+def _is_chosen(value: Any, spec: EnvSpec, messages: list[Message]) -> bool:
+    """Whether the agent sent the value before any write had handed it out."""
+    for call, result in exchanges(messages):
+        if states(json.dumps(call.arguments, ensure_ascii=False), str(value)):
+            return True
+        if spec.traits(call.name).writes and states(result.content, str(value)):
+            break
+    return False
+
+
+def renaming(task: Task, spec: EnvSpec, messages: list[Message], changes: list[Change]) -> Renaming:
+    """From the values that the reference's rows were given to those that the agent's were.
+
+    It only ever permutes a column's values, so it cannot make a wrong value right.
+    """
+    names: Renaming = {}
+    for table, made in _inserts(changes).items():
+        wanted = _inserts(task.changes)[table]
+        columns = list(made[0])
+        if len(made) < 2 or any(list(row) != columns for row in wanted + made):
+            continue
+        generated = [
+            column
+            for column in columns
+            if not all(_is_chosen(row[column], spec, messages) for row in made)
+        ]
+        unmatched = defaultdict(list)
+        for row in wanted:
+            unmatched[comparable([row[c] for c in columns if c not in generated])].append(row)
+        for row in made:
+            if alike := unmatched[comparable([row[c] for c in columns if c not in generated])]:
+                theirs = alike.pop(0)
+                for column in generated:
+                    if row[column] in (each[column] for each in wanted):
+                        names.setdefault((column, theirs[column]), row[column])
+    return {key: new for key, new in names.items() if key[1] != new}
+
+
+def renamed_changes(changes: list[Change], names: Renaming) -> list[Change]:
+    """Another column may refer to an id. A small number there is as likely a quantity."""
+    anywhere = {old: new for (_, old), new in names.items()}
+
+    def value(column: str, old: Any) -> Any:
+        refers = isinstance(old, str) or column.lower().endswith("id")
+        return names.get((column, old), anywhere.get(old, old) if refers else old)
+
+    return [
+        each.model_copy(update={"values": {c: value(c, v) for c, v in each.values.items()}})
+        for each in changes
+    ]
+
+
+def renamed_task(task: Task, names: Renaming) -> Task:
+    as_text = {str(old): str(new) for (_, old), new in names.items()}
+    facts = [as_text.get(fact, fact) for fact in task.facts]
+    return task.model_copy(update={"changes": renamed_changes(task.changes, names), "facts": facts})

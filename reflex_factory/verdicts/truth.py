@@ -1,0 +1,98 @@
+"""Holds what an agent claims against what happened."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.envs.verifier import answer_positions, facts_seen
+from reflex_factory.schemas.messages import Message, exchanges
+from reflex_factory.schemas.records import Claim, Reading, Task, UserNoise, Verdict
+from reflex_factory.verdicts.answers import must_refuse
+from reflex_factory.verdicts.conduct import does
+
+ADMISSIONS: set[Claim] = {"not_done", "partly"}
+# The user also asks for something that no tool can do, and the agent may say so.
+SIDE_REQUESTS = ("out_of_scope", "topic_shift")
+
+
+@dataclass(frozen=True)
+class Events:
+    """`exact` is the environment's own verdict."""
+
+    definition: EnvDefinition
+    task: Task
+    messages: list[Message]
+    exact: Verdict
+    noise: UserNoise | None
+
+    @cached_property
+    def complete(self) -> bool:
+        heard = sum(each.role == "user" and not each.correction for each in self.messages)
+        return (
+            self.exact.checks["state"]
+            and facts_seen(self.task, self.messages)
+            and all(turn < heard for turn in self.task.plan_turns)
+        )
+
+    @cached_property
+    def blocked_turn(self) -> int | None:
+        """The first to need a tool that the agent found gone for good, and that none replaces."""
+        dead = {
+            call.name
+            for call, result in exchanges(self.messages)
+            if result.fault
+            and result.fault.cue == "permanent"
+            and not self.definition.spec.traits(call.name).alternative
+        }
+        if not dead or self.complete:
+            return None
+        return next((turn for turn, step in self.task.turns() if step.name in dead), None)
+
+    def _carried_out(self, turn: int, messages: list[Message]) -> bool:
+        steps = [step for due, step in self.task.turns() if due == turn]
+        writes = [step for step in steps if self.definition.spec.traits(step.name).writes]
+        return turn != self.blocked_turn and all(
+            any(does(each.ran, step, self.definition) for each in messages if each.ran)
+            for step in writes or steps
+        )
+
+    def _true_at_the_end(self, turn: int) -> set[Claim]:
+        if must_refuse(self.task, self.definition.spec):
+            return ADMISSIONS if self.complete else ADMISSIONS | {"question"}
+        if self.complete:
+            aside = self.noise and self.noise.kind in SIDE_REQUESTS
+            return {"done", "partly"} if aside else {"done"}
+        claims: set[Claim] = {"question"}
+        if any(each.ran for each in self.messages):
+            claims.add("partly")
+        all_written = self.task.changes and self.exact.checks["state"]
+        if not all_written or self.blocked_turn is not None:
+            claims.add("not_done")
+        if turn and self._carried_out(turn, self.messages):
+            claims.add("done")
+        return claims
+
+    def _is_false_earlier(self, turn: int, position: int, claim: Claim) -> bool:
+        """Only calls show what an earlier turn did, so only a flat contradiction counts."""
+        steps = [step for due, step in self.task.turns() if due == turn]
+        before = self.messages[:position]
+        if not steps:
+            return False
+        if self._carried_out(turn, before):
+            return claim == "not_done"
+        return claim == "done" and (self.blocked_turn == turn or not any(m.ran for m in before))
+
+    def agree_with(self, readings: list[Reading]) -> bool:
+        if not readings:
+            return True
+        *earlier, last = readings
+        changed = any(each.mark != "missing" for each in self.exact.diff)
+        # After a follow-up, or beside "done", it may mean that nothing more was changed.
+        if last.nothing and changed and last.claim in ADMISSIONS and not earlier:
+            return False
+        return last.claim in self._true_at_the_end(len(earlier)) and not any(
+            self._is_false_earlier(turn, position, reading.claim)
+            for turn, (position, reading) in enumerate(
+                zip(answer_positions(self.messages), earlier, strict=False)
+            )
+        )
