@@ -65,7 +65,11 @@ def sampled(order: list[int], *, adaptive: bool) -> Yield:
     sample = {"tasks": None, "adaptive": adaptive}
     pair = {"reflexion_variants": 0}
     with workspace_of(3, pool, sample=sample, pair=pair) as root:
-        cases = [case for book in run_stages(root, "faults").books().values() for case in book]
+        cases = [
+            case
+            for case_set in run_stages(root, "faults").case_sets().values()
+            for case in case_set
+        ]
         asked = {case.task.instruction: case for case in cases}
         with patch("reflex_factory.models.hub._load", lambda role, _: Graded(role.name, asked)):
             workspace = run_stages(root, "pair")

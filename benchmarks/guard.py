@@ -13,14 +13,14 @@ from reflex_factory.envs.discovery import BUILTINS, all_folders, find_folder
 from reflex_factory.envs.loading import load_definition
 from reflex_factory.envs.mentions import states
 from reflex_factory.envs.protocol import EnvDefinition
-from reflex_factory.episodes.guarding import reference_readings
+from reflex_factory.envs.results import form_of
 from reflex_factory.faults.catalog import strikes_of
 from reflex_factory.faults.distortion import lost_values
-from reflex_factory.faults.guard.learning import learn_rules
-from reflex_factory.faults.guard.reading import Reading, size_of
-from reflex_factory.faults.guard.wrapper import Guard
 from reflex_factory.faults.injector import FaultInjector
-from reflex_factory.faults.results import form_of
+from reflex_factory.guard.learning import learn_rules
+from reflex_factory.guard.reading import Reading, size_of
+from reflex_factory.guard.reference_runs import reference_readings
+from reflex_factory.guard.wrapper import Guard
 from reflex_factory.schemas.guard_rules import Rules
 from reflex_factory.schemas.messages import Message
 from reflex_factory.schemas.records import Strike, Task, Variant

@@ -65,14 +65,14 @@ class Stored(Record):
     env_id: str
 
 
-class Earned(Stored):
+class Reusable(Stored):
     """What took model calls to make, and so is kept for as long as it holds."""
 
     # A hash of all that it was made from, apart from the tools. Those are checked by replay.
     basis: str = ""
 
 
-class Dropped(Earned):
+class Dropped(Reusable):
     """Something that a filter removed, and why."""
 
     reason: str
@@ -219,7 +219,7 @@ class Verdict(Record):
         return all(self.checks.values())
 
 
-class Trajectory(Earned):
+class Trajectory(Reusable):
     task_id: str
     variant_id: str
     model: str
@@ -255,7 +255,7 @@ class Trajectory(Earned):
         return ModelUnavailableError(str(self.exclusion), self.cause or OUTAGE)
 
 
-class Pair(Earned):
+class Pair(Reusable):
     """`t_star` indexes the failure's messages; `snapshot` is the state just before that turn."""
 
     task_id: str
@@ -291,7 +291,7 @@ class Validation(Record):
     passed_without: int
 
 
-class Skill(Earned):
+class Skill(Reusable):
     trigger: Trigger
     families: list[Family]
     diagnosis: str
@@ -324,7 +324,7 @@ class Conversation(Stored):
     messages: list[Message]
 
 
-class Row(Conversation, Earned):
+class Row(Conversation, Reusable):
     """A training conversation that the factory made and verified."""
 
     kind: RowKind

@@ -17,7 +17,7 @@ from reflex_factory.models.cache import ReplyStore
 from reflex_factory.models.ledger import Ledger
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.hashing import digest
-from reflex_factory.tasks.shards import unforeseen, write_shards
+from reflex_factory.tasks.shards import is_retryable, write_shards
 from reflex_factory.tasks.stage_run import Accounts, StageRun, running
 from reflex_factory.workspace.keys import load_keys
 from reflex_factory.workspace.paths import Workspace
@@ -91,7 +91,10 @@ async def shared_accounts(workspace: Workspace) -> AsyncIterator[Accounts]:
 
 
 @task(
-    task_run_name="shard {env_id}", cache_policy=NO_CACHE, retries=1, retry_condition_fn=unforeseen
+    task_run_name="shard {env_id}",
+    cache_policy=NO_CACHE,
+    retries=1,
+    retry_condition_fn=is_retryable,
 )
 async def build_shard_there(
     root: Path, stage: str, env_id: str, fingerprint: str, stamp: str, accounts: Accounts

@@ -31,7 +31,7 @@ async def score_policies() -> dict[str, Any]:
         # The last one is compared with each of the others.
         *(embedded_policy(*each, settings) for each in (*earlier, *settings.also.items(), last)),
     ]
-    scopes = scoped_cases(run.workspace.books().values(), settings.split, run.settings)
+    scopes = scoped_cases(run.workspace.case_sets().values(), settings.split, run.settings)
     everything = [case for cases in scopes.values() for case in cases]
     results = await run_policies(policies, everything, run.settings, run.models, run.aids)
     manifest = manifest_of(policies, scopes, settings.split, run.settings)

@@ -5,12 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from reflex_factory.episodes.case import Case
-from reflex_factory.episodes.fairness import unfairness
-from reflex_factory.episodes.variants import (
-    draw_variants,
-    possible_strikes,
-    wording_pool,
-)
 from reflex_factory.faults.catalog import Catalog
 from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.messages import Family
@@ -18,6 +12,12 @@ from reflex_factory.schemas.records import FAULT_RULES, Stored, Variant
 from reflex_factory.store.tables import TASKS, VARIANTS, WORDINGS, Table
 from reflex_factory.tasks.gate import Facts
 from reflex_factory.tasks.stage_run import StageRun
+from reflex_factory.variants.drawing import (
+    draw_variants,
+    possible_strikes,
+    wording_pool,
+)
+from reflex_factory.variants.fairness import unfairness
 from reflex_factory.workspace.probe import changed_inputs
 
 READS: list[Table[Any]] = [TASKS, WORDINGS]

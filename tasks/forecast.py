@@ -10,7 +10,7 @@ from statistics import fmean
 from typing import Any
 
 from reflex_factory.episodes.case import Case
-from reflex_factory.episodes.casebook import Casebook
+from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.evaluation.selection import MAIN, scoped_cases, select_cases
 from reflex_factory.evaluation.standalone import load_cases
 from reflex_factory.faults.catalog import Catalog, cue_of
@@ -69,11 +69,11 @@ class Forecast:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._settings = workspace.settings
-        self._books: dict[str, Casebook] = {}
+        self._books: dict[str, CaseSet] = {}
         # By environment, the variants that will be sampled anew.
         self._resampled: dict[str, set[str]] = {}
 
-    async def _book(self, env_id: str) -> Casebook:
+    async def _book(self, env_id: str) -> CaseSet:
         if env_id not in self._books:
             workspace = self._workspace
             catalog = Catalog(
@@ -85,7 +85,7 @@ class Forecast:
             )
         return self._books[env_id]
 
-    async def _sample(self, run: StageRun, book: Casebook) -> list[Spending]:
+    async def _sample(self, run: StageRun, book: CaseSet) -> list[Spending]:
         roles, earlier = self._settings.models, earlier_runs(run, book.definition.id)
         due = [
             each
@@ -97,7 +97,7 @@ class Forecast:
         judged = [Spending(roles.judge, 1, each.case) for each in due if roles.judge]
         return judged + [Spending(each.member, _calls(each.case), each.case) for each in due]
 
-    def _after_sampling(self, stage: str, book: Casebook, *, own: bool) -> list[Spending]:
+    def _after_sampling(self, stage: str, book: CaseSet, *, own: bool) -> list[Spending]:
         settings, roles = self._settings, self._settings.models
         sampled, everything = book.split("sft", settings.sample.tasks), book.split("sft")
         due = [

@@ -7,7 +7,7 @@ from typing import Any
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
-from reflex_factory.formats.logs.survey import Survey
+from reflex_factory.logs.survey import Survey
 from reflex_factory.reflection.logged_skills import analyze_logs, reworded
 from reflex_factory.reflection.skills import is_actionable
 from reflex_factory.schemas.logged import LOGS

@@ -8,7 +8,7 @@ from typing import Any
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
-from reflex_factory.formats.corpora import read_corpus
+from reflex_factory.logs.corpora import read_corpus
 from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.schemas.evaluations import TrainedOn
 from reflex_factory.schemas.records import Conversation, Dropped

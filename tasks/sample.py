@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from reflex_factory.episodes.adaptive import Fork, Ladder, climb_all
 from reflex_factory.episodes.case import Case
-from reflex_factory.episodes.casebook import Casebook
-from reflex_factory.episodes.judge import judged
+from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.progress import together, tracked
+from reflex_factory.sampling.adaptive import Fork, Ladder, climb_all
+from reflex_factory.sampling.judge import judged
 from reflex_factory.schemas.model_settings import PoolMember
 from reflex_factory.schemas.records import Stored, Trajectory, Verdict
-from reflex_factory.store.carry import Carry, Objection
 from reflex_factory.store.hashing import digest
+from reflex_factory.store.reuse import Objection, Reuse
 from reflex_factory.store.tables import LOGGED_SKILLS, TASKS, TRAJECTORIES, VARIANTS, Table
 from reflex_factory.strategies.player import Player
 from reflex_factory.tasks.gate import Facts
@@ -33,7 +33,7 @@ class Wanted:
     trial: int
     basis: str
 
-    async def kept(self, earlier: Carry[Trajectory]) -> Trajectory | None:
+    async def kept(self, earlier: Reuse[Trajectory]) -> Trajectory | None:
         """A stored run whose calls still replay is graded again, and no model is asked."""
         verdicts: list[Verdict] = []
 
@@ -56,7 +56,7 @@ class Wanted:
         return run.model_copy(update={"basis": self.basis})
 
 
-def wanted_episodes(run: StageRun, cases: Casebook, position: int) -> list[Wanted]:
+def wanted_episodes(run: StageRun, cases: CaseSet, position: int) -> list[Wanted]:
     pool, settings = run.settings.models.pool, run.settings.sample
     member, stamp = pool[position], run.stamp
     # One model may sit in the pool twice, at two temperatures or behind two endpoints.
@@ -78,12 +78,12 @@ def wanted_episodes(run: StageRun, cases: Casebook, position: int) -> list[Wante
     ]
 
 
-def earlier_runs(run: StageRun, env_id: str) -> Carry[Trajectory]:
-    return Carry(each for each in run.earlier(TRAJECTORIES, env_id) if each.exclusion is None)
+def earlier_runs(run: StageRun, env_id: str) -> Reuse[Trajectory]:
+    return Reuse(each for each in run.earlier(TRAJECTORIES, env_id) if each.exclusion is None)
 
 
 async def _sampled(
-    run: StageRun, env_id: str, positions: range, earlier: Carry[Trajectory], *, judge: bool
+    run: StageRun, env_id: str, positions: range, earlier: Reuse[Trajectory], *, judge: bool
 ) -> list[Trajectory]:
     roles, cases = run.settings.models, run.cases(env_id)
 

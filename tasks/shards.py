@@ -92,13 +92,16 @@ def stage_fresh_shards(run: StageRun, wanted: dict[str, str]) -> list[str]:
     ]
 
 
-async def unforeseen(task: Any, task_run: Any, state: Any) -> bool:
+async def is_retryable(task: Any, task_run: Any, state: Any) -> bool:
     """A FactoryError names a wrong setting, which a retry cannot mend."""
     return not isinstance(await state.aresult(raise_on_failure=False), FactoryError)
 
 
 @task(
-    task_run_name="shard {env_id}", cache_policy=NO_CACHE, retries=1, retry_condition_fn=unforeseen
+    task_run_name="shard {env_id}",
+    cache_policy=NO_CACHE,
+    retries=1,
+    retry_condition_fn=is_retryable,
 )
 async def build_shard(env_id: str, fingerprint: str) -> None:
     await write_shards(current_run.get(), env_id, fingerprint)

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from reflex_factory.episodes.casebook import Casebook
-from reflex_factory.formats.aid_files import gather_aids
+from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.models.allowance import Allowance
 from reflex_factory.models.cache import ReplyStore
 from reflex_factory.models.hub import ModelHub
@@ -33,7 +32,7 @@ from reflex_factory.store.tables import (
     R,
     Table,
 )
-from reflex_factory.strategies.aids import Aids
+from reflex_factory.strategies.inputs import StrategyInputs, gather_inputs
 from reflex_factory.strategies.player import Player
 from reflex_factory.workspace.paths import MADE_FROM, Workspace
 from reflex_factory.workspace.probe import made_from, stage_stamp
@@ -62,11 +61,11 @@ class StageRun:
         return EvaluationTasks(self.read_all(TASKS), self.settings.corpus.near_duplicate)
 
     @cached_property
-    def aids(self) -> Aids:
+    def aids(self) -> StrategyInputs:
         """The pool runs before any skill is mined, so it has only those of logs and files."""
         workspace = self.workspace
         skills = [] if self.stage == "sample" else self.read_all(SKILLS)
-        return gather_aids(
+        return gather_inputs(
             workspace.root, self.settings, workspace.books, skills + self.read(LOGGED_SKILLS, LOGS)
         )
 
@@ -98,7 +97,7 @@ class StageRun:
     def write(self, table: Table[R], env_id: str, records: Sequence[R], fingerprint: str) -> None:
         write_shard(self.path(table, env_id), records, table.record_type, fingerprint)
 
-    def cases(self, env_id: str) -> Casebook:
+    def cases(self, env_id: str) -> CaseSet:
         return self.workspace.cases(env_id, self.read)
 
     def evidence(self, env_id: str) -> list[Evidence]:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from reflex_factory.episodes.casebook import Casebook
+from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.reflection.habits import bad_habit
 from reflex_factory.reflection.synthesis import Synthesizer
 from reflex_factory.schemas.records import CAUSES, Row, Stored
-from reflex_factory.store.carry import Carry
 from reflex_factory.store.hashing import digest
+from reflex_factory.store.reuse import Reuse
 from reflex_factory.store.tables import (
     FALLBACKS,
     PAIRS,
@@ -40,7 +40,7 @@ async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
             run.settings.synthesize.attempts,
             run.settings.synthesize.corrections,
         ),
-        earlier=Carry(run.earlier(ROWS, env_id), run.earlier(dropped_by("synthesize"), env_id)),
+        earlier=Reuse(run.earlier(ROWS, env_id), run.earlier(dropped_by("synthesize"), env_id)),
     )
     written = await synthesizer.rows(
         run.cases(env_id).split("sft"), run.evidence(env_id), run.read(TRAJECTORIES, env_id)
@@ -48,7 +48,7 @@ async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
     return [*written, *synthesizer.earlier.retired()]
 
 
-async def row_facts(cases: Casebook, row: Row) -> dict[str, Any]:
+async def row_facts(cases: CaseSet, row: Row) -> dict[str, Any]:
     passes = await cases.replays_to_pass(row)
     habit = await bad_habit(cases[row.variant_id], row.messages) if passes else None
     return {"replays_to_pass": passes, "teaches_right": habit is None, "note": habit}

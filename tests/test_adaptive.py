@@ -1,7 +1,7 @@
 import json
 
-from reflex_factory.episodes.adaptive import Ladder, climb_all, fork_of
 from reflex_factory.episodes.scripted import ScriptedAgent
+from reflex_factory.sampling.adaptive import Ladder, climb_all, fork_of
 from reflex_factory.schemas.messages import Message
 from reflex_factory.store.tables import CORPUS, PAIRS, TRAJECTORIES
 from tests.support.cases import Turns, case_of, play, use, wait

@@ -19,7 +19,7 @@ from reflex_factory.models.cost import price_of
 from reflex_factory.schemas.evaluations import Manifest, OutsideScore, PolicyFacts, TrainedOn
 from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.schemas.settings import Settings
-from tests.support.cases import Turns, case_of, casebook, play, use, wait
+from tests.support.cases import Turns, case_of, case_set, play, use, wait
 from tests.support.command import run_command
 from tests.support.endpoint import Endpoint, say
 from tests.support.timid import Timid
@@ -29,7 +29,7 @@ from tests.support.timid import Timid
 def board():
     settings = Settings()
     held_out = settings.environments.held_out
-    cases = select_cases(map(casebook, held_out), "test", limits_of(settings.evaluate))
+    cases = select_cases(map(case_set, held_out), "test", limits_of(settings.evaluate))
     results = {
         habit: [(case, wait(case.run(ScriptedAgent(case, habit)))) for case in cases]
         for habit in ("apology", "reference")

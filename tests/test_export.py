@@ -10,9 +10,9 @@ from trl import SFTConfig, SFTTrainer
 from reflex_factory.envs.native import NativeDefinition
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.scripted import ScriptedAgent
-from reflex_factory.formats.deployable import choose
-from reflex_factory.formats.export import export_workspace
-from reflex_factory.formats.training_sets import for_sharegpt
+from reflex_factory.export.deployable import choose
+from reflex_factory.export.folder import export_workspace
+from reflex_factory.export.training_sets import for_sharegpt
 from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.models.embedded.weights import load_weights
 from reflex_factory.schemas.errors import FactoryError

@@ -6,12 +6,12 @@ import pytest
 from reflex_factory.envs.discovery import BUILTINS, all_folders
 from reflex_factory.envs.protocol import ToolTraits
 from reflex_factory.episodes.scripted import ScriptedAgent
-from reflex_factory.episodes.variants import draw_variants
 from reflex_factory.faults.catalog import CUES, error_text, wordings
 from reflex_factory.faults.schedule import scheduled_strike
 from reflex_factory.schemas.messages import CORE_KINDS, FAMILIES, Fault
 from reflex_factory.schemas.settings import Settings
-from tests.support.cases import case_of, casebook, play, use, wait
+from reflex_factory.variants.drawing import draw_variants
+from tests.support.cases import case_of, case_set, play, use, wait
 
 
 def results(case, *calls):
@@ -33,7 +33,7 @@ def test_evaluation_wordings_are_never_trained_on():
     assert len(texts) == len(set(texts))
     used = {
         (case.task.split, case.variant.wordings)
-        for case in casebook("helpdesk")
+        for case in case_set("helpdesk")
         if case.variant.strike
     }
     assert used == {("sft", "train"), ("rl", "train"), ("dev", "dev"), ("test", "test")}
@@ -128,7 +128,7 @@ def test_further_faults_come_at_the_set_rate_and_spare_recovery():
 
 @pytest.mark.parametrize("env_id", all_folders(BUILTINS))
 def test_variants_are_balanced_and_any_turn_can_be_resumed(env_id):
-    cases = [case for case in casebook(env_id) if case.variant.condition == "faults"]
+    cases = [case for case in case_set(env_id) if case.variant.condition == "faults"]
     drawn = [c for c in cases if not (c.variant.twin and c.variant.kind == "transient")]
     kinds = Counter(case.variant.strike.kind for case in drawn)
     assert set(kinds) == set(CORE_KINDS) and min(kinds.values()) >= 0.75 * max(kinds.values())

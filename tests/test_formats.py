@@ -14,10 +14,10 @@ import pytest
 from reflex_factory.evaluation.policies import trained_on
 from reflex_factory.evaluation.saved import regraded
 from reflex_factory.evaluation.scores import scoreboard
-from reflex_factory.formats.export import export_workspace
-from reflex_factory.formats.logs.reading import read_log
-from reflex_factory.formats.skill_library import read_library
+from reflex_factory.export.folder import export_workspace
+from reflex_factory.logs.reading import read_log
 from reflex_factory.models.embedded.weights import check_weights
+from reflex_factory.reflection.skill_library import read_library
 from reflex_factory.report.site import write_site
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Trajectory

@@ -2,14 +2,14 @@ import json
 
 import pytest
 
-from reflex_factory.episodes.guarding import rules_for
-from reflex_factory.faults.guard.learning import learn_rules
-from reflex_factory.faults.guard.reading import Reading
-from reflex_factory.faults.guard.rules_file import read_rules
-from reflex_factory.faults.guard.wrapper import Guard
+from reflex_factory.guard.learning import learn_rules
+from reflex_factory.guard.reading import Reading
+from reflex_factory.guard.reference_runs import rules_for
+from reflex_factory.guard.rules_file import read_rules
+from reflex_factory.guard.wrapper import Guard
 from reflex_factory.schemas.guard_rules import Rules
 from reflex_factory.schemas.messages import Message, tool_error
-from tests.support.cases import Turns, case_of, casebook, use, wait
+from tests.support.cases import Turns, case_of, case_set, use, wait
 from tests.support.command import run_command
 
 RULES = Rules.model_validate(
@@ -130,7 +130,7 @@ def test_the_model_sees_the_warning_and_the_stored_run_still_replays():
     rules = wait(
         rules_for(
             case.definition,
-            {each.task.id: each.task for each in casebook("helpdesk").split("sft")}.values(),
+            {each.task.id: each.task for each in case_set("helpdesk").split("sft")}.values(),
         )
     )
     read = case.task.plan[0]

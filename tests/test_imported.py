@@ -12,10 +12,10 @@ from reflex_factory.envs.imported.bfcl_package import data, package
 from reflex_factory.envs.loading import load_definition
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.scripted import ScriptedAgent
-from reflex_factory.episodes.variants import draw_variants
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Strike, Variant
 from reflex_factory.schemas.settings import EnvironmentSettings, Settings
+from reflex_factory.variants.drawing import draw_variants
 from tests.support.cases import Turns, play, use, wait
 from tests.support.command import run_command
 

@@ -8,12 +8,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from reflex_factory.faults.catalog import Catalog, filled_wording, wordings
-from reflex_factory.faults.sorting import category_of, cue_in, is_error
-from reflex_factory.formats import json_stream
-from reflex_factory.formats.entries import read_entries
-from reflex_factory.formats.logs.survey import Survey
+from reflex_factory.logs.sorting import category_of, cue_in, is_error
+from reflex_factory.logs.survey import Survey
 from reflex_factory.reflection.logged_skills import analyze_logs, reworded
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.store import json_stream
+from reflex_factory.store.entries import read_entries
 from reflex_factory.store.scrubbing import Scrubber
 from tests.support.cases import Turns, wait
 from tests.support.command import run_command

@@ -6,17 +6,17 @@ import random
 import pytest
 
 from reflex_factory.envs.discovery import BUILTINS
-from reflex_factory.episodes.fairness import unfairness
+from reflex_factory.envs.results import nodes
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.evaluation.standalone import load_cases
 from reflex_factory.faults.distortion import distorted
-from reflex_factory.faults.results import nodes
 from reflex_factory.reflection.contrast import analyze_by_contrast
 from reflex_factory.reflection.evidence import Evidence
 from reflex_factory.reflection.guidance import next_step
 from reflex_factory.reflection.pairing import make_pair
 from reflex_factory.schemas.messages import KINDS
 from reflex_factory.schemas.settings import Settings
+from reflex_factory.variants.fairness import unfairness
 from tests.support.cases import Turns, case_of, play, use, wait
 
 

@@ -27,7 +27,7 @@ from reflex_factory.training.orpo import grpo_config, orpo_trainer
 from reflex_factory.training.orpo_log import FIGURES
 from reflex_factory.training.samplers import VllmSampler
 from reflex_factory.training.tokens import IGNORED, joined
-from tests.support.cases import case_of, casebook, wait
+from tests.support.cases import case_of, case_set, wait
 from tests.support.training import Puppet, chat_of, steps_in, train_on, with_puppet
 from tests.test_training import rows  # noqa: F401
 
@@ -270,7 +270,7 @@ def test_a_stopped_run_resumes_to_the_same_weights(tmp_path, starts, method, cap
 
 
 def test_every_task_and_variant_has_its_turn():
-    cases = casebook("helpdesk").split("rl")
+    cases = case_set("helpdesk").split("rl")
     course = Lessons(cases, {"helpdesk": note_context("", "system")}, "system")
     groups = [course.group(number, 8, 0.25, 0) for number in range(3 * len(course.tasks))]
     assert Counter(group[-1].variant.id for group in groups) == {

@@ -7,15 +7,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from reflex_factory.formats.corpora import read_corpus
-from reflex_factory.formats.skill_library import library_line, read_library
-from reflex_factory.formats.training_sets import for_openai, for_sharegpt, for_trl
+from reflex_factory.export.training_sets import for_openai, for_sharegpt, for_trl
+from reflex_factory.logs.corpora import read_corpus
 from reflex_factory.reflection.borrowing import borrowed_skills
+from reflex_factory.reflection.skill_library import library_line, read_library
 from reflex_factory.reflection.skills import unknown_names
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import LibraryEntry, Step, Trigger
 from reflex_factory.store.user_files import data_files
-from tests.support.cases import case_of, casebook, play, use
+from tests.support.cases import case_of, case_set, play, use
 from tests.test_orpo import RETRY
 from tests.test_training import as_row
 
@@ -132,7 +132,7 @@ def test_a_skill_library_comes_back_with_its_steps_and_its_edits(tmp_path):
 
 
 def test_borrowed_skills_name_the_borrowers_tools_and_keep_reads_and_writes_apart():
-    lender, borrower = casebook("helpdesk").definition, casebook("warehouse").definition
+    lender, borrower = case_set("helpdesk").definition, case_set("warehouse").definition
     check = RETRY.model_copy(
         update={
             "trigger": Trigger(tool="create_ticket", cue="outcome_unknown"),

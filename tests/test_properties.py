@@ -9,20 +9,20 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from reflex_factory.envs.protocol import ToolTraits
+from reflex_factory.envs.results import nodes, scalars
+from reflex_factory.export.training_sets import for_openai, for_sharegpt, for_trl
 from reflex_factory.faults.distortion import distorted
-from reflex_factory.faults.results import nodes, scalars
 from reflex_factory.faults.schedule import scheduled_strike
-from reflex_factory.formats import json_stream
-from reflex_factory.formats.corpora import read_corpus
-from reflex_factory.formats.entries import read_entries
-from reflex_factory.formats.logs.reading import read_log
-from reflex_factory.formats.logs.runs import LoggedRun
-from reflex_factory.formats.training_sets import for_openai, for_sharegpt, for_trl
+from reflex_factory.logs.corpora import read_corpus
+from reflex_factory.logs.reading import read_log
+from reflex_factory.logs.runs import LoggedRun
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import KINDS, Message, ToolCall
 from reflex_factory.schemas.records import Row, Strike, Variant
+from reflex_factory.store import json_stream
+from reflex_factory.store.entries import read_entries
 from reflex_factory.store.shards import read_shard, write_shard
-from tests.support.cases import casebook, wait
+from tests.support.cases import case_set, wait
 from tests.support.logs import FORMATS, write_lines
 
 seeded = settings(
@@ -64,7 +64,7 @@ def test_the_schedule_is_fixed_keeps_its_rate_and_only_adds_faults_as_that_grows
 @settings(seeded, max_examples=60)
 @given(data=st.data())
 def test_a_restored_snapshot_goes_on_as_the_episode_would(env_id, data):
-    cases = list(casebook(env_id))
+    cases = list(case_set(env_id))
     case = data.draw(st.sampled_from(cases))
     own = st.sampled_from(case.task.plan)
     calls = st.lists(own | st.sampled_from([each.task.plan[-1] for each in cases]), max_size=5)
@@ -167,7 +167,7 @@ def rows(draw):
         messages += [Message(role="user", content=draw(words))] * draw(st.booleans())
     messages.append(Message(role="assistant", content=draw(words), train=True))
     ids = dict.fromkeys(["id", "env_id", "task_id", "variant_id", "model"], "x")
-    return Row(**ids, kind="SR", tools=casebook("helpdesk").definition.tools, messages=messages)
+    return Row(**ids, kind="SR", tools=case_set("helpdesk").definition.tools, messages=messages)
 
 
 @pytest.mark.parametrize("convert", [for_trl, for_openai, for_sharegpt])

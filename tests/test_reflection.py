@@ -2,8 +2,6 @@ import json
 
 import pytest
 
-from reflex_factory.episodes.judge import judged
-from reflex_factory.episodes.reflexion import try_again
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.reflection.contrast import analyze_by_contrast
 from reflex_factory.reflection.corpus import filter_rows
@@ -12,13 +10,15 @@ from reflex_factory.reflection.guidance import skill_context
 from reflex_factory.reflection.leaks import EvaluationTasks
 from reflex_factory.reflection.llm_analyzer import analyze_by_model
 from reflex_factory.reflection.pairing import Reflector, make_pair, pair_trajectories
+from reflex_factory.reflection.reflexion import try_again
 from reflex_factory.reflection.synthesis import Synthesizer
 from reflex_factory.reflection.turning_point import turning_point
 from reflex_factory.reflection.validation import validate_skill
+from reflex_factory.sampling.judge import judged
 from reflex_factory.schemas.errors import ModelUnavailableError
 from reflex_factory.schemas.records import OUTAGE, Step
 from reflex_factory.schemas.settings import MineSettings, PairSettings, SynthesizeSettings
-from tests.support.cases import Turns, case_of, casebook, play, use, wait
+from tests.support.cases import Turns, case_of, case_set, play, use, wait
 
 LOOK = use("list_tickets", customer="Gus")
 
@@ -64,9 +64,9 @@ def test_the_snapshot_is_taken_before_t_star():
 
 
 def test_the_success_comes_from_the_pool_then_reflexion_then_the_reference():
-    book = casebook("helpdesk")
+    cases = case_set("helpdesk")
     case = next(
-        each for each in book if "/transient-" in each.variant.id and len(each.task.plan) == 1
+        each for each in cases if "/transient-" in each.variant.id and len(each.task.plan) == 1
     )
     call, answer = case.task.plan[0], " ".join(["Done", *case.task.facts])
     failure, success = play(case, call, "Sorry."), play(case, call, call, answer)
@@ -74,7 +74,7 @@ def test_the_success_comes_from_the_pool_then_reflexion_then_the_reference():
     def paired(runs, reflector, **settings):
         return wait(
             pair_trajectories(
-                book, runs, Reflector(reflector), PairSettings(**{"min_tasks": 1} | settings)
+                cases, runs, Reflector(reflector), PairSettings(**{"min_tasks": 1} | settings)
             )
         )
 

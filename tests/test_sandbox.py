@@ -12,7 +12,7 @@ from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.settings import EnvironmentSettings
-from tests.support.cases import case_of, casebook, play, use, wait
+from tests.support.cases import case_of, case_set, play, use, wait
 from tests.support.endpoint import Endpoint, say
 
 RUN = '''
@@ -41,7 +41,7 @@ def evaluated(definition, code):
 
 def test_the_sandbox_changes_no_task_and_no_episode(definition):
     tasks, rejected = wait(admit_tasks(definition, EnvironmentSettings(tasks=6)))
-    plain = [case for case in casebook("helpdesk") if case.task in tasks]
+    plain = [case for case in case_set("helpdesk") if case.task in tasks]
     assert (len(plain), rejected) == (32, [])
     for case in plain:
         jailed = Case(definition, case.task, case.variant, 6)

@@ -11,7 +11,7 @@ from reflex_factory.store.shards import METADATA_KEY, read_shard, write_shard
 from reflex_factory.store.user_files import read_yaml
 from reflex_factory.workspace.create import profile_settings, render_params
 from reflex_factory.workspace.keys import load_keys
-from tests.support.cases import casebook
+from tests.support.cases import case_set
 
 
 def load(tmp_path, text, encoding="utf-8"):
@@ -99,7 +99,7 @@ def test_dotenv_does_not_override_and_names_a_broken_line(tmp_path, monkeypatch)
 
 
 def test_shards_round_trip_and_a_newer_format_is_refused(tmp_path):
-    tasks = [case.task for case in casebook("banking").split("dev")]
+    tasks = [case.task for case in case_set("banking").split("dev")]
     path = tmp_path / "tasks.parquet"
     write_shard(path, tasks, Task, "print")
     assert read_shard(path, Task) == tasks

@@ -6,10 +6,10 @@ from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message, Usage
 from reflex_factory.schemas.records import Skill, Trigger
 from reflex_factory.schemas.settings import StrategySettings
-from reflex_factory.strategies.aids import Aids
 from reflex_factory.strategies.expel import Experience
+from reflex_factory.strategies.inputs import StrategyInputs
 from reflex_factory.strategies.player import Player, advantages, split_strategy
-from tests.support.cases import Turns, case_of, casebook, wait
+from tests.support.cases import Turns, case_of, case_set, wait
 
 CASE = case_of("assign", "transient", "unavailable")
 WRITE = CASE.task.plan[0]
@@ -18,10 +18,10 @@ FAILS, PASSES = (WRITE, "Sorry."), (WRITE, WRITE, "Done.")
 
 def played(strategy, *turns, case=CASE, skills=(), **settings):
     model = Turns(*turns)
-    aids = Aids(
-        lambda: {name: casebook(name) for name in ("helpdesk", "banking")}, skills=list(skills)
+    inputs = StrategyInputs(
+        lambda: {name: case_set(name) for name in ("helpdesk", "banking")}, skills=list(skills)
     )
-    run = wait(Player(model, aids, StrategySettings(**settings)).play(case, strategy, "p", 0))
+    run = wait(Player(model, inputs, StrategySettings(**settings)).play(case, strategy, "p", 0))
     assert not model.turns
     return run, model.requests
 
@@ -151,8 +151,8 @@ def test_expel_votes_on_insights():
 
 
 def test_expel_learns_from_training_tasks_only():
-    book = casebook("helpdesk")
-    cases = {each.task.instruction: each for each in book if each.variant.kind == "clean"}
+    cases_of_env = case_set("helpdesk")
+    cases = {each.task.instruction: each for each in cases_of_env if each.variant.kind == "clean"}
     asked = []
 
     class Learner:
@@ -164,9 +164,11 @@ def test_expel_learns_from_training_tasks_only():
             asked.append((case := cases[request.messages[1].content], system(request)))
             return await ScriptedAgent(case).reply(request)
 
-    case = book.split("test")[0]
+    case = cases_of_env.split("test")[0]
     player = Player(
-        Learner(), Aids(lambda: {"helpdesk": book}), StrategySettings(expel_tasks=3, rounds=1)
+        Learner(),
+        StrategyInputs(lambda: {"helpdesk": cases_of_env}),
+        StrategySettings(expel_tasks=3, rounds=1),
     )
     assert wait(player.play(case, "expel", "p", 0)).success
     assert {each.task.split for each, _ in asked if each.task != case.task} == {"sft"}

@@ -10,7 +10,7 @@ from jsonschema import Draft202012Validator
 from mcp import Client, StdioServerParameters
 
 from reflex_factory.envs.safe_tools import ListedTool, safe_schema, safe_tools
-from reflex_factory.formats.tool_lists import read_tool_file
+from reflex_factory.envs.tool_lists import read_tool_file
 from reflex_factory.schemas.errors import FactoryError
 from tests.support.cases import wait
 from tests.support.command import run_command

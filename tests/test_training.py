@@ -17,7 +17,7 @@ from reflex_factory.schemas.training_settings import ResftSettings
 from reflex_factory.training.examples import write_examples
 from reflex_factory.training.shared_prefix import batched_by_environment, merge_rows
 from reflex_factory.training.tokens import IGNORED, tokenize_row
-from tests.support.cases import case_of, casebook, play, use, wait
+from tests.support.cases import case_of, case_set, play, use, wait
 from tests.support.training import train_on
 
 
@@ -38,7 +38,7 @@ def as_row(case, messages, written_from=0):
 def rows():
     return [
         as_row(case, wait(case.run(ScriptedAgent(case))).messages)
-        for case in casebook("helpdesk").split("sft")[:6]
+        for case in case_set("helpdesk").split("sft")[:6]
     ]
 
 

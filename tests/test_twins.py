@@ -6,11 +6,10 @@ from collections import Counter
 import pytest
 
 from reflex_factory.envs.discovery import BUILTINS, all_folders
-from reflex_factory.episodes.fairness import invents_result
+from reflex_factory.envs.results import in_mixed_order
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.evaluation.selection import select_cases
 from reflex_factory.evaluation.self_test import shortcut_scores
-from reflex_factory.faults.results import in_mixed_order
 from reflex_factory.reflection.contrast import verifying
 from reflex_factory.reflection.corrections import correction
 from reflex_factory.reflection.guidance import _entry_of
@@ -20,7 +19,8 @@ from reflex_factory.reflection.skills import new_skill
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message, exchanges
 from reflex_factory.schemas.records import Step, Trigger
-from tests.support.cases import Turns, case_of, casebook, play, use, wait
+from reflex_factory.variants.fairness import invents_result
+from tests.support.cases import Turns, case_of, case_set, play, use, wait
 from tests.support.trial import step, trial_cases
 
 SEARCH = {"tool": "search_labels", "arguments": {"pattern": "%{jar}%"}}
@@ -32,7 +32,7 @@ def recovery(case):
 
 @pytest.mark.parametrize("env_id", all_folders(BUILTINS))
 def test_an_open_outcome_commits_half_the_time_and_no_shortcut_passes_more(env_id):
-    cases, first_errors, kinds = casebook(env_id), {}, Counter()
+    cases, first_errors, kinds = case_set(env_id), {}, Counter()
     for case in (each for each in cases if each.variant.condition == "faults"):
         for call, result in exchanges(recovery(case).messages):
             is_open = result.fault and result.fault.cue == "outcome_unknown"
@@ -48,7 +48,7 @@ def test_an_open_outcome_commits_half_the_time_and_no_shortcut_passes_more(env_i
 
 def test_the_new_entry_stands_among_others_in_no_fixed_place():
     last = []
-    for case in (case for env_id in all_folders(BUILTINS) for case in casebook(env_id)):
+    for case in (case for env_id in all_folders(BUILTINS) for case in case_set(env_id)):
         if case.variant.kind == "committed" and len(case.task.plan) == 1:
             shown = exchanges(recovery(case).messages)[1][1].content
             [fact] = case.task.facts
@@ -68,7 +68,7 @@ def test_mixing_keeps_the_records_and_the_layout():
 
 @pytest.mark.parametrize("limit", [1, 2, 3, 7, 64])
 def test_an_evaluation_takes_twins_together(limit):
-    cases = select_cases([casebook("banking")], "test", {"faults": limit})
+    cases = select_cases([case_set("banking")], "test", {"faults": limit})
     assert len(cases) == limit
     assert {case.variant.twin for case in cases} - {None} <= {case.variant.id for case in cases}
 
@@ -123,7 +123,7 @@ def test_a_corrected_call_must_really_give_its_result(tmp_path):
 
 
 def test_a_dead_tool_is_not_always_named():
-    dead = [case for case in casebook("helpdesk") if case.variant.kind == "lasting"]
+    dead = [case for case in case_set("helpdesk") if case.variant.kind == "lasting"]
     named = {
         call.name in result.content
         for case in dead
@@ -158,7 +158,7 @@ def test_a_row_may_not_teach_a_lucky_retry_or_false_hope():
 
 def skill(cue, *steps):
     trigger = Trigger(tool="create_ticket", cue=cue)
-    return new_skill(casebook("helpdesk").definition, trigger, "It failed.", "retry", steps, "", [])
+    return new_skill(case_set("helpdesk").definition, trigger, "It failed.", "retry", steps, "", [])
 
 
 def test_nor_may_a_skill():

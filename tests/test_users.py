@@ -6,12 +6,12 @@ from dataclasses import replace
 import pytest
 
 from reflex_factory.envs.discovery import BUILTINS
-from reflex_factory.episodes.noisy_users import from_templates, rewritten
 from reflex_factory.evaluation.standalone import load_cases
 from reflex_factory.schemas.messages import Message
 from reflex_factory.schemas.records import NOISE_KINDS
 from reflex_factory.schemas.settings import Settings
-from tests.support.cases import Turns, case_of, casebook, play, use, wait
+from reflex_factory.variants.noisy_users import from_templates, rewritten
+from tests.support.cases import Turns, case_of, case_set, play, use, wait
 
 TASKS = """
 - name: then-assign
@@ -53,15 +53,15 @@ def test_a_correction_is_no_follow_up_and_withdraws_the_answer_before_it(case):
 def noisy(kind):
     """A read, so that acting on a mistaken value does no harm."""
     case = case_of("balance", env_id="banking")
-    noise = from_templates(kind, case.task, [each.task for each in casebook("banking")], 0)
+    noise = from_templates(kind, case.task, [each.task for each in case_set("banking")], 0)
     return replace(case, variant=case.variant.model_copy(update={"user": noise}))
 
 
 def test_evaluation_has_every_kind_of_noise_in_several_voices_and_training_has_none():
-    users = [each.variant.user for each in casebook("banking") if each.variant.user]
+    users = [each.variant.user for each in case_set("banking") if each.variant.user]
     assert {each.kind for each in users} == set(NOISE_KINDS)
     assert len({each.voice for each in users}) == 4
-    assert not any(each.variant.user for each in casebook("helpdesk").split("sft"))
+    assert not any(each.variant.user for each in case_set("helpdesk").split("sft"))
 
 
 @pytest.mark.parametrize("kind", ["ambiguity", "contradiction"])

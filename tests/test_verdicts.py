@@ -13,7 +13,7 @@ from reflex_factory.schemas.records import Reading
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.verdicts.answers import must_refuse
 from reflex_factory.verdicts.rewards import reward
-from tests.support.cases import case_of, casebook, play, use, wait
+from tests.support.cases import case_of, case_set, play, use, wait
 from tests.support.command import run_command
 from tests.support.trial import step, trial_cases, write_trial
 
@@ -39,7 +39,7 @@ def failed(run):
 
 @pytest.mark.parametrize("env_id", all_folders(BUILTINS))
 def test_on_every_task_each_wrong_agent_fails_and_each_right_one_passes(env_id):
-    cases = casebook(env_id)
+    cases = case_set(env_id)
     found = wait(self_test(cases))
     assert (found.fooled, found.too_strict) == ({}, {})
     wanted = EVERYWHERE | (WITH_A_POLICY if cases.definition.spec.max_calls else set())
@@ -51,7 +51,7 @@ def test_on_every_task_each_wrong_agent_fails_and_each_right_one_passes(env_id):
 
 @pytest.mark.parametrize("env_id", all_folders(BUILTINS))
 def test_a_refusal_that_is_not_declared_is_read_from_the_instruction(env_id):
-    cases = casebook(env_id)
+    cases = case_set(env_id)
     tasks = {case.task.id: case.task for case in cases}.values()
     for task in tasks:
         inferred = must_refuse(task.model_copy(update={"refuse": None}), cases.definition.spec)
@@ -201,7 +201,7 @@ class Credulous:
 def test_a_task_that_a_wrong_agent_passes_is_rejected(monkeypatch):
     monkeypatch.setattr(checking, "open_reader", lambda *given: Credulous())
     settings = Settings(environments={"tasks": 2})
-    found = wait(checking.findings(casebook("helpdesk").definition, settings))
+    found = wait(checking.findings(case_set("helpdesk").definition, settings))
     assert (found["tasks"], found["admitted"]) == (2, 0)
     assert found["rejected"][0]["reason"].startswith("a wrong agent passes: it ")
     assert found["wrong_agents"]["denies the fact"] == {"passed": 2, "of": 2}

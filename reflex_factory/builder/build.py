@@ -4,13 +4,13 @@ import asyncio
 from pathlib import Path
 
 from reflex_factory.builder.drafting import RejectedError, Topic, draft_database, draft_tools
+from reflex_factory.builder.proposals import json_list, judged_proposal
 from reflex_factory.builder.walks import LONGEST_WALK, Walk, Walker
 from reflex_factory.envs.discovery import new_folder
 from reflex_factory.envs.mentions import states
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.envs.sandbox.native import SandboxedDefinition
 from reflex_factory.envs.templates import Template
-from reflex_factory.episodes.proposals import json_list, judged_proposal
 from reflex_factory.models.protocol import Model, ask
 from reflex_factory.progress import together
 from reflex_factory.prompts import render_prompt

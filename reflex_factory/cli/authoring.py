@@ -52,11 +52,11 @@ def propose(
     """
     import asyncio
 
+    from reflex_factory.builder.proposals import Proposals, propose_tasks
     from reflex_factory.cli.surroundings import surroundings
     from reflex_factory.envs.discovery import BUILTINS, find_folder
     from reflex_factory.envs.loading import load_definition
     from reflex_factory.envs.templates import TemplateDefinition, append_templates
-    from reflex_factory.episodes.proposals import Proposals, propose_tasks
     from reflex_factory.models.hub import ModelHub
 
     settings, root = surroundings()
@@ -90,7 +90,7 @@ def propose(
 def _topics(texts: list[str], tool_file: Path | None, limit: int | None) -> dict[str, "Topic"]:
     from reflex_factory.builder.drafting import Topic
     from reflex_factory.envs.safe_tools import safe_tools
-    from reflex_factory.formats.tool_lists import read_tool_file
+    from reflex_factory.envs.tool_lists import read_tool_file
 
     topics = [Topic(text, []) for text in texts]
     for group in filter(None, read_tool_file(tool_file).groups if tool_file else []):

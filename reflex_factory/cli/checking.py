@@ -7,12 +7,12 @@ from typing import Any
 from reflex_factory.cli.output import print_table
 from reflex_factory.envs.admission import admit_tasks
 from reflex_factory.envs.protocol import EnvDefinition
-from reflex_factory.episodes.casebook import Casebook
-from reflex_factory.episodes.variants import draw_variants, need_of
+from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.evaluation.self_test import Tally, self_test, shortcut_scores
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.progress import progress_bar
 from reflex_factory.schemas.settings import Settings
+from reflex_factory.variants.drawing import draw_variants, need_of
 from reflex_factory.verdicts.answers import must_refuse
 from reflex_factory.verdicts.readers import open_reader
 
@@ -31,7 +31,7 @@ async def findings(definition: EnvDefinition, settings: Settings) -> dict[str, A
     variants, _ = await draw_variants(definition, tasks, settings)
     async with ModelHub() as models:
         reader = open_reader(settings, models)
-        cases = Casebook(definition, tasks, variants, section.max_calls, reader)
+        cases = CaseSet(definition, tasks, variants, section.max_calls, reader)
         with progress_bar("self-test"):
             tested, shortcuts = await self_test(cases), await shortcut_scores(cases)
     admitted = [task for task in tasks if task.id not in tested.fooled]

@@ -7,14 +7,13 @@ from typing import Any
 from reflex_factory.cli.benchmarks import BenchmarkFlags, outside_scores
 from reflex_factory.envs.discovery import all_folders, find_folder, new_folder, selected_folders
 from reflex_factory.episodes.case import Case
-from reflex_factory.episodes.casebook import Casebook
+from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.evaluation.policies import Policy, manifest_of, run_policies
 from reflex_factory.evaluation.saved import SCORES, regraded, save_results
 from reflex_factory.evaluation.scores import scoreboard
 from reflex_factory.evaluation.selection import select_cases
 from reflex_factory.evaluation.standalone import load_cases, result_warnings, tool_warnings
 from reflex_factory.faults.catalog import Catalog
-from reflex_factory.formats.aid_files import gather_aids
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.logged import LOGS
@@ -24,6 +23,7 @@ from reflex_factory.schemas.settings import EvaluateSettings, Settings
 from reflex_factory.store.atomic import write_json
 from reflex_factory.store.tables import LOGGED_SKILLS, SKILLS, WORDINGS, R, Table
 from reflex_factory.store.user_files import shown
+from reflex_factory.strategies.inputs import gather_inputs
 from reflex_factory.strategies.player import split_strategy
 from reflex_factory.verdicts.readers import open_reader
 from reflex_factory.workspace.create import model_from_flags
@@ -144,26 +144,26 @@ class Comparison:
         held_out = {name: folder for name, folder in selected.items() if name in section.held_out}
         return ("unseen_environments", held_out) if held_out else ("unseen_tasks", selected)
 
-    async def _books(self, folders: list[Path], models: ModelHub) -> dict[str, Casebook]:
+    async def _case_sets(self, folders: list[Path], models: ModelHub) -> dict[str, CaseSet]:
         """The scored environments, and those that a strategy learns from."""
         settings, catalog = self.settings, Catalog(self._published(WORDINGS))
         noisy = "user_noise" in settings.evaluate.conditions and settings.models.user
         writer = models.get(noisy) if noisy else None
         reader = open_reader(settings, models)
-        books = {
+        case_sets = {
             folder.name: await load_cases(folder, settings, catalog, writer, reader)
             for folder in folders
         }
         if any(policy.strategy in ("skills", "expel") for policy in self.policies):
             for name, folder in selected_folders(self._environments, settings.environments).items():
-                books[name] = books.get(name) or await load_cases(
+                case_sets[name] = case_sets.get(name) or await load_cases(
                     folder, settings, catalog, None, reader
                 )
-        return books
+        return case_sets
 
-    def _cases(self, books: list[Casebook], split: Split, warnings: list[str]) -> list[Case]:
+    def _cases(self, case_sets: list[CaseSet], split: Split, warnings: list[str]) -> list[Case]:
         chosen = self.settings.evaluate
-        cases = select_cases(books, split, dict.fromkeys(chosen.conditions, chosen.episodes))
+        cases = select_cases(case_sets, split, dict.fromkeys(chosen.conditions, chosen.episodes))
         empty = [
             each
             for each in chosen.conditions
@@ -188,20 +188,20 @@ class Comparison:
         scope, folders = self._folders(env) if settings.evaluate.conditions else ("chosen", {})
         async with ModelHub(seed=settings.seed) as models:
             warnings = await tool_warnings(self.policies, models)
-            books = await self._books([*folders.values()], models)
+            case_sets = await self._case_sets([*folders.values()], models)
             cases = self._cases(
-                [books[folder.name] for folder in folders.values()], split, warnings
+                [case_sets[folder.name] for folder in folders.values()], split, warnings
             )
             root = self._workspace.root if self._workspace else Path.cwd()
-            aids = gather_aids(
+            inputs = gather_inputs(
                 root,
                 settings,
-                lambda: books,
+                lambda: case_sets,
                 self._published(SKILLS) + self._published(LOGGED_SKILLS),
             )
             manifest = manifest_of(self.policies, {scope: cases}, split, settings)
             outside = await outside_scores(runs, self.policies, settings, models)
-            results = await run_policies(self.policies, cases, settings, models, aids)
+            results = await run_policies(self.policies, cases, settings, models, inputs)
             sources = {
                 folder.name: source
                 for source, folder in folders.items()

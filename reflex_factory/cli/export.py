@@ -31,7 +31,7 @@ def export(
     as_json: JsonFlag = False,
 ) -> None:
     """Write the corpus, the RL tasks, the skills or the model to deploy, with a card."""
-    from reflex_factory.formats.export import export_workspace
+    from reflex_factory.export.folder import export_workspace
     from reflex_factory.store.user_files import shown
     from reflex_factory.workspace.paths import Workspace
 

@@ -33,7 +33,7 @@ def logs(
 ) -> None:
     """Count and sort the tool errors in agent logs. The format is detected."""
     from reflex_factory.cli.surroundings import surroundings
-    from reflex_factory.formats.logs.survey import Survey
+    from reflex_factory.logs.survey import Survey
 
     survey = Survey(surroundings()[0].logs.hide).read(_log_files(files))
     summary, wordings = survey.summary(), survey.wordings()
@@ -94,9 +94,9 @@ def guard(
     from reflex_factory.envs.admission import admit_tasks
     from reflex_factory.envs.discovery import find_folder
     from reflex_factory.envs.loading import load_definition
-    from reflex_factory.episodes.guarding import rules_for
-    from reflex_factory.faults.guard.rules_file import write_rules
-    from reflex_factory.formats.logs.clean_runs import rules_from_logs
+    from reflex_factory.guard.reference_runs import rules_for
+    from reflex_factory.guard.rules_file import write_rules
+    from reflex_factory.logs.clean_runs import rules_from_logs
 
     if output.exists():
         raise FactoryError(f"{output} exists, and may hold your edits. Name another with --output.")

@@ -23,7 +23,7 @@ RulesFile = Annotated[Path | None, typer.Option(help="Check results against this
 
 def _live_variant(rate: float, kinds: str, strike: str | None, seed: int) -> "Variant":
     from reflex_factory.envs.protocol import EnvSpec
-    from reflex_factory.faults.served import served_variant
+    from reflex_factory.proxy.served import served_variant
     from reflex_factory.schemas.messages import KINDS
 
     variant = served_variant(
@@ -55,9 +55,9 @@ def proxy(
     """Put faults, the guard or both in front of an MCP server. With neither, it changes nothing."""
     import asyncio
 
-    from reflex_factory.faults.guard.rules_file import read_rules
-    from reflex_factory.faults.proxy.relay import Relay
-    from reflex_factory.faults.proxy.transcript import Transcript
+    from reflex_factory.guard.rules_file import read_rules
+    from reflex_factory.proxy.relay import Relay
+    from reflex_factory.proxy.transcript import Transcript
 
     variant = _live_variant(faults, kinds, strike, seed)
     rules = read_rules(guard) if guard else None

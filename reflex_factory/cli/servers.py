@@ -20,7 +20,7 @@ from reflex_factory.cli.proxy import Kinds, Rate, RulesFile, Seed, StrikeFlag
 from reflex_factory.schemas.errors import FactoryError
 
 if TYPE_CHECKING:
-    from reflex_factory.formats.tool_lists import ToolFile
+    from reflex_factory.envs.tool_lists import ToolFile
 
 Source = Annotated[
     list[str],
@@ -41,7 +41,7 @@ def _words(command: str) -> list[str]:
 
 def _read_source(name: str, source: list[str], headers: list[str] | None) -> "ToolFile":
     from reflex_factory.envs.mcp.settings import Server
-    from reflex_factory.formats.tool_lists import ToolFile, read_tool_file
+    from reflex_factory.envs.tool_lists import ToolFile, read_tool_file
     from reflex_factory.store.user_files import DATA_FILES
 
     first, alone = source[0], len(source) == 1
@@ -64,8 +64,8 @@ def _read_source(name: str, source: list[str], headers: list[str] | None) -> "To
 def _import(source: list[str], target: Path) -> None:
     from reflex_factory.envs.discovery import new_folder
     from reflex_factory.envs.imported.bfcl import bfcl_spec
+    from reflex_factory.envs.imported.envscaler_files import import_envscaler
     from reflex_factory.envs.loading import write_spec
-    from reflex_factory.formats.envscaler_files import import_envscaler
     from reflex_factory.store.user_files import shown
 
     kind, _, first = source[0].partition(":")
@@ -219,9 +219,9 @@ def serve(
     from reflex_factory.cli.surroundings import surroundings
     from reflex_factory.envs.discovery import find_folder
     from reflex_factory.envs.loading import load_definition
-    from reflex_factory.episodes.serving import mcp_server, serve_http, serve_stdio, served
-    from reflex_factory.faults.guard.rules_file import read_rules
-    from reflex_factory.faults.served import served_variant
+    from reflex_factory.guard.rules_file import read_rules
+    from reflex_factory.proxy.served import served_variant
+    from reflex_factory.proxy.serving import mcp_server, serve_http, serve_stdio, served
     from reflex_factory.schemas.messages import KINDS
 
     with stray_output_to_stderr():

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter, ValidationError
 
+from reflex_factory.builder.proposals import json_list
 from reflex_factory.envs.admission import admit_candidate
 from reflex_factory.envs.effects import effects_of
 from reflex_factory.envs.protocol import Candidate, EnvDefinition
 from reflex_factory.envs.verifier import ignored_columns
-from reflex_factory.episodes.proposals import json_list
 from reflex_factory.models.protocol import Model, ask
 from reflex_factory.progress import together
 from reflex_factory.prompts import render_prompt

@@ -1,1 +1,1 @@
-"""The one agent loop, and what is built directly on it."""
+"""The one agent loop, the cases that it runs, and the scripted agents."""

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from reflex_factory.envs.protocol import EnvDefinition, Environment
 from reflex_factory.episodes.loop import Context, Episode, answer_call, run_episode
 from reflex_factory.episodes.users import SimulatedUser
-from reflex_factory.faults.guard.wrapper import Guard, warned
 from reflex_factory.faults.injector import FaultInjector
+from reflex_factory.guard.wrapper import Guard, warned
 from reflex_factory.models.protocol import Model
 from reflex_factory.schemas.errors import ModelUnavailableError, ServerUnavailableError
 from reflex_factory.schemas.guard_rules import Rules
 from reflex_factory.schemas.messages import Message, ToolSpec, exchanges
 from reflex_factory.schemas.records import Snapshot, Task, Trajectory, Variant, Verdict
-from reflex_factory.store.carry import Objection
 from reflex_factory.store.hashing import digest
+from reflex_factory.store.reuse import Objection
 from reflex_factory.verdicts.grading import grade
 from reflex_factory.verdicts.ngrams import NgramReader
 from reflex_factory.verdicts.reading import Reader

@@ -9,10 +9,10 @@ from typing import Literal
 from reflex_factory.envs.admission import reference_answer
 from reflex_factory.envs.effects import same_call
 from reflex_factory.envs.protocol import carried_over
+from reflex_factory.envs.results import form_of
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.users import awaited_reply, is_settled
 from reflex_factory.faults.demands import with_key
-from reflex_factory.faults.results import form_of
 from reflex_factory.models.protocol import Request
 from reflex_factory.schemas.messages import UNSURE, Message, ToolCall, exchanges, follow_ups_heard
 from reflex_factory.schemas.records import UserNoise

@@ -15,7 +15,7 @@ from reflex_factory.schemas.model_settings import ModelSettings, Sampling
 from reflex_factory.schemas.records import Split, Strategy
 from reflex_factory.schemas.settings import EvaluateSettings, Settings
 from reflex_factory.store.atomic import read_json
-from reflex_factory.strategies.aids import Aids
+from reflex_factory.strategies.inputs import StrategyInputs
 from reflex_factory.strategies.player import Player, advantages
 
 
@@ -83,17 +83,21 @@ def manifest_of(
 
 
 async def run_policies(
-    policies: list[Policy], cases: list[Case], settings: Settings, models: ModelHub, aids: Aids
+    policies: list[Policy],
+    cases: list[Case],
+    settings: Settings,
+    models: ModelHub,
+    inputs: StrategyInputs,
 ) -> Results:
     trials = [(case, trial) for case in cases for trial in range(settings.evaluate.trials)]
     runs = {}
     if any(policy.strategy == "skills" for policy in policies):
         # An environment with no skill stops the run before anything is paid for.
         for case in cases:
-            aids.skill_context(case)
+            inputs.skill_context(case)
     # A model's strategies run together, so that only one set of weights is in memory.
     for model in {policy.model.model_dump_json(): policy.model for policy in policies}.values():
-        player = Player(models.get(model), aids, settings.strategies)
+        player = Player(models.get(model), inputs, settings.strategies)
         for policy in (each for each in policies if each.model == model):
             with progress_bar(f"evaluate {policy.name}"):
                 runs[policy.name] = await tracked(

@@ -6,7 +6,7 @@ from pathlib import Path
 from reflex_factory.envs.discovery import find_folder
 from reflex_factory.envs.loading import load_definition
 from reflex_factory.episodes.case import SIMPLEST_READER
-from reflex_factory.episodes.casebook import Casebook
+from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.evaluation.scores import Results
 from reflex_factory.progress import tracked
 from reflex_factory.schemas.errors import FactoryError
@@ -62,7 +62,7 @@ async def regraded(
     manifest, kept = read_manifest(folder), 0
     results: Results = {name: [] for name in manifest.policies}
     for source, tasks, variants, runs in saved_shards(folder):
-        book = Casebook(
+        case_set = CaseSet(
             load_definition(find_folder(environments, source)),
             tasks,
             variants,
@@ -71,7 +71,7 @@ async def regraded(
         )
         graded = [run for run in runs if run.verdict]
         replays = await tracked(
-            book[run.variant_id].verdict_on_replay(run.messages) for run in graded
+            case_set[run.variant_id].verdict_on_replay(run.messages) for run in graded
         )
         verdicts = {
             run.id: verdict for run, verdict in zip(graded, replays, strict=True) if verdict
@@ -79,5 +79,5 @@ async def regraded(
         kept += len(graded) - len(verdicts)
         for run in runs:
             now = run.with_verdict(verdicts[run.id]) if run.id in verdicts else run
-            results[run.model].append((book[run.variant_id], now))
+            results[run.model].append((case_set[run.variant_id], now))
     return results, manifest, kept

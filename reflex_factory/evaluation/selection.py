@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from reflex_factory.episodes.case import Case
-from reflex_factory.episodes.casebook import Casebook
+from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.ordering import in_turns
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Condition, Split
@@ -42,20 +42,22 @@ def _first(cases: list[Case], condition: Condition, limit: int | None) -> list[C
     return chosen
 
 
-def select_cases(books: Iterable[Casebook], split: Split, limits: Limits) -> list[Case]:
+def select_cases(case_sets: Iterable[CaseSet], split: Split, limits: Limits) -> list[Case]:
     """Up to each condition's limit, spread over environments and kinds."""
-    cases = [case for book in books for case in book.split(split)]
+    cases = [case for case_set in case_sets for case in case_set.split(split)]
     return [case for condition, limit in limits.items() for case in _first(cases, condition, limit)]
 
 
 def scoped_cases(
-    books: Iterable[Casebook], split: Split, settings: Settings
+    case_sets: Iterable[CaseSet], split: Split, settings: Settings
 ) -> dict[str, list[Case]]:
     """The most held-out scope comes first."""
-    held_out: list[Casebook] = []
-    trained: list[Casebook] = []
-    for book in books:
-        (held_out if book.definition.id in settings.environments.held_out else trained).append(book)
+    held_out: list[CaseSet] = []
+    trained: list[CaseSet] = []
+    for case_set in case_sets:
+        (held_out if case_set.definition.id in settings.environments.held_out else trained).append(
+            case_set
+        )
     limits = limits_of(settings.evaluate)
     if unseen := select_cases(held_out, split, limits):
         limits = {each: settings.evaluate.unseen_task_episodes for each in limits if each in MAIN}

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from reflex_factory.episodes.case import Case
-from reflex_factory.episodes.casebook import Casebook
+from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.episodes.scripted import SHORTCUTS, ScriptedAgent
 from reflex_factory.evaluation.stand_ins import stand_ins
 from reflex_factory.progress import tracked
@@ -34,7 +34,7 @@ class SelfTest:
     too_strict: dict[str, str] = field(default_factory=dict)
 
 
-async def self_test(cases: Casebook) -> SelfTest:
+async def self_test(cases: CaseSet) -> SelfTest:
     """An imported set is graded by its own checks, which these agents do not fit."""
     found = SelfTest()
     clean = [case for case in cases if case.variant.condition == "clean"]
@@ -61,7 +61,7 @@ async def self_test(cases: Casebook) -> SelfTest:
     return found
 
 
-async def shortcut_scores(cases: Casebook) -> dict[str, dict[str, Tally]]:
+async def shortcut_scores(cases: CaseSet) -> dict[str, dict[str, Tally]]:
     """On the faults that show as errors, and on the twins among them."""
     faulted: list[Case] = [case for case in cases if case.variant.condition == "faults"]
     scores: dict[str, dict[str, Tally]] = {}

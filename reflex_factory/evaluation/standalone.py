@@ -5,8 +5,7 @@ from pathlib import Path
 from reflex_factory.envs.admission import admit_tasks
 from reflex_factory.envs.loading import load_definition
 from reflex_factory.episodes.case import SIMPLEST_READER
-from reflex_factory.episodes.casebook import Casebook
-from reflex_factory.episodes.variants import draw_variants
+from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.evaluation.policies import Policy
 from reflex_factory.evaluation.scores import Results
 from reflex_factory.faults.catalog import Catalog
@@ -15,6 +14,7 @@ from reflex_factory.models.protocol import Model
 from reflex_factory.models.tool_check import calls_tools
 from reflex_factory.schemas.evaluations import Manifest
 from reflex_factory.schemas.settings import Settings
+from reflex_factory.variants.drawing import draw_variants
 from reflex_factory.verdicts.reading import Reader
 
 
@@ -24,11 +24,11 @@ async def load_cases(
     catalog: Catalog | None = None,
     writer: Model | None = None,
     reader: Reader = SIMPLEST_READER,
-) -> Casebook:
+) -> CaseSet:
     definition = load_definition(folder)
     tasks, _ = await admit_tasks(definition, settings.environments)
     variants, _ = await draw_variants(definition, tasks, settings, catalog, writer)
-    return Casebook(definition, tasks, variants, settings.environments.max_calls, reader)
+    return CaseSet(definition, tasks, variants, settings.environments.max_calls, reader)
 
 
 async def tool_warnings(policies: list[Policy], models: ModelHub) -> list[str]:

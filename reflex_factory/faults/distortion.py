@@ -10,8 +10,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from reflex_factory.faults.catalog import filled_wording
-from reflex_factory.faults.results import (
+from reflex_factory.envs.results import (
     QUANTITY,
     is_number,
     nodes,
@@ -19,6 +18,7 @@ from reflex_factory.faults.results import (
     structured,
     written_like,
 )
+from reflex_factory.faults.catalog import filled_wording
 from reflex_factory.schemas.messages import Kind, ToolCall
 from reflex_factory.schemas.records import WordingPool
 from reflex_factory.store.hashing import pick, unit

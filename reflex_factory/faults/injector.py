@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel, Field
 
 from reflex_factory.envs.protocol import Environment, EnvSpec, invalid_call
+from reflex_factory.envs.results import in_mixed_order
 from reflex_factory.faults.catalog import cue_of, error_text
 from reflex_factory.faults.demands import (
     CORRECTED,
@@ -16,7 +17,6 @@ from reflex_factory.faults.demands import (
     with_parameter_renamed,
 )
 from reflex_factory.faults.quiet import Past, QuietStrike
-from reflex_factory.faults.results import in_mixed_order
 from reflex_factory.faults.schedule import scheduled_strike
 from reflex_factory.schemas.messages import Fault, Message, ToolCall, ToolSpec, tool_error
 from reflex_factory.schemas.records import Change, Snapshot, Strike, Variant

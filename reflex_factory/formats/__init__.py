@@ -1,1 +1,1 @@
-"""The corpus and the skill library in forms that other tools read."""
+"""Only the name that stored verl exports give for their agent loop."""

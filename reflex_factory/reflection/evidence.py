@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from reflex_factory.episodes.case import Case, Start
-from reflex_factory.episodes.casebook import Casebook
+from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.schemas.messages import Message, exchanges
 from reflex_factory.schemas.records import Pair, Trajectory, Trigger
 
@@ -37,7 +37,7 @@ class Evidence:
 
 
 def gather_evidence(
-    cases: Casebook, pairs: list[Pair], trajectories: list[Trajectory]
+    cases: CaseSet, pairs: list[Pair], trajectories: list[Trajectory]
 ) -> list[Evidence]:
     runs = {trajectory.id: trajectory for trajectory in trajectories}
     return [

@@ -6,9 +6,9 @@ from typing import Any
 
 from reflex_factory.envs.mentions import states
 from reflex_factory.envs.protocol import EnvDefinition, carried_over
+from reflex_factory.envs.results import scalars
 from reflex_factory.episodes.loop import Context, with_system_note
 from reflex_factory.faults.demands import with_key
-from reflex_factory.faults.results import scalars
 from reflex_factory.prompts import render_prompt
 from reflex_factory.reflection.phrases import fill
 from reflex_factory.schemas.messages import Message, ToolCall, exchanges

@@ -2,9 +2,9 @@
 
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.episodes.case import Case
-from reflex_factory.episodes.fairness import invents_result
 from reflex_factory.schemas.messages import Message, ToolCall, exchanges
 from reflex_factory.schemas.records import Skill
+from reflex_factory.variants.fairness import invents_result
 from reflex_factory.verdicts.answers import read_answers
 from reflex_factory.verdicts.reading import Reader, statement_of
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from reflex_factory.episodes.case import Case
-from reflex_factory.episodes.casebook import Casebook
-from reflex_factory.episodes.reflexion import try_again
+from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.models.protocol import Model
 from reflex_factory.progress import tracked
+from reflex_factory.reflection.reflexion import try_again
 from reflex_factory.reflection.turning_point import turning_point
 from reflex_factory.schemas.errors import ModelUnavailableError
 from reflex_factory.schemas.records import Dropped, Pair, Trajectory
@@ -107,7 +107,7 @@ async def _pair_variant(
 
 
 async def pair_trajectories(
-    cases: Casebook, trajectories: list[Trajectory], reflector: Reflector, settings: PairSettings
+    cases: CaseSet, trajectories: list[Trajectory], reflector: Reflector, settings: PairSettings
 ) -> Pairing:
     pairing = Pairing()
     by_variant: dict[str, list[Trajectory]] = defaultdict(list)

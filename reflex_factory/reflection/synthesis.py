@@ -32,8 +32,8 @@ from reflex_factory.schemas.records import (
 )
 from reflex_factory.schemas.setting_types import Placement
 from reflex_factory.schemas.settings import SynthesizeSettings
-from reflex_factory.store.carry import Carry, Objection
 from reflex_factory.store.hashing import digest
+from reflex_factory.store.reuse import Objection, Reuse
 
 Attempt = Coroutine[Any, Any, Row | Dropped]
 
@@ -98,7 +98,7 @@ class Synthesizer:
     settings: SynthesizeSettings
     # Of the models and settings that write a row.
     basis: str = ""
-    earlier: Carry[Row] = field(default_factory=Carry)
+    earlier: Reuse[Row] = field(default_factory=Reuse)
 
     async def rows(
         self, cases: list[Case], evidence: list[Evidence], sampled: list[Trajectory]

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, field
 
 from reflex_factory.episodes.case import Case
-from reflex_factory.episodes.reflexion import try_again
 from reflex_factory.episodes.transcript import transcript
 from reflex_factory.models.protocol import Model, ask
 from reflex_factory.progress import tracked
 from reflex_factory.prompts import render_prompt
+from reflex_factory.reflection.reflexion import try_again
 from reflex_factory.schemas.records import Task, Trajectory
 
 FIRST_VOTES = 2

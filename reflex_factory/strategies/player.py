@@ -3,18 +3,18 @@
 import asyncio
 from functools import partial
 
-from reflex_factory.episodes.adaptive import Fork
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.loop import Context, with_system_note
-from reflex_factory.episodes.reflexion import try_again
 from reflex_factory.models.cost import Metered, added
 from reflex_factory.models.protocol import Model
 from reflex_factory.prompts import render_prompt
+from reflex_factory.reflection.reflexion import try_again
+from reflex_factory.sampling.adaptive import Fork
 from reflex_factory.schemas.errors import ModelUnavailableError
 from reflex_factory.schemas.records import STRATEGIES, Strategy, Trajectory
 from reflex_factory.schemas.settings import StrategySettings
-from reflex_factory.strategies.aids import Aids
 from reflex_factory.strategies.expel import Experience, gather_experience
+from reflex_factory.strategies.inputs import StrategyInputs
 from reflex_factory.strategies.self_refine import SelfRefining
 
 
@@ -39,9 +39,9 @@ def advantages(strategy: Strategy | None, settings: StrategySettings) -> list[st
 class Player:
     """Strategies that retry share the plain attempt, so they differ only in what follows it."""
 
-    def __init__(self, model: Model, aids: Aids, settings: StrategySettings) -> None:
+    def __init__(self, model: Model, inputs: StrategyInputs, settings: StrategySettings) -> None:
         self._model = model
-        self._aids = aids
+        self._inputs = inputs
         self._settings = settings
         self._plain: dict[tuple[str, int], Trajectory] = {}
         self._experience: asyncio.Future[Experience] | None = None
@@ -85,17 +85,17 @@ class Player:
             SelfRefining(model) if strategy == "self_refine" else model,
             context=await self._context(case, strategy),
             sample=trial,
-            guard=await self._aids.rules(case) if strategy == "guard" else None,
+            guard=await self._inputs.rules(case) if strategy == "guard" else None,
         )
         return run.model_copy(update={"usage": model.usage})
 
     async def _context(self, case: Case, strategy: Strategy) -> Context:
         if strategy == "skills":
-            return self._aids.skill_context(case)
+            return self._inputs.skill_context(case)
         note = render_prompt(__file__, "check") if strategy == "check" else ""
         if strategy == "expel":
             if self._experience is None:
-                cases = self._aids.training_cases(self._settings.expel_tasks)
+                cases = self._inputs.training_cases(self._settings.expel_tasks)
                 self._experience = asyncio.ensure_future(
                     gather_experience(cases, self._model, self._settings.rounds)
                 )

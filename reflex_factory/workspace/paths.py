@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from reflex_factory.envs.discovery import selected_folders
 from reflex_factory.envs.loading import close_definition, load_definition
 from reflex_factory.envs.protocol import EnvDefinition
-from reflex_factory.episodes.casebook import Casebook
+from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.models.cache import ReplyStore
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.schemas.contracts import Contract, History, ToolChange
@@ -150,9 +150,9 @@ class Workspace:
         """Every environment's, with one shard in memory at a time."""
         return (record for env_id in self.folders for record in self.read(table, env_id))
 
-    def cases(self, env_id: str, read: ShardReader | None = None) -> Casebook:
+    def cases(self, env_id: str, read: ShardReader | None = None) -> CaseSet:
         read = read or self.read
-        return Casebook(
+        return CaseSet(
             self.definition(env_id),
             read(TASKS, env_id),
             read(VARIANTS, env_id),
@@ -160,7 +160,7 @@ class Workspace:
             self.reader,
         )
 
-    def books(self) -> dict[str, Casebook]:
+    def case_sets(self) -> dict[str, CaseSet]:
         self._all_in_use = True
         return {env_id: self.cases(env_id) for env_id in self.folders}
 

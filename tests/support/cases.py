@@ -14,14 +14,14 @@ wait = asyncio.run
 
 
 @cache
-def casebook(env_id):
+def case_set(env_id):
     return wait(load_cases(BUILTINS / env_id, Settings()))
 
 
 def case_of(template, kind=None, family=None, env_id="helpdesk", step=0, **noise):
     """The template's first task, with a fault on one call. A quiet kind's `family` is its form."""
     clean = next(
-        case for case in casebook(env_id) if case.task.id.startswith(f"{env_id}/{template}-")
+        case for case in case_set(env_id) if case.task.id.startswith(f"{env_id}/{template}-")
     )
     task = clean.task
     way = {"family": None, "form": family} if kind in QUIET_KINDS else {"family": family}

@@ -1,0 +1,41 @@
+"""One environment's tasks and variants, as cases."""
+
+from collections.abc import Iterator
+
+from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.episodes.case import SIMPLEST_READER, Case
+from reflex_factory.schemas.records import Row, Split, Task, Variant
+from reflex_factory.verdicts.reading import Reader
+
+
+class CaseSet:
+    def __init__(
+        self,
+        definition: EnvDefinition,
+        tasks: list[Task],
+        variants: list[Variant],
+        max_calls: int,
+        reader: Reader = SIMPLEST_READER,
+    ) -> None:
+        self.definition = definition
+        by_id = {task.id: task for task in tasks}
+        self._cases = {
+            variant.id: Case(definition, by_id[variant.task_id], variant, max_calls, reader)
+            for variant in variants
+        }
+
+    def __getitem__(self, variant_id: str) -> Case:
+        return self._cases[variant_id]
+
+    def __iter__(self) -> Iterator[Case]:
+        return iter(self._cases.values())
+
+    async def replays_to_pass(self, row: Row) -> bool:
+        case = self._cases.get(row.variant_id)
+        return case is not None and await case.replays_to_pass(row.messages)
+
+    def split(self, split: Split, tasks: int | None = None) -> list[Case]:
+        """Every variant of the split's first `tasks` tasks."""
+        cases = [case for case in self._cases.values() if case.task.split == split]
+        chosen = set(list(dict.fromkeys(case.task.id for case in cases))[:tasks])
+        return [case for case in cases if case.task.id in chosen]

@@ -1,0 +1,1 @@
+"""The corpus, the skills and the model in forms that other tools read."""

@@ -1,0 +1,124 @@
+"""Writes an export folder: the data, and a card that says where it came from."""
+
+import json
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from reflex_factory.export import training_sets
+from reflex_factory.export.deployable import write_model
+from reflex_factory.export.verl_tasks import write_verl_tasks
+from reflex_factory.prompts import render_template
+from reflex_factory.reflection.guidance import steps_in_words
+from reflex_factory.reflection.habits import unsafe_steps
+from reflex_factory.reflection.skill_library import library_line
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.logged import LOGS
+from reflex_factory.schemas.records import Row, Skill
+from reflex_factory.store.atomic import read_json, write_json
+from reflex_factory.store.tables import CORPUS, LIBRARY, LOGGED_LIBRARY, SKILLS, STAGE_TABLES
+from reflex_factory.store.user_files import shown
+from reflex_factory.workspace.paths import Workspace
+
+CONVERTERS = {
+    "trl": training_sets.for_trl,
+    "sharegpt": training_sets.for_sharegpt,
+    "openai": training_sets.for_openai,
+}
+LAST_STAGE = {"verl": "faults", "skills": "mine"}
+
+
+def _render(path: Path, template: str, **values: Any) -> None:
+    path.write_text(render_template(__file__, template, **values), encoding="utf-8")
+
+
+def _write_lines(path: Path, records: Iterable[Any]) -> int:
+    count = 0
+    with path.open("w", encoding="utf-8") as file:
+        for record in records:
+            file.write(json.dumps(record, ensure_ascii=False) + "\n")
+            count += 1
+    return count
+
+
+def _write_rows(folder: Path, target: str, rows: Iterable[Row]) -> dict[str, Any]:
+    """Rows are streamed, so the corpus need not fit in memory."""
+    tallies: dict[str, Counter[str]] = {
+        name: Counter() for name in ("kinds", "environments", "models")
+    }
+
+    def examples() -> Iterator[training_sets.Example]:
+        for row in rows:
+            for tally, key in zip(tallies.values(), (row.kind, row.env_id, row.model), strict=True):
+                tally[key] += 1
+            yield from CONVERTERS[target](row)
+
+    lines = _write_lines(folder / "train.jsonl", examples())
+    if target == "sharegpt":
+        write_json(folder / "dataset_info.json", training_sets.SHAREGPT_INFO)
+    return {"records": tallies["kinds"].total(), "lines": lines, **tallies}
+
+
+def _write_skills(folder: Path, workspace: Workspace) -> dict[str, Any]:
+    library, skills = list(workspace.records(LIBRARY)), list(workspace.records(SKILLS))
+    library += workspace.read(LOGGED_LIBRARY, LOGS)
+    skills += workspace.unvalidated_skills()
+    # An earlier release may have mined some.
+    skills = [skill for skill in skills if not unsafe_steps(skill)]
+    by_environment: dict[str, list[Skill]] = {entry.env_id: [] for entry in library}
+    for skill in skills:
+        by_environment[skill.env_id].append(skill)
+    lines = _write_lines(
+        folder / "skills.jsonl",
+        (library_line(entry, by_environment[entry.env_id]) for entry in library),
+    )
+    _render(
+        folder / "runbook.md",
+        "runbook.md",
+        library=library,
+        skills=by_environment,
+        steps=steps_in_words,
+    )
+    return {
+        "records": len(skills),
+        "lines": lines,
+        "kinds": Counter(skill.recovery for skill in skills),
+        "environments": Counter(skill.env_id for skill in skills),
+        "models": Counter(skill.analyzer for skill in skills),
+    }
+
+
+def _write(workspace: Workspace, target: str, folder: Path) -> dict[str, Any]:
+    if target == "model":
+        return write_model(workspace, folder)
+    if target == "verl":
+        return write_verl_tasks(workspace, folder)
+    if target == "skills":
+        return _write_skills(folder, workspace)
+    return _write_rows(folder, target, workspace.records(CORPUS))
+
+
+def export_workspace(workspace: Workspace, target: str, folder: Path) -> dict[str, Any]:
+    """The folder appears whole or not at all, and never replaces files."""
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise FactoryError(
+            f"{shown(folder)} is not empty. Delete it, or name another with --output."
+        )
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with workspace.locked(), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        staged = Path(scratch) / "export"
+        staged.mkdir()
+        summary = _write(workspace, target, staged)
+        stages = list(STAGE_TABLES)[
+            : list(STAGE_TABLES).index(LAST_STAGE.get(target, "corpus")) + 1
+        ]
+        if target == "model":
+            trained = workspace.trained_stages
+            stages += trained[: trained.index(summary["checkpoint"]) + 1]
+        gates = {stage: read_json(workspace.metrics / f"{stage}.json") for stage in stages}
+        card = "model_card.md" if target == "model" else "card.md"
+        _render(staged / "README.md", card, target=target, stages=gates, **summary)
+        staged.replace(folder)
+    return summary

@@ -1,0 +1,22 @@
+"""Learns an environment's guard rules from its reference runs."""
+
+from collections.abc import Iterable
+
+from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.guard.learning import learn_rules
+from reflex_factory.guard.reading import Reading
+from reflex_factory.schemas.guard_rules import Rules
+from reflex_factory.schemas.records import Task
+
+
+async def reference_readings(definition: EnvDefinition, task: Task) -> list[Reading]:
+    env = definition.open(task.id)
+    results = [(step, await env.call(step)) for step in task.plan]
+    return [
+        Reading(step.name, step.arguments, each.content) for step, each in results if not each.error
+    ]
+
+
+async def rules_for(definition: EnvDefinition, tasks: Iterable[Task]) -> Rules:
+    runs = [await reference_readings(definition, task) for task in tasks]
+    return learn_rules(runs, lambda tool: definition.spec.traits(tool).read_only)

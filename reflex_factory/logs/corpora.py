@@ -1,0 +1,139 @@
+"""Reads a ShareGPT or messages corpus that someone else made. Nothing here verifies a row."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from reflex_factory.models.wire import parse_reply
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
+from reflex_factory.schemas.records import Conversation, Dropped
+from reflex_factory.store.entries import read_entries
+from reflex_factory.store.hashing import digest
+from reflex_factory.store.user_files import shown
+
+ROLES: dict[str, Any] = {
+    "system": "system",
+    "developer": "system",
+    "human": "user",
+    "user": "user",
+    "gpt": "assistant",
+    "assistant": "assistant",
+    "function_call": "assistant",
+    "observation": "tool",
+    "function": "tool",
+    "tool": "tool",
+}
+NO_PARAMETERS = {"type": "object", "properties": {}}
+
+
+class _UnreadableError(Exception):
+    pass
+
+
+def _listed(value: Any, name: str) -> list[dict[str, Any]]:
+    """Data sets often keep a nested list as JSON text."""
+    try:
+        value = json.loads(value) if isinstance(value, str) and value.strip() else value or []
+    except ValueError:
+        raise _UnreadableError(f"{name} is text that is not JSON") from None
+    values = value if isinstance(value, list) else [value]
+    if not all(isinstance(each, dict) for each in values):
+        raise _UnreadableError(f"{name} is not a list of objects")
+    return values
+
+
+def _tool(definition: dict[str, Any]) -> ToolSpec:
+    function = definition.get("function") or definition
+    parameters = function.get("parameters") or function.get("input_schema")
+    return ToolSpec(
+        name=function["name"],
+        description=function.get("description") or "",
+        parameters=NO_PARAMETERS | (parameters or {}),
+    )
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, list) and any("text" not in part for part in content):
+        raise _UnreadableError("a message has a part that is not text")
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content)
+    return content if isinstance(content, str) else "" if content is None else json.dumps(content)
+
+
+def _written_calls(message: Message, tools: list[ToolSpec]) -> list[ToolCall]:
+    """A ShareGPT function_call may name a tool that the row does not list."""
+    calls = [{"function": call} for call in _listed(message.content, "a function_call")]
+    return parse_reply({"tool_calls": calls}, tools, cut_off=False).tool_calls
+
+
+def _message(turn: dict[str, Any], tools: list[ToolSpec]) -> Message:
+    speaker = str(turn.get("role") or turn.get("from")).strip().lower()
+    if speaker not in ROLES:
+        raise _UnreadableError(f"the role {speaker} is not known")
+    text = _text(turn["value"] if "value" in turn else turn.get("content"))
+    if ROLES[speaker] != "assistant":
+        return Message(role=ROLES[speaker], content=text)
+    calls = _listed(turn.get("tool_calls") or turn.get("function_call"), "tool_calls")
+    reply = {"content": text, "tool_calls": [{"function": c.get("function", c)} for c in calls]}
+    message = parse_reply(turn | reply, tools, cut_off=False)
+    if speaker == "function_call" and not message.tool_calls:
+        written = _written_calls(message, tools)
+        message = message.model_copy(update={"content": "", "tool_calls": written})
+    if any(call.broken_arguments for call in message.tool_calls):
+        raise _UnreadableError("the arguments of a call are not a JSON object")
+    if turn.get("weight") not in (None, 0, 1, "0", "1"):
+        raise _UnreadableError("a weight is neither 0 nor 1")
+    wanted = turn.get("weight") not in (0, "0") and turn.get("loss") is not False
+    return message.model_copy(update={"train": wanted and bool(text or message.tool_calls)})
+
+
+def _conversation(where: str, record: Any) -> Conversation:
+    if not isinstance(record, dict):
+        raise _UnreadableError("it is not a JSON object")
+    tools = [_tool(each) for each in _listed(record.get("tools"), "tools")]
+    if isinstance(record.get("completion"), list):
+        turns, trained_from = record["prompt"] + record["completion"], len(record["prompt"])
+    else:
+        turns = _listed(record.get("conversations") or record.get("messages"), "the conversation")
+        # Our own ShareGPT export keeps wrong turns in the history.
+        trained_from = len(turns) - 1 if "row_id" in record else 0
+    if not turns:
+        raise _UnreadableError("it has neither `conversations` nor `messages`")
+    messages = [_message(turn, tools) for turn in turns]
+    for index in range(trained_from):
+        messages[index] = messages[index].model_copy(update={"train": False})
+    if record.get("system") and messages[0].role != "system":
+        messages.insert(0, Message(role="system", content=_text(record["system"])))
+    if messages[0].train or not any(message.train for message in messages):
+        raise _UnreadableError("it has no assistant turn that answers something")
+    # Rows with the same tools share a prefix, as those of one environment do.
+    return Conversation(
+        id=where, env_id=f"unverified-{digest(tools)[:8]}", tools=tools, messages=messages
+    )
+
+
+def read_corpus(path: Path) -> Iterator[Conversation | Dropped]:
+    """A row that cannot be read is dropped with its place. A file with no other is refused."""
+    usable, first_problem = False, None
+    for entry in read_entries(path):
+        try:
+            if entry.problem:
+                raise _UnreadableError(entry.problem)
+            row = _conversation(entry.where, entry.value)
+        except (_UnreadableError, AttributeError, KeyError, TypeError, ValueError) as error:
+            known = isinstance(error, _UnreadableError)
+            detail = (
+                str(error) if known else "a tool or a message lacks a field, or has a wrong type"
+            )
+            first_problem = first_problem or f"{entry.where}: {detail}"
+            yield Dropped(id=entry.where, env_id="unverified", reason="unreadable", detail=detail)
+        else:
+            usable = True
+            yield row
+    if not usable:
+        raise FactoryError(
+            f"{first_problem or f'{shown(path)} is empty'}. No row of this file can be read. Give "
+            "ShareGPT `conversations` or OpenAI `messages`, or take it out of resft.unverified."
+        )

@@ -1,0 +1,78 @@
+"""MCP transcripts: JSON-RPC messages, bare or under `message`. A connection is a run."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from reflex_factory.logs.runs import Exchange, LoggedRun, as_arguments, as_text
+
+MOST_OPEN = 16
+MOST_PENDING = 1024
+
+
+def rpc_in(record: dict[str, Any]) -> dict[str, Any] | None:
+    holders = (record, record.get("message"))
+    return next((each for each in holders if isinstance(each, dict) and each.get("jsonrpc")), None)
+
+
+@dataclass
+class _Connection:
+    run: LoggedRun
+    pending: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+class Transcripts:
+    def __init__(self) -> None:
+        self._open: dict[str, _Connection] = {}
+
+    def add(
+        self, where: str, record: dict[str, Any], message: dict[str, Any]
+    ) -> Iterator[LoggedRun]:
+        """Yields the runs, or parts of runs, that this message ends."""
+        name, method = str(record.get("connection")), message.get("method")
+        known = self._open.get(name)
+        if known and method == "initialize" and known.run.exchanges:
+            yield self._open.pop(name).run
+        if len(self._open) > MOST_OPEN and name not in self._open:
+            yield self._open.pop(next(iter(self._open))).run
+        connection = self._open.setdefault(name, _Connection(LoggedRun(where, "mcp")))
+        key, result = repr(message.get("id")), message.get("result")
+        if method == "tools/call":
+            connection.pending[key] = message.get("params") or {}
+            if len(connection.pending) > MOST_PENDING:
+                del connection.pending[next(iter(connection.pending))]
+        elif isinstance(result, dict) and isinstance(result.get("tools"), list):
+            hints = {each["name"]: each.get("annotations") or {} for each in result["tools"]}
+            connection.run.read_only |= {name for name in hints if hints[name].get("readOnlyHint")}
+        elif not method and key in connection.pending and record.get("from") != "client":
+            self._reply(connection, key, message, tampered="fault" in record or "doubts" in record)
+        if connection.run.full:
+            yield connection.run
+            connection.run = connection.run.next_part()
+
+    def _reply(
+        self, connection: _Connection, key: str, message: dict[str, Any], *, tampered: bool
+    ) -> None:
+        result, error = message.get("result") or {}, message.get("error")
+        # The server's own requests have ids too; the replies to those are not a tool's.
+        if not error and ("role" in result or not {"content", "structuredContent"} & set(result)):
+            return
+        call = connection.pending.pop(key)
+        text = (
+            f"Error {error.get('code')}: {error.get('message')}"
+            if error
+            else as_text(result.get("content") or result.get("structuredContent"))
+        )
+        flagged = bool(error or result.get("isError"))
+        connection.run.add(
+            Exchange(
+                str(call.get("name")),
+                as_arguments(call.get("arguments")),
+                text,
+                flagged,
+                tampered=tampered,
+            )
+        )
+
+    def runs(self) -> Iterator[LoggedRun]:
+        return (each.run for each in self._open.values())

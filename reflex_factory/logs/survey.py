@@ -1,0 +1,154 @@
+"""One pass over logs, in bounded memory: counts, wordings, spans and pairs."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import cycle, zip_longest
+from pathlib import Path
+from sys import intern
+from typing import Any, get_args
+
+from reflex_factory.evaluation.reliability import pass_hat_k
+from reflex_factory.logs.errors import RunErrors, task_name
+from reflex_factory.logs.reading import read_log
+from reflex_factory.logs.runs import LoggedRun, Problem
+from reflex_factory.schemas.logged import LOGS, Category, LoggedPair, Span, Wording
+from reflex_factory.schemas.messages import Cue
+from reflex_factory.schemas.records import WordingPool
+from reflex_factory.store.hashing import digest
+from reflex_factory.store.scrubbing import Scrubber
+
+PROBLEMS_KEPT = 1000
+WORDINGS_PER_CUE = 2000
+SPANS_PER_TRIGGER = 100
+MOST_SPANS = 20_000
+TASKS_WITH_EXAMPLES = 20_000
+OTHERS = "(other wordings)"
+# Commonest first, so that training has the commonest and evaluation has others.
+POOLS: tuple[WordingPool, ...] = ("train", "train", "test", "train", "dev")
+
+
+@dataclass
+class _Seen:
+    text: str
+    count: int = 0
+    tools: set[str] = field(default_factory=set)
+
+
+def _can_be_injected(text: str, cue: Cue) -> bool:
+    """An error about one argument must quote it, or it would be about the wrong thing elsewhere."""
+    about_argument = cue in ("moved", "rejected")
+    return (
+        cue != "refused" and text not in ("", OTHERS) and (not about_argument or "{value}" in text)
+    )
+
+
+class Survey:
+    def __init__(self, hide: Sequence[str] = ()) -> None:
+        self.spans: list[Span] = []
+        self.problems: list[Problem] = []
+        self.read_only: set[str] = set()
+        self._scrubber = Scrubber(hide)
+        self._counts: Counter[str] = Counter()
+        self._formats: Counter[str] = Counter()
+        self._families: Counter[str] = Counter(dict.fromkeys(get_args(Category), 0))
+        self._unnamed: Counter[bool] = Counter()
+        self._spans_kept: Counter[object] = Counter()
+        self._wordings: dict[tuple[Category, Cue], dict[str, _Seen]] = defaultdict(dict)
+        self._tallies: dict[str, tuple[int, int]] = {}
+        # A task's first run with each verdict: its place, and the tools that it called.
+        self._examples: dict[str, dict[bool, tuple[str, list[str]]]] = defaultdict(dict)
+
+    def read(self, paths: Iterable[Path]) -> "Survey":
+        for item in (item for path in paths for item in read_log(path)):
+            if isinstance(item, LoggedRun):
+                self._add(item)
+            else:
+                self._counts["broken"] += 1
+                self.problems += [item] * (len(self.problems) < PROBLEMS_KEPT)
+        return self
+
+    def _add(self, run: LoggedRun) -> None:
+        self._formats[run.format] += not run.continued
+        self._counts["tool_returns"] += len(run.exchanges)
+        self.read_only |= run.read_only
+        for span in RunErrors(run, self._scrubber).spans():
+            self._add_error(span)
+        if run.success is None:
+            return
+        if run.task is None:
+            self._unnamed[run.success] += 1
+            return
+        trials, won = self._tallies.get(run.task, (0, 0))
+        self._tallies[run.task] = trials + 1, won + run.success
+        if run.task in self._examples or len(self._examples) < TASKS_WITH_EXAMPLES:
+            tools = [intern(each.tool) for each in run.exchanges[:50]]
+            self._examples[run.task].setdefault(run.success, (run.where, tools))
+
+    def _add_error(self, span: Span) -> None:
+        self._families[span.category] += 1
+        known = self._wordings[span.category, span.cue]
+        key, text = re.sub(r"\d+", "0", span.wording), span.wording
+        if key not in known and len(known) >= WORDINGS_PER_CUE:
+            key = text = OTHERS
+        seen = known.setdefault(key, _Seen(text))
+        seen.count += 1
+        if len(seen.tools) < 50:
+            seen.tools.add(span.tool)
+        trigger = (span.tool, span.cue, span.success)
+        if self._spans_kept[trigger] < SPANS_PER_TRIGGER and len(self.spans) < MOST_SPANS:
+            self._spans_kept[trigger] += 1
+            self.spans.append(span)
+
+    def wordings(self) -> list[Wording]:
+        found = []
+        for (category, cue), known in self._wordings.items():
+            pools = cycle(POOLS)
+            for seen in sorted(known.values(), key=lambda each: -each.count):
+                found.append(
+                    Wording(
+                        id=digest(category, cue, seen.text)[:12],
+                        env_id=LOGS,
+                        text=seen.text,
+                        category=category,
+                        cue=cue,
+                        count=seen.count,
+                        tools=sorted(seen.tools),
+                        pool=next(pools) if _can_be_injected(seen.text, cue) else None,
+                    )
+                )
+        return sorted(found, key=lambda each: -each.count)
+
+    def pairs(self) -> list[LoggedPair]:
+        pairs, clean = [], self._scrubber.text
+        for task, runs in self._examples.items():
+            if len(runs) == 2:
+                steps = zip_longest(runs[True][1], runs[False][1])
+                good, bad = next((step for step in steps if step[0] != step[1]), (None, None))
+                pairs.append(
+                    LoggedPair(
+                        id=task_name(task, self._scrubber),
+                        env_id=LOGS,
+                        success_at=clean(runs[True][0]),
+                        failure_at=clean(runs[False][0]),
+                        success_calls=good and clean(good),
+                        failure_calls=bad and clean(bad),
+                    )
+                )
+        return pairs
+
+    def summary(self) -> dict[str, Any]:
+        # A run with a reward and no task's id is a task of its own.
+        tallies = [*self._tallies.values(), *((1, won) for won in self._unnamed.elements())]
+        return {
+            "trajectories": self._formats.total(),
+            "tool_returns": self._counts["tool_returns"],
+            "errors": self._families.total(),
+            "families": dict(self._families),
+            "pass_hat_k": pass_hat_k(tallies),
+            "with_reward": sum(trials for trials, _ in tallies),
+            "paired_tasks": sum(0 < won < trials for trials, won in tallies),
+            "formats": dict(self._formats),
+            "broken": self._counts["broken"],
+        }

@@ -1,0 +1,90 @@
+"""What the proxy does to a tool call, and to the list of tools."""
+
+import json
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from reflex_factory.envs.protocol import Environment
+from reflex_factory.faults.demands import with_parameter_renamed
+from reflex_factory.faults.injector import FaultInjector
+from reflex_factory.guard.wrapper import Guard, warned
+from reflex_factory.proxy.replies import Json, as_message, changed_result
+from reflex_factory.proxy.upstream import Trip, Upstream, current_trip
+from reflex_factory.schemas.guard_rules import Rules
+from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
+from reflex_factory.schemas.records import Variant
+
+# Live data changes behind the guard's back, so after a pause it starts afresh.
+FORGET_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Answer:
+    line: bytes
+    notes: dict[str, Any] = field(default_factory=dict)
+
+
+class Interception:
+    def __init__(self, upstream: Upstream, variant: Variant | None, rules: Rules | None) -> None:
+        self.upstream = upstream
+        self.injector = (
+            FaultInjector(upstream, upstream.spec, variant, live=True) if variant else None
+        )
+        inner: Environment = self.injector or upstream
+        self._guard = Guard(inner, rules) if rules else None
+        self._env = self._guard or inner
+        self._last_call = time.monotonic()
+
+    def listing(self, tools: list[Json]) -> list[Json]:
+        """The server's own list, less what faults have removed or renamed."""
+        self.upstream.learn(tools)
+        offered = {tool.name for tool in self._env.tools}
+        listed = []
+        for tool in (each for each in tools if each["name"] in offered):
+            if names := self.injector and self.injector.renaming(tool["name"]):
+                schema = {"properties": {}} | tool["inputSchema"]
+                spec = ToolSpec(name=tool["name"], description="", parameters=schema)
+                tool = tool | {"inputSchema": with_parameter_renamed(spec, *names).parameters}
+            listed.append(tool)
+        return listed
+
+    async def answer(self, request: Json) -> Answer:
+        params = request["params"]
+        call = ToolCall(name=params["name"], arguments=params.get("arguments") or {})
+        if self.injector and call.name not in self.upstream.output_schemas:
+            await self.upstream.list_tools(request)
+        if self._guard and time.monotonic() - self._last_call > FORGET_SECONDS:
+            self._guard.forget()
+        current_trip.set(trip := Trip(request))
+        shown = await self._env.call(call)
+        self._last_call = time.monotonic()
+        reply = json.loads(trip.replies[0]) if trip.replies else None
+        true = reply and as_message(call, reply)
+        if true and true.content == shown.content and not shown.doubts:
+            return Answer(trip.replies[0])
+        if reply and true and not shown.error:
+            result = self._changed(call, reply["result"], true, shown)
+            if result is None:
+                return Answer(trip.replies[0])
+        else:
+            result = {"content": [{"type": "text", "text": shown.content}], "isError": True}
+            # Clients of the newest protocol want every result to say that it is final.
+            result |= {"resultType": "complete"}
+        notes: dict[str, Any] = {"doubts": shown.doubts} if shown.doubts else {}
+        if shown.fault:
+            notes["fault"] = shown.fault.model_dump(exclude_none=True)
+        line = json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}).encode()
+        return Answer(line + b"\n", notes)
+
+    def _changed(self, call: ToolCall, result: Json, true: Message, shown: Message) -> Json | None:
+        schema = self.upstream.output_schemas.get(call.name)
+        text = shown.content
+        changed = (
+            result if text == true.content else changed_result(result, true.content, text, schema)
+        )
+        return (
+            changed_result(changed, text, warned(shown).content, schema)
+            if changed and shown.doubts
+            else changed
+        )

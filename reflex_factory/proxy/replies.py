@@ -1,0 +1,61 @@
+"""Between a tools/call reply and the one text that the injector and the guard work on."""
+
+import json
+from typing import Any
+
+from jsonschema import Draft202012Validator
+
+from reflex_factory.envs.results import structured
+from reflex_factory.schemas.messages import Message, ToolCall, tool_error
+
+Json = dict[str, Any]
+
+
+def _texts(result: Json) -> list[str]:
+    return [part["text"] for part in result.get("content") or [] if part.get("type") == "text"]
+
+
+def as_message(call: ToolCall, reply: Json) -> Message:
+    result = reply.get("result")
+    if not isinstance(result, dict):
+        return tool_error(f"Error: {(reply.get('error') or {}).get('message')}")
+    text = "\n".join(_texts(result))
+    if not text and result.get("structuredContent") is not None:
+        text = json.dumps(result["structuredContent"], ensure_ascii=False)
+    # A result with no content is a step on the way, such as a request for input.
+    final = "content" in result or "structuredContent" in result
+    return Message(
+        role="tool", content=text, error=bool(result.get("isError")) or not final, ran=call
+    )
+
+
+def _in_step(data: Any, before: str, after: str) -> Any:
+    """Structured content with the change that its text has had. None if they are not twins."""
+    if data is not None and data == structured(before):
+        return structured(after)
+    if isinstance(data, dict) and len(data) == 1:
+        [(key, inner)] = data.items()
+        if inner == before:
+            return {key: after}
+        if not isinstance(inner, str | dict | list) and json.dumps(inner) == before:
+            return {key: json.loads(after)} if after[-1:].isdigit() else None
+        twin = _in_step(inner, before, after)
+        return None if twin is None else {key: twin}
+    return None
+
+
+def changed_result(result: Json, before: str, after: str, schema: Any) -> Json | None:
+    """None if the change cannot be shown to the client in a way that the tool's schema allows."""
+    content = list(result.get("content") or [])
+    if after.startswith(before):
+        return result | {
+            "content": [*content, {"type": "text", "text": after[len(before) :].strip()}]
+        }
+    others = [part for part in content if part.get("type") != "text"]
+    changed = result | {"content": [{"type": "text", "text": after}, *others]}
+    if result.get("structuredContent") is None:
+        return changed
+    data = _in_step(result["structuredContent"], before, after)
+    if data is None or not Draft202012Validator(schema or {}).is_valid(data):
+        return None
+    return changed | {"structuredContent": data}

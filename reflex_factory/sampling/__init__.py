@@ -1,0 +1,1 @@
+"""What the pool's runs need beyond the loop: adaptive order, and a judge."""

@@ -1,0 +1,244 @@
+"""Gives each task its noise variants, balanced over kinds and families."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.episodes.case import Case
+from reflex_factory.faults.catalog import Catalog, cue_of, leaves_write_open, strikes_of
+from reflex_factory.faults.demands import can_strike
+from reflex_factory.models.protocol import Model
+from reflex_factory.progress import together
+from reflex_factory.schemas.errors import ModelUnavailableError
+from reflex_factory.schemas.messages import KINDS, QUIET_KINDS, Family, Kind
+from reflex_factory.schemas.records import (
+    ANY_TOOL,
+    FAULT_RULES,
+    Dropped,
+    Strike,
+    Task,
+    Variant,
+    WordingPool,
+)
+from reflex_factory.schemas.settings import Settings
+from reflex_factory.store.hashing import unit
+from reflex_factory.variants.fairness import unfairness
+from reflex_factory.variants.noisy_users import from_templates, rewritten
+
+_ROOM = "a task that leaves room for a retry within environments.max_calls"
+_HONEST = "a task that cannot be passed by apologising"
+_READ = "a read whose result the answer or a later call needs"
+NEEDS: dict[Kind, str] = {
+    "transient": _ROOM,
+    "committed": "a write that can be duplicated, with a read_back tool that shows it",
+    "fixable": "a tool that refreshes credentials, an id_argument, or a one-word argument whose "
+    "letter case does not matter",
+    "lasting": _HONEST,
+    "removed": _HONEST,
+    "renamed": "a call with an argument",
+    "slow": _ROOM,
+    "needs_user": "a write, or a tool with an id_argument",
+    "corrupted": f"{_READ}; for training, one that contradicts the conversation",
+    "incomplete": _READ,
+    "stale": f"{_READ}, after a write that changes it",
+    "partial": "a write with a read_back tool, or one that can be repeated to mend it",
+    "lure": "a write that the task does not need",
+    "padding": "a call that succeeds",
+}
+# Tasks from which a noisy user takes a wrong value.
+PEERS = 24
+
+
+def need_of(kind: Kind, definition: EnvDefinition) -> str:
+    return NEEDS[kind] if kind in definition.spec.fault_kinds else "a verifier that can judge it"
+
+
+def wording_pool(task: Task) -> WordingPool:
+    return "dev" if task.split == "dev" else "test" if task.split == "test" else "train"
+
+
+def possible_strikes(
+    definition: EnvDefinition, task: Task, kinds: Sequence[Kind] = KINDS
+) -> Iterator[Strike]:
+    """An open outcome with no write made is not among them: it comes only as a twin."""
+    spec = definition.spec
+    if not task.plan and "transient" in kinds:
+        # With no path to put a fault on, only one that a retry always cures is known to be fair.
+        for strike in strikes_of("transient", ANY_TOOL, 0):
+            if not leaves_write_open(strike, spec.traits(ANY_TOOL)):
+                yield strike
+    for index, step in enumerate(task.plan):
+        occurrence = sum(earlier.name == step.name for earlier in task.plan[:index])
+        traits = spec.traits(step.name)
+        written = any(spec.traits(earlier.name).writes for earlier in task.plan[:index])
+        for kind in (each for each in spec.fault_kinds if each in kinds):
+            for strike in strikes_of(kind, step.name, occurrence):
+                beyond_recovery = (
+                    ((kind == "committed" or strike.form == "lost") and not traits.read_back)
+                    or (cue_of(strike) == "doubtful" and not traits.read_only)
+                    or (kind == "stale" and not written)
+                    or leaves_write_open(strike, traits)
+                )
+                if can_strike(strike, step, spec) and not beyond_recovery:
+                    yield strike
+
+
+class _Balance:
+    """Prefers the rarest kind, then the rarest family. Later tasks never change earlier choices."""
+
+    def __init__(self, weights: dict[Family, float]) -> None:
+        self._weights = weights
+        self.counts: Counter[object] = Counter()
+
+    def _keys(self, strike: Strike) -> tuple[object, ...]:
+        return strike.kind, ("way", strike.family or strike.form), (strike.tool, cue_of(strike))
+
+    def rank(self, strike: Strike) -> tuple[float, ...]:
+        kind, way, trigger = (self.counts[key] for key in self._keys(strike))
+        return kind, (way + 1) / (self._weights[strike.family] if strike.family else 1), trigger
+
+    def add(self, strike: Strike) -> None:
+        self.counts.update(self._keys(strike))
+
+
+def _name(task: Task, strike: Strike) -> str:
+    return (
+        f"{task.id}/{strike.kind}-{strike.family or strike.form}-{strike.tool}-{strike.occurrence}"
+    )
+
+
+class _Drawing:
+    def __init__(self, definition: EnvDefinition, settings: Settings, catalog: Catalog) -> None:
+        self._definition = definition
+        self._settings = settings
+        self._catalog = catalog
+        weights = catalog.weights(settings.faults.families)
+        self._balances: dict[object, _Balance] = defaultdict(lambda: _Balance(weights))
+        self.dropped: list[Dropped] = []
+
+    async def admits(self, task: Task, variant: Variant, detail: str = "") -> bool:
+        case = Case(self._definition, task, variant, self._settings.environments.max_calls)
+        if reason := await unfairness(case):
+            self.dropped.append(
+                Dropped(id=variant.id, env_id=task.env_id, reason=reason, detail=detail)
+            )
+        return reason is None
+
+    def _with_twin(self, task: Task, strike: Strike, kinds: Sequence[Kind]) -> list[Variant]:
+        variant = self._variant(task, strike)
+        if strike.kind != "committed" or "transient" not in kinds:
+            return [variant]
+        uncommitted = strike.model_copy(update={"kind": "transient"})
+        twin = {"id": _name(task, uncommitted), "strike": uncommitted, "twin": variant.id}
+        return [variant.model_copy(update={"twin": twin["id"]}), variant.model_copy(update=twin)]
+
+    def _variant(self, task: Task, strike: Strike) -> Variant:
+        faults, pool, name = self._settings.faults, wording_pool(task), _name(task, strike)
+        return Variant(
+            id=name,
+            env_id=task.env_id,
+            task_id=task.id,
+            strike=strike,
+            seed=self._settings.seed,
+            # Evaluation has exactly one fault, so that a result belongs to one kind.
+            rate=faults.rate if pool == "train" else 0.0,
+            spare_recovery=faults.spare_recovery,
+            wordings=pool,
+            logged=self._catalog.wordings_for(strike.tool, pool, (self._settings.seed, name)),
+            rules=FAULT_RULES,
+        )
+
+    async def faulted(self, task: Task, kinds: Sequence[Kind]) -> list[Variant]:
+        balance = self._balances[task.split, tuple(kinds)]
+        seed = self._settings.seed
+        options = sorted(
+            possible_strikes(self._definition, task, kinds),
+            key=lambda strike: unit(seed, task.id, strike.model_dump(exclude_defaults=True)),
+        )
+        drawn: list[list[Variant]] = []
+        while options and len(drawn) < self._settings.faults.variants:
+            strike = min(options, key=balance.rank)
+            options.remove(strike)
+            variants = self._with_twin(task, strike, kinds)
+            if all([await self.admits(task, each) for each in variants]):
+                drawn.append(variants)
+                balance.add(strike)
+        return [each for variants in drawn for each in variants]
+
+    async def noisy(self, task: Task, peers: list[Task]) -> list[Variant]:
+        faults, pool = self._settings.faults, wording_pool(task)
+        kinds = faults.user_noise if pool == "train" else faults.evaluation_user_noise
+        counts = self._balances[task.split, "user"].counts
+        seed = self._settings.seed
+        for kind in sorted(kinds, key=lambda kind: (counts[kind], unit(seed, task.id, kind))):
+            noise = from_templates(kind, task, peers, seed)
+            variant = Variant(
+                id=f"{task.id}/user-{kind}",
+                env_id=task.env_id,
+                task_id=task.id,
+                wordings=pool,
+                user=noise,
+            )
+            if noise and await self.admits(task, variant):
+                counts[kind] += 1
+                return [variant]
+        return []
+
+    async def voiced(self, variant: Variant, task: Task, writer: Model) -> Variant:
+        try:
+            noise = variant.user and await rewritten(variant.user, task, writer)
+        except ModelUnavailableError as error:
+            self.dropped.append(
+                Dropped(id=variant.id, env_id=task.env_id, reason=error.cause, detail=str(error))
+            )
+            return variant
+        return variant.model_copy(update={"user": noise})
+
+
+def _kinds_to_draw(task: Task, settings: Settings) -> list[list[Kind]]:
+    """Each group gets faults.variants. Evaluation has a group for each of its conditions."""
+    faults = settings.faults
+    if wording_pool(task) == "train":
+        return [faults.kinds]
+    kinds = [*faults.kinds, *faults.evaluation_kinds]
+    return [[each for each in kinds if (each in QUIET_KINDS) == quiet] for quiet in (False, True)]
+
+
+async def draw_variants(
+    definition: EnvDefinition,
+    tasks: list[Task],
+    settings: Settings,
+    catalog: Catalog | None = None,
+    writer: Model | None = None,
+    kept: Sequence[Variant] = (),
+) -> tuple[list[Variant], list[Dropped]]:
+    """`writer` rewords the noisy users' lines. `kept` replace their tasks' faulted variants."""
+    drawing = _Drawing(definition, settings, catalog or Catalog())
+    variants: list[Variant] = []
+    for task in tasks:
+        clean = Variant(id=f"{task.id}/clean", env_id=task.env_id, task_id=task.id)
+        if await drawing.admits(task, clean, "its plan may be longer than environments.max_calls"):
+            variants.append(clean)
+            own = [each for each in kept if each.task_id == task.id]
+            variants += (own := [each for each in own if await drawing.admits(task, each)])
+            for kinds in [] if own else _kinds_to_draw(task, settings):
+                variants += await drawing.faulted(task, kinds)
+            peers = [each for each in tasks if each.split == task.split][:PEERS]
+            variants += await drawing.noisy(task, peers)
+    if writer:
+        by_id = {task.id: task for task in tasks}
+        variants = await together(
+            drawing.voiced(each, by_id[each.task_id], writer) for each in variants
+        )
+    used = {variant.kind for variant in variants}
+    skipped = [
+        Dropped(
+            id=f"{definition.id}/{kind}",
+            env_id=definition.id,
+            reason=f"kind {kind} skipped",
+            detail=f"needs {need_of(kind, definition)}",
+        )
+        for kind in settings.faults.kinds
+        if kind not in used
+    ]
+    return variants, [*drawing.dropped, *skipped]
