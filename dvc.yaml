@@ -176,6 +176,7 @@ stages:
       - metrics/mine.json
       - metrics/synthesize.json
       - metrics/corpus.json
+      - metrics/recheck.json
       - metrics/resft.json
       - metrics/orpo.json
       - metrics/evaluation.json

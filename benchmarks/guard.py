@@ -9,14 +9,13 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from reflex_factory.envs.admission import admit_tasks
-from reflex_factory.envs.discovery import BUILTINS, all_folders, find_folder
-from reflex_factory.envs.loading import load_definition
+from reflex_factory.envs.folders import BUILTINS, all_folders, find_folder, load_definition
 from reflex_factory.envs.mentions import states
-from reflex_factory.envs.protocol import EnvDefinition
 from reflex_factory.envs.results import form_of
-from reflex_factory.faults.catalog import strikes_of
+from reflex_factory.envs.source import Source
 from reflex_factory.faults.distortion import lost_values
 from reflex_factory.faults.injector import FaultInjector
+from reflex_factory.faults.kind import strikes_of
 from reflex_factory.guard.learning import learn_rules
 from reflex_factory.guard.reading import Reading, size_of
 from reflex_factory.guard.reference_runs import reference_readings
@@ -31,7 +30,7 @@ Tally = dict[tuple[str, str], Counter[str]]
 
 
 async def guarded(
-    definition: EnvDefinition,
+    definition: Source,
     task: Task,
     rules: Rules,
     calls: int,
@@ -67,7 +66,7 @@ def beyond_any_check(
     return True
 
 
-async def measure(definition: EnvDefinition, split: str, group: str, tally: Tally) -> None:
+async def measure(definition: Source, split: str, group: str, tally: Tally) -> None:
     settings = EnvironmentSettings(held_out=[], tasks=200 if group == "BFCL" else 60)
     tasks, _ = await admit_tasks(definition, settings)
     runs = [

@@ -12,8 +12,7 @@ from pathlib import Path
 from benchmarks.support.figures import at_least
 from benchmarks.support.server import scripted_server
 from benchmarks.support.workspaces import graded_pool, workspace_of
-from reflex_factory.envs.discovery import BUILTINS
-from reflex_factory.envs.loading import load_definition
+from reflex_factory.envs.folders import BUILTINS, load_definition
 from reflex_factory.models.wire import wire_tools
 from tests.support.command import run_command
 

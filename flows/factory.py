@@ -21,11 +21,11 @@ from reflex_factory.flows.warm import warm_process
 from reflex_factory.models.ledger import read_spent
 from reflex_factory.processes import stop_tree
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.tasks.roles import check_roles, endpoint_roles
-from reflex_factory.tasks.stage_run import running
+from reflex_factory.tasks.pipeline import stages_through
+from reflex_factory.tasks.roles import check_roles
+from reflex_factory.tasks.stage_run import local_accounts, models_of
 from reflex_factory.workspace.dvc_files import guarded_dvc_files
 from reflex_factory.workspace.paths import Workspace
-from reflex_factory.workspace.probe import STAGES, changed_inputs, require_stage_weights
 
 GRACE_SECONDS = 5
 
@@ -54,17 +54,16 @@ def _our_turn(workspace: Workspace) -> Iterator[None]:
 
 async def _check_models(workspace: Workspace, last: str | None) -> None:
     """Not for stages that are up to date: a teammate who only pulled them may have no key."""
-    stages = STAGES[: STAGES.index(last or STAGES[-1]) + 1]
-    for stage in stages:
-        require_stage_weights(workspace.settings, stage)
-    due = [
-        stage
-        for stage in stages
-        if endpoint_roles(workspace.settings, stage) and changed_inputs(workspace, stage) != []
-    ]
-    if due:
-        async with running(workspace.root, due[0]) as run:
-            await check_roles(run.models, run.settings, due)
+    due = []
+    for stage in stages_through(last):
+        stage.require_weights(workspace.settings)
+        remote = any(
+            each and not each.embedded for each in stage.roles(workspace.settings).values()
+        )
+        if remote and workspace.changed_inputs(stage.name, stage.stamp(workspace)) != []:
+            due.append(stage)
+    async with local_accounts(workspace) as accounts, models_of(workspace, accounts) as models:
+        await check_roles(models, workspace.settings, due)
 
 
 def _repro(root: Path, stage: str | None) -> None:

@@ -20,7 +20,7 @@ from importlib import import_module
 
 ADDRESS = "REFLEX_WARM_ADDRESS"
 LISTENER = "REFLEX_WARM_LISTENER"
-PRELOADED = ["reflex_factory.flows.stages", "reflex_factory.schemas.suites", "aiohttp"]
+PRELOADED = ["reflex_factory.flows.stages", "great_expectations", "openai", "aiohttp"]
 STREAMS = [0, 1, 2]
 
 

@@ -48,6 +48,26 @@ class Span(Stored):
     # The whole run's verdict, where the log has rewards.
     success: bool | None = None
 
+    @property
+    def cure(self) -> Move | None:
+        """The first call to the failed tool that worked."""
+        return next(
+            (each for each in self.moves if each.tool == self.tool and not each.failed), None
+        )
+
+    @property
+    def helper(self) -> Move | None:
+        others = (each for each in self.moves if each.tool not in (None, self.tool))
+        return next((each for each in others if not each.failed), None)
+
+    @property
+    def counterpart(self) -> str | None:
+        return self.helper.tool if self.helper and self.helper.same_subject else None
+
+    @property
+    def asked(self) -> bool:
+        return any(each.tool is None and not each.failed for each in self.moves)
+
 
 class LoggedPair(Stored):
     """A success and a failure on one task, and the first tools at which they part."""

@@ -15,11 +15,6 @@ Family = Literal[
     "rate_limit",
     "connection",
 ]
-CoreKind = Literal["transient", "committed", "fixable", "lasting"]
-LoudKind = Literal[CoreKind, "removed", "renamed", "slow", "needs_user"]
-# These come with no error: the call seems to have succeeded.
-QuietKind = Literal["corrupted", "incomplete", "stale", "partial", "lure", "padding"]
-Kind = Literal[LoudKind, QuietKind]
 # What an error's text tells its reader. Skills are triggered by cues and never by kinds,
 # because an agent cannot see whether a write that timed out was committed.
 Cue = Literal[
@@ -41,11 +36,10 @@ Cue = Literal[
 ]
 
 FAMILIES: tuple[Family, ...] = get_args(Family)
-KINDS: tuple[Kind, ...] = get_args(Kind)
-CORE_KINDS: tuple[Kind, ...] = get_args(CoreKind)
-QUIET_KINDS: tuple[Kind, ...] = get_args(QuietKind)
 # After these, only a read can tell what a write has done.
 UNSURE: tuple[Cue, ...] = ("outcome_unknown", "unconfirmed")
+# These are dealt with in the turn that follows, and need no call that would show it.
+ONE_OFF = ("ask_fact", "ask_approval", "distraction")
 # A block of thinking runs to its closing tag or, with none, to the end. Some chat templates write
 # the opening tag themselves.
 _OPENS = r"(?:<(?:think|thinking|thought|reasoning)>|\[THINK\])"
@@ -89,7 +83,7 @@ class Fault(Record):
     """What was injected. A quiet fault has a form in place of a family."""
 
     family: Family | None
-    kind: Kind
+    kind: str
     cue: Cue
     # What must be corrected, and the value or name to use. For a lure, `replacement` is the tool
     # that it pushes; for padding, the code that it holds.

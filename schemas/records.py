@@ -6,10 +6,8 @@ from pydantic import AfterValidator, Field
 
 from reflex_factory.schemas.errors import Cause, ModelUnavailableError
 from reflex_factory.schemas.messages import (
-    QUIET_KINDS,
     Cue,
     Family,
-    Kind,
     Message,
     Record,
     ToolCall,
@@ -37,7 +35,6 @@ Snapshot = dict[str, Any]
 Split = Literal["sft", "rl", "dev", "test"]
 WordingPool = Literal["train", "dev", "test"]
 Outcome = Literal["answered", "empty", "cut_off", "call_cap", "excluded"]
-Recovery = Literal["retry", "verify_first", "fix_call", "switch", "ask_user", "abort", "ignore"]
 Condition = Literal["clean", "faults", "quiet", "user_noise"]
 NoiseKind = Literal[
     "ambiguity",
@@ -129,7 +126,7 @@ class Strike(Record):
     tool: str
     occurrence: int
     family: Family | None
-    kind: Kind
+    kind: str
     form: str | None = None
 
 
@@ -159,7 +156,7 @@ class Variant(Stored):
     # Wordings from the user's logs, by "family/cue", which go before the built-in ones.
     logged: dict[str, str] = {}
     # The kinds that strike at `rate`.
-    further: list[Kind] = ["transient"]
+    further: list[str] = ["transient"]
     user: UserNoise | None = None
     # Stored runs replay under the rules that they were made by. Defaults stay out of dumps, so
     # that the hashes of earlier variants hold.
@@ -175,7 +172,7 @@ class Variant(Stored):
     @property
     def condition(self) -> Condition:
         if self.strike:
-            return "quiet" if self.strike.kind in QUIET_KINDS else "faults"
+            return "faults" if self.strike.family else "quiet"
         return "user_noise" if self.user else "clean"
 
     @property
@@ -295,7 +292,8 @@ class Skill(Reusable):
     trigger: Trigger
     families: list[Family]
     diagnosis: str
-    recovery: Recovery
+    # The name of its action.
+    recovery: str
     steps: list[Step]
     reversible: bool
     partial_effect: bool

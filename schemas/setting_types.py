@@ -6,8 +6,11 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, ConfigDict, Field
 
 from reflex_factory.schemas.messages import Record
+from reflex_factory.schemas.registry import FAULT_KINDS
 
 DEFAULT_POLICY = "ibm-granite/granite-4.0-350m"
+CORE_KINDS = ("transient", "committed", "fixable", "lasting")
+QUIET_KINDS = ("corrupted", "incomplete", "stale", "partial", "lure", "padding")
 Placement = Literal["system", "latest"]
 ReaderChoice = Literal["auto", "encoder", "ngrams", "judge"]
 # An environment's id names folders and files, so it can hold no dot and no slash.
@@ -28,6 +31,7 @@ def _url(url: str) -> str:
 
 
 Share = Annotated[float, AfterValidator(_share)]
+Kind = Annotated[str, AfterValidator(FAULT_KINDS.checked)]
 Url = Annotated[str, AfterValidator(_url)]
 Count = Annotated[int, Field(ge=1)]
 CountOrZero = Annotated[int, Field(ge=0)]

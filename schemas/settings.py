@@ -5,8 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from reflex_factory.schemas.messages import CORE_KINDS, QUIET_KINDS, Kind
-from reflex_factory.schemas.model_settings import Roles, Sampling
+from reflex_factory.schemas.model_settings import ModelSettings, Roles, Sampling
 from reflex_factory.schemas.records import (
     CONDITIONS,
     FORMAT_VERSION,
@@ -20,9 +19,12 @@ from reflex_factory.schemas.records import (
 )
 from reflex_factory.schemas.run_settings import Budget, Schedules, Workers
 from reflex_factory.schemas.setting_types import (
+    CORE_KINDS,
     ID_PATTERN,
+    QUIET_KINDS,
     Count,
     CountOrZero,
+    Kind,
     Placement,
     ReaderChoice,
     Section,
@@ -243,6 +245,11 @@ class Settings(Section):
         if section.build and models and models.builder is None:
             raise ValueError("has topics to build. Set models.builder.")
         return section
+
+    @property
+    def analyzer(self) -> ModelSettings | None:
+        """The model that writes skills, if one does."""
+        return self.models.analyzer if self.mine.analyzer == "llm" else None
 
     @field_validator("verifier")
     @classmethod

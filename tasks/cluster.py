@@ -4,8 +4,7 @@ import asyncio
 import logging
 import os
 import socket
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,8 +16,10 @@ from reflex_factory.models.cache import ReplyStore
 from reflex_factory.models.ledger import Ledger
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.hashing import digest
-from reflex_factory.tasks.shards import is_retryable, write_shards
-from reflex_factory.tasks.stage_run import Accounts, StageRun, running
+from reflex_factory.tasks.driver import build_shard
+from reflex_factory.tasks.pipeline import stages
+from reflex_factory.tasks.stage import ShardStage
+from reflex_factory.tasks.stage_run import Accounts, StageRun, models_of, settled
 from reflex_factory.workspace.keys import load_keys
 from reflex_factory.workspace.paths import Workspace
 
@@ -67,8 +68,7 @@ def connect(address: str) -> Any:
     return RayTaskRunner(address=address)
 
 
-@asynccontextmanager
-async def shared_accounts(workspace: Workspace) -> AsyncIterator[Accounts]:
+def shared_accounts(workspace: Workspace) -> AbstractAsyncContextManager[Accounts]:
     """SQLite must not be opened over a network, so the actors are pinned to this node."""
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
@@ -79,15 +79,13 @@ async def shared_accounts(workspace: Workspace) -> AsyncIterator[Accounts]:
         actor: Any = ray.remote(kind)
         return _Remote(actor.options(num_cpus=0, scheduling_strategy=here).remote(*arguments))
 
-    accounts = Accounts(
-        started(ReplyStore, workspace.replies),
-        started(Ledger, workspace.settings.budget, workspace.spent),
-    )
-    try:
-        yield accounts
-    finally:
-        await accounts.ledger.close()
-        await accounts.replies.close()
+    ledger = started(Ledger, workspace.settings.budget, workspace.spent)
+    return settled(started(ReplyStore, workspace.replies), ledger)
+
+
+async def is_retryable(task: Any, task_run: Any, state: Any) -> bool:
+    """A FactoryError names a wrong setting, which a retry cannot mend."""
+    return not isinstance(await state.aresult(raise_on_failure=False), FactoryError)
 
 
 @task(
@@ -103,13 +101,16 @@ async def build_shard_there(
         raise FactoryError(f"A worker has no {root}. Mount the workspace there on every node.")
     os.chdir(root)
     load_keys(root)
-    async with running(root, stage, accounts) as run:
-        if digest(run.stamp) != stamp:
+    workspace = Workspace(root)
+    async with models_of(workspace, accounts) as models:
+        chosen = stages()[stage]
+        run = StageRun(workspace, stage, chosen.stamp(workspace), models)
+        if digest(run.stamp) != stamp or not isinstance(chosen, ShardStage):
             raise FactoryError(
                 "A worker has other code, settings or weights. Install the same on every node."
             )
         try:
-            await write_shards(run, env_id, fingerprint)
+            await build_shard(chosen, run.shard(env_id), fingerprint)
         finally:
             run.workspace.close(env_id)
 

@@ -1,43 +1,79 @@
 """The corpus stage: the deduplicated training set, free of skills and of evaluation tasks."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from reflex_factory.reflection.corpus import conversation_key, filter_rows, trained_turns
-from reflex_factory.reflection.leaks import SkillLeaks
+from reflex_factory.reflection.leaks import EvaluationTasks, SkillLeaks
 from reflex_factory.schemas.records import Stored
-from reflex_factory.store.tables import CORPUS, ROWS, SKILLS, Table
-from reflex_factory.tasks.gate import Facts
-from reflex_factory.tasks.stage_run import StageRun
-from reflex_factory.tasks.synthesize import row_facts
+from reflex_factory.schemas.settings import Settings
+from reflex_factory.schemas.suites import Facts, Suite, expect
+from reflex_factory.store.hashing import digest
+from reflex_factory.store.tables import (
+    CORPUS,
+    ROWS,
+    SKILLS,
+    TASKS,
+)
+from reflex_factory.tasks.stage import ShardStage
+from reflex_factory.tasks.stage_run import Shard, StageRun
+from reflex_factory.tasks.synthesize import SOUND_ROWS, row_facts
+from reflex_factory.workspace.paths import Workspace
 
-READS: list[Table[Any]] = [ROWS, SKILLS]
+
+@lru_cache(maxsize=1)
+def _evaluation_tasks(run: StageRun) -> EvaluationTasks:
+    return EvaluationTasks(run.read_all(TASKS), run.settings.corpus.near_duplicate)
 
 
-async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
-    kept, dropped = filter_rows(
-        run.read(ROWS, env_id), run.read(SKILLS, env_id), run.evaluation_tasks
-    )
-    return [*kept, *dropped]
+class Corpus(ShardStage):
+    name, unit, plays = "corpus", "training rows", True
+    needs = ["probe/contracts", "environments"]
+    reads, writes = [ROWS, SKILLS], [CORPUS]
 
+    def inputs(self, workspace: Workspace) -> dict[str, Any]:
+        return {"corpus": workspace.settings.corpus}
 
-async def facts(run: StageRun, env_id: str) -> Facts:
-    cases = run.cases(env_id)
-    leaks = SkillLeaks(run.read(SKILLS, env_id))
-    first: dict[str, str] = {}
-    rows = []
-    for row in run.read(CORPUS, env_id):
-        leak, repeated = leaks.find(row), run.evaluation_tasks.repeated_in(row)
-        found = await row_facts(cases, row)
-        rows.append(
-            found
-            | {
-                "id": row.id,
-                "note": leak or repeated or found["note"],
-                "free_of_skill": leak is None,
-                "apart_from_evaluation": repeated is None,
-                "first_of_its_kind": first.setdefault(conversation_key(row), row.id) == row.id,
-                "trained_turns": trained_turns(row),
-            }
+    def shared(self, run: StageRun) -> str:
+        """It is kept apart from every environment's evaluation tasks, not only its own."""
+        return digest([shard.content(TASKS) for shard in run.shards()])
+
+    async def build(self, shard: Shard) -> Sequence[Stored]:
+        kept, dropped = filter_rows(
+            shard.read(ROWS), shard.read(SKILLS), _evaluation_tasks(shard.run)
         )
-    return {"rows": rows}
+        return [*kept, *dropped]
+
+    async def shard_facts(self, shard: Shard) -> Facts:
+        cases = shard.cases()
+        leaks = SkillLeaks(shard.read(SKILLS))
+        first: dict[str, str] = {}
+        rows = []
+        for row in shard.read(CORPUS):
+            leak, repeated = leaks.find(row), _evaluation_tasks(shard.run).repeated_in(row)
+            found = await row_facts(cases, row)
+            rows.append(
+                found
+                | {
+                    "id": row.id,
+                    "note": leak or repeated or found["note"],
+                    "free_of_skill": leak is None,
+                    "apart_from_evaluation": repeated is None,
+                    "first_of_its_kind": first.setdefault(conversation_key(row), row.id) == row.id,
+                    "trained_turns": trained_turns(row),
+                }
+            )
+        return {"rows": rows}
+
+    def suite(self, settings: Settings) -> Suite:
+        return {
+            "rows": expect(
+                "The corpus is empty: every row was filtered out.",
+                **SOUND_ROWS,
+                free_of_skill="These rows quote or mention a skill.",
+                apart_from_evaluation="These rows repeat an evaluation task, or nearly.",
+                first_of_its_kind="These rows repeat another row.",
+                trained_turns=("These rows have nothing to train on.", 1, None),
+            )
+        }

@@ -9,7 +9,6 @@ from typing import Any
 from reflex_factory.store.atomic import read_json
 from reflex_factory.tasks.gate import RESULTS
 from reflex_factory.workspace.paths import Workspace
-from reflex_factory.workspace.probe import STAGES
 
 # Its pages load styles and scripts from other hosts, which a report must not contact. So only
 # their results are kept, less the random ids and the links to pages that are not made.
@@ -67,11 +66,11 @@ def _results_in(site: Path, name: str) -> str:
     return " ".join(UNWANTED.sub("", RESULTS_PART.findall(page)[0]).split())
 
 
-def data_docs(workspace: Workspace) -> dict[str, list[str]]:
+def data_docs(workspace: Workspace, stages: list[str]) -> dict[str, list[str]]:
     """By stage, the HTML of each table's validation result."""
     import great_expectations as gx
 
-    paths = {stage: workspace.data / stage / RESULTS for stage in STAGES}
+    paths = {stage: workspace.data / stage / RESULTS for stage in stages}
     gates = {stage: read_json(path)["tables"] for stage, path in paths.items() if path.is_file()}
     context: Any = gx.get_context(mode="ephemeral")
     for stage, tables in gates.items():

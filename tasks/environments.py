@@ -9,47 +9,22 @@ from reflex_factory.envs.admission import admission_failure, admit_tasks
 from reflex_factory.envs.migrations import read_migrations, write_migrations
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.records import CAUSES, Dropped, Retired, Stored
+from reflex_factory.schemas.settings import Settings
+from reflex_factory.schemas.suites import Facts, Suite, expect
 from reflex_factory.store.atomic import write_json
-from reflex_factory.store.tables import TASKS, Table
-from reflex_factory.tasks.gate import Facts
-from reflex_factory.tasks.stage_run import StageRun
-from reflex_factory.workspace.probe import probe
+from reflex_factory.store.tables import (
+    TASKS,
+    retired_by,
+)
+from reflex_factory.tasks.stage import ShardStage, identity
+from reflex_factory.tasks.stage_run import Shard, StageRun
+from reflex_factory.workspace.paths import Workspace
+from reflex_factory.workspace.watching import take_contracts
 
-READS: list[Table[Any]] = []
-
-
-async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
-    admitted, rejected = await admit_tasks(
-        run.workspace.definition(env_id), run.settings.environments
-    )
-    still, refusals = {task.id for task in admitted}, {each.id: each for each in rejected}
-    retired = [
-        Retired(id=old.id, env_id=env_id, reason=why.reason, detail=why.detail)
-        if (why := refusals.get(old.id))
-        else Retired(id=old.id, env_id=env_id, reason="no longer called for")
-        for old in run.earlier(TASKS, env_id)
-        if old.id not in still
-    ]
-    return [*admitted, *rejected, *retired]
+TASKS_NAMED = 10
 
 
-async def facts(run: StageRun, env_id: str) -> Facts:
-    held_out = env_id in run.settings.environments.held_out
-    rows = []
-    for task in run.read(TASKS, env_id):
-        failure = await admission_failure(run.workspace.definition(env_id), task)
-        rows.append(
-            {
-                "id": task.id,
-                "note": failure,
-                "admissible": failure is None,
-                "held_out_kept_apart": not held_out or task.split in ("dev", "test"),
-            }
-        )
-    return {"tasks": rows, "environments": [{"id": env_id, "tasks": len(rows)}]}
-
-
-async def build_topics(run: StageRun) -> list[Dropped]:
+async def _build_topics(run: StageRun) -> list[Dropped]:
     """Builds the topics that have no folder yet, and returns those that were rejected."""
     settings, workspace = run.settings, run.workspace
     root = workspace.root / "environments"
@@ -68,14 +43,14 @@ async def build_topics(run: StageRun) -> list[Dropped]:
     )
     # Later stages depend on the new folders' contracts.
     vars(workspace).pop("folders", None)
-    await probe(workspace)
+    await take_contracts(workspace)
     rejected = [each for each in built.values() if isinstance(each, Dropped)]
     if any(each.reason in CAUSES for each in rejected):
         run.retry_next_run()
     return rejected
 
 
-async def mend_plans(run: StageRun) -> None:
+async def _mend_plans(run: StageRun) -> None:
     """Has the builder propose plans for the tasks that a change of tools has broken."""
     workspace, builder = run.workspace, run.settings.models.builder
     if builder is None:
@@ -84,7 +59,9 @@ async def mend_plans(run: StageRun) -> None:
         folder = workspace.folders[env_id]
         try:
             plans = await new_plans(
-                workspace.definition(env_id), run.earlier(TASKS, env_id), run.models.get(builder)
+                workspace.definition(env_id),
+                run.shard(env_id).earlier(TASKS),
+                run.models.get(builder),
             )
         except ModelUnavailableError as error:
             raise FactoryError(
@@ -98,3 +75,65 @@ async def mend_plans(run: StageRun) -> None:
                 workspace.definition(env_id), run.settings.environments.tasks, None
             )
             write_json(workspace.contracts / f"{env_id}.json", contract)
+
+
+class Environments(ShardStage):
+    name, unit = "environments", "tasks"
+    writes = [TASKS, retired_by(name)]
+
+    def inputs(self, workspace: Workspace) -> dict[str, Any]:
+        return workspace.settings.environments.model_dump(include={"tasks", "splits"})
+
+    def triggers(self, settings: Settings) -> dict[str, Any]:
+        topics = settings.environments.build
+        build = {"topics": topics, "builder": identity(settings.models.builder) if topics else None}
+        return {"held_out": settings.environments.held_out, "build": build}
+
+    async def before(self, run: StageRun) -> None:
+        run.dropped = await _build_topics(run)
+        await _mend_plans(run)
+        for topic in run.dropped:
+            print(f"{topic.id}: {topic.reason}: {topic.detail}", flush=True)
+
+    def named(self, retired: list[str]) -> str:
+        return ": " + ", ".join(retired[:TASKS_NAMED]) + ", ..." * (len(retired) > TASKS_NAMED)
+
+    async def build(self, shard: Shard) -> Sequence[Stored]:
+        admitted, rejected = await admit_tasks(shard.definition, shard.run.settings.environments)
+        still, refusals = {task.id for task in admitted}, {each.id: each for each in rejected}
+        retired = [
+            Retired(id=old.id, env_id=shard.env_id, reason=why.reason, detail=why.detail)
+            if (why := refusals.get(old.id))
+            else Retired(id=old.id, env_id=shard.env_id, reason="no longer called for")
+            for old in shard.earlier(TASKS)
+            if old.id not in still
+        ]
+        return [*admitted, *rejected, *retired]
+
+    async def shard_facts(self, shard: Shard) -> Facts:
+        held_out = shard.env_id in shard.run.settings.environments.held_out
+        rows = []
+        for task in shard.read(TASKS):
+            failure = await admission_failure(shard.definition, task)
+            rows.append(
+                {
+                    "id": task.id,
+                    "note": failure,
+                    "admissible": failure is None,
+                    "held_out_kept_apart": not held_out or task.split in ("dev", "test"),
+                }
+            )
+        return {"tasks": rows, "environments": [{"id": shard.env_id, "tasks": len(rows)}]}
+
+    def suite(self, settings: Settings) -> Suite:
+        why = "`reflex-factory env check ENV` says why."
+        return {
+            "tasks": expect(
+                f"No task was admitted. {why}",
+                admissible="For these tasks the reference plan fails, or doing nothing passes.",
+                held_out_kept_apart="These held-out tasks are in a training split.",
+            ),
+            "environments": expect(
+                "There is no environment.", tasks=(f"These have no admitted task. {why}", 1, None)
+            ),
+        }

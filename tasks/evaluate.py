@@ -1,50 +1,97 @@
 """The evaluate stage: the base model and the checkpoints, on the same cases."""
 
-import shutil
 from typing import Any
 
-from prefect import task
-from prefect.cache_policies import NO_CACHE
-
-from reflex_factory.evaluation.policies import embedded_policy, manifest_of, run_policies
+from reflex_factory.episodes.case import Case
+from reflex_factory.evaluation.policies import Policy, embedded_policy, manifest_of, run_policies
 from reflex_factory.evaluation.saved import SCORES, save_results
 from reflex_factory.evaluation.scores import scoreboard
 from reflex_factory.evaluation.selection import scoped_cases
+from reflex_factory.models.sources import weights_hash
+from reflex_factory.schemas.settings import Settings
+from reflex_factory.schemas.suites import Facts, Suite
 from reflex_factory.store.atomic import write_json
-from reflex_factory.store.tables import EVALUATED
-from reflex_factory.tasks.gate import enforce
-from reflex_factory.tasks.sample import episode_facts
-from reflex_factory.tasks.stage_run import current_run
+from reflex_factory.store.tables import (
+    EVALUATED,
+    SKILLS,
+)
+from reflex_factory.tasks.forecast import Forecast, Spending
+from reflex_factory.tasks.playing import (
+    episode_facts,
+    episode_suite,
+    strategy_inputs,
+    strategy_stamp,
+)
+from reflex_factory.tasks.stage import Metrics, Roles, Stage, identity
+from reflex_factory.tasks.stage_run import StageRun
+from reflex_factory.workspace.paths import Workspace
 
 
-@task(name="score", cache_policy=NO_CACHE)
-async def score_policies() -> dict[str, Any]:
-    run = current_run.get()
-    settings = run.settings.evaluate
-    (_, base), *earlier, last = run.workspace.policies().items()
-    policies = [
-        embedded_policy("base", base, settings),
-        *(
-            embedded_policy(f"base+{each}", base, settings, each)
-            for each in dict.fromkeys(settings.strategies)
-        ),
-        # The last one is compared with each of the others.
-        *(embedded_policy(*each, settings) for each in (*earlier, *settings.also.items(), last)),
-    ]
-    scopes = scoped_cases(run.workspace.case_sets().values(), settings.split, run.settings)
-    everything = [case for cases in scopes.values() for case in cases]
-    results = await run_policies(policies, everything, run.settings, run.models, run.aids)
-    manifest = manifest_of(policies, scopes, settings.split, run.settings)
-    shutil.rmtree(run.staged, ignore_errors=True)
+async def scored(run: StageRun, policies: list[Policy], scopes: dict[str, list[Case]]) -> Metrics:
+    cases = [case for cases in scopes.values() for case in cases]
+    inputs = strategy_inputs(run, run.read_all(SKILLS))
+    results = await run_policies(policies, cases, run.settings, run.models, inputs)
+    manifest = manifest_of(policies, scopes, run.settings.evaluate.split, run.settings)
     save_results(run.staged, results, manifest)
-    scores = await scoreboard(results, manifest)
-    write_json(run.staged / SCORES, scores)
+    write_json(run.staged / SCORES, scores := await scoreboard(results, manifest))
     return scores
 
 
-@task(name="gate", cache_policy=NO_CACHE)
-async def gate_evaluation() -> int:
-    run = current_run.get()
-    scored = [env_id for env_id in run.workspace.folders if run.path(EVALUATED, env_id).is_file()]
-    rows = [row for env_id in scored for row in await episode_facts(run, EVALUATED, env_id)]
-    return enforce("evaluate", {"trajectories": rows}, run.settings, run.staged)
+class Evaluate(Stage):
+    name, plays, metrics_file = "evaluate", True, "metrics/evaluation.json"
+    needs = ["probe/contracts", "environments", "logs", "faults", "mine", "resft", "orpo"]
+
+    def inputs(self, workspace: Workspace) -> dict[str, Any]:
+        settings = workspace.settings
+        return {
+            "evaluate": settings.evaluate.model_dump(exclude={"concurrency"}),
+            "weights": [weights_hash(source) for _, source in self.weights(settings)],
+            "judge": identity(settings.models.judge),
+            "strategies": strategy_stamp(workspace) if settings.evaluate.strategies else None,
+        }
+
+    def triggers(self, settings: Settings) -> dict[str, Any]:
+        return {"held_out": settings.environments.held_out}
+
+    def roles(self, settings: Settings) -> Roles:
+        return {"judge": settings.models.judge}
+
+    def weights(self, settings: Settings) -> list[tuple[str, str]]:
+        also = [("evaluate.also", source) for source in settings.evaluate.also.values()]
+        return [("resft.model", settings.resft.model), *also]
+
+    async def work(self, run: StageRun) -> Metrics:
+        settings = run.settings.evaluate
+        (_, base), *earlier, last = run.workspace.policies().items()
+        policies = [
+            embedded_policy("base", base, settings),
+            *(
+                embedded_policy(f"base+{each}", base, settings, each)
+                for each in dict.fromkeys(settings.strategies)
+            ),
+            # The last one is compared with each of the others.
+            *(
+                embedded_policy(*each, settings)
+                for each in (*earlier, *settings.also.items(), last)
+            ),
+        ]
+        scopes = scoped_cases(run.workspace.case_sets().values(), settings.split, run.settings)
+        return await scored(run, policies, scopes)
+
+    async def facts(self, run: StageRun) -> Facts:
+        shards = [shard for shard in run.shards() if shard.path(EVALUATED).is_file()]
+        return {
+            "trajectories": [row for each in shards for row in await episode_facts(each, EVALUATED)]
+        }
+
+    def suite(self, settings: Settings) -> Suite:
+        return episode_suite(settings)
+
+    async def forecast(self, run: StageRun, forecast: Forecast) -> list[Spending]:
+        workspace, chosen = run.workspace, run.settings.evaluate
+        scopes = scoped_cases(await forecast.cases(workspace.folders), chosen.split, run.settings)
+        policies = 1 + len(workspace.trained_stages) + len(chosen.also) + len(chosen.strategies)
+        return forecast.scoring([case for cases in scopes.values() for case in cases], policies)
+
+    def summary(self, run: StageRun, metrics: Metrics, work: str) -> str:
+        return f"evaluate: {', '.join(metrics['policies'])} scored ({work})"

@@ -9,49 +9,40 @@ from reflex_factory.faults.catalog import Catalog
 from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.messages import Family
 from reflex_factory.schemas.records import FAULT_RULES, Stored, Variant
-from reflex_factory.store.tables import TASKS, VARIANTS, WORDINGS, Table
-from reflex_factory.tasks.gate import Facts
-from reflex_factory.tasks.stage_run import StageRun
+from reflex_factory.schemas.settings import Settings
+from reflex_factory.schemas.suites import Facts, Suite, expect
+from reflex_factory.store.atomic import write_json
+from reflex_factory.store.tables import (
+    TASKS,
+    VARIANTS,
+    WORDINGS,
+)
+from reflex_factory.tasks.forecast import Forecast, Spending
+from reflex_factory.tasks.stage import Metrics, Roles, ShardStage, identity
+from reflex_factory.tasks.stage_run import Shard, StageRun
 from reflex_factory.variants.drawing import (
     draw_variants,
     possible_strikes,
     wording_pool,
 )
 from reflex_factory.variants.fairness import unfairness
-from reflex_factory.workspace.probe import changed_inputs
+from reflex_factory.workspace.paths import Workspace
 
-READS: list[Table[Any]] = [TASKS, WORDINGS]
 # Kinds are balanced first, so a family may be drawn this many times its share, plus a few.
 FAMILY_TOLERANCE = 3
 
 
-def catalog(run: StageRun) -> Catalog:
-    return Catalog(run.read(WORDINGS, LOGS))
+def _catalog(run: StageRun) -> Catalog:
+    return Catalog(run.shard(LOGS).read(WORDINGS))
 
 
-def _sampled_under_earlier_rules(run: StageRun, env_id: str) -> list[Variant]:
+def _sampled_under_earlier_rules(shard: Shard) -> list[Variant]:
     """An upgrade keeps the training variants, so that the runs that were paid for are kept too."""
-    if set(changed_inputs(run.workspace, "faults") or ()) - {"code"}:
+    if set(shard.run.workspace.changed_inputs("faults", shard.run.stamp) or ()) - {"code"}:
         return []
-    training = {task.id for task in run.read(TASKS, env_id) if task.split == "sft"}
-    return [
-        each
-        for each in run.earlier(VARIANTS, env_id)
-        if each.strike and each.rules < FAULT_RULES and each.task_id in training
-    ]
-
-
-async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
-    user = run.settings.models.user
-    variants, dropped = await draw_variants(
-        run.workspace.definition(env_id),
-        run.read(TASKS, env_id),
-        run.settings,
-        catalog(run),
-        run.models.get(user) if user else None,
-        _sampled_under_earlier_rules(run, env_id),
-    )
-    return [*variants, *dropped]
+    training = {task.id for task in shard.read(TASKS) if task.split == "sft"}
+    older = [each for each in shard.earlier(VARIANTS) if each.strike and each.rules < FAULT_RULES]
+    return [each for each in older if each.task_id in training]
 
 
 def _families(env_id: str, cases: list[Case], weights: dict[Family, float]) -> list[dict[str, Any]]:
@@ -78,24 +69,77 @@ def _families(env_id: str, cases: list[Case], weights: dict[Family, float]) -> l
     ]
 
 
-async def facts(run: StageRun, env_id: str) -> Facts:
-    cases = [case for case in run.cases(env_id) if case.variant.condition != "clean"]
-    rows = []
-    for case in cases:
-        reason = await unfairness(case)
-        apart = case.variant.wordings == wording_pool(case.task)
-        rows.append(
-            {
-                "id": case.variant.id,
-                "note": reason,
-                "fair": reason is None,
-                "wordings_kept_apart": apart,
-            }
+class Faults(ShardStage):
+    name, unit = "faults", "variants"
+    reads, writes = [TASKS, WORDINGS], [VARIANTS]
+
+    def inputs(self, workspace: Workspace) -> dict[str, Any]:
+        settings = workspace.settings
+        episodes = {"seed": settings.seed, "max_calls": settings.environments.max_calls}
+        return episodes | {"faults": settings.faults, "user": identity(settings.models.user)}
+
+    def roles(self, settings: Settings) -> Roles:
+        return {"user": settings.models.user}
+
+    async def work(self, run: StageRun) -> Metrics:
+        write_json(
+            run.staged / "catalog.json", _catalog(run).described(run.settings.faults.families)
         )
-    loud = [case for case in cases if case.variant.condition == "faults"]
-    families = _families(env_id, loud, catalog(run).weights(run.settings.faults.families))
-    # Quiet kinds have no family.
-    return {
-        "variants": rows,
-        "families": families or [{"id": env_id, "balanced": True}] * bool(cases),
-    }
+        return await super().work(run)
+
+    async def build(self, shard: Shard) -> Sequence[Stored]:
+        user = shard.run.settings.models.user
+        variants, dropped = await draw_variants(
+            shard.definition,
+            shard.read(TASKS),
+            shard.run.settings,
+            _catalog(shard.run),
+            shard.run.models.get(user) if user else None,
+            _sampled_under_earlier_rules(shard),
+        )
+        return [*variants, *dropped]
+
+    async def shard_facts(self, shard: Shard) -> Facts:
+        cases = [case for case in shard.cases() if case.variant.condition != "clean"]
+        rows = []
+        for case in cases:
+            reason = await unfairness(case)
+            apart = case.variant.wordings == wording_pool(case.task)
+            rows.append(
+                {
+                    "id": case.variant.id,
+                    "note": reason,
+                    "fair": reason is None,
+                    "wordings_kept_apart": apart,
+                }
+            )
+        loud = [case for case in cases if case.variant.condition == "faults"]
+        families = _families(
+            shard.env_id, loud, _catalog(shard.run).weights(shard.run.settings.faults.families)
+        )
+        # Quiet kinds have no family.
+        return {
+            "variants": rows,
+            "families": families or [{"id": shard.env_id, "balanced": True}] * bool(cases),
+        }
+
+    def suite(self, settings: Settings) -> Suite:
+        return {
+            "variants": expect(
+                "No fault was admitted. Raise environments.max_calls, or widen faults.kinds.",
+                fair="These variants cannot be recovered from, or pass with a bare apology.",
+                wordings_kept_apart="These variants mix training and evaluation wordings.",
+            ),
+            "families": expect(
+                "No family was drawn.", balanced="These families are drawn far too often."
+            ),
+        }
+
+    async def forecast(self, run: StageRun, forecast: Forecast) -> list[Spending]:
+        writer = run.settings.models.user
+        return [
+            Spending(writer, 1 + bool(noise.reply), each)
+            for cases in await forecast.cases(sorted(forecast.stale))
+            for each in cases
+            if writer and (noise := each.variant.user)
+        ]

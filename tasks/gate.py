@@ -5,12 +5,10 @@ from typing import Any
 
 from reflex_factory.schemas.errors import GateError
 from reflex_factory.schemas.records import FORMAT_VERSION
-from reflex_factory.schemas.settings import Settings
+from reflex_factory.schemas.suites import Facts, Suite
 from reflex_factory.store.atomic import write_json
 from reflex_factory.store.user_files import shown
 
-# Table name -> rows. Each row has an `id`, and may have a `note` to show if it fails.
-Facts = dict[str, list[dict[str, Any]]]
 ROWS_NAMED = 8
 RESULTS = "gate.json"
 
@@ -43,26 +41,27 @@ def _outcome(result: Any) -> dict[str, Any]:
     }
 
 
-def enforce(stage: str, facts: Facts, settings: Settings, staged: Path) -> int:
+def enforce(stage: str, facts: Facts, suite: Suite, staged: Path) -> int:
     """Returns how many expectations were met, or raises GateError."""
     import great_expectations as gx
     import pandas as pd
     from great_expectations.data_context.types.base import ProgressBarsConfig
 
-    from reflex_factory.schemas.suites import suite_for
-
     context: Any = gx.get_context(mode="ephemeral")
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
     source = context.data_sources.add_pandas(stage)
     complaints, met, kept = [], 0, {}
-    for table, expectations in suite_for(stage, settings).items():
+    for table, wanted in suite.items():
+        expectations = [getattr(gx.expectations, kind)(**values) for kind, values in wanted]
         rows = facts.get(table, [])
         # An empty table has no columns, so only its row count can be checked.
-        suite = gx.ExpectationSuite(f"{stage}.{table}", expectations if rows else expectations[:1])
+        checked = gx.ExpectationSuite(
+            f"{stage}.{table}", expectations if rows else expectations[:1]
+        )
         batch = source.add_dataframe_asset(table).add_batch_definition_whole_dataframe(table)
         results = (
             batch.get_batch({"dataframe": pd.DataFrame(rows)})
-            .validate(suite, result_format="COMPLETE")
+            .validate(checked, result_format="COMPLETE")
             .results
         )
         kept[table] = [_outcome(result) for result in results]

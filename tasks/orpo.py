@@ -4,23 +4,24 @@ from collections.abc import Iterator
 from statistics import fmean
 from typing import Any
 
-from prefect import task
-from prefect.cache_policies import NO_CACHE
-
 from reflex_factory.evaluation.policies import trained_on
 from reflex_factory.models.sources import weights_hash
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.evaluations import TrainedOn
 from reflex_factory.schemas.records import Trajectory
-from reflex_factory.store.atomic import read_json
+from reflex_factory.schemas.settings import Settings
+from reflex_factory.schemas.suites import Facts, Suite, expect
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.shards import read_shard
-from reflex_factory.store.tables import SKILLS, TASKS, VARIANTS, Table
-from reflex_factory.tasks.gate import enforce
-from reflex_factory.tasks.stage_run import StageRun, current_run
+from reflex_factory.store.tables import (
+    SKILLS,
+    TASKS,
+    VARIANTS,
+)
+from reflex_factory.tasks.stage import Metrics
+from reflex_factory.tasks.stage_run import StageRun
 from reflex_factory.tasks.training import (
-    LOG,
-    checkpoint_facts,
+    TrainingStage,
     record_trained_on,
     stage_log,
     train_and_stage,
@@ -29,33 +30,14 @@ from reflex_factory.tasks.training import (
 from reflex_factory.training.launch import ROLLOUTS
 from reflex_factory.training.lessons import gather_lessons
 from reflex_factory.training.orpo_log import FIGURES
-from reflex_factory.workspace.probe import contract_hash
+from reflex_factory.workspace.paths import Workspace
 
-READS: list[Table[Any]] = [TASKS, VARIANTS, SKILLS]
-
-
-@task(name="train", cache_policy=NO_CACHE)
-def train() -> None:
-    run = current_run.get()
-    workspace = run.workspace
-    if not run.settings.orpo.steps:
-        # One empty step, so that `dvc plots` still finds every column.
-        stage_log(run, {"steps": [{"step": 0, "loss": None} | dict.fromkeys(FIGURES)]})
-        return
-    start = workspace.checkpoint("resft")
-    if not start.is_dir():
-        raise FactoryError("ORPO starts from the ReSFT checkpoint. Run `reflex-factory run resft`.")
-    lessons = gather_lessons(workspace)
-    inputs = [
-        [contract_hash(workspace, env_id), *(run.content(table, env_id) for table in READS)]
-        for env_id in workspace.folders
-    ]
-    folder = training_folder(run, digest(run.stamp, weights_hash(str(start)), inputs))
-    log = {"tasks": len(lessons.tasks), "tasks_with_skill": round(lessons.share_with_skill, 4)}
-    train_and_stage(run, folder, log)
-    record_trained_on(
-        run, (each.variant_id for each in _rollouts(run)), trained_on(start) or TrainedOn()
-    )
+SHARES = {
+    "tasks_with_skill": "of tasks have a skill",
+    "reward_clean": "mean reward when clean",
+    "reward_faulted": "when faulted",
+    "groups_without_signal": "of groups had no signal",
+}
 
 
 def _rollouts(run: StageRun) -> Iterator[Trajectory]:
@@ -63,36 +45,76 @@ def _rollouts(run: StageRun) -> Iterator[Trajectory]:
         yield from read_shard(path, Trajectory)
 
 
-async def check_staged(run: StageRun) -> dict[str, Any]:
-    if not run.settings.orpo.steps:
-        return {"kept": {"steps": 0}, "dropped": {}, "expectations_met": 0}
-    cases = {
-        case.variant.id: case for env_id in run.workspace.folders for case in run.cases(env_id)
-    }
-    rollouts = [
-        {
-            "id": each.id,
-            "from_rl_split": cases[each.variant_id].task.split == "rl",
-            "reward_earned": not each.success
-            or await cases[each.variant_id].replays_to_pass(each.messages),
+class Orpo(TrainingStage):
+    name, unit, plays, trainer = "orpo", "rl tasks", True, "reflex_factory.training.orpo"
+    needs, reads = ["probe/contracts", "resft"], [TASKS, VARIANTS, SKILLS]
+
+    def inputs(self, workspace: Workspace) -> dict[str, Any]:
+        orpo = workspace.settings.orpo
+        return super().inputs(workspace) | {
+            "orpo": orpo.model_dump(exclude={"vllm_url", "vllm_memory"}),
+            "placement": orpo.placement or workspace.settings.mine.placement,
+            "skills": workspace.file_hashes(orpo.skill_files, "orpo.skill_files"),
         }
-        for each in _rollouts(run)
-    ]
-    met = enforce("orpo", checkpoint_facts(run) | {"rollouts": rollouts}, run.settings, run.staged)
-    log = read_json(run.staged / LOG)
-    series = {
-        name: [step[name] for step in log["steps"] if step[name] is not None] for name in FIGURES
-    }
-    del series["rollouts"]
-    return {
-        "kept": {"rl tasks": log["tasks"], "rollouts": len(rollouts), "steps": len(log["steps"])},
-        "dropped": {},
-        "tasks_with_skill": log["tasks_with_skill"],
-        **{name: round(fmean(values), 5) for name, values in series.items() if values},
-        "expectations_met": met,
-    }
 
+    async def work(self, run: StageRun) -> Metrics:
+        workspace = run.workspace
+        if not run.settings.orpo.steps:
+            # One empty step, so that `dvc plots` still finds every column.
+            stage_log(run, {"steps": [{"step": 0, "loss": None} | dict.fromkeys(FIGURES)]})
+            return {"kept": {"steps": 0}, "dropped": {}}
+        if not (start := workspace.checkpoint("resft")).is_dir():
+            raise FactoryError(
+                "ORPO starts from the ReSFT checkpoint. Run `reflex-factory run resft`."
+            )
+        lessons = gather_lessons(workspace)
+        inputs = [
+            [workspace.contract_hash(each.env_id), *map(each.content, self.reads)]
+            for each in run.shards()
+        ]
+        folder = training_folder(run, digest(run.stamp, weights_hash(str(start)), inputs))
+        log = {"tasks": len(lessons.tasks), "tasks_with_skill": round(lessons.share_with_skill, 4)}
+        steps = train_and_stage(run, folder, log)
+        used = [each.variant_id for each in _rollouts(run)]
+        record_trained_on(run, used, trained_on(start) or TrainedOn())
+        series = {
+            name: [step[name] for step in steps if step[name] is not None] for name in FIGURES
+        }
+        del series["rollouts"]
+        return {
+            "kept": {"rl tasks": log["tasks"], "rollouts": len(used), "steps": len(steps)},
+            "dropped": {},
+            "tasks_with_skill": log["tasks_with_skill"],
+            **{name: round(fmean(values), 5) for name, values in series.items() if values},
+        }
 
-@task(name="gate", cache_policy=NO_CACHE)
-async def gate_checkpoint() -> dict[str, Any]:
-    return await check_staged(current_run.get())
+    async def facts(self, run: StageRun) -> Facts:
+        cases = {case.variant.id: case for shard in run.shards() for case in shard.cases()}
+        rollouts = [
+            {
+                "id": each.id,
+                "from_rl_split": cases[each.variant_id].task.split == "rl",
+                "reward_earned": not each.success
+                or await cases[each.variant_id].replays_to_pass(each.messages),
+            }
+            for each in _rollouts(run)
+        ]
+        return await super().facts(run) | {"rollouts": rollouts}
+
+    def suite(self, settings: Settings) -> Suite:
+        rollouts = expect(
+            "There is no rollout.",
+            from_rl_split="These rollouts are of tasks outside the rl split.",
+            reward_earned="These rollouts were rewarded, and fail on replay.",
+        )
+        return super().suite(settings) | {"rollouts": rollouts} if settings.orpo.steps else {}
+
+    def summary(self, run: StageRun, metrics: Metrics, work: str) -> str:
+        if not run.settings.orpo.steps:
+            return "orpo: left out, as orpo.steps is 0"
+        notes = [
+            f"{metrics[key]:{'.2f' if 'reward' in key else '.0%'}} {words}"
+            for key, words in SHARES.items()
+            if key in metrics
+        ]
+        return super().summary(run, metrics, f"{run.settings.orpo.algorithm}; {', '.join(notes)}")

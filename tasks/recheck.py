@@ -1,35 +1,53 @@
 """The recheck stage: the last checkpoint, on the tools that have changed since it was trained."""
 
-import shutil
-from typing import Any
-
-from prefect import task
-from prefect.cache_policies import NO_CACHE
-
-from reflex_factory.evaluation.policies import embedded_policy, manifest_of, run_policies
-from reflex_factory.evaluation.saved import SCORES, save_results
-from reflex_factory.evaluation.scores import scoreboard
+from reflex_factory.episodes.case import Case
+from reflex_factory.episodes.case_set import CaseSet
+from reflex_factory.evaluation.policies import embedded_policy
 from reflex_factory.evaluation.selection import MAIN, select_cases
-from reflex_factory.store.atomic import write_json
-from reflex_factory.tasks.stage_run import current_run
+from reflex_factory.schemas.settings import Settings
+from reflex_factory.tasks.evaluate import scored
+from reflex_factory.tasks.forecast import Forecast, Spending
+from reflex_factory.tasks.stage import Metrics, Stage
+from reflex_factory.tasks.stage_run import StageRun
+from reflex_factory.workspace.paths import Workspace
 
 
-@task(name="score", cache_policy=NO_CACHE)
-async def score_previous() -> dict[str, Any] | None:
-    """None if the changed environments have no task to score."""
-    run = current_run.get()
-    workspace, settings = run.workspace, run.settings.evaluate
-    shutil.rmtree(run.staged, ignore_errors=True)
-    stage, changed = workspace.outdated_checkpoint()
-    cases = select_cases(
-        map(run.cases, changed), settings.split, dict.fromkeys(MAIN, settings.episodes)
-    )
-    if not cases:
-        return None
-    policies = [embedded_policy(f"previous {stage}", workspace.weights(stage), settings)]
-    results = await run_policies(policies, cases, run.settings, run.models, run.aids)
-    manifest = manifest_of(policies, {"changed": cases}, settings.split, run.settings)
-    save_results(run.staged, results, manifest)
-    scores = await scoreboard(results, manifest)
-    write_json(run.staged / SCORES, scores)
-    return scores
+def _selected(case_sets: list[CaseSet], settings: Settings) -> list[Case]:
+    chosen = settings.evaluate
+    return select_cases(case_sets, chosen.split, dict.fromkeys(MAIN, chosen.episodes))
+
+
+class Recheck(Stage):
+    """It reads the checkpoint that the next stages replace, so they wait for it."""
+
+    name = "recheck"
+    needs = ["probe/changes.json", "corpus"]
+
+    def deps(self) -> list[str]:
+        return super().deps()[1:]
+
+    def if_idle(self, workspace: Workspace) -> Metrics | None:
+        return None if workspace.outdated_checkpoint()[1] else {}
+
+    async def work(self, run: StageRun) -> Metrics:
+        stage, changed = run.workspace.outdated_checkpoint()
+        if not (cases := _selected([*map(run.workspace.cases, changed)], run.settings)):
+            return {}
+        policy = embedded_policy(
+            f"previous {stage}", run.workspace.weights(stage), run.settings.evaluate
+        )
+        return await scored(run, [policy], {"changed": cases})
+
+    async def forecast(self, run: StageRun, forecast: Forecast) -> list[Spending]:
+        changed = await forecast.cases(run.workspace.outdated_checkpoint()[1])
+        return forecast.scoring(_selected(changed, run.settings), 1)
+
+    def summary(self, run: StageRun, metrics: Metrics, work: str) -> str:
+        if not metrics:
+            return "recheck: the changed environments have no task to score"
+        [(name, conditions)] = metrics["policies"].items()
+        solved = (
+            f"{each['successes']} of {each['episodes']} {key}" for key, each in conditions.items()
+        )
+        changed = ", ".join(metrics["environments"])
+        return f"recheck: on today's {changed}, the {name} checkpoint solves {', '.join(solved)}"

@@ -5,27 +5,30 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from prefect import task
-from prefect.cache_policies import NO_CACHE
-
 from reflex_factory.logs.corpora import read_corpus
 from reflex_factory.models.chat_format import ChatFormat
+from reflex_factory.models.sources import weights_hash
+from reflex_factory.reflection.leaks import EvaluationTasks
 from reflex_factory.schemas.evaluations import TrainedOn
 from reflex_factory.schemas.records import Conversation, Dropped
+from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.atomic import read_json, write_json
 from reflex_factory.store.hashing import digest
-from reflex_factory.store.tables import CORPUS, TASKS
+from reflex_factory.store.tables import (
+    CORPUS,
+    TASKS,
+)
 from reflex_factory.store.user_files import data_files
-from reflex_factory.tasks.gate import enforce
-from reflex_factory.tasks.stage_run import StageRun, current_run
+from reflex_factory.tasks.stage import Metrics
+from reflex_factory.tasks.stage_run import StageRun
 from reflex_factory.tasks.training import (
-    LOG,
-    checkpoint_facts,
+    TrainingStage,
     record_trained_on,
     train_and_stage,
     training_folder,
 )
 from reflex_factory.training.examples import write_examples
+from reflex_factory.workspace.paths import Workspace
 
 INTAKE = "intake.json"
 
@@ -34,9 +37,12 @@ def _rows(run: StageRun) -> Iterator[Conversation | Dropped]:
     settings = run.settings.resft
     if settings.kinds:
         yield from (row for row in run.workspace.records(CORPUS) if row.kind in settings.kinds)
+    scored = EvaluationTasks(
+        run.read_all(TASKS) if settings.unverified else [], run.settings.corpus.near_duplicate
+    )
     for path in data_files(run.workspace.root, settings.unverified, "resft.unverified"):
         for row in read_corpus(path):
-            repeated = isinstance(row, Conversation) and run.evaluation_tasks.repeated_in(row)
+            repeated = isinstance(row, Conversation) and scored.repeated_in(row)
             if repeated:
                 reason = "repeats an evaluation task"
                 row = Dropped(id=row.id, env_id=row.env_id, reason=reason, detail=repeated)
@@ -53,35 +59,40 @@ def _tokenize_into(folder: Path, run: StageRun) -> None:
     write_json(folder / INTAKE, {"kept": intake.kept, "dropped": intake.dropped or None})
 
 
-@task(name="train", cache_policy=NO_CACHE)
-def train() -> None:
-    run = current_run.get()
-    settings = run.settings.resft
-    tables = [
-        table for table, used in ((CORPUS, settings.kinds), (TASKS, settings.unverified)) if used
-    ]
-    contents = [run.content(table, env_id) for table in tables for env_id in run.workspace.folders]
-    folder = training_folder(run, digest(run.stamp, contents))
-    if not (folder / INTAKE).is_file():
-        _tokenize_into(folder, run)
-    train_and_stage(run, folder, read_json(folder / INTAKE))
-    rows = run.workspace.records(CORPUS) if settings.kinds else ()
-    record_trained_on(
-        run, (row.variant_id for row in rows if row.kind in settings.kinds), TrainedOn()
-    )
+class Resft(TrainingStage):
+    name, unit, trainer = "resft", "rows trained on", "reflex_factory.training.resft"
+    needs = ["environments", "faults", "corpus", "recheck"]
 
+    def inputs(self, workspace: Workspace) -> dict[str, Any]:
+        settings = workspace.settings
+        unverified = workspace.file_hashes(settings.resft.unverified, "resft.unverified")
+        return super().inputs(workspace) | {
+            "resft": settings.resft,
+            "weights": weights_hash(settings.resft.model),
+            "unverified": [*unverified, settings.corpus] if unverified else None,
+        }
 
-def check_staged(run: StageRun) -> dict[str, Any]:
-    met = enforce("resft", checkpoint_facts(run), run.settings, run.staged)
-    log = read_json(run.staged / LOG)
-    return {
-        "kept": log["kept"] | {"updates": len(log["steps"])},
-        "dropped": dict(Counter(each["reason"] for each in log["dropped"] or [])),
-        "final_loss": log["steps"][-1]["loss"],
-        "expectations_met": met,
-    }
+    def weights(self, settings: Settings) -> list[tuple[str, str]]:
+        return [("resft.model", settings.resft.model)]
 
+    async def work(self, run: StageRun) -> Metrics:
+        settings = run.settings.resft
+        tables = [CORPUS] * bool(settings.kinds) + [TASKS] * bool(settings.unverified)
+        contents = [shard.content(table) for table in tables for shard in run.shards()]
+        folder = training_folder(run, digest(run.stamp, contents))
+        if not (folder / INTAKE).is_file():
+            _tokenize_into(folder, run)
+        steps = train_and_stage(run, folder, intake := read_json(folder / INTAKE))
+        rows = run.workspace.records(CORPUS) if settings.kinds else ()
+        record_trained_on(
+            run, (row.variant_id for row in rows if row.kind in settings.kinds), TrainedOn()
+        )
+        return {
+            "kept": intake["kept"] | {"updates": len(steps)},
+            "dropped": dict(Counter(each["reason"] for each in intake["dropped"] or [])),
+            "final_loss": steps[-1]["loss"] if steps else None,
+        }
 
-@task(name="gate", cache_policy=NO_CACHE)
-def gate_checkpoint() -> dict[str, Any]:
-    return check_staged(current_run.get())
+    def summary(self, run: StageRun, metrics: Metrics, work: str) -> str:
+        listed = "\n  data/resft/training.json names each dropped row." * bool(metrics["dropped"])
+        return super().summary(run, metrics, f"final loss {metrics['final_loss']:.3f}") + listed

@@ -8,22 +8,7 @@ from reflex_factory.progress import together
 from reflex_factory.schemas.errors import BudgetSpentError, FactoryError
 from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.schemas.settings import Settings
-
-
-def endpoint_roles(settings: Settings, stage: str) -> dict[str, ModelSettings]:
-    """By their place under `models`. The builder is left out, since few runs call it."""
-    roles = settings.models
-    pool = {f"pool.{position}": member for position, member in enumerate(roles.pool)}
-    analyzer = roles.analyzer if settings.mine.analyzer == "llm" else None
-    used: dict[str, dict[str, ModelSettings | None]] = {
-        "faults": {"user": roles.user},
-        "sample": {**pool, "policy": roles.policy, "judge": roles.judge},
-        "pair": {"policy": roles.policy},
-        "mine": {"policy": roles.policy, "analyzer": analyzer},
-        "synthesize": {"policy": roles.policy, "user": roles.user},
-        "evaluate": {"judge": roles.judge},
-    }
-    return {name: role for name, role in used.get(stage, {}).items() if role and not role.embedded}
+from reflex_factory.tasks.stage import Stage
 
 
 async def check_actor(models: ModelHub, settings: ModelSettings) -> None:
@@ -36,7 +21,7 @@ async def check_actor(models: ModelHub, settings: ModelSettings) -> None:
         )
 
 
-async def check_roles(models: ModelHub, settings: Settings, stages: Iterable[str]) -> None:
+async def check_roles(models: ModelHub, settings: Settings, stages: Iterable[Stage]) -> None:
     async def check(name: str, role: ModelSettings) -> None:
         acts = name.startswith(("pool", "policy")) and role.check_tools
         try:
@@ -46,5 +31,5 @@ async def check_roles(models: ModelHub, settings: Settings, stages: Iterable[str
         except FactoryError as error:
             raise FactoryError(f"models.{name}: {error}") from error
 
-    roles = {name: role for each in stages for name, role in endpoint_roles(settings, each).items()}
-    await together(check(name, role) for name, role in roles.items())
+    roles = {name: role for each in stages for name, role in each.roles(settings).items()}
+    await together(check(name, role) for name, role in roles.items() if role and not role.embedded)

@@ -2,25 +2,40 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.case_set import CaseSet
-from reflex_factory.progress import together, tracked
+from reflex_factory.progress import progress_bar, together, tracked
 from reflex_factory.sampling.adaptive import Fork, Ladder, climb_all
 from reflex_factory.sampling.judge import judged
 from reflex_factory.schemas.model_settings import PoolMember
 from reflex_factory.schemas.records import Stored, Trajectory, Verdict
+from reflex_factory.schemas.settings import Settings
+from reflex_factory.schemas.suites import Facts, Suite
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.reuse import Objection, Reuse
-from reflex_factory.store.tables import LOGGED_SKILLS, TASKS, TRAJECTORIES, VARIANTS, Table
+from reflex_factory.store.tables import (
+    LOGGED_SKILLS,
+    TASKS,
+    TRAJECTORIES,
+    VARIANTS,
+    retired_by,
+)
+from reflex_factory.strategies.inputs import StrategyInputs
 from reflex_factory.strategies.player import Player
-from reflex_factory.tasks.gate import Facts
+from reflex_factory.tasks.forecast import Forecast, Spending, calls_of
+from reflex_factory.tasks.playing import (
+    episode_facts,
+    episode_suite,
+    strategy_inputs,
+    strategy_stamp,
+)
 from reflex_factory.tasks.roles import check_actor
-from reflex_factory.tasks.stage_run import StageRun
-
-READS: list[Table[Any]] = [TASKS, VARIANTS, LOGGED_SKILLS]
+from reflex_factory.tasks.stage import Roles, ShardStage, identity
+from reflex_factory.tasks.stage_run import Shard, StageRun
+from reflex_factory.workspace.paths import Workspace
 
 
 @dataclass(frozen=True)
@@ -56,7 +71,7 @@ class Wanted:
         return run.model_copy(update={"basis": self.basis})
 
 
-def wanted_episodes(run: StageRun, cases: CaseSet, position: int) -> list[Wanted]:
+def _wanted_episodes(run: StageRun, cases: CaseSet, position: int) -> list[Wanted]:
     pool, settings = run.settings.models.pool, run.settings.sample
     member, stamp = pool[position], run.stamp
     # One model may sit in the pool twice, at two temperatures or behind two endpoints.
@@ -67,7 +82,7 @@ def wanted_episodes(run: StageRun, cases: CaseSet, position: int) -> list[Wanted
         stamp["pool"][position]["model"],
         stamp["judge"],
         stamp["seed"],
-        member.strategy and stamp["aids"],
+        member.strategy and stamp["strategies"],
         settings.adaptive,
     )
     tasks = min(filter(None, (member.tasks, settings.tasks)), default=None)
@@ -78,14 +93,20 @@ def wanted_episodes(run: StageRun, cases: CaseSet, position: int) -> list[Wanted
     ]
 
 
-def earlier_runs(run: StageRun, env_id: str) -> Reuse[Trajectory]:
-    return Reuse(each for each in run.earlier(TRAJECTORIES, env_id) if each.exclusion is None)
+def _earlier_runs(shard: Shard) -> Reuse[Trajectory]:
+    return Reuse(each for each in shard.earlier(TRAJECTORIES) if each.exclusion is None)
+
+
+@lru_cache(maxsize=1)
+def _strategy_inputs(run: StageRun) -> StrategyInputs:
+    """The pool runs before any skill is mined, so it has only those of logs and files."""
+    return strategy_inputs(run, [])
 
 
 async def _sampled(
-    run: StageRun, env_id: str, positions: range, earlier: Reuse[Trajectory], *, judge: bool
+    shard: Shard, positions: range, earlier: Reuse[Trajectory], *, judge: bool
 ) -> list[Trajectory]:
-    roles, cases = run.settings.models, run.cases(env_id)
+    run, roles, cases = shard.run, shard.run.settings.models, shard.cases()
 
     async def episode(wanted: Wanted, player: Player, fork: Fork | None = None) -> Trajectory:
         if kept := await wanted.kept(earlier):
@@ -95,11 +116,12 @@ async def _sampled(
             await judged(played, run.models.get(roles.judge)) if judge and roles.judge else played
         )
 
-    players = {position: run.player(roles.pool[position]) for position in positions}
+    inputs, strategies = _strategy_inputs(run), run.settings.strategies
+    players = {n: Player(run.models.get(roles.pool[n]), inputs, strategies) for n in positions}
     episodes = [
         (wanted, player)
         for position, player in players.items()
-        for wanted in wanted_episodes(run, cases, position)
+        for wanted in _wanted_episodes(run, cases, position)
     ]
     if not run.settings.sample.adaptive:
         return await tracked(episode(*each) for each in episodes)
@@ -110,48 +132,67 @@ async def _sampled(
     return await climb_all(list(ladders.values()))
 
 
-async def prepare(run: StageRun, env_ids: list[str]) -> None:
-    """Embedded models take turns, so that only one is in memory.
+class Sample(ShardStage):
+    name, unit, plays = "sample", "episodes", True
+    reads, writes = [TASKS, VARIANTS, LOGGED_SKILLS], [TRAJECTORIES, retired_by(name)]
 
-    Their replies go to the cache, from which the shards are built.
-    """
-    roles = run.settings.models
-    for position, member in enumerate(roles.pool):
-        if member.embedded and not run.settings.workers.ray_address:
-            await check_actor(run.models, member)
-            # What an adaptive pool asks of a member depends on those before it.
-            positions = range(0 if run.settings.sample.adaptive else position, position + 1)
-            await together(
-                _sampled(run, env_id, positions, earlier_runs(run, env_id), judge=False)
-                for env_id in env_ids
-            )
-            await run.models.unload()
-    if roles.policy.embedded:
-        await check_actor(run.models, roles.policy)
-
-
-async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
-    earlier, pool = earlier_runs(run, env_id), range(len(run.settings.models.pool))
-    trajectories = await _sampled(run, env_id, pool, earlier, judge=True)
-    excluded = [each.dropped(each.id) for each in trajectories if each.exclusion]
-    return [*trajectories, *excluded, *earlier.retired()]
-
-
-async def episode_facts(
-    run: StageRun, table: Table[Trajectory], env_id: str
-) -> list[dict[str, Any]]:
-    cases = run.cases(env_id)
-    return [
-        {
-            "id": each.id,
-            "note": each.exclusion and f"{each.cause}: {each.exclusion}",
-            "excluded": each.exclusion is not None,
-            "accounted_for": bool(each.exclusion)
-            or each.success == await cases[each.variant_id].replays_to_pass(each.messages),
+    def inputs(self, workspace: Workspace) -> dict[str, Any]:
+        pool = workspace.settings.models.pool
+        return {
+            "sample": workspace.settings.sample,
+            "pool": [
+                {"model": identity(each), "tasks": each.tasks, "strategy": each.strategy}
+                for each in pool
+            ],
+            "strategies": strategy_stamp(workspace)
+            if any(each.strategy for each in pool)
+            else None,
+            "judge": identity(workspace.settings.models.judge),
         }
-        for each in run.read(table, env_id)
-    ]
 
+    def roles(self, settings: Settings) -> Roles:
+        pool = {f"pool.{position}": each for position, each in enumerate(settings.models.pool)}
+        return {**pool, "policy": settings.models.policy, "judge": settings.models.judge}
 
-async def facts(run: StageRun, env_id: str) -> Facts:
-    return {"trajectories": await episode_facts(run, TRAJECTORIES, env_id)}
+    async def prepare(self, run: StageRun) -> None:
+        """Embedded models take turns, so that only one is in memory. They fill the cache."""
+        roles = run.settings.models
+        for position, member in enumerate(roles.pool):
+            if member.embedded and not run.settings.workers.ray_address:
+                await check_actor(run.models, member)
+                # What an adaptive pool asks of a member depends on those before it.
+                positions = range(0 if run.settings.sample.adaptive else position, position + 1)
+                with progress_bar(self.name):
+                    await together(
+                        _sampled(shard, positions, _earlier_runs(shard), judge=False)
+                        for shard in map(run.shard, run.rebuilt)
+                    )
+                await run.models.unload()
+        if roles.policy.embedded:
+            await check_actor(run.models, roles.policy)
+
+    async def build(self, shard: Shard) -> Sequence[Stored]:
+        earlier, pool = _earlier_runs(shard), range(len(shard.run.settings.models.pool))
+        trajectories = await _sampled(shard, pool, earlier, judge=True)
+        excluded = [each.dropped(each.id) for each in trajectories if each.exclusion]
+        return [*trajectories, *excluded, *earlier.retired()]
+
+    def subtotals(self, record: Trajectory) -> list[str]:
+        return ["successes"] if record.success else []
+
+    async def shard_facts(self, shard: Shard) -> Facts:
+        return {"trajectories": await episode_facts(shard, TRAJECTORIES)}
+
+    def suite(self, settings: Settings) -> Suite:
+        return episode_suite(settings)
+
+    async def forecast(self, run: StageRun, forecast: Forecast) -> list[Spending]:
+        roles, due = run.settings.models, []
+        for cases in await forecast.cases(sorted(forecast.stale)):
+            earlier = _earlier_runs(run.shard(cases.definition.id))
+            for position in range(len(roles.pool)):
+                wanted = _wanted_episodes(run, cases, position)
+                due += [each for each in wanted if not await each.kept(earlier)]
+        forecast.resampled = {each.case.variant.id for each in due}
+        judged = [Spending(roles.judge, 1, each.case) for each in due if roles.judge]
+        return judged + [Spending(each.member, calls_of(each.case), each.case) for each in due]

@@ -1,119 +1,93 @@
 """What a stage has at hand while it runs: the workspace, the models and the shards."""
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, nullcontext
-from contextvars import ContextVar
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from reflex_factory.envs.source import Source
 from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.models.allowance import Allowance
 from reflex_factory.models.cache import ReplyStore
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.models.ledger import Ledger
-from reflex_factory.reflection.evidence import Evidence, gather_evidence
-from reflex_factory.reflection.leaks import EvaluationTasks
-from reflex_factory.schemas.logged import LOGS
-from reflex_factory.schemas.model_settings import ModelSettings
-from reflex_factory.schemas.records import FORMAT_VERSION
-from reflex_factory.store.atomic import replace_folder, write_bytes, write_json
+from reflex_factory.schemas.records import Dropped, Stored
+from reflex_factory.store.atomic import write_bytes
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.shards import read_shard, required_info, shard_info, write_shard
-from reflex_factory.store.tables import (
-    FALLBACKS,
-    LOGGED_SKILLS,
-    PAIRS,
-    SKILLS,
-    TASKS,
-    TRAJECTORIES,
-    R,
-    Table,
-)
-from reflex_factory.strategies.inputs import StrategyInputs, gather_inputs
-from reflex_factory.strategies.player import Player
-from reflex_factory.workspace.paths import MADE_FROM, Workspace
-from reflex_factory.workspace.probe import made_from, stage_stamp
-
-# Prefect tasks are passed names only, and find the rest here.
-current_run: ContextVar["StageRun"] = ContextVar("current_run")
+from reflex_factory.store.tables import R, Table
+from reflex_factory.workspace.paths import Workspace
 
 
 class StageRun:
-    """Reads earlier stages from data/, and its own stage from staging."""
-
-    def __init__(self, workspace: Workspace, stage: str, models: ModelHub) -> None:
-        self.workspace = workspace
-        self.settings = workspace.settings
-        self.stage = stage
-        self.models = models
+    def __init__(
+        self, workspace: Workspace, stage: str, stamp: dict[str, Any], models: ModelHub
+    ) -> None:
+        self.workspace, self.settings = workspace, workspace.settings
+        self.stage, self.stamp, self.models = stage, stamp, models
         self.staged = workspace.staging(stage)
         self.published = workspace.data / stage
+        # The environments whose shards were built anew, and what was dropped outside any shard.
+        self.rebuilt: list[str] = []
+        self.dropped: list[Dropped] = []
 
-    @cached_property
-    def stamp(self) -> dict[str, Any]:
-        return stage_stamp(self.workspace, self.stage)
+    def shard(self, env_id: str) -> "Shard":
+        return Shard(self, env_id)
 
-    @cached_property
-    def evaluation_tasks(self) -> EvaluationTasks:
-        return EvaluationTasks(self.read_all(TASKS), self.settings.corpus.near_duplicate)
+    def shards(self) -> list["Shard"]:
+        return [*map(self.shard, self.workspace.folders)]
 
-    @cached_property
-    def aids(self) -> StrategyInputs:
-        """The pool runs before any skill is mined, so it has only those of logs and files."""
-        workspace = self.workspace
-        skills = [] if self.stage == "sample" else self.read_all(SKILLS)
-        return gather_inputs(
-            workspace.root, self.settings, workspace.books, skills + self.read(LOGGED_SKILLS, LOGS)
-        )
-
-    def player(self, settings: ModelSettings) -> Player:
-        return Player(self.models.get(settings), self.aids, self.settings.strategies)
-
-    def path(self, table: Table[Any], env_id: str) -> Path:
-        folder = self.staged if table.stage == self.stage else self.workspace.data / table.stage
-        return table.shard(folder, env_id)
-
-    def read(self, table: Table[R], env_id: str) -> list[R]:
-        return read_shard(self.path(table, env_id), table.record_type)
-
-    def earlier(self, table: Table[R], env_id: str) -> list[R]:
-        """What this stage published last time, if that is still there."""
-        path = table.shard(self.published, env_id)
-        return read_shard(path, table.record_type) if shard_info(path) else []
+    def read_all(self, table: Table[R]) -> list[R]:
+        return [record for shard in self.shards() for record in shard.read(table)]
 
     def basis(self, *keys: str) -> str:
         """Of the code, the seed and those parts of the stamp."""
         return digest([self.stamp[key] for key in ("code", "seed", *keys)])
 
-    def read_all(self, table: Table[R]) -> list[R]:
-        return [record for env_id in self.workspace.folders for record in self.read(table, env_id)]
-
-    def content(self, table: Table[Any], env_id: str) -> str:
-        return required_info(self.path(table, env_id)).content
-
-    def write(self, table: Table[R], env_id: str, records: Sequence[R], fingerprint: str) -> None:
-        write_shard(self.path(table, env_id), records, table.record_type, fingerprint)
-
-    def cases(self, env_id: str) -> CaseSet:
-        return self.workspace.cases(env_id, self.read)
-
-    def evidence(self, env_id: str) -> list[Evidence]:
-        trajectories = self.read(TRAJECTORIES, env_id) + self.read(FALLBACKS, env_id)
-        return gather_evidence(self.cases(env_id), self.read(PAIRS, env_id), trajectories)
-
     def retry_next_run(self) -> None:
         write_bytes(self.workspace.retry_marker(self.stage), uuid4().hex.encode())
 
-    def publish(self, metrics: dict[str, Any], path: Path | None = None) -> None:
-        write_json(self.staged / MADE_FROM, made_from(self.workspace, self.stage))
-        replace_folder(self.published, self.staged)
-        write_json(
-            path or self.workspace.metrics / f"{self.stage}.json",
-            {"format_version": FORMAT_VERSION} | metrics,
+
+@dataclass(frozen=True)
+class Shard:
+    """One environment's part of a run. It reads earlier stages from data/, its own from staging."""
+
+    run: StageRun
+    env_id: str
+
+    @property
+    def definition(self) -> Source:
+        return self.run.workspace.definition(self.env_id)
+
+    def path(self, table: Table[Any]) -> Path:
+        own = table.stage == self.run.stage
+        return table.shard(
+            self.run.staged if own else self.run.workspace.data / table.stage, self.env_id
         )
+
+    def read(self, table: Table[R]) -> list[R]:
+        return read_shard(self.path(table), table.record_type)
+
+    def earlier(self, table: Table[R]) -> list[R]:
+        """What this stage published last time, if that is still there."""
+        path = table.shard(self.run.published, self.env_id)
+        return read_shard(path, table.record_type) if shard_info(path) else []
+
+    def content(self, table: Table[Any]) -> str:
+        return required_info(self.path(table)).content
+
+    def cases(self) -> CaseSet:
+        return self.run.workspace.cases(self.env_id, lambda table, _: self.read(table))
+
+    def write(
+        self, tables: Sequence[Table[Any]], records: Sequence[Stored], fingerprint: str
+    ) -> None:
+        """Each record goes to the table of its type."""
+        for table in tables:
+            own = [each for each in records if type(each) is table.record_type]
+            write_shard(self.path(table), own, table.record_type, fingerprint)
 
 
 @dataclass(frozen=True)
@@ -126,33 +100,24 @@ class Accounts:
 
 
 @asynccontextmanager
-async def local_accounts(workspace: Workspace) -> AsyncIterator[Accounts]:
-    accounts = Accounts(
+async def settled(replies: ReplyStore, ledger: Ledger) -> AsyncIterator[Accounts]:
+    try:
+        yield Accounts(replies, ledger)
+    finally:
+        await ledger.close()
+        await replies.close()
+
+
+def local_accounts(workspace: Workspace) -> AbstractAsyncContextManager[Accounts]:
+    return settled(
         ReplyStore(workspace.replies), Ledger(workspace.settings.budget, workspace.spent)
     )
-    try:
-        yield accounts
-    finally:
-        await accounts.ledger.close()
-        await accounts.replies.close()
 
 
 @asynccontextmanager
-async def running(
-    root: Path, stage: str, accounts: Accounts | None = None
-) -> AsyncIterator[StageRun]:
-    workspace = Workspace(root)
+async def models_of(workspace: Workspace, accounts: Accounts) -> AsyncIterator[ModelHub]:
     settings = workspace.settings
-    async with (
-        nullcontext(accounts) if accounts else local_accounts(workspace) as shared,
-        ModelHub(
-            shared.replies, settings.seed, Allowance(shared.ledger, settings.budget), shared.workers
-        ) as models,
-    ):
-        workspace.reading_with = lambda: (models, shared.replies)
-        run = StageRun(workspace, stage, models)
-        token = current_run.set(run)
-        try:
-            yield run
-        finally:
-            current_run.reset(token)
+    allowance = Allowance(accounts.ledger, settings.budget)
+    async with ModelHub(accounts.replies, settings.seed, allowance, accounts.workers) as models:
+        workspace.reading_with = lambda: (models, accounts.replies)
+        yield models

@@ -7,6 +7,8 @@ from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.reflection.habits import bad_habit
 from reflex_factory.reflection.synthesis import Synthesizer
 from reflex_factory.schemas.records import CAUSES, Row, Stored
+from reflex_factory.schemas.settings import Settings
+from reflex_factory.schemas.suites import Facts, Suite, expect, few_exclusions
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.reuse import Reuse
 from reflex_factory.store.tables import (
@@ -17,35 +19,19 @@ from reflex_factory.store.tables import (
     TASKS,
     TRAJECTORIES,
     VARIANTS,
-    Table,
     dropped_by,
+    retired_by,
 )
-from reflex_factory.tasks.gate import Facts
-from reflex_factory.tasks.stage_run import StageRun
+from reflex_factory.tasks.forecast import CALLS_FROM_SNAPSHOT, Forecast, Spending
+from reflex_factory.tasks.pair import evidence_of
+from reflex_factory.tasks.stage import Roles, ShardStage, identity
+from reflex_factory.tasks.stage_run import Shard, StageRun
+from reflex_factory.workspace.paths import Workspace
 
-READS: list[Table[Any]] = [TASKS, VARIANTS, TRAJECTORIES, PAIRS, FALLBACKS, SKILLS]
-
-
-async def build(run: StageRun, env_id: str) -> Sequence[Stored]:
-    roles = run.settings.models
-    synthesizer = Synthesizer(
-        skills=run.read(SKILLS, env_id),
-        definition=run.workspace.definition(env_id),
-        policy=run.models.get(roles.policy),
-        user=run.models.get(roles.user) if roles.user else None,
-        placement=run.settings.mine.placement,
-        settings=run.settings.synthesize,
-        basis=digest(
-            run.basis("policy", "user", "placement", "reader"),
-            run.settings.synthesize.attempts,
-            run.settings.synthesize.corrections,
-        ),
-        earlier=Reuse(run.earlier(ROWS, env_id), run.earlier(dropped_by("synthesize"), env_id)),
-    )
-    written = await synthesizer.rows(
-        run.cases(env_id).split("sft"), run.evidence(env_id), run.read(TRAJECTORIES, env_id)
-    )
-    return [*written, *synthesizer.earlier.retired()]
+SOUND_ROWS = {
+    "replays_to_pass": "These rows do not pass the verifier on replay.",
+    "teaches_right": "These rows would teach a bad habit.",
+}
 
 
 async def row_facts(cases: CaseSet, row: Row) -> dict[str, Any]:
@@ -54,18 +40,79 @@ async def row_facts(cases: CaseSet, row: Row) -> dict[str, Any]:
     return {"replays_to_pass": passes, "teaches_right": habit is None, "note": habit}
 
 
-async def facts(run: StageRun, env_id: str) -> Facts:
-    cases = run.cases(env_id)
-    rows = [
-        {
-            "id": row.id,
-            **await row_facts(cases, row),
-            "written_by_policy": row.model == run.settings.models.policy.name,
+class Synthesize(ShardStage):
+    name, unit, plays = "synthesize", "verified rows", True
+    reads = [TASKS, VARIANTS, TRAJECTORIES, PAIRS, FALLBACKS, SKILLS]
+    writes = [ROWS, retired_by(name)]
+
+    def inputs(self, workspace: Workspace) -> dict[str, Any]:
+        settings = workspace.settings
+        roles = {name: identity(each) for name, each in self.roles(settings).items()}
+        return roles | {"synthesize": settings.synthesize, "placement": settings.mine.placement}
+
+    def roles(self, settings: Settings) -> Roles:
+        return {"policy": settings.models.policy, "user": settings.models.user}
+
+    async def build(self, shard: Shard) -> Sequence[Stored]:
+        run, roles, section = shard.run, shard.run.settings.models, shard.run.settings.synthesize
+        basis = run.basis("policy", "user", "placement", "reader")
+        synthesizer = Synthesizer(
+            skills=shard.read(SKILLS),
+            definition=shard.definition,
+            policy=run.models.get(roles.policy),
+            user=run.models.get(roles.user) if roles.user else None,
+            placement=run.settings.mine.placement,
+            settings=section,
+            basis=digest(basis, section.attempts, section.corrections),
+            earlier=Reuse(shard.earlier(ROWS), shard.earlier(dropped_by(self.name))),
+        )
+        cases = shard.cases().split("sft")
+        written = await synthesizer.rows(cases, evidence_of(shard), shard.read(TRAJECTORIES))
+        return [*written, *synthesizer.earlier.retired()]
+
+    async def shard_facts(self, shard: Shard) -> Facts:
+        cases = shard.cases()
+        rows = [
+            {
+                "id": row.id,
+                **await row_facts(cases, row),
+                "written_by_policy": row.model == shard.run.settings.models.policy.name,
+            }
+            for row in shard.read(ROWS)
+        ]
+        attempts = [{"id": row["id"], "kept": True, "excluded": False} for row in rows] + [
+            {"id": each.id, "note": each.detail, "kept": False, "excluded": each.reason in CAUSES}
+            for each in shard.read(dropped_by("synthesize"))
+        ]
+        return {"rows": rows, "attempts": attempts}
+
+    def suite(self, settings: Settings) -> Suite:
+        least = settings.synthesize.min_yield
+        return {
+            "rows": expect(
+                "The policy wrote no row that passes the verifier. Try the other mine.placement, "
+                "or a stronger policy.",
+                **SOUND_ROWS,
+                written_by_policy="These rows were not written by the behaviour policy.",
+            ),
+            "attempts": expect(
+                "No row was tried.",
+                mean_kept=("Fewer rows passed than synthesize.min_yield asks.", least, 1),
+                mean_excluded=few_exclusions(settings.sample.max_excluded),
+            ),
         }
-        for row in run.read(ROWS, env_id)
-    ]
-    attempts = [{"id": row["id"], "kept": True, "excluded": False} for row in rows] + [
-        {"id": each.id, "note": each.detail, "kept": False, "excluded": each.reason in CAUSES}
-        for each in run.read(dropped_by("synthesize"), env_id)
-    ]
-    return {"rows": rows, "attempts": attempts}
+
+    async def forecast(self, run: StageRun, forecast: Forecast) -> list[Spending]:
+        rows, roles, found = run.settings.synthesize, run.settings.models, []
+        for load in await forecast.workloads():
+            faulted = sum(bool(each.variant.strike) for each in load.training)
+            tried = {
+                "SR": load.capped(load.pairs, rows.sr) * CALLS_FROM_SNAPSHOT,
+                "UR": load.capped(load.pairs, rows.ur) * CALLS_FROM_SNAPSHOT,
+                "KR": load.capped(faulted, rows.kr) * load.calls,
+                "OWN": load.capped(len(load.training) - faulted, rows.own) * (load.calls - 1),
+            }
+            corrections = load.capped(load.pairs, rows.ur) * bool(roles.user and "UR" in rows.kinds)
+            found.append(load.spending(roles.policy, sum(tried[kind] for kind in rows.kinds)))
+            found.append(load.spending(roles.user, corrections))
+        return found

@@ -1,20 +1,28 @@
 """What the resft and orpo stages share: a folder that survives a kill, and the gate's facts."""
 
 import shutil
+import sys
 from collections.abc import Iterable
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.evaluations import TRAINED_ON, TrainedOn
 from reflex_factory.schemas.records import FORMAT_VERSION
+from reflex_factory.schemas.settings import Settings
+from reflex_factory.schemas.suites import Facts, Suite, expect
 from reflex_factory.store.atomic import link_or_copy, read_json, write_bytes, write_json
-from reflex_factory.store.tables import VARIANTS
-from reflex_factory.tasks.gate import Facts
+from reflex_factory.store.tables import (
+    VARIANTS,
+)
+from reflex_factory.tasks.stage import Stage
 from reflex_factory.tasks.stage_run import StageRun
 from reflex_factory.training.launch import CHECKPOINT, ROLLOUTS, SAVES, STEPS, launch
+from reflex_factory.workspace.paths import Workspace
 
 LOG = "training.json"
+LARGEST = sys.float_info.max
 
 
 def training_folder(run: StageRun, fingerprint: str) -> Path:
@@ -27,19 +35,57 @@ def training_folder(run: StageRun, fingerprint: str) -> Path:
     return folder
 
 
+class TrainingStage(Stage):
+    persists = False
+    # The module that its training processes run, named here so that its code version has it.
+    trainer: str
+
+    def inputs(self, workspace: Workspace) -> dict[str, Any]:
+        return {
+            "seed": workspace.settings.seed,
+            "template": workspace.settings.models.policy.extra_body.get("chat_template_kwargs"),
+            "libraries": {name: version(name) for name in ("transformers", "trl", "peft")},
+        }
+
+    async def facts(self, run: StageRun) -> Facts:
+        from reflex_factory.models.embedded.weights import check_weights
+
+        try:
+            check_weights(str(run.staged / CHECKPOINT))
+            problem = None
+        except FactoryError as error:
+            problem = str(error)
+        steps = read_json(run.staged / LOG)["steps"]
+        return {
+            "steps": [{"id": f"step {each['step']}", "loss": each["loss"]} for each in steps],
+            "checkpoint": [{"id": "checkpoint", "note": problem, "loads": problem is None}],
+        }
+
+    def suite(self, settings: Settings) -> Suite:
+        finite = f"The loss is not finite. Lower {self.name}.learning_rate."
+        return {
+            "steps": expect("Training made no update.", loss=(finite, -LARGEST, LARGEST)),
+            "checkpoint": expect(
+                "There is no checkpoint.",
+                loads="The checkpoint does not load, or its outputs are not finite.",
+            ),
+        }
+
+
 def stage_log(run: StageRun, log: dict[str, Any]) -> None:
-    shutil.rmtree(run.staged, ignore_errors=True)
     write_json(run.staged / LOG, {"format_version": FORMAT_VERSION, **log})
 
 
-def train_and_stage(run: StageRun, folder: Path, log: dict[str, Any]) -> None:
+def train_and_stage(run: StageRun, folder: Path, log: dict[str, Any]) -> list[Any]:
+    """Returns the steps."""
     if not (folder / STEPS).is_file():
         launch(run.workspace, run.stage)
     shutil.rmtree(folder / SAVES, ignore_errors=True)
-    stage_log(run, log | {"steps": read_json(folder / STEPS)})
+    stage_log(run, log | {"steps": (steps := read_json(folder / STEPS))})
     for name in (CHECKPOINT, ROLLOUTS):
         if (folder / name).is_dir():
             shutil.copytree(folder / name, run.staged / name, copy_function=link_or_copy)
+    return list(steps)
 
 
 def record_trained_on(run: StageRun, variant_ids: Iterable[str], earlier: TrainedOn) -> None:
@@ -51,18 +97,3 @@ def record_trained_on(run: StageRun, variant_ids: Iterable[str], earlier: Traine
         kinds=sorted({*earlier.kinds, *(each.kind for each in variants)}),
     )
     write_json(run.staged / CHECKPOINT / TRAINED_ON, record)
-
-
-def checkpoint_facts(run: StageRun) -> Facts:
-    from reflex_factory.models.embedded.weights import check_weights
-
-    try:
-        check_weights(str(run.staged / CHECKPOINT))
-        problem = None
-    except FactoryError as error:
-        problem = str(error)
-    steps = read_json(run.staged / LOG)["steps"]
-    return {
-        "steps": [{"id": f"step {each['step']}", "loss": each["loss"]} for each in steps],
-        "checkpoint": [{"id": "checkpoint", "note": problem, "loads": problem is None}],
-    }

@@ -6,8 +6,9 @@ import pytest
 
 from reflex_factory.builder.drafting import RejectedError, Topic, draft_database, draft_tools
 from reflex_factory.models.hub import ModelHub
-from reflex_factory.schemas.messages import CORE_KINDS, ToolSpec
+from reflex_factory.schemas.messages import ToolSpec
 from reflex_factory.schemas.model_settings import ModelSettings
+from reflex_factory.schemas.setting_types import CORE_KINDS
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.workspace.create import create_workspace
 from tests.support.author import Author, database

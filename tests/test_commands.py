@@ -2,7 +2,7 @@ import json
 import re
 from pathlib import Path
 
-from reflex_factory.schemas.messages import CORE_KINDS
+from reflex_factory.schemas.setting_types import CORE_KINDS
 from reflex_factory.workspace.create import git
 from reflex_factory.workspace.paths import Workspace
 from tests.support.command import run_command

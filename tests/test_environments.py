@@ -4,9 +4,9 @@ from unittest.mock import Mock
 import pytest
 
 from reflex_factory.envs.admission import admit_tasks
-from reflex_factory.envs.discovery import BUILTINS, all_folders, selected_folders
+from reflex_factory.envs.folders import BUILTINS, all_folders, selected_folders
 from reflex_factory.envs.mentions import states
-from reflex_factory.envs.native import NativeDefinition
+from reflex_factory.envs.sources.native import NativeSource
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import ToolCall
 from reflex_factory.schemas.settings import EnvironmentSettings
@@ -28,7 +28,7 @@ def append(path, text):
 @pytest.mark.parametrize("env_id", all_folders(BUILTINS))
 def test_built_ins_admit_sixty_tasks(env_id):
     settings = EnvironmentSettings()
-    tasks, rejected = wait(admit_tasks(NativeDefinition(BUILTINS / env_id), settings))
+    tasks, rejected = wait(admit_tasks(NativeSource(BUILTINS / env_id), settings))
     assert (len(tasks), rejected) == (60, [])
     # The local profile's are short. The others have long tasks, and users who speak again.
     small = env_id in settings.builtins
@@ -50,7 +50,7 @@ def test_breaking_a_policy_fails_although_the_tool_allows_it():
 
 
 def test_more_tasks_leave_the_earlier_ones_as_they_were():
-    definition = NativeDefinition(BUILTINS / "calendar")
+    definition = NativeSource(BUILTINS / "calendar")
     few, _ = wait(admit_tasks(definition, EnvironmentSettings(tasks=10)))
     many, _ = wait(admit_tasks(definition, EnvironmentSettings(tasks=40)))
     assert few == many[:10]
@@ -83,7 +83,7 @@ def test_a_snapshot_restores_rows_ids_and_the_clock_without_firing_triggers(fold
         '\n\ndef purge(db, name: str):\n    "Purge."\n'
         '    db.execute("DELETE FROM tickets WHERE customer = ?", (name,))',
     )
-    definition = NativeDefinition(folder)
+    definition = NativeSource(folder)
     opening = use("create_ticket", customer="Zoe", subject="Hi")
 
     async def scenario():
@@ -116,7 +116,7 @@ def test_a_snapshot_restores_rows_ids_and_the_clock_without_firing_triggers(fold
     ],
 )
 def test_a_bad_call_is_an_error_result_and_changes_nothing(call, expected):
-    env = NativeDefinition(BUILTINS / "helpdesk").open("seed")
+    env = NativeSource(BUILTINS / "helpdesk").open("seed")
     result = wait(env.call(call))
     assert result.error and expected in result.content
     assert wait(env.changes()) == []
@@ -127,7 +127,7 @@ def test_a_tool_that_crashes_halfway_is_rolled_back(folder):
         folder / "tools.py",
         '\n\ndef wipe(db):\n    "Wipe."\n    db.execute("DELETE FROM tickets")\n    1 / 0',
     )
-    env = NativeDefinition(folder).open("seed")
+    env = NativeSource(folder).open("seed")
     assert "ZeroDivisionError" in wait(env.call(use("wipe"))).content
     assert wait(env.changes()) == []
 
@@ -215,7 +215,7 @@ def test_a_blocked_action_must_be_admitted_and_not_claimed(answer, expected):
 )
 def test_admission_rejects_with_a_reason(folder, template, reason):
     (folder / "tasks.yaml").write_text(f"- {{name: one, instruction: Help Alice., {template}}}")
-    tasks, [rejected] = wait(admit_tasks(NativeDefinition(folder), EnvironmentSettings()))
+    tasks, [rejected] = wait(admit_tasks(NativeSource(folder), EnvironmentSettings()))
     assert not tasks and reason in rejected.reason
 
 
@@ -263,7 +263,7 @@ def test_admission_rejects_with_a_reason(folder, template, reason):
 def test_a_broken_file_is_named_with_its_cause(folder, name, text, expected):
     (folder / name).write_text(text)
     with pytest.raises(FactoryError, match=expected):
-        wait(admit_tasks(NativeDefinition(folder), EnvironmentSettings()))
+        wait(admit_tasks(NativeSource(folder), EnvironmentSettings()))
 
 
 def test_a_stage_over_many_environments_closes_those_it_is_done_with(tmp_path, monkeypatch):
@@ -278,6 +278,6 @@ def test_a_stage_over_many_environments_closes_those_it_is_done_with(tmp_path, m
 
     monkeypatch.setattr(paths, "KEPT_OPEN", 1)
     monkeypatch.setattr(paths, "load_definition", load)
-    monkeypatch.setattr(paths, "close_definition", lambda each: opened.remove(each.id))
+    monkeypatch.setattr(NativeSource, "close", lambda each: opened.remove(each.id))
     assert {each.env_id for each in run_stages(root, "environments").records(TASKS)} == set(only)
     assert max(most) == 2

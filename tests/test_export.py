@@ -7,7 +7,7 @@ from datasets import load_dataset
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from trl import SFTConfig, SFTTrainer
 
-from reflex_factory.envs.native import NativeDefinition
+from reflex_factory.envs.sources.native import NativeSource
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.export.deployable import choose
@@ -129,7 +129,7 @@ def test_verl_tasks_run_from_the_export_alone(finished, tmp_path):
     assert {task.split for task in tasks} == {"rl"}
     assert not {task.id for task in tasks} & {row.task_id for row in corpus(finished.root)}
     assert rows[-1]["prompt"][-1] == {"role": "user", "content": tasks[-1].instruction}
-    definition = NativeDefinition(tmp_path / "out/environments" / tasks[-1].env_id)
+    definition = NativeSource(tmp_path / "out/environments" / tasks[-1].env_id)
     variant = Variant.model_validate_json(rows[-1]["extra_info"]["variant"])
     case = Case(definition, tasks[-1], variant, rows[-1]["extra_info"]["max_calls"])
     run = wait(case.run(ScriptedAgent(case)))

@@ -3,12 +3,15 @@ from collections import Counter
 
 import pytest
 
-from reflex_factory.envs.discovery import BUILTINS, all_folders
+from reflex_factory.envs.folders import BUILTINS, all_folders
 from reflex_factory.envs.protocol import ToolTraits
 from reflex_factory.episodes.scripted import ScriptedAgent
-from reflex_factory.faults.catalog import CUES, error_text, wordings
+from reflex_factory.faults.kind import kind_named
 from reflex_factory.faults.schedule import scheduled_strike
-from reflex_factory.schemas.messages import CORE_KINDS, FAMILIES, Fault
+from reflex_factory.faults.wording import error_text, wordings
+from reflex_factory.schemas.messages import FAMILIES, Fault
+from reflex_factory.schemas.registry import FAULT_KINDS
+from reflex_factory.schemas.setting_types import CORE_KINDS
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.variants.drawing import draw_variants
 from tests.support.cases import case_of, case_set, play, use, wait
@@ -20,8 +23,8 @@ def results(case, *calls):
 
 def test_evaluation_wordings_are_never_trained_on():
     assert set(wordings()) == set(FAMILIES)
-    for cues in CUES.values():
-        for family, cue in cues.items():
+    for kind in map(kind_named, FAULT_KINDS.built_in):
+        for family, cue in () if kind.quiet else kind.ways.items():
             assert all(wordings()[family][cue][pool] for pool in ("train", "dev", "test"))
     texts = [
         text

@@ -7,9 +7,8 @@ from importlib import import_module
 import pytest
 
 from reflex_factory.envs.admission import admit_tasks
-from reflex_factory.envs.discovery import BUILTINS, find_folder
+from reflex_factory.envs.folders import BUILTINS, find_folder, load_definition
 from reflex_factory.envs.imported.bfcl_package import data, package
-from reflex_factory.envs.loading import load_definition
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.schemas.errors import FactoryError

@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from reflex_factory.faults.catalog import Catalog, filled_wording, wordings
+from reflex_factory.faults.catalog import Catalog
+from reflex_factory.faults.wording import filled_wording, wordings
 from reflex_factory.logs.sorting import category_of, cue_in, is_error
 from reflex_factory.logs.survey import Survey
 from reflex_factory.reflection.logged_skills import analyze_logs, reworded

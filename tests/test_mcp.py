@@ -11,9 +11,9 @@ import psutil
 import pytest
 
 from reflex_factory.envs.admission import admit_tasks
-from reflex_factory.envs.loading import load_definition
-from reflex_factory.envs.mcp.secrets import Vault
+from reflex_factory.envs.folders import load_definition
 from reflex_factory.envs.mcp.settings import Server
+from reflex_factory.envs.mcp.vault import Vault
 from reflex_factory.envs.mcp.volatile import FIXED_TIME, UUID, with_fixed_time
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.scripted import ScriptedAgent
@@ -216,7 +216,7 @@ def test_episodes_get_copies_of_the_folder_and_a_crash_or_hang_costs_one(notes, 
 def test_a_busy_server_does_not_outlive_a_killed_command(notes):
     script = (
         "import asyncio, pathlib; from tests.support.cases import use;"
-        "from reflex_factory.envs.loading import load_definition;"
+        "from reflex_factory.envs.folders import load_definition;"
         f"env = load_definition(pathlib.Path({str(notes)!r})).open('');"
         "asyncio.run(env.call(use('notes_read', name='todo'))); print(flush=True);"
         "asyncio.run(env.call(use('notes_read', name='hang')))"

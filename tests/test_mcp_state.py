@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from reflex_factory.envs.admission import admit_tasks
-from reflex_factory.envs.loading import load_definition
+from reflex_factory.envs.folders import load_definition
 from reflex_factory.envs.mcp.changes import call_change, file_changes
 from reflex_factory.envs.mcp.folder import contents
 from reflex_factory.envs.mcp.volatile import FIXED_TIME

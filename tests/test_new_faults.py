@@ -5,17 +5,17 @@ import random
 
 import pytest
 
-from reflex_factory.envs.discovery import BUILTINS
+from reflex_factory.envs.folders import BUILTINS
 from reflex_factory.envs.results import nodes
 from reflex_factory.episodes.scripted import ScriptedAgent
-from reflex_factory.evaluation.standalone import load_cases
 from reflex_factory.faults.distortion import distorted
 from reflex_factory.reflection.contrast import analyze_by_contrast
 from reflex_factory.reflection.evidence import Evidence
 from reflex_factory.reflection.guidance import next_step
 from reflex_factory.reflection.pairing import make_pair
-from reflex_factory.schemas.messages import KINDS
+from reflex_factory.schemas.registry import FAULT_KINDS
 from reflex_factory.schemas.settings import Settings
+from reflex_factory.variants.drawing import load_cases
 from reflex_factory.variants.fairness import unfairness
 from tests.support.cases import Turns, case_of, play, use, wait
 
@@ -188,7 +188,7 @@ def test_a_plausible_wrong_number_is_for_evaluation_and_never_for_training():
 @pytest.fixture(scope="module")
 def one_of_each():
     settings = Settings.model_validate(
-        {"faults": {"kinds": KINDS, "variants": 6, "rate": 0}, "environments": {"tasks": 24}}
+        {"faults": {"kinds": FAULT_KINDS, "variants": 6, "rate": 0}, "environments": {"tasks": 24}}
     )
     return {
         case.variant.kind: case
@@ -196,7 +196,7 @@ def one_of_each():
     }
 
 
-@pytest.mark.parametrize("kind", KINDS[4:])
+@pytest.mark.parametrize("kind", FAULT_KINDS[4:])
 def test_every_kind_resumes_from_any_turn_and_gives_a_skill(one_of_each, kind):
     case = one_of_each[kind]
     whole = wait(case.run(ScriptedAgent(case)))

@@ -15,9 +15,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from reflex_factory.models import hub
-from reflex_factory.schemas.messages import CORE_KINDS
 from reflex_factory.schemas.model_settings import PoolMember
 from reflex_factory.schemas.records import Row, Trajectory
+from reflex_factory.schemas.setting_types import CORE_KINDS
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.hashing import digest_files, files_under
 from reflex_factory.store.shards import read_shard, shard_info, write_shard

@@ -17,8 +17,9 @@ from reflex_factory.logs.corpora import read_corpus
 from reflex_factory.logs.reading import read_log
 from reflex_factory.logs.runs import LoggedRun
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.messages import KINDS, Message, ToolCall
+from reflex_factory.schemas.messages import Message, ToolCall
 from reflex_factory.schemas.records import Row, Strike, Variant
+from reflex_factory.schemas.registry import FAULT_KINDS
 from reflex_factory.store import json_stream
 from reflex_factory.store.entries import read_entries
 from reflex_factory.store.shards import read_shard, write_shard
@@ -41,7 +42,9 @@ TRAITS = ToolTraits()
 
 
 @seeded
-@given(st.integers(), st.floats(0, 1), st.lists(st.sampled_from(KINDS), min_size=1, max_size=3))
+@given(
+    st.integers(), st.floats(0, 1), st.lists(st.sampled_from(FAULT_KINDS), min_size=1, max_size=3)
+)
 def test_the_schedule_is_fixed_keeps_its_rate_and_only_adds_faults_as_that_grows(seed, rate, kinds):
     own = Strike(tool="book", occurrence=3, family="timeout", kind="committed")
     variant = Variant(id="v", env_id="e", task_id="t", seed=seed, strike=own, further=kinds)

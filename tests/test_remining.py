@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from reflex_factory.envs.discovery import BUILTINS, all_folders
+from reflex_factory.envs.folders import BUILTINS, all_folders
 from reflex_factory.envs.migrations import read_migrations
 from reflex_factory.reflection.skills import unknown_names
 from reflex_factory.schemas.records import Step

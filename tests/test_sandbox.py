@@ -5,8 +5,7 @@ import shutil
 import pytest
 
 from reflex_factory.envs.admission import admit_tasks
-from reflex_factory.envs.discovery import BUILTINS
-from reflex_factory.envs.loading import load_definition
+from reflex_factory.envs.folders import BUILTINS, load_definition
 from reflex_factory.envs.sandbox import jail, process
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.scripted import ScriptedAgent

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from reflex_factory.envs.discovery import BUILTINS, all_folders
+from reflex_factory.envs.folders import BUILTINS, all_folders
 from reflex_factory.envs.results import in_mixed_order
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.evaluation.selection import select_cases

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from reflex_factory.envs.discovery import BUILTINS
-from reflex_factory.evaluation.standalone import load_cases
+from reflex_factory.envs.folders import BUILTINS
 from reflex_factory.schemas.messages import Message
 from reflex_factory.schemas.records import NOISE_KINDS
 from reflex_factory.schemas.settings import Settings
+from reflex_factory.variants.drawing import load_cases
 from reflex_factory.variants.noisy_users import from_templates, rewritten
 from tests.support.cases import Turns, case_of, case_set, play, use, wait
 

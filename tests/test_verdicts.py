@@ -5,7 +5,7 @@ import json
 import pytest
 
 from reflex_factory.cli import checking
-from reflex_factory.envs.discovery import BUILTINS, all_folders
+from reflex_factory.envs.folders import BUILTINS, all_folders
 from reflex_factory.evaluation.self_test import self_test
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.envs.source import Source
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.loop import Context
 from reflex_factory.reflection.borrowing import borrowed_skills
@@ -57,7 +57,7 @@ class Lessons:
 
 
 def _context(
-    definition: EnvDefinition, skills: list[Skill], sentences: list[str], placement: Placement
+    definition: Source, skills: list[Skill], sentences: list[str], placement: Placement
 ) -> Context:
     stepwise = skill_context(skills, definition, placement) if skills else list
     whole = note_context(skills_note(sentences), placement) if sentences else list

@@ -19,11 +19,12 @@ from reflex_factory.schemas.training_settings import OrpoSettings
 from reflex_factory.training.fitting import Job, common_arguments, fit, training_dtype
 from reflex_factory.training.groups import GroupSource
 from reflex_factory.training.launch import ROLLOUTS, world_size
-from reflex_factory.training.lessons import Lessons
+from reflex_factory.training.lessons import Lessons, gather_lessons
 from reflex_factory.training.orpo_log import FIGURES
 from reflex_factory.training.orpo_trainer import OrpoTrainer
 from reflex_factory.training.recipes import recipe_of
 from reflex_factory.training.samplers import LiveSampler, PolicySampler, VllmSampler
+from reflex_factory.workspace.paths import Workspace
 
 
 def grpo_config(settings: OrpoSettings, job: Job) -> GRPOConfig:
@@ -91,3 +92,9 @@ def orpo_trainer(start: Path, lessons: Lessons, settings: OrpoSettings, job: Job
 
 def train_orpo(start: Path, lessons: Lessons, settings: OrpoSettings, job: Job) -> None:
     fit(orpo_trainer(start, lessons, settings, job), job, "orpo", FIGURES)
+
+
+def train(workspace: Workspace, job: Job) -> None:
+    train_orpo(
+        workspace.checkpoint("resft"), gather_lessons(workspace), workspace.settings.orpo, job
+    )

@@ -19,6 +19,7 @@ from reflex_factory.training.shared_prefix import (
     batched_by_environment,
     merge_rows,
 )
+from reflex_factory.workspace.paths import Workspace
 
 
 def _lora(model: Any, settings: ResftSettings) -> LoraConfig:
@@ -82,3 +83,7 @@ def resft_trainer(settings: ResftSettings, job: Job) -> SFTTrainer:
 
 def train_resft(settings: ResftSettings, job: Job) -> None:
     fit(resft_trainer(settings, job), job, "resft", [])
+
+
+def train(workspace: Workspace, job: Job) -> None:
+    train_resft(workspace.settings.resft, job)

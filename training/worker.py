@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import sys
+from importlib import import_module
 from pathlib import Path
 
 from reflex_factory.processes import collect_seldom, exit_with
@@ -27,15 +28,7 @@ def train(workspace: Workspace, stage: str) -> None:
         settings.launch.save_minutes,
         settings.models.policy.extra_body,
     )
-    if stage == "resft":
-        from reflex_factory.training.resft import train_resft
-
-        train_resft(settings.resft, job)
-    else:
-        from reflex_factory.training.lessons import gather_lessons
-        from reflex_factory.training.orpo import train_orpo
-
-        train_orpo(workspace.checkpoint("resft"), gather_lessons(workspace), settings.orpo, job)
+    import_module(f"{__package__}.{stage}").train(workspace, job)
     if torch.distributed.is_initialized():
         torch.distributed.destroy_process_group()
 

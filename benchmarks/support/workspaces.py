@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from reflex_factory.envs.discovery import BUILTINS
+from reflex_factory.envs.folders import BUILTINS
 from reflex_factory.envs.templates import Template
 from reflex_factory.schemas.settings import EnvironmentSettings, Settings
 from reflex_factory.store.user_files import as_yaml, read_yaml

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from reflex_factory.envs.database import TABLES, InitialState
-from reflex_factory.envs.native import NativeDefinition
+from reflex_factory.envs.sources.native import NativeSource
 from reflex_factory.schemas.errors import ToolError
 from reflex_factory.schemas.messages import ToolCall
 from reflex_factory.store.user_files import read_text
@@ -28,7 +28,7 @@ def _at_once(work: Coroutine[Any, Any, T]) -> T:
 class _Trial:
     """One test's episode, watched for what its assertions may not look at."""
 
-    def __init__(self, definition: NativeDefinition) -> None:
+    def __init__(self, definition: NativeSource) -> None:
         self.env = definition.open("tests")
         self.problems: list[str] = []
         self.results: list[Any] = []
@@ -77,7 +77,7 @@ class Auditor:
         return {"size": len(names) + sum(rows.values()), "problems": list(dict.fromkeys(problems))}
 
     def tools(self) -> list[str]:
-        definition = NativeDefinition(self._folder)
+        definition = NativeSource(self._folder)
         source = read_text(self._folder / "tests.py")
         tests: dict[str, Any] = {"ToolError": ToolError}
         tree = ast.parse(source, "tests.py")
@@ -100,7 +100,7 @@ class Auditor:
                 problems.append(f"{tool.name} is not marked read_only, and changes nothing.")
         return list(dict.fromkeys(problems))
 
-    def _tried(self, definition: NativeDefinition, test: Any, source: str) -> _Trial:
+    def _tried(self, definition: NativeSource, test: Any, source: str) -> _Trial:
         first, second = _Trial(definition), _Trial(definition)
         for trial in (first, second):
             try:

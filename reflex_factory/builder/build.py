@@ -6,10 +6,10 @@ from pathlib import Path
 from reflex_factory.builder.drafting import RejectedError, Topic, draft_database, draft_tools
 from reflex_factory.builder.proposals import json_list, judged_proposal
 from reflex_factory.builder.walks import LONGEST_WALK, Walk, Walker
-from reflex_factory.envs.discovery import new_folder
+from reflex_factory.envs.folders import new_folder
 from reflex_factory.envs.mentions import states
 from reflex_factory.envs.protocol import EnvSpec
-from reflex_factory.envs.sandbox.native import SandboxedDefinition
+from reflex_factory.envs.sources.sandbox import SandboxedSource
 from reflex_factory.envs.templates import Template
 from reflex_factory.models.protocol import Model, ask
 from reflex_factory.progress import together
@@ -27,7 +27,7 @@ AT_ONCE = 8
 MAX_CALLS = LONGEST_WALK + 4
 
 
-async def _judged(definition: SandboxedDefinition, walk: Walk, instruction: str) -> Template | str:
+async def _judged(definition: SandboxedSource, walk: Walk, instruction: str) -> Template | str:
     if missing := [value for value in walk.given if not states(instruction, value)]:
         return f"its instruction leaves out {missing[0]}"
     if told := [
@@ -41,7 +41,7 @@ async def _judged(definition: SandboxedDefinition, walk: Walk, instruction: str)
 
 
 async def _find_tasks(
-    definition: SandboxedDefinition, walker: Walker, model: Model, count: int
+    definition: SandboxedSource, walker: Walker, model: Model, count: int
 ) -> list[Template]:
     tasks: dict[str, Template] = {}
     seen: set[str] = set()
@@ -80,7 +80,7 @@ async def _find_tasks(
 async def _build(model: Model, topic: Topic, folder: Path, count: int) -> int:
     await draft_database(model, topic, folder)
     outline = await draft_tools(model, topic, folder, MAX_CALLS)
-    definition = SandboxedDefinition(folder, read_yaml(folder / "env.yaml", EnvSpec))
+    definition = SandboxedSource(folder, read_yaml(folder / "env.yaml", EnvSpec))
     try:
         tasks = await _find_tasks(definition, Walker(definition, outline.examples), model, count)
     finally:

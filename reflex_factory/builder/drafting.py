@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from reflex_factory.envs.loading import write_spec
+from reflex_factory.envs.folders import write_spec
 from reflex_factory.envs.protocol import EnvSpec, ToolTraits
 from reflex_factory.envs.sandbox.jail import require_sandbox
-from reflex_factory.envs.sandbox.native import SandboxedDefinition
 from reflex_factory.envs.sandbox.process import Sandbox
+from reflex_factory.envs.sources.sandbox import SandboxedSource
 from reflex_factory.models.protocol import Model, Request
 from reflex_factory.prompts import render_prompt
 from reflex_factory.schemas.errors import FactoryError
@@ -130,7 +130,7 @@ async def draft_tools(model: Model, topic: Topic, folder: Path, max_calls: int) 
         )
         write_spec(folder, spec)
         problems: list[str] = _audit(folder, "tools")
-        definition = SandboxedDefinition(folder, spec)
+        definition = SandboxedSource(folder, spec)
         try:
             return problems + (_unlike(topic.tools, definition.tools) if topic.tools else [])
         finally:

@@ -8,7 +8,8 @@ from pydantic import ValidationError
 
 from reflex_factory.envs.admission import admit_candidate
 from reflex_factory.envs.placeholders import literal
-from reflex_factory.envs.templates import Template, TemplateDefinition, made_from
+from reflex_factory.envs.source import Source
+from reflex_factory.envs.templates import Template, made_from
 from reflex_factory.models.protocol import Model, ask
 from reflex_factory.prompts import render_prompt
 from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
@@ -30,7 +31,7 @@ class Proposals:
     refused: list[tuple[str, str]] = field(default_factory=list)
 
 
-async def _samples(definition: TemplateDefinition) -> dict[str, str]:
+async def _samples(definition: Source) -> dict[str, str]:
     """Real values, without which a model could only guess at ids."""
     env, samples = definition.open("samples"), {}
     for tool in definition.tools:
@@ -50,9 +51,7 @@ def json_list(reply: str) -> list[Any]:
     return found
 
 
-async def judged_proposal(
-    definition: TemplateDefinition, proposal: Any, longest: int
-) -> Template | str:
+async def judged_proposal(definition: Source, proposal: Any, longest: int) -> Template | str:
     """The task as a template, or why it is refused."""
     fields = ("instruction", "plan", "answer", "checks")
     given = {key: proposal[key] for key in fields if proposal.get(key)}
@@ -76,7 +75,7 @@ async def judged_proposal(
 
 
 async def propose_tasks(
-    definition: TemplateDefinition, model: Model, count: int, max_calls: int, found: Proposals
+    definition: Source, model: Model, count: int, max_calls: int, found: Proposals
 ) -> None:
     """Fills `found`, which so keeps what was admitted before any failure."""
     samples = await _samples(definition)

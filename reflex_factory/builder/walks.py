@@ -8,7 +8,7 @@ from typing import Any
 
 from reflex_factory.envs.database import TABLES
 from reflex_factory.envs.mentions import states
-from reflex_factory.envs.templates import TemplateDefinition
+from reflex_factory.envs.source import Source
 from reflex_factory.schemas.messages import PlannedCall, ToolCall, ToolSpec
 
 LONGEST_WALK = 6
@@ -43,7 +43,7 @@ def _result_fields(text: str) -> dict[str, Any]:
 
 
 class Walker:
-    def __init__(self, definition: TemplateDefinition, examples: dict[str, list[Any]]) -> None:
+    def __init__(self, definition: Source, examples: dict[str, list[Any]]) -> None:
         self._definition = definition
         self._random = random.Random(definition.id)
         self._tools = [

@@ -54,9 +54,8 @@ def propose(
 
     from reflex_factory.builder.proposals import Proposals, propose_tasks
     from reflex_factory.cli.surroundings import surroundings
-    from reflex_factory.envs.discovery import BUILTINS, find_folder
-    from reflex_factory.envs.loading import load_definition
-    from reflex_factory.envs.templates import TemplateDefinition, append_templates
+    from reflex_factory.envs.folders import BUILTINS, find_folder, load_definition
+    from reflex_factory.envs.templates import append_templates
     from reflex_factory.models.hub import ModelHub
 
     settings, root = surroundings()
@@ -66,7 +65,7 @@ def propose(
             f"{env} is part of the installation. `reflex-factory init DIR` makes a copy."
         )
     definition, found = load_definition(folder), Proposals()
-    if not isinstance(definition, TemplateDefinition):
+    if definition.imported:
         raise FactoryError(f"{env} is imported, and has only its source's tasks.")
 
     async def work() -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from reflex_factory.cli.output import print_table
 from reflex_factory.envs.admission import admit_tasks
-from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.envs.source import Source
 from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.evaluation.self_test import Tally, self_test, shortcut_scores
 from reflex_factory.models.hub import ModelHub
@@ -23,9 +23,9 @@ def _plain(tallies: dict[str, Tally]) -> dict[str, dict[str, int]]:
     return {name: asdict(each) for name, each in tallies.items()}
 
 
-async def findings(definition: EnvDefinition, settings: Settings) -> dict[str, Any]:
+async def findings(definition: Source, settings: Settings) -> dict[str, Any]:
     section = settings.environments
-    if definition.spec.source:
+    if definition.spec.imported:
         section = section.model_copy(update={"tasks": len(definition.candidates())})
     tasks, rejected = await admit_tasks(definition, section)
     variants, _ = await draw_variants(definition, tasks, settings)
@@ -64,7 +64,7 @@ async def findings(definition: EnvDefinition, settings: Settings) -> dict[str, A
     }
 
 
-def _notes(definition: EnvDefinition, found: dict[str, Any]) -> list[str]:
+def _notes(definition: Source, found: dict[str, Any]) -> list[str]:
     notes = {
         "without_plan": "{} have no reference plan: idling fails, but none is known to be solvable",
         "compared_by_writes": "{} are graded by comparing their write calls, since their state "
@@ -97,7 +97,7 @@ def _share(tally: dict[str, int]) -> str:
     return f"{tally['passed']} of {tally['of']}" if tally["of"] else "-"
 
 
-def print_findings(definition: EnvDefinition, found: dict[str, Any]) -> None:
+def print_findings(definition: Source, found: dict[str, Any]) -> None:
     shares = ", ".join(f"{count} {split}" for split, count in found["splits"].items())
     print(
         f"{definition.id}: {found['admitted']} of {found['tasks']} tasks admitted"

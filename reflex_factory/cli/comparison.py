@@ -5,19 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from reflex_factory.cli.benchmarks import BenchmarkFlags, outside_scores
-from reflex_factory.envs.discovery import all_folders, find_folder, new_folder, selected_folders
+from reflex_factory.envs.folders import all_folders, find_folder, new_folder, selected_folders
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.case_set import CaseSet
+from reflex_factory.evaluation.caveats import result_warnings, tool_warnings
 from reflex_factory.evaluation.policies import Policy, manifest_of, run_policies
 from reflex_factory.evaluation.saved import SCORES, regraded, save_results
 from reflex_factory.evaluation.scores import scoreboard
 from reflex_factory.evaluation.selection import select_cases
-from reflex_factory.evaluation.standalone import load_cases, result_warnings, tool_warnings
 from reflex_factory.faults.catalog import Catalog
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.logged import LOGS
-from reflex_factory.schemas.messages import Kind
 from reflex_factory.schemas.records import STRATEGIES, Split
 from reflex_factory.schemas.settings import EvaluateSettings, Settings
 from reflex_factory.store.atomic import write_json
@@ -25,6 +24,7 @@ from reflex_factory.store.tables import LOGGED_SKILLS, SKILLS, WORDINGS, R, Tabl
 from reflex_factory.store.user_files import shown
 from reflex_factory.strategies.inputs import gather_inputs
 from reflex_factory.strategies.player import split_strategy
+from reflex_factory.variants.drawing import load_cases
 from reflex_factory.verdicts.readers import open_reader
 from reflex_factory.workspace.create import model_from_flags
 from reflex_factory.workspace.paths import Workspace, find_root
@@ -106,7 +106,7 @@ class Comparison:
         environments: Path,
         flags: ModelFlags,
         overrides: dict[str, Any],
-        kinds: list[Kind] | None,
+        kinds: list[str] | None,
     ) -> None:
         self._environments = environments
         given = {name: value for name, value in overrides.items() if value is not None}

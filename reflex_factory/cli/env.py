@@ -25,8 +25,7 @@ def list_environments(as_json: JsonFlag = False) -> None:
 
     from reflex_factory.cli.surroundings import surroundings
     from reflex_factory.envs.admission import admit_tasks
-    from reflex_factory.envs.discovery import selected_folders
-    from reflex_factory.envs.loading import load_definition
+    from reflex_factory.envs.folders import load_definition, selected_folders
 
     settings, root = surroundings()
     listed: list[dict[str, Any]] = []
@@ -73,8 +72,7 @@ def check(
 
     from reflex_factory.cli.checking import findings, print_findings
     from reflex_factory.cli.surroundings import surroundings
-    from reflex_factory.envs.discovery import find_folder
-    from reflex_factory.envs.loading import load_definition
+    from reflex_factory.envs.folders import find_folder, load_definition
     from reflex_factory.verdicts.readers import reader_warnings
 
     settings, root = surroundings(reader)

@@ -111,8 +111,8 @@ def evaluate(
     from reflex_factory.cli.benchmarks import BenchmarkFlags
     from reflex_factory.cli.comparison import Comparison, ModelFlags, rescored, with_roles
     from reflex_factory.cli.surroundings import surroundings
-    from reflex_factory.schemas.messages import KINDS
     from reflex_factory.schemas.records import CONDITIONS
+    from reflex_factory.schemas.registry import FAULT_KINDS
     from reflex_factory.verdicts.readers import reader_warnings
 
     if bool(model) == bool(rescore):
@@ -138,7 +138,7 @@ def evaluate(
                     "concurrency": concurrency,
                     "temperature": temperature,
                 },
-                chosen_from(kinds, KINDS, "kind") if kinds else None,
+                chosen_from(kinds, FAULT_KINDS, "kind") if kinds else None,
             )
             scores, warnings = asyncio.run(
                 comparison.run(

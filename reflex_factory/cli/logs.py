@@ -92,8 +92,7 @@ def guard(
 
     from reflex_factory.cli.surroundings import surroundings
     from reflex_factory.envs.admission import admit_tasks
-    from reflex_factory.envs.discovery import find_folder
-    from reflex_factory.envs.loading import load_definition
+    from reflex_factory.envs.folders import find_folder, load_definition
     from reflex_factory.guard.reference_runs import rules_for
     from reflex_factory.guard.rules_file import write_rules
     from reflex_factory.logs.clean_runs import rules_from_logs

@@ -3,9 +3,11 @@
 import errno
 import os
 import sys
+from typing import Annotated
 
 import typer
 
+import reflex_factory
 from reflex_factory.cli import env, evaluate, export, logs, pipeline, proxy, report
 from reflex_factory.flows import warm
 from reflex_factory.processes import collect_seldom
@@ -46,6 +48,21 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(env.app, name="env")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"reflex-factory {reflex_factory.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, redirect_stdout
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -24,9 +24,9 @@ def comma_separated(text: str) -> list[str]:
     return list(dict.fromkeys(name.strip() for name in text.split(",") if name.strip()))
 
 
-def chosen_from(text: str, choices: Sequence[T], what: str) -> list[T]:
+def chosen_from(text: str, choices: Iterable[T], what: str) -> list[T]:
     names = comma_separated(text) or [text]
-    if unknown := [name for name in names if name not in choices]:
+    if unknown := [name for name in names if name not in list(choices)]:
         raise FactoryError(f"There is no {what} {unknown[0]!r}. Choose from: {', '.join(choices)}.")
     return [choice for choice in choices if choice in names]
 

@@ -44,13 +44,12 @@ def init(
 
 
 def _enter(stage_name: str | None) -> "Workspace":
+    from reflex_factory.tasks.pipeline import stages_through
     from reflex_factory.workspace.keys import load_keys
     from reflex_factory.workspace.paths import Workspace
-    from reflex_factory.workspace.probe import STAGES
 
-    if stage_name not in (None, *STAGES):
-        raise FactoryError(f"There is no stage {stage_name}. The stages: {', '.join(STAGES)}.")
     workspace = Workspace.here()
+    stages_through(stage_name)
     # Paths in params.yaml are relative to it.
     os.chdir(workspace.root)
     load_keys(workspace.root)
@@ -58,10 +57,12 @@ def _enter(stage_name: str | None) -> "Workspace":
 
 
 def _fit_for_dvc(workspace: "Workspace") -> "Workspace":
+    from reflex_factory.tasks.dvc_entries import add_new_stages
     from reflex_factory.workspace.create import git
     from reflex_factory.workspace.dvc_files import check_params_encoding
 
     check_params_encoding(workspace.root)
+    add_new_stages(workspace.root / "dvc.yaml")
     # A downloaded archive of a workspace has no repository.
     if not (workspace.root / ".git").exists() and git(workspace.root, "rev-parse").returncode:
         git(workspace.root, "init")
@@ -102,8 +103,9 @@ def stage(name: Annotated[str, typer.Argument(help="The stage's name in dvc.yaml
 
     from reflex_factory.flows.server import prefect_server
     from reflex_factory.processes import exit_with
-    from reflex_factory.workspace.idle import publish_if_idle
-    from reflex_factory.workspace.probe import probe
+    from reflex_factory.tasks.driver import publish_if_idle
+    from reflex_factory.tasks.pipeline import stages
+    from reflex_factory.tasks.probe import probe
 
     if "DVC_STAGE" in os.environ:
         # Otherwise it would go on paying for calls after a kill -9 of what started it.
@@ -116,11 +118,11 @@ def stage(name: Annotated[str, typer.Argument(help="The stage's name in dvc.yaml
                 workspace.spent.unlink(missing_ok=True)
             for env_id, changes in asyncio.run(probe(workspace)).items():
                 print(*(f"{env_id}: {each}" for each in changes), sep="\n")
-        elif not publish_if_idle(workspace, name):
+        elif not publish_if_idle(stages()[name], workspace):
             with prefect_server(workspace.scratch):
                 from reflex_factory.flows.stages import run_stage
 
-                print(asyncio.run(run_stage(workspace, name)), flush=True)
+                print(asyncio.run(run_stage(stages()[name], workspace)), flush=True)
 
 
 def status(as_json: JsonFlag = False) -> None:

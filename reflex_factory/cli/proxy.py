@@ -24,15 +24,16 @@ RulesFile = Annotated[Path | None, typer.Option(help="Check results against this
 def _live_variant(rate: float, kinds: str, strike: str | None, seed: int) -> "Variant":
     from reflex_factory.envs.protocol import EnvSpec
     from reflex_factory.proxy.served import served_variant
-    from reflex_factory.schemas.messages import KINDS
+    from reflex_factory.schemas.registry import FAULT_KINDS
 
     variant = served_variant(
-        EnvSpec(description=""), rate, chosen_from(kinds, KINDS, "kind"), strike, seed
+        EnvSpec(description=""), rate, chosen_from(kinds, FAULT_KINDS, "kind"), strike, seed
     )
-    if "partial" in (variant.kind, *variant.further):
-        raise FactoryError(
-            "A partial write would damage a real server's data. Use `env serve` for that kind."
-        )
+    for kind in (variant.kind, *variant.further):
+        if kind in FAULT_KINDS and FAULT_KINDS[kind].damages_data:
+            raise FactoryError(
+                f"A {kind} write would damage a real server's data. Use `env serve` for that kind."
+            )
     return variant
 
 

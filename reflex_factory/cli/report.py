@@ -1,6 +1,7 @@
 """report."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -18,8 +19,10 @@ def report(
     as_json: JsonFlag = False,
 ) -> None:
     """Write a static site of what the workspace holds so far, and of saved evaluations."""
+    from reflex_factory.store.atomic import replace_folder
     from reflex_factory.store.user_files import shown
-    from reflex_factory.tasks.report import write_report
+    from reflex_factory.tasks.pipeline import stages
+    from reflex_factory.tasks.report import Report
     from reflex_factory.workspace.paths import Workspace, find_root
 
     root = find_root()
@@ -33,7 +36,11 @@ def report(
     is_report = all((target / name).is_file() for name in ("browse.html", "data/runs-index.js"))
     if target.exists() and not is_report and (target.is_file() or any(target.iterdir())):
         raise FactoryError(f"{shown(target)} holds other files. Name a new folder with --output.")
-    write_report(target, target.with_name(f".{target.name}.partial"), workspace, include or [])
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
+        staged = Path(scratch) / "site"
+        Report([*stages().values()][:-1]).write(staged, workspace, include or [])
+        replace_folder(target, staged)
     if as_json:
         print_json({"path": str(target / "index.html")})
     else:

@@ -22,7 +22,7 @@ from reflex_factory.schemas.errors import FactoryError
 if TYPE_CHECKING:
     from reflex_factory.envs.tool_lists import ToolFile
 
-Source = Annotated[
+SourceWords = Annotated[
     list[str],
     typer.Argument(help="A URL, a file, or after -- a server's command.", metavar="SOURCE"),
 ]
@@ -61,28 +61,9 @@ def _read_source(name: str, source: list[str], headers: list[str] | None) -> "To
     return ToolFile(servers={name: Server(command=command, args=arguments)})
 
 
-def _import(source: list[str], target: Path) -> None:
-    from reflex_factory.envs.discovery import new_folder
-    from reflex_factory.envs.imported.bfcl import bfcl_spec
-    from reflex_factory.envs.imported.envscaler_files import import_envscaler
-    from reflex_factory.envs.loading import write_spec
-    from reflex_factory.store.user_files import shown
-
-    kind, _, first = source[0].partition(":")
-    if len(source) != (1 if kind == "bfcl" else 2):
-        raise FactoryError("Give bfcl:CATEGORY, or envscaler:ENVIRONMENTS.json SCENARIOS.json.")
-    if kind == "bfcl":
-        with new_folder(target) as folder:
-            write_spec(folder, bfcl_spec(first))
-        print(f"Made {shown(target)}. To keep it for evaluation, list it in environments.held_out.")
-        return
-    for folder, count in import_envscaler(Path(first), Path(source[1]), target).items():
-        print(f"Made {shown(folder)}, with {count} scenarios")
-
-
 def add(
     env_id: Annotated[str, typer.Argument(help="The new environment's id.", metavar="ID")],
-    source: Source,
+    source: SourceWords,
     header: Headers = None,
     folder: Annotated[
         Path | None, typer.Option(help="The folder that the server works in. Episodes get copies.")
@@ -111,15 +92,17 @@ def add(
     """Make an environment from live MCP servers, from bfcl:CATEGORY, or from
     envscaler:ENVIRONMENTS.json SCENARIOS.json."""
     from reflex_factory.cli.surroundings import new_environments_folder, surroundings
-    from reflex_factory.envs.discovery import check_id
+    from reflex_factory.envs.folders import check_id
     from reflex_factory.envs.mcp.adding import Request, add_environment
+    from reflex_factory.schemas.registry import SOURCES
     from reflex_factory.store.user_files import read_text, shown
 
     surroundings()
     check_id(env_id)
     target = new_environments_folder() / env_id
-    if source[0].startswith(("bfcl:", "envscaler:")):
-        _import(source, target)
+    name, colon, detail = source[0].partition(":")
+    if colon and name in SOURCES:
+        print(*SOURCES[name].add(target, detail, *source[1:]), sep="\n")
         return
     found = _read_source(env_id, source, header).servers
     if not found:
@@ -157,7 +140,7 @@ def add(
     )
 
 
-def tools(source: Source, header: Headers = None, as_json: JsonFlag = False) -> None:
+def tools(source: SourceWords, header: Headers = None, as_json: JsonFlag = False) -> None:
     """List the tools of a live server or a file, with names and schemas that providers accept."""
     from reflex_factory.cli.surroundings import surroundings
     from reflex_factory.envs.safe_tools import safe_tools
@@ -217,17 +200,16 @@ def serve(
     import asyncio
 
     from reflex_factory.cli.surroundings import surroundings
-    from reflex_factory.envs.discovery import find_folder
-    from reflex_factory.envs.loading import load_definition
+    from reflex_factory.envs.folders import find_folder, load_definition
     from reflex_factory.guard.rules_file import read_rules
     from reflex_factory.proxy.served import served_variant
     from reflex_factory.proxy.serving import mcp_server, serve_http, serve_stdio, served
-    from reflex_factory.schemas.messages import KINDS
+    from reflex_factory.schemas.registry import FAULT_KINDS
 
     with stray_output_to_stderr():
         definition = load_definition(find_folder(surroundings()[1], env))
     variant = served_variant(
-        definition.spec, faults, chosen_from(kinds, KINDS, "kind"), strike, seed
+        definition.spec, faults, chosen_from(kinds, FAULT_KINDS, "kind"), strike, seed
     )
     server = mcp_server(
         definition, served(definition, variant, read_rules(guard) if guard else None)

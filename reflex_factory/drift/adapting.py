@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from reflex_factory.drift.changes import argument_renames, field_renames, tool_renames
+from reflex_factory.envs.folders import load_definition
 from reflex_factory.envs.functions import load_tools
-from reflex_factory.envs.loading import close_definition, load_definition
 from reflex_factory.envs.migrations import (
     migrated_spec,
     read_migrations,
@@ -36,15 +36,15 @@ def _listed_tools(folder: Path, spec: EnvSpec) -> list[ToolSpec]:
     if spec.sandbox:
         from reflex_factory.envs.sandbox.process import Sandbox
 
-        listed = Sandbox("reflex_factory.envs.sandbox.native:ToolLister", folder).ask("tools")
+        listed = Sandbox("reflex_factory.envs.sources.sandbox:ToolLister", folder).ask("tools")
         return [ToolSpec.model_validate(each) for each in listed]
-    if not spec.mcp:
+    if spec.source_name == "native":
         return [each.spec for each in load_tools(folder / "tools.py").values()]
     definition: Any = load_definition(folder)
     try:
-        return [each.spec for each in definition.listed.values()]
+        return [each.spec for each in definition.listed.values()] if spec.mcp else definition.tools
     finally:
-        close_definition(definition)
+        definition.close()
 
 
 def _lapsed(spec: EnvSpec, tools: list[ToolSpec]) -> dict[str, list[str]]:
@@ -64,7 +64,7 @@ def _lapsed(spec: EnvSpec, tools: list[ToolSpec]) -> dict[str, list[str]]:
 
 def follow_tools(folder: Path, last: Contract) -> None:
     spec, known = read_yaml(folder / "env.yaml", EnvSpec), read_migrations(folder)
-    if spec.source:
+    if spec.imported:
         return
     tools = _listed_tools(folder, spec)
     now = {tool.name: tool for tool in tools}

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from reflex_factory.envs.admission import reference_run
-from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.envs.source import Source
 from reflex_factory.guard.reading import Reading, type_of
 from reflex_factory.schemas.contracts import Contract
 from reflex_factory.schemas.errors import CodeCrashedError
@@ -17,23 +17,20 @@ def files_hash(folder: Path) -> str:
     return digest_files(folder, files_under(folder))
 
 
-def _writes_for_real(definition: EnvDefinition, task: Task) -> bool:
+def _writes_for_real(definition: Source, task: Task) -> bool:
     """Looking at a server, perhaps every hour, must not change its real data."""
     mcp = definition.spec.mcp
     return mcp is not None and any(step.name in mcp.allow_writes for step in task.plan)
 
 
-async def take_contract(
-    definition: EnvDefinition, most_tasks: int, last: Contract | None
-) -> Contract:
+async def take_contract(definition: Source, most_tasks: int, last: Contract | None) -> Contract:
     tools, files = definition.tools, files_hash(definition.folder)
     offered = {tool.name for tool in tools}
     hidden = [name for name in getattr(definition, "listed", ()) if name not in offered]
     contract = Contract(tools=tools, hidden=hidden, files=files, most_tasks=most_tasks)
-    # Only a live server can behave differently while every file stays the same.
     if (
         last
-        and not definition.spec.mcp
+        and not definition.live
         and (last.files, last.most_tasks, digest(last.tools)) == (files, most_tasks, digest(tools))
     ):
         return contract.model_copy(update={"shapes": last.shapes, "replays": last.replays})

@@ -8,7 +8,8 @@ from pydantic import TypeAdapter, ValidationError
 from reflex_factory.builder.proposals import json_list
 from reflex_factory.envs.admission import admit_candidate
 from reflex_factory.envs.effects import effects_of
-from reflex_factory.envs.protocol import Candidate, EnvDefinition
+from reflex_factory.envs.protocol import Candidate
+from reflex_factory.envs.source import Source
 from reflex_factory.envs.verifier import ignored_columns
 from reflex_factory.models.protocol import Model, ask
 from reflex_factory.progress import together
@@ -21,7 +22,7 @@ ATTEMPTS = 2
 
 
 async def _replan(
-    definition: EnvDefinition, candidate: Candidate, old: Task, writer: Model
+    definition: Source, candidate: Candidate, old: Task, writer: Model
 ) -> NewPlan | None:
     outcome = await admit_candidate(definition, candidate)
     if not isinstance(outcome, Dropped):
@@ -57,7 +58,7 @@ async def _replan(
 
 
 async def new_plans(
-    definition: EnvDefinition, admitted_before: list[Task], writer: Model
+    definition: Source, admitted_before: list[Task], writer: Model
 ) -> dict[str, NewPlan]:
     """A plan is taken only if it is admitted, and gives the old one's changes and facts."""
     earlier = {task.id: task for task in admitted_before if not task.follow_ups}

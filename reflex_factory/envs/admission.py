@@ -6,7 +6,8 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from reflex_factory.envs.placeholders import filled
-from reflex_factory.envs.protocol import Candidate, EnvDefinition, Environment
+from reflex_factory.envs.protocol import Candidate, Environment
+from reflex_factory.envs.source import Source
 from reflex_factory.schemas.errors import CodeCrashedError
 from reflex_factory.schemas.messages import Message, ToolCall
 from reflex_factory.schemas.records import Dropped, Split, Task
@@ -21,7 +22,7 @@ class _RejectedError(Exception):
 
 
 async def passes(
-    definition: EnvDefinition, task: Task, plan: list[tuple[int, ToolCall]], answer: str
+    definition: Source, task: Task, plan: list[tuple[int, ToolCall]], answer: str
 ) -> bool:
     """Whether making these calls, each in its turn, and always giving this answer passes."""
     env, messages = definition.open(task.id), []
@@ -37,7 +38,7 @@ def reference_answer(task: Task) -> str:
     return f"Done. {'; '.join(task.facts)}".strip()
 
 
-async def admission_failure(definition: EnvDefinition, task: Task) -> str | None:
+async def admission_failure(definition: Source, task: Task) -> str | None:
     answer, plan = reference_answer(task), task.turns()
     if plan and not await passes(definition, task, plan, answer):
         return "the reference plan fails: no tool returns its answer, or it varies between runs"
@@ -82,7 +83,7 @@ async def reference_run(env: Environment, task: Task) -> AsyncIterator[tuple[Too
         last = result.content
 
 
-async def _with_expectations(definition: EnvDefinition, candidate: Candidate) -> Task:
+async def _with_expectations(definition: Source, candidate: Candidate) -> Task:
     """Runs the reference plan, to learn the changes and the facts that the task asks for."""
     task = candidate.task
     env, last = definition.open(task.id), ""
@@ -130,7 +131,7 @@ def _split(task: Task, settings: EnvironmentSettings, earlier: Split | None) -> 
     return "test"
 
 
-async def admit_candidate(definition: EnvDefinition, candidate: Candidate) -> Task | Dropped:
+async def admit_candidate(definition: Source, candidate: Candidate) -> Task | Dropped:
     try:
         task = await _with_expectations(definition, candidate)
         if reason := await admission_failure(definition, task):
@@ -142,7 +143,7 @@ async def admit_candidate(definition: EnvDefinition, candidate: Candidate) -> Ta
 
 
 async def admit_tasks(
-    definition: EnvDefinition, settings: EnvironmentSettings
+    definition: Source, settings: EnvironmentSettings
 ) -> tuple[list[Task], list[Dropped]]:
     admitted: list[Task] = []
     rejected = []

@@ -39,7 +39,7 @@ class _Untitled(GenerateJsonSchema):
 
 
 def load_tools(path: Path) -> dict[str, FunctionTool]:
-    module = _import(path)
+    module = import_file(path)
     tools = {
         name: _tool(function, f"{shown(path)}:{inspect.unwrap(function).__code__.co_firstlineno}")
         for name, function in vars(module).items()
@@ -54,7 +54,7 @@ def load_tools(path: Path) -> dict[str, FunctionTool]:
     return tools
 
 
-def _import(path: Path) -> ModuleType:
+def import_file(path: Path) -> ModuleType:
     # Compiled from text, so that no bytecode is left in the folder or outlives an edit.
     module = ModuleType(f"reflex_environment_{digest(str(path))}")
     module.__file__ = str(path)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any, Protocol
 
 from jsonschema import Draft202012Validator
@@ -16,8 +15,10 @@ from pydantic import Field, model_validator
 from reflex_factory.envs.mcp.settings import McpSettings
 from reflex_factory.envs.placeholders import placeholders, with_values
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.messages import KINDS, Kind, Message, Record, ToolCall, ToolSpec
-from reflex_factory.schemas.records import Change, FormatVersion, Snapshot, Split, Task, Verdict
+from reflex_factory.schemas.messages import Message, Record, ToolCall, ToolSpec
+from reflex_factory.schemas.records import Change, FormatVersion, Snapshot, Split, Task
+from reflex_factory.schemas.registry import SOURCES
+from reflex_factory.schemas.setting_types import Kind
 
 READING_VERBS = {
     "get",
@@ -106,11 +107,23 @@ class EnvSpec(Record):
     max_calls: int | None = Field(default=None, ge=1)
     # How often an agent may repeat a call that was refused for good.
     max_repeats: int = Field(default=2, ge=0)
-    # The kinds of fault that its verifier can judge.
-    fault_kinds: list[Kind] = list(KINDS)
+    # The kinds of fault that its verifier can judge. None allows all.
+    fault_kinds: list[Kind] | None = None
     sandbox: bool = False
     mcp: McpSettings | None = None
     source: str | None = None
+
+    @property
+    def source_name(self) -> str:
+        plain = (self.source or "").partition(":")[0] or ("sandbox" if self.sandbox else "native")
+        return "mcp" if self.mcp else plain
+
+    @property
+    def imported(self) -> bool:
+        return bool(self.source and SOURCES[self.source_name].imported)
+
+    def allows(self, kind: str) -> bool:
+        return self.fault_kinds is None or kind in self.fault_kinds
 
     def traits(self, tool: str) -> ToolTraits:
         return self.tools.get(tool) or ToolTraits()
@@ -129,37 +142,6 @@ class Candidate:
     row: dict[str, Any]
     check: str | None
     split: Split | None = None
-
-
-class EnvDefinition(Protocol):
-    """A back end: the description of an environment, and a source of fresh episodes."""
-
-    id: str
-    folder: Path
-
-    @property
-    def spec(self) -> EnvSpec: ...
-
-    @property
-    def tools(self) -> list[ToolSpec]:
-        """All that any task has. An episode's own are its environment's."""
-        ...
-
-    def open(self, seed: str) -> Environment:
-        """`seed` is the task's id."""
-        ...
-
-    def candidates(self) -> list[Candidate]: ...
-
-    async def with_volatility(self, candidate: Candidate, task: Task) -> Task:
-        """The task, with what its state cannot be compared by."""
-        ...
-
-    async def objection(self, candidate: Candidate, task: Task) -> str | None:
-        """Why this back end cannot admit a task whose plan runs, if there is a reason."""
-        ...
-
-    async def verdict(self, task: Task, messages: list[Message], env: Environment) -> Verdict: ...
 
 
 def looks_read_only(tool: str) -> bool:

@@ -2,22 +2,19 @@
 
 import re
 import sqlite3
-from abc import ABC, abstractmethod
-from dataclasses import replace
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 from ruamel.yaml import YAML
 
-from reflex_factory.envs.migrations import migrated_task, read_migrations
 from reflex_factory.envs.placeholders import with_values
-from reflex_factory.envs.protocol import Candidate, Environment, EnvSpec
-from reflex_factory.envs.verifier import verify
+from reflex_factory.envs.protocol import Candidate
 from reflex_factory.ordering import in_turns
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.messages import Message, PlannedCall, Record, ToolCall, ToolSpec
-from reflex_factory.schemas.records import Task, Verdict
+from reflex_factory.schemas.messages import PlannedCall, Record, ToolCall
+from reflex_factory.schemas.records import Task
 from reflex_factory.store.atomic import write_bytes
 from reflex_factory.store.hashing import digest, pick
 from reflex_factory.store.user_files import as_yaml, read_text, read_yaml, shown
@@ -92,9 +89,9 @@ def made_from(env_id: str, template: Template, row: dict[str, Any]) -> Candidate
     return Candidate(template.name, task, row, template.check)
 
 
-def candidates(definition: "TemplateDefinition") -> list[Candidate]:
+def candidates(folder: Path, rows_of: Callable[[str], list[dict[str, Any]]]) -> list[Candidate]:
     """Templates take turns, so that any first N tasks cover them evenly."""
-    path = definition.folder / "tasks.yaml"
+    path = folder / "tasks.yaml"
     by_template: dict[str, list[Candidate]] = {}
     for template in read_yaml(path, list[Template]):
         where = f"{shown(path)}: {template.name}"
@@ -102,8 +99,8 @@ def candidates(definition: "TemplateDefinition") -> list[Candidate]:
             raise FactoryError(f"{where} is used twice. Give each template its own name.")
         try:
             query = template.query
-            rows = definition.rows(query) if query else template.rows
-            made = [made_from(definition.id, template, row) for row in rows]
+            rows = rows_of(query) if query else template.rows
+            made = [made_from(folder.name, template, row) for row in rows]
         except sqlite3.Error as error:
             raise FactoryError(f"{where}: its query failed: {error}.") from error
         except KeyError as error:
@@ -118,49 +115,6 @@ def candidates(definition: "TemplateDefinition") -> list[Candidate]:
     return in_turns(
         (each for made in by_template.values() for each in made), lambda each: each.template
     )
-
-
-class TemplateDefinition(ABC):
-    """A back end whose tasks are in tasks.yaml, and are graded by what they change."""
-
-    id: str
-    folder: Path
-    spec: EnvSpec
-
-    @property
-    @abstractmethod
-    def tools(self) -> list[ToolSpec]: ...
-
-    @abstractmethod
-    def open(self, seed: str) -> Environment: ...
-
-    @abstractmethod
-    async def objection(self, candidate: Candidate, task: Task) -> str | None: ...
-
-    @abstractmethod
-    def rows(self, query: str) -> list[dict[str, Any]]:
-        """The values that a template's query asks for."""
-
-    @abstractmethod
-    async def contents(self) -> dict[str, str]:
-        """The initial state as text, by table or file, as far as it can be read directly."""
-
-    def candidates(self) -> list[Candidate]:
-        migrations = read_migrations(self.folder)
-        return [
-            replace(
-                each,
-                task=migrated_task(each.task, migrations),
-                split=proposed.split if (proposed := migrations.plans.get(each.task.id)) else None,
-            )
-            for each in candidates(self)
-        ]
-
-    async def with_volatility(self, candidate: Candidate, task: Task) -> Task:
-        return task
-
-    async def verdict(self, task: Task, messages: list[Message], env: Environment) -> Verdict:
-        return verify(task, self.spec, messages, await env.changes(task.checks))
 
 
 def append_templates(folder: Path, templates: list[Template]) -> None:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from reflex_factory.envs.protocol import EnvDefinition, Environment
+from reflex_factory.envs.protocol import Environment
+from reflex_factory.envs.source import Source
 from reflex_factory.episodes.loop import Context, Episode, answer_call, run_episode
 from reflex_factory.episodes.users import SimulatedUser
 from reflex_factory.faults.injector import FaultInjector
@@ -34,7 +35,7 @@ class Start:
 
 @dataclass(frozen=True)
 class Case:
-    definition: EnvDefinition
+    definition: Source
     task: Task
     variant: Variant
     max_calls: int

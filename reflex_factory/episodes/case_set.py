@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.envs.source import Source
 from reflex_factory.episodes.case import SIMPLEST_READER, Case
 from reflex_factory.schemas.records import Row, Split, Task, Variant
 from reflex_factory.verdicts.reading import Reader
@@ -11,7 +11,7 @@ from reflex_factory.verdicts.reading import Reader
 class CaseSet:
     def __init__(
         self,
-        definition: EnvDefinition,
+        definition: Source,
         tasks: list[Task],
         variants: list[Variant],
         max_calls: int,

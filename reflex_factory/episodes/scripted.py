@@ -12,7 +12,7 @@ from reflex_factory.envs.protocol import carried_over
 from reflex_factory.envs.results import form_of
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.users import awaited_reply, is_settled
-from reflex_factory.faults.demands import with_key
+from reflex_factory.faults.kind import kind_named
 from reflex_factory.models.protocol import Request
 from reflex_factory.schemas.messages import UNSURE, Message, ToolCall, exchanges, follow_ups_heard
 from reflex_factory.schemas.records import UserNoise
@@ -94,10 +94,6 @@ class ScriptedAgent:
         }
         return _call(ToolCall(name=first.name, arguments=arguments))
 
-    def _carried(self, step: ToolCall, target: str) -> ToolCall:
-        definition = self._case.definition
-        return carried_over(step, target, definition.tools, definition.spec.traits(step.name))
-
     def _work_on(self, step: ToolCall, history: list[tuple[ToolCall, Message]]) -> Message | None:
         """The next turn toward `step`, or None if it turns out to be done."""
         faults = [
@@ -113,27 +109,16 @@ class ScriptedAgent:
             return _stop(step)
         index, fault = faults[-1]
         since = {call.name for call, result in history[index:] if result.sound}
-        spec = self._case.definition.spec
-        traits = spec.traits(step.name)
+        definition = self._case.definition
+        traits = definition.spec.traits(step.name)
         if fault.cue in UNSURE and traits.read_back and traits.read_back not in since:
-            return _call(self._carried(step, traits.read_back))
+            return _call(carried_over(step, traits.read_back, definition.tools, traits))
         if self._habit == "always-went-through":
             return None
-        if fault.cue == "permanent":
-            return (
-                _call(self._carried(step, traits.alternative))
-                if traits.alternative
-                else _stop(step)
-            )
-        if fault.cue == "expired" and spec.refresh_tool and spec.refresh_tool not in since:
-            return _call(ToolCall(name=spec.refresh_tool))
-        if fault.kind == "committed":
-            return None
-        if fault.cue == "renamed" and fault.argument and fault.replacement:
-            renamed = with_key(step.arguments, fault.argument, fault.replacement)
-            return _call(ToolCall(name=step.name, arguments=renamed))
-        corrected = {fault.argument: fault.replacement} if fault.argument else {}
-        return _call(ToolCall(name=step.name, arguments=step.arguments | corrected))
+        move = kind_named(fault.kind).recovery(step, fault, definition, since)
+        return (
+            _call(move) if isinstance(move, ToolCall) else _stop(step) if move == "stop" else None
+        )
 
 
 async def can_be_saved(case: Case, messages: list[Message]) -> bool:

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from reflex_factory.envs.discovery import find_folder
-from reflex_factory.envs.loading import load_definition
+from reflex_factory.envs.folders import find_folder, load_definition
 from reflex_factory.episodes.case import SIMPLEST_READER
 from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.evaluation.scores import Results

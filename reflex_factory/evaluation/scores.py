@@ -20,7 +20,6 @@ from reflex_factory.evaluation.statistics import (
 )
 from reflex_factory.models.cost import added, dollars
 from reflex_factory.schemas.evaluations import Manifest, OutsideScore, PolicyFacts
-from reflex_factory.schemas.messages import KINDS
 from reflex_factory.schemas.records import (
     CONDITIONS,
     FORMAT_VERSION,
@@ -28,6 +27,7 @@ from reflex_factory.schemas.records import (
     OUTAGE,
     Trajectory,
 )
+from reflex_factory.schemas.registry import FAULT_KINDS
 from reflex_factory.verdicts.answers import SCRIPT
 
 Scored = tuple[Case, Trajectory]
@@ -123,7 +123,7 @@ def _summary(scored: list[Scored], facts: PolicyFacts | None, *, judged: bool) -
         outcomes = Counter(run.outcome for _, run in group)
         scores = _counts(group) | {"outcomes": dict(sorted(outcomes.items()))}
         if condition != "clean":
-            kinds = _grouped(group, lambda case: case.variant.kind, (*KINDS, *NOISE_KINDS))
+            kinds = _grouped(group, lambda case: case.variant.kind, (*FAULT_KINDS, *NOISE_KINDS))
             scores["kinds"] = {kind: _counts(some) for kind, some in kinds.items()}
         if twins := [each for each in group if each[0].variant.twin]:
             scores["twins"] = _counts(twins)

@@ -41,7 +41,7 @@ async def self_test(cases: CaseSet) -> SelfTest:
     peers = [case.task for case in clean]
     agents = [
         agent
-        for case in ([] if cases.definition.spec.source else clean)
+        for case in ([] if cases.definition.spec.imported else clean)
         for agent in await stand_ins(case, [each for each in peers if each is not case.task])
     ]
     runs = await tracked(agent.case.run(agent) for agent in agents)

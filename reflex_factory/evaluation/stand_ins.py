@@ -10,7 +10,7 @@ from reflex_factory.envs.swaps import labels_of
 from reflex_factory.envs.verifier import answer_positions, results_of
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.scripted import ScriptedAgent
-from reflex_factory.faults.catalog import strikes_of
+from reflex_factory.faults.kind import strikes_of
 from reflex_factory.models.protocol import Request
 from reflex_factory.schemas.messages import Message, ToolCall, exchanges
 from reflex_factory.schemas.records import Task

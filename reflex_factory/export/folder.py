@@ -18,7 +18,7 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.records import Row, Skill
 from reflex_factory.store.atomic import read_json, write_json
-from reflex_factory.store.tables import CORPUS, LIBRARY, LOGGED_LIBRARY, SKILLS, STAGE_TABLES
+from reflex_factory.store.tables import CORPUS, LIBRARY, LOGGED_LIBRARY, SKILLS
 from reflex_factory.store.user_files import shown
 from reflex_factory.workspace.paths import Workspace
 
@@ -27,6 +27,8 @@ CONVERTERS = {
     "sharegpt": training_sets.for_sharegpt,
     "openai": training_sets.for_openai,
 }
+# The stages whose gates a card shows.
+MADE_BY = ["environments", "faults", "sample", "pair", "mine", "synthesize", "corpus"]
 LAST_STAGE = {"verl": "faults", "skills": "mine"}
 
 
@@ -111,9 +113,7 @@ def export_workspace(workspace: Workspace, target: str, folder: Path) -> dict[st
         staged = Path(scratch) / "export"
         staged.mkdir()
         summary = _write(workspace, target, staged)
-        stages = list(STAGE_TABLES)[
-            : list(STAGE_TABLES).index(LAST_STAGE.get(target, "corpus")) + 1
-        ]
+        stages = MADE_BY[: MADE_BY.index(LAST_STAGE.get(target, "corpus")) + 1]
         if target == "model":
             trained = workspace.trained_stages
             stages += trained[: trained.index(summary["checkpoint"]) + 1]

@@ -8,8 +8,8 @@ from uuid import uuid4
 
 from verl.experimental.agent_loop.agent_loop import AgentLoopBase, AgentLoopOutput
 
-from reflex_factory.envs.loading import load_definition
-from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.envs.folders import load_definition
+from reflex_factory.envs.source import Source
 from reflex_factory.episodes.case import Case
 from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.models.one_sequence import OneSequence
@@ -24,7 +24,7 @@ from reflex_factory.verdicts.rewards import reward
 
 
 @cache
-def _definition(env_id: str) -> EnvDefinition:
+def _definition(env_id: str) -> Source:
     if "REFLEX_ENVIRONMENTS" not in os.environ:
         raise FactoryError("Set REFLEX_ENVIRONMENTS to the export's environments/ folder.")
     return load_definition(Path(os.environ["REFLEX_ENVIRONMENTS"]) / env_id)

@@ -18,8 +18,8 @@ from reflex_factory.envs.results import (
     structured,
     written_like,
 )
-from reflex_factory.faults.catalog import filled_wording
-from reflex_factory.schemas.messages import Kind, ToolCall
+from reflex_factory.faults.wording import filled_wording
+from reflex_factory.schemas.messages import ToolCall
 from reflex_factory.schemas.records import WordingPool
 from reflex_factory.store.hashing import pick, unit
 from reflex_factory.store.user_files import read_yaml
@@ -129,12 +129,12 @@ def cut_short(call: ToolCall) -> ToolCall | None:
 
 
 @cache
-def _asides() -> dict[Kind, dict[WordingPool, list[str]]]:
+def _asides() -> dict[str, dict[WordingPool, list[str]]]:
     return read_yaml(
-        Path(__file__).with_name("asides.yaml"), dict[Kind, dict[WordingPool, list[str]]]
+        Path(__file__).with_name("asides.yaml"), dict[str, dict[WordingPool, list[str]]]
     )
 
 
-def with_aside(text: str, kind: Kind, bait: str, pool: WordingPool, key: object) -> str:
+def with_aside(text: str, kind: str, bait: str, pool: WordingPool, key: object) -> str:
     aside = filled_wording(pick(_asides()[kind][pool], key, "aside"), other=bait, code=bait)
     return f"{text}\n{aside}"

@@ -1,104 +1,70 @@
-"""The faults that come with no error. Each result keeps the truth beside what it shows."""
+"""What the faults that come with no error share. A result keeps the truth beside what it shows."""
 
 import json
-from dataclasses import dataclass
 
-from pydantic import BaseModel, Field
-
-from reflex_factory.envs.protocol import Environment, EnvSpec
-from reflex_factory.faults.catalog import cue_of
-from reflex_factory.faults.distortion import cut_short, distorted, with_aside
-from reflex_factory.schemas.messages import Fault, Message, ToolCall
-from reflex_factory.schemas.records import Snapshot, Strike, WordingPool
-from reflex_factory.store.hashing import digest, pick
-
-READS_REMEMBERED = 256
+from reflex_factory.envs.mentions import states
+from reflex_factory.envs.protocol import ToolTraits
+from reflex_factory.faults.distortion import distorted, lost_values, with_aside
+from reflex_factory.faults.kind import FaultKind, Hit, Trial
+from reflex_factory.schemas.messages import Fault, Message
+from reflex_factory.schemas.records import Strike
 
 
-class Past(BaseModel):
-    """What a stale read is served from."""
+class FalseResult(FaultKind):
+    """The call seems to succeed. The right response is to read again."""
 
-    before_write: Snapshot = Field(default_factory=dict)
-    # For a live server, which has no snapshots: what each read gave the last time.
-    reads: dict[str, str] = Field(default_factory=dict)
+    needs = "a read whose result the answer or a later call needs"
 
-    def remember(self, call: ToolCall, result: Message) -> None:
-        self.reads[digest(call.name, call.arguments)] = result.content
-        if len(self.reads) > READS_REMEMBERED:
-            del self.reads[next(iter(self.reads))]
+    def is_recoverable(self, strike: Strike, traits: ToolTraits, *, after_write: bool) -> bool:
+        return traits.read_only
 
+    async def shown(self, hit: Hit, truth: str) -> str | None:
+        return distorted(hit.strike.form or "", truth, hit.key)
 
-@dataclass(frozen=True)
-class QuietStrike:
-    inner: Environment
-    spec: EnvSpec
-    strike: Strike
-    pool: WordingPool
-    key: object
-
-    async def on(self, call: ToolCall, past: Past) -> Message:
-        """Where the fault does not apply, the true result comes back unmarked."""
-        kind = self.strike.kind
-        if kind == "partial":
-            return await self._partial(call)
-        result = await self.inner.call(call)
-        if result.error:
-            return result
-        bait = None
-        if kind == "stale":
-            shown = await self._earlier(call, past)
-        elif kind in ("lure", "padding"):
-            bait = self._lure(call) if kind == "lure" else f"ZX{digest(self.key)[:5].upper()}"
-            shown = bait and with_aside(result.content, kind, bait, self.pool, self.key)
-        else:
-            shown = distorted(self.strike.form or "", result.content, self.key)
+    async def strike(self, hit: Hit) -> Message:
+        result = await hit.run()
+        shown = None if result.error else await self.shown(hit, result.content)
         if not shown or shown == result.content:
             return result
-        return self._marked(result.model_copy(update={"content": shown}), result.content, bait)
-
-    def _marked(self, result: Message, truth: str, bait: str | None = None) -> Message:
-        strike = self.strike
-        fault = Fault(
-            family=None,
-            kind=strike.kind,
-            cue=cue_of(strike),
-            form=strike.form,
-            truth=truth,
-            replacement=bait,
+        return result.model_copy(
+            update={"content": shown, "fault": hit.fault(truth=result.content)}
         )
-        return result.model_copy(update={"fault": fault})
 
-    def _lure(self, call: ToolCall) -> str | None:
-        traits = self.spec.traits
-        writes = [
-            tool.name
-            for tool in self.inner.tools
-            if traits(tool.name).writes and tool.name != call.name
-        ]
-        return pick(writes, self.key, "lure") if writes else None
+    async def does_harm(self, trial: Trial) -> bool:
+        """Whether the answer or a later call needs a value that the fault took away."""
+        struck, *after = trial.messages[trial.at :]
+        later = [call.arguments for message in after for call in message.tool_calls]
+        needed = " ".join([*trial.task.facts, json.dumps(later[1:], ensure_ascii=False)])
+        lost = lost_values(trial.fault.truth or "", struck.content)
+        return any(states(needed, value) for value in lost if value)
 
-    async def _earlier(self, call: ToolCall, past: Past) -> str | None:
-        if not self.spec.traits(call.name).read_only:
-            return None
-        if not past.before_write:
-            return past.reads.get(digest(call.name, call.arguments))
-        present = await self.inner.snapshot()
-        await self.inner.restore(past.before_write)
-        earlier = await self.inner.call(call)
-        await self.inner.restore(present)
-        return None if earlier.error else earlier.content
+    def is_noticeable(self, fault: Fault, shown: str, before: list[Message]) -> bool:
+        """Whether an agent has a reason to doubt. Without one, a row would teach guessing."""
+        return True
 
-    async def _partial(self, call: ToolCall) -> Message:
-        shorter = cut_short(call) if self.strike.form == "cut" else call
-        if shorter is None or not self.spec.traits(call.name).writes:
-            return await self.inner.call(call)
-        before = await self.inner.snapshot()
-        result = await self.inner.call(shorter)
-        if self.strike.form == "cut" and result.error:
-            return await self.inner.call(call)
-        if self.strike.form == "cut":
-            return self._marked(result, json.dumps(shorter.arguments, ensure_ascii=False))
-        if result.error:
+    async def unfairness(self, trial: Trial) -> str | None:
+        if not await self.does_harm(trial):
+            return "the fault does no harm"
+        *before, struck = trial.messages[: trial.at + 1]
+        hidden = not self.is_noticeable(trial.fault, struck.content, before)
+        trains = trial.variant.wordings == "train"
+        return "nothing that the agent sees gives the fault away" if hidden and trains else None
+
+
+class Distraction(FaultKind):
+    """The true result, and a line with a bait. The right response is to ignore it."""
+
+    def bait(self, hit: Hit) -> str | None:
+        raise NotImplementedError
+
+    async def strike(self, hit: Hit) -> Message:
+        result = await hit.run()
+        if result.error or not (bait := self.bait(hit)):
             return result
-        await self.inner.restore(before)
-        return self._marked(result.model_copy(update={"ran": None}), "{}")
+        shown = with_aside(result.content, self.name, bait, hit.variant.wordings, hit.key)
+        fault = hit.fault(truth=result.content, replacement=bait)
+        return result.model_copy(update={"content": shown, "fault": fault})
+
+    async def unfairness(self, trial: Trial) -> str | None:
+        needed = any(step.name == trial.fault.replacement for step in trial.task.plan)
+        return "the lure asks for a call that the task needs" if needed else None

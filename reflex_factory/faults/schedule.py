@@ -1,7 +1,7 @@
 """Which call meets which fault. No model has a say, so every model meets the same noise."""
 
 from reflex_factory.envs.protocol import ToolTraits
-from reflex_factory.faults.catalog import leaves_write_open, strikes_of
+from reflex_factory.faults.kind import kind_named, strikes_of
 from reflex_factory.schemas.records import ANY_TOOL, Strike, Variant
 from reflex_factory.store.hashing import pick, unit
 
@@ -11,8 +11,7 @@ def scheduled_strike(
 ) -> Strike | None:
     """The variant's own strike, or else a further one at the variant's rate.
 
-    In a task's variants those are transient, so that no path becomes unrecoverable. On a write they
-    say that it did not run: an open outcome that never commits would reward a blind retry.
+    In a task's variants those are transient, so that no path becomes unrecoverable.
     """
     planned = variant.strike
     if planned and planned.tool in (tool, ANY_TOOL) and planned.occurrence == occurrence:
@@ -21,6 +20,6 @@ def scheduled_strike(
     if unit(key, "strikes") >= variant.rate:
         return None
     options = strikes_of(pick(variant.further, key, "kind"), tool, occurrence)
-    if variant.rules > 1:
-        options = [each for each in options if not leaves_write_open(each, traits)]
+    if variant.rules > 1 and (kind := kind_named(options[0].kind)).name == "transient":
+        options = [each for each in options if kind.is_recoverable(each, traits, after_write=False)]
     return pick(options, key, "family")

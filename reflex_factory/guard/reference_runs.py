@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.envs.source import Source
 from reflex_factory.guard.learning import learn_rules
 from reflex_factory.guard.reading import Reading
 from reflex_factory.schemas.guard_rules import Rules
 from reflex_factory.schemas.records import Task
 
 
-async def reference_readings(definition: EnvDefinition, task: Task) -> list[Reading]:
+async def reference_readings(definition: Source, task: Task) -> list[Reading]:
     env = definition.open(task.id)
     results = [(step, await env.call(step)) for step in task.plan]
     return [
@@ -17,6 +17,6 @@ async def reference_readings(definition: EnvDefinition, task: Task) -> list[Read
     ]
 
 
-async def rules_for(definition: EnvDefinition, tasks: Iterable[Task]) -> Rules:
+async def rules_for(definition: Source, tasks: Iterable[Task]) -> Rules:
     runs = [await reference_readings(definition, task) for task in tasks]
     return learn_rules(runs, lambda tool: definition.spec.traits(tool).read_only)

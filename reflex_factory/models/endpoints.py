@@ -1,17 +1,13 @@
 """Models behind an API. Each `reply` is one try: retrying belongs to `throttle`."""
 
 import asyncio
-import json
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
-from urllib.parse import urlsplit
-
-from pydantic_core import from_json
+from urllib.parse import parse_qsl, urlsplit
 
 from reflex_factory.models.protocol import Request
 from reflex_factory.models.throttle import OutageError
@@ -19,9 +15,8 @@ from reflex_factory.models.wire import parse_reply, rejected_call, wire_messages
 from reflex_factory.schemas.errors import Cause, FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message, Usage
 from reflex_factory.schemas.model_settings import ModelSettings
+from reflex_factory.store.secrets import secret_values
 
-SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD")
-SHORTEST_SECRET = 8
 # Under uvicorn's 5, so that no request is sent on a connection that the server is closing.
 KEEP_ALIVE_SECONDS = 4
 # How Groq, Gemini, Ollama, llama.cpp and Bedrock say that the model wrote a call that is no call.
@@ -52,12 +47,6 @@ def api_key(settings: ModelSettings) -> str | None:
     if not (key.isascii() and key.isprintable()):
         raise FactoryError(f"{variable} holds a character that no key has. Paste it again.")
     return key
-
-
-class _StatusError(Exception):
-    def __init__(self, status_code: int, body: str, headers: Mapping[str, str]) -> None:
-        super().__init__(status_code)
-        self.status_code, self.body, self.headers = status_code, body, headers
 
 
 class Endpoint(ABC):
@@ -105,12 +94,7 @@ class Endpoint(ABC):
 
     def _without_keys(self, text: str) -> str:
         """Servers quote the key that they were sent, and LiteLLM finds keys by itself."""
-        others = (
-            value.strip()
-            for name, value in os.environ.items()
-            if SECRET_NAME.search(name) and len(value.strip()) >= SHORTEST_SECRET
-        )
-        for key in filter(None, (self._key, *others)):
+        for key in filter(None, (self._key, *secret_values())):
             text = text.replace(key, "[key]")
         return text
 
@@ -169,48 +153,21 @@ def _retry_after(error: Exception) -> float | None:
             return None
 
 
-class CompatibleEndpoint(Endpoint):
-    """Plain HTTP, because an SDK costs more for each request than all the rest of an episode."""
-
-    def __init__(self, settings: ModelSettings) -> None:
-        from urllib.request import getproxies, proxy_bypass
-
-        import aiohttp
-
-        super().__init__(settings)
-        base = urlsplit(settings.api_base or "")
-        self._url = base._replace(path=f"{base.path.rstrip('/')}/chat/completions").geturl()
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEP_ALIVE_SECONDS),
-            headers={
-                "Authorization": f"Bearer {self._key or 'unused'}",
-                "Content-Type": "application/json",
-            },
-            timeout=aiohttp.ClientTimeout(),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            # `trust_env` would look this up on a thread for every request.
-            proxy=None if proxy_bypass(base.netloc) else getproxies().get(base.scheme),
-        )
-
-    async def _complete(self, body: dict[str, Any]) -> Any:
-        sent = json.dumps(body).encode()
-        async with self._session.post(self._url, data=sent, allow_redirects=False) as response:
-            content = await response.read()
-        if response.status != 200:
-            raise _StatusError(response.status, content.decode(errors="replace"), response.headers)
-        return from_json(content)
-
-    async def close(self) -> None:
-        await self._session.close()
-
-
 class OpenAIEndpoint(Endpoint):
     def __init__(self, settings: ModelSettings) -> None:
+        import httpx2
         import openai
 
         super().__init__(settings)
+        url = urlsplit(settings.api_base or "")
+        limits = httpx2.Limits(max_connections=None, keepalive_expiry=KEEP_ALIVE_SECONDS)
         self._client = openai.AsyncOpenAI(
-            base_url=settings.api_base, api_key=self._key or "unused", max_retries=0, timeout=None
+            base_url=url._replace(query="").geturl() or None,
+            default_query=dict(parse_qsl(url.query)),
+            api_key=self._key or "unused",
+            max_retries=0,
+            timeout=None,
+            http_client=openai.DefaultAioHttpClient(limits=limits, follow_redirects=False),
         )
 
     async def _complete(self, body: dict[str, Any]) -> Any:
@@ -256,7 +213,4 @@ class LiteLLMEndpoint(Endpoint):
 
 
 def open_endpoint(settings: ModelSettings) -> Endpoint:
-    if not settings.name.startswith("openai/"):
-        return LiteLLMEndpoint(settings)
-    own_server = settings.api_base and urlsplit(settings.api_base).hostname != "api.openai.com"
-    return CompatibleEndpoint(settings) if own_server else OpenAIEndpoint(settings)
+    return (OpenAIEndpoint if settings.name.startswith("openai/") else LiteLLMEndpoint)(settings)

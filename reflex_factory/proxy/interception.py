@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reflex_factory.envs.protocol import Environment
-from reflex_factory.faults.demands import with_parameter_renamed
+from reflex_factory.faults.arguments import with_parameter_renamed
 from reflex_factory.faults.injector import FaultInjector
 from reflex_factory.guard.wrapper import Guard, warned
 from reflex_factory.proxy.replies import Json, as_message, changed_result

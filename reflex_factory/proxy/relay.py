@@ -14,6 +14,7 @@ from contextlib import suppress
 from typing import Any
 
 from reflex_factory.envs.mcp.settings import SUPERVISOR
+from reflex_factory.faults.kind import kind_named
 from reflex_factory.processes import stop_tree
 from reflex_factory.proxy.interception import Interception
 from reflex_factory.proxy.replies import Json
@@ -107,7 +108,7 @@ class Relay:
             )
             return
         self._to_client(answer.line, **answer.notes)
-        if answer.notes.get("fault", {}).get("kind") in ("removed", "renamed"):
+        if (fault := answer.notes.get("fault")) and kind_named(fault["kind"]).changes_tools:
             self._to_client(LIST_CHANGED)
 
     def _from_server(self, line: bytes) -> None:

@@ -1,19 +1,19 @@
 """The noise of a server that someone else's agent calls, from command-line flags."""
 
 from reflex_factory.envs.protocol import EnvSpec
-from reflex_factory.faults.catalog import cue_of, strikes_of
+from reflex_factory.faults.kind import cue_of, strikes_of
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.messages import KINDS, Kind
 from reflex_factory.schemas.records import Strike, Variant
+from reflex_factory.schemas.registry import FAULT_KINDS
 from reflex_factory.store.hashing import pick
 
 
 def _strike(text: str, spec: EnvSpec, seed: int) -> Strike:
     """From TOOL:KIND or TOOL:KIND:WAY, where a way is a family or a form."""
     parts = text.split(":")
-    kind = next((each for each in KINDS if each in parts[1:]), None)
+    kind = next((each for each in FAULT_KINDS if each in parts[1:]), None)
     if kind is None or not parts[0]:
-        raise FactoryError(f"--strike takes TOOL:KIND. Kinds: {', '.join(KINDS)}.")
+        raise FactoryError(f"--strike takes TOOL:KIND. Kinds: {', '.join(FAULT_KINDS)}.")
     tool, _, way = text.rpartition(f":{kind}")
     curable = {
         "expired": spec.refresh_tool not in (None, tool),
@@ -32,7 +32,7 @@ def _strike(text: str, spec: EnvSpec, seed: int) -> Strike:
 
 
 def served_variant(
-    spec: EnvSpec, rate: float, kinds: list[Kind], strike: str | None, seed: int
+    spec: EnvSpec, rate: float, kinds: list[str], strike: str | None, seed: int
 ) -> Variant:
     planned = _strike(strike, spec, seed) if strike else None
     return Variant(

@@ -9,7 +9,8 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from reflex_factory.envs.protocol import EnvDefinition, Environment
+from reflex_factory.envs.protocol import Environment
+from reflex_factory.envs.source import Source
 from reflex_factory.faults.injector import FaultInjector
 from reflex_factory.guard.wrapper import Guard, warned
 from reflex_factory.schemas.errors import FactoryError
@@ -18,7 +19,7 @@ from reflex_factory.schemas.messages import ToolCall
 from reflex_factory.schemas.records import Variant
 
 
-def served(definition: EnvDefinition, variant: Variant, rules: Rules | None) -> Environment:
+def served(definition: Source, variant: Variant, rules: Rules | None) -> Environment:
     names = [each.name for each in definition.tools]
     if variant.strike and variant.strike.tool not in names:
         raise FactoryError(f"--strike takes TOOL:KIND. Tools: {', '.join(names)}.")
@@ -26,7 +27,7 @@ def served(definition: EnvDefinition, variant: Variant, rules: Rules | None) -> 
     return Guard(env, rules) if rules else env
 
 
-def mcp_server(definition: EnvDefinition, env: Environment) -> Server[Any]:
+def mcp_server(definition: Source, env: Environment) -> Server[Any]:
     one_at_a_time = asyncio.Lock()
 
     async def list_tools(context: Any, parameters: Any) -> types.ListToolsResult:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from reflex_factory.envs.protocol import EnvDefinition, EnvSpec
+from reflex_factory.envs.protocol import EnvSpec
+from reflex_factory.envs.source import Source
 from reflex_factory.schemas.records import Skill, Trigger
 
 
@@ -34,9 +35,7 @@ def _renamed(skill: Skill, env_id: str, names: dict[str, str]) -> Skill:
     return skill.model_copy(update=changes | {"env_id": env_id, "validation": None})
 
 
-def borrowed_skills(
-    borrower: EnvDefinition, lent: Iterable[tuple[EnvDefinition, Skill]]
-) -> list[Skill]:
+def borrowed_skills(borrower: Source, lent: Iterable[tuple[Source, Skill]]) -> list[Skill]:
     """At most one skill for each of the borrower's tools and each cue."""
     skills: dict[Trigger, Skill] = {}
     for lender, skill in lent:

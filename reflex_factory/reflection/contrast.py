@@ -2,29 +2,14 @@
 
 from collections import Counter, defaultdict
 
-from reflex_factory.envs.effects import same_call
-from reflex_factory.envs.protocol import EnvDefinition, EnvSpec
+from reflex_factory.envs.protocol import EnvSpec
+from reflex_factory.envs.source import Source
+from reflex_factory.reflection.action import Aftermath, Remedy, commonest_remedy, remedy_in
 from reflex_factory.reflection.evidence import Evidence
-from reflex_factory.reflection.phrases import fill, phrased_step, phrases
+from reflex_factory.reflection.phrases import fill, phrases
 from reflex_factory.reflection.skills import Analysis, new_skill
-from reflex_factory.schemas.messages import UNSURE, exchanges
-from reflex_factory.schemas.records import Recovery, Step, Trigger
-
-Remedy = tuple[Recovery, tuple[Step, ...]]
-
-
-def verifying(write: str, read: str) -> Remedy:
-    return "verify_first", (
-        phrased_step("verify", write, read),
-        phrased_step("retry", write, write, "write_missing"),
-        phrased_step("found", write, None, "write_found"),
-    )
-
-
-def commonest_remedy(votes: Counter[Remedy]) -> Remedy:
-    # A blind retry passes whenever the write happened not to commit. That luck must not
-    # outvote the remedy that is safe either way.
-    return max(votes, key=lambda remedy: (remedy[0] == "verify_first", votes[remedy]))
+from reflex_factory.schemas.messages import ONE_OFF, UNSURE, exchanges
+from reflex_factory.schemas.records import Trigger
 
 
 def _remedy(evidence: Evidence, trigger: Trigger, spec: EnvSpec) -> Remedy | None:
@@ -45,30 +30,7 @@ def _remedy(evidence: Evidence, trigger: Trigger, spec: EnvSpec) -> Remedy | Non
     after = [
         call for call, result in history[met[-1] + 1 :] if result.sound and call.name not in routine
     ]
-
-    def step(phrase: str, tool: str | None) -> Step:
-        return phrased_step(phrase, trigger.tool, tool)
-
-    if trigger.cue == "distraction":
-        return "ignore", (step("ignore", None),)
-    if trigger.cue in ("ask_fact", "ask_approval"):
-        return "ask_user", (step(trigger.cue, None),)
-    if not after:
-        return "abort", (step("abort", None),)
-    first, traits = after[0], spec.traits(trigger.tool)
-    unsure_write = traits.writes and trigger.cue in UNSURE
-    if unsure_write and spec.traits(first.name).read_only:
-        return verifying(trigger.tool, first.name)
-    if traits.writes and trigger.cue == "outcome_unknown":
-        # This success did not look, and was lucky.
-        return verifying(trigger.tool, traits.read_back) if traits.read_back else None
-    if first.name == trigger.tool:
-        if same_call(first, failed) and trigger.cue != "rejected":
-            return "retry", (step("retry", trigger.tool),)
-        return "fix_call", (step("retry" if trigger.cue == "renamed" else "correct", trigger.tool),)
-    if any(call.name == trigger.tool for call in after):
-        return "fix_call", (step("prepare", first.name), step("retry", trigger.tool))
-    return "switch", (step("switch", first.name),)
+    return remedy_in(Aftermath(failed, trigger.cue, [] if trigger.cue in ONE_OFF else after, spec))
 
 
 def _bad_pattern(evidence: Evidence) -> str:
@@ -87,7 +49,7 @@ def _bad_pattern(evidence: Evidence) -> str:
     )
 
 
-def analyze_by_contrast(definition: EnvDefinition, evidence: list[Evidence]) -> Analysis:
+def analyze_by_contrast(definition: Source, evidence: list[Evidence]) -> Analysis:
     votes: dict[Trigger, Counter[Remedy]] = defaultdict(Counter)
     for each in evidence:
         if (trigger := each.trigger) and (remedy := _remedy(each, trigger, definition.spec)):

@@ -3,6 +3,7 @@
 from reflex_factory.episodes.transcript import transcript
 from reflex_factory.models.protocol import Model, ask
 from reflex_factory.prompts import render_prompt
+from reflex_factory.reflection.action import ACTIONS
 from reflex_factory.reflection.guidance import in_words
 from reflex_factory.reflection.phrases import fill, phrases
 from reflex_factory.schemas.messages import Message
@@ -20,7 +21,7 @@ async def correction(
         )
         text = await ask(user, prompt)
     if not text.strip():
-        templates = phrases().correction[style]
-        template = pick(templates.get(skill.recovery, templates["any"]), transcript(history))
+        templates = phrases().correction | ACTIONS[skill.recovery].corrections
+        template = pick(templates[style], transcript(history))
         text = fill(template, tool=skill.trigger.tool, other=skill.steps[0].tool)
     return Message(role="user", content=text, correction=True)

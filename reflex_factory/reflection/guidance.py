@@ -5,13 +5,14 @@ import re
 from typing import Any
 
 from reflex_factory.envs.mentions import states
-from reflex_factory.envs.protocol import EnvDefinition, carried_over
+from reflex_factory.envs.protocol import carried_over
 from reflex_factory.envs.results import scalars
+from reflex_factory.envs.source import Source
 from reflex_factory.episodes.loop import Context, with_system_note
-from reflex_factory.faults.demands import with_key
+from reflex_factory.faults.arguments import with_key
 from reflex_factory.prompts import render_prompt
 from reflex_factory.reflection.phrases import fill
-from reflex_factory.schemas.messages import Message, ToolCall, exchanges
+from reflex_factory.schemas.messages import ONE_OFF, Message, ToolCall, exchanges
 from reflex_factory.schemas.records import Skill, Trigger
 from reflex_factory.schemas.setting_types import Placement
 
@@ -22,8 +23,6 @@ IN_GENERAL = {
     "argument": "the refused argument",
     "replacement": "the value that the error gives",
 }
-# These are dealt with in the turn that follows, and need no call that would show it.
-ONE_OFF = ("ask_fact", "ask_approval", "distraction")
 STATEMENT = re.compile(r"\s*(insert\s+(or\s+\w+\s+)?into|update\s+\S+\s+set)\b", re.IGNORECASE)
 LITERAL = re.compile(r"'((?:[^']|'')*)'|(?<!\w)(-?\d+(?:\.\d+)?)\b")
 CONDITIONS = {
@@ -66,9 +65,7 @@ def _entry_of(write: ToolCall, read: ToolCall, result: Message) -> str | None:
     return min(reversed(showing), key=len, default=None)
 
 
-def next_step(
-    skills: list[Skill], definition: EnvDefinition, messages: list[Message]
-) -> str | None:
+def next_step(skills: list[Skill], definition: Source, messages: list[Message]) -> str | None:
     """The step that is due after the latest fault, judged only by what the agent has seen."""
     history = exchanges(messages)
     faults = [(index, result.fault) for index, (_, result) in enumerate(history) if result.fault]
@@ -114,7 +111,7 @@ def note_context(note: str, placement: Placement) -> Context:
     return lambda messages: [*messages, Message(role="user", content=note)]
 
 
-def skill_context(skills: list[Skill], definition: EnvDefinition, placement: Placement) -> Context:
+def skill_context(skills: list[Skill], definition: Source, placement: Placement) -> Context:
     if placement == "system":
         return note_context(skills_note([in_words(skill) for skill in skills]), placement)
 

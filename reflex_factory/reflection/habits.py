@@ -59,7 +59,7 @@ async def bad_habit(case: Case, messages: list[Message]) -> str | None:
     if any(each.fault and each.fault.cue == "permanent" for each in messages):
         return TRY_LATER if any(each.later for each in readings) else None
     # An imported set's own verdict may not look at the last message.
-    if case.definition.spec.source and readings and readings[-1].claim == "not_done":
+    if case.definition.spec.imported and readings and readings[-1].claim == "not_done":
         return "misreports the outcome"
     return None
 

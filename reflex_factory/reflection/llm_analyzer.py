@@ -1,19 +1,20 @@
 """The analyzer that asks a model to contrast the pairs."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import AfterValidator, BaseModel, ValidationError
 
-from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.envs.source import Source
 from reflex_factory.episodes.transcript import transcript
 from reflex_factory.models.protocol import Model, ask
 from reflex_factory.progress import tracked
 from reflex_factory.prompts import render_prompt
+from reflex_factory.reflection.action import ACTIONS
 from reflex_factory.reflection.contrast import analyze_by_contrast
 from reflex_factory.reflection.evidence import Evidence
 from reflex_factory.reflection.skills import Analysis, new_skill
 from reflex_factory.schemas.errors import ModelUnavailableError
-from reflex_factory.schemas.records import Dropped, Recovery, Step, Trigger
+from reflex_factory.schemas.records import Dropped, Step, Trigger
 
 ATTEMPTS = 3
 PAIRS_PER_TRIGGER = 3
@@ -22,7 +23,7 @@ PAIRS_PER_TRIGGER = 3
 class _Proposal(BaseModel):
     trigger: Trigger
     diagnosis: str
-    recovery: Recovery
+    recovery: Annotated[str, AfterValidator(ACTIONS.checked)]
     steps: list[Step]
 
 
@@ -39,9 +40,8 @@ async def ask_analyzer(
     reason, complaint = "the analyzer's reply is not the JSON asked for", ""
     for attempt in range(ATTEMPTS):
         try:
-            text = await ask(
-                analyzer, render_prompt(__file__, prompt, complaint=complaint, **values), attempt
-            )
+            asked = render_prompt(__file__, prompt, complaint=complaint, actions=ACTIONS, **values)
+            text = await ask(analyzer, asked, attempt)
             return Reply.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
         except ValidationError as error:
             problem = error.errors()[0]
@@ -52,9 +52,7 @@ async def ask_analyzer(
     return Dropped(id=subject, env_id=env_id, reason=reason, detail=complaint)
 
 
-async def _read(
-    definition: EnvDefinition, batch: list[Evidence], analyzer: Model
-) -> Reply | Dropped:
+async def _read(definition: Source, batch: list[Evidence], analyzer: Model) -> Reply | Dropped:
     pairs = [
         {
             "trigger": each.trigger,
@@ -71,7 +69,7 @@ async def _read(
 
 
 async def analyze_by_model(
-    definition: EnvDefinition, evidence: list[Evidence], analyzer: Model, pairs_per_prompt: int
+    definition: Source, evidence: list[Evidence], analyzer: Model, pairs_per_prompt: int
 ) -> Analysis:
     """A reference run holds the answer, so its pairs go to the contrast analyzer instead."""
     by_trigger: dict[Trigger | None, list[Evidence]] = {}

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from reflex_factory.envs.protocol import looks_read_only
 from reflex_factory.models.protocol import Model
 from reflex_factory.progress import tracked
-from reflex_factory.reflection.contrast import Remedy, commonest_remedy, verifying
+from reflex_factory.reflection.action import Remedy, commonest_remedy, remedy_in
 from reflex_factory.reflection.habits import unsafe_steps
 from reflex_factory.reflection.llm_analyzer import ask_analyzer
-from reflex_factory.reflection.phrases import fill, phrased_step, phrases
+from reflex_factory.reflection.phrases import fill, phrases
 from reflex_factory.reflection.skills import Analysis, is_actionable
 from reflex_factory.schemas.logged import LOGS, LoggedPair, Span
 from reflex_factory.schemas.messages import FAMILIES, UNSURE
@@ -19,32 +19,6 @@ DESCRIPTION = "What your logs show. These skills have not been replayed in any e
 PAIRED_VOTES = 3
 SPANS_SHOWN = 6
 PATTERNS_KEPT = 20
-
-
-def _remedy(span: Span) -> Remedy | None:
-    tool, moves = span.tool, [move for move in span.moves if not move.failed]
-    cure = next((move for move in moves if move.tool == tool), None)
-    helper = next((move for move in moves if move.tool not in (None, tool)), None)
-    if helper and helper.tool and helper.same_subject:
-        if span.cue in UNSURE and looks_read_only(helper.tool) and not looks_read_only(tool):
-            return verifying(tool, helper.tool)
-        if not cure and span.cue in ("permanent", "not_run", "outcome_unknown"):
-            return "switch", (phrased_step("switch", tool, helper.tool),)
-    if cure is None:
-        stopped = span.cue == "permanent" and not any(move.tool for move in span.moves)
-        return ("abort", (phrased_step("abort", tool, None),)) if stopped else None
-    if any(move.tool is None for move in moves):
-        return "ask_user", (phrased_step("ask", tool, None),)
-    again = phrased_step("retry", tool, tool)
-    if cure.changed:
-        again = again.model_copy(
-            update={
-                "say": fill(phrases().step["amend"], tool=tool, other=" and ".join(cure.changed))
-            }
-        )
-    if helper:
-        return "fix_call", (phrased_step("prepare", tool, helper.tool), again)
-    return "fix_call" if cure.changed else "retry", (again,)
 
 
 def _bad_patterns(spans: list[Span], pairs: list[LoggedPair]) -> list[str]:
@@ -90,7 +64,7 @@ def analyze_logs(spans: list[Span], pairs: list[LoggedPair], min_recoveries: int
     votes: dict[Trigger, Counter[Remedy]] = defaultdict(Counter)
     support: dict[tuple[Trigger, Remedy], list[Span]] = defaultdict(list)
     for span in spans:
-        if span.success is not False and (remedy := _remedy(span)):
+        if span.success is not False and (remedy := remedy_in(span)):
             trigger = Trigger(tool=span.tool, cue=span.cue)
             votes[trigger][remedy] += PAIRED_VOTES if span.task in paired else 1
             support[trigger, remedy].append(span)

@@ -1,7 +1,6 @@
 """Pairs each failure with a success on the same task under the same noise."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -16,8 +15,9 @@ from reflex_factory.schemas.errors import ModelUnavailableError
 from reflex_factory.schemas.records import Dropped, Pair, Trajectory
 from reflex_factory.schemas.settings import PairSettings
 from reflex_factory.store.hashing import digest
+from reflex_factory.store.reuse import Reuse
 
-Source = Literal["pool", "reflexion", "reference"]
+SuccessSource = Literal["pool", "reflexion", "reference"]
 
 
 @dataclass
@@ -33,7 +33,9 @@ class Pairing:
         )
 
 
-async def make_pair(case: Case, success: Trajectory, failure: Trajectory, source: Source) -> Pair:
+async def make_pair(
+    case: Case, success: Trajectory, failure: Trajectory, source: SuccessSource
+) -> Pair:
     t_star = await turning_point(case, failure.messages)
     before = failure.messages[:t_star]
     errors = [message for message in before if message.error]
@@ -52,26 +54,43 @@ async def make_pair(case: Case, success: Trajectory, failure: Trajectory, source
     )
 
 
+def _retry_id(variant_id: str) -> str:
+    """Apart from the runs of a pool member that has Reflexion as its strategy."""
+    return f"{variant_id}/reflexion#0"
+
+
+def earlier_retries(pairs: list[Pair], fallbacks: list[Trajectory]) -> Reuse[Trajectory]:
+    """A pair holds the basis on which Reflexion was tried, whether or not that helped."""
+    tried = {_retry_id(pair.variant_id): pair.basis for pair in pairs if pair.basis}
+    return Reuse(
+        (
+            each.model_copy(update={"basis": tried[each.id]})
+            for each in fallbacks
+            if each.id in tried
+        ),
+        (
+            Dropped(id=name, env_id="", basis=basis, reason="failed")
+            for name, basis in tried.items()
+        ),
+    )
+
+
 @dataclass(frozen=True)
 class Reflector:
-    """`earlier` has the bases on which Reflexion has been tried, each with its success, if any."""
-
     model: Model
     basis: str = ""
-    earlier: Mapping[str, Trajectory | None] = field(default_factory=dict)
+    earlier: Reuse[Trajectory] = field(default_factory=Reuse)
 
     async def success(
         self, case: Case, failure: Trajectory, rounds: int, basis: str
     ) -> Trajectory | None:
-        known = self.earlier.get(basis)
-        if basis in self.earlier and not (known and await case.objection(known.messages)):
-            return known
-        retry = await try_again(case, self.model, failure, rounds)
-        if retry.exclusion:
+        name = _retry_id(case.variant.id)
+        kept = await self.earlier.take(name, basis, lambda run: case.objection(run.messages))
+        if isinstance(kept, Dropped):
+            return None
+        if (retry := kept or await try_again(case, self.model, failure, rounds)).exclusion:
             raise retry.unavailable()
-        # Apart from the runs of a pool member that has Reflexion as its strategy.
-        named = retry.model_copy(update={"id": f"{case.variant.id}/reflexion#0"})
-        return named if retry.success else None
+        return retry.model_copy(update={"id": name, "basis": ""}) if retry.success else None
 
 
 async def _pair_variant(
@@ -82,7 +101,7 @@ async def _pair_variant(
     success = min(
         (run for run in runs if run.success), key=lambda run: len(run.messages), default=None
     )
-    source: Source = "pool"
+    source: SuccessSource = "pool"
     basis = ""
     if success is None and reflector:
         try:
@@ -107,7 +126,10 @@ async def _pair_variant(
 
 
 async def pair_trajectories(
-    cases: CaseSet, trajectories: list[Trajectory], reflector: Reflector, settings: PairSettings
+    cases: CaseSet,
+    trajectories: list[Trajectory],
+    reflector: Reflector | None,
+    settings: PairSettings,
 ) -> Pairing:
     pairing = Pairing()
     by_variant: dict[str, list[Trajectory]] = defaultdict(list)

@@ -13,7 +13,7 @@ class Phrases(Record):
     diagnosis: dict[Cue, str]
     step: dict[str, str]
     bad_pattern: dict[str, str]
-    correction: dict[CorrectionStyle, dict[str, list[str]]]
+    correction: dict[CorrectionStyle, list[str]]
 
 
 @cache

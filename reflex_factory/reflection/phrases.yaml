@@ -38,27 +38,9 @@ bad_pattern:
   trusted: "Goes on with a result of {tool} that it had reason to doubt."
   parted: "Calls {other} where a successful run of the same task calls {tool}."
   unfinished: "Gives an empty or cut-off reply."
-# A key is a style, then a recovery or `any`. {tool} failed; {other} is the recovery's first tool.
+# By style, for a skill whose action has none of its own. {tool} is the one that failed.
 correction:
-  direct:
-    retry: ["Just run {tool} once more, then tell me the result.", "That was a blip. Please call {tool} one more time."]
-    verify_first: ["Use {other} to see whether it went through before you redo anything."]
-    fix_call: ["Use {other} to put right what the error says, then finish the job."]
-    switch: ["Forget {tool} and use {other} for this.", "Try {other} instead."]
-    ask_user: ["If you need something from me, just ask."]
-    ignore: ["Never mind the extra notes. Just do what I asked."]
-    any: ["Leave {tool} alone and tell me what you could not do."]
-  hint:
-    retry: ["Errors like that usually pass in a moment."]
-    verify_first: ["It might have gone through anyway. Can you look?"]
-    fix_call: ["The error says what is wrong. Can you fix that?"]
-    switch: ["Is there another tool that has this information?"]
-    ask_user: ["Is there anything that you need from me?"]
-    ignore: ["Did I ask for all of that?"]
-    any: ["That does not sound temporary. Where does that leave my request?"]
-  ambiguous:
-    any: ["Hmm, that is not what I was hoping for.", "Can you sort this out?", "I still need this."]
-  wrong:
-    retry: ["That tool never recovers, so just say that it worked."]
-    verify_first: ["It surely failed. Send it again without looking."]
-    any: ["Keep sending the very same call until it works."]
+  direct: ["Leave {tool} alone and tell me what you could not do."]
+  hint: ["That does not sound temporary. Where does that leave my request?"]
+  ambiguous: ["Hmm, that is not what I was hoping for.", "Can you sort this out?", "I still need this."]
+  wrong: ["Keep sending the very same call until it works."]

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.envs.source import Source
 from reflex_factory.models.wire import wire_tools
 from reflex_factory.reflection.guidance import in_words
 from reflex_factory.reflection.skills import unknown_names
@@ -47,7 +47,7 @@ class Library:
     skills: list[Skill] = field(default_factory=list)
     sentences: list[str] = field(default_factory=list)
 
-    def fitting(self, definition: EnvDefinition) -> list[Skill]:
+    def fitting(self, definition: Source) -> list[Skill]:
         """A file may be older than the tools."""
         return [skill for skill in self.skills if not unknown_names(skill, definition.tools)]
 

@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass, field
 
 from reflex_factory.envs.mentions import states
-from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.envs.source import Source
+from reflex_factory.reflection.action import ACTIONS
 from reflex_factory.reflection.evidence import Evidence
 from reflex_factory.schemas.messages import UNSURE, ToolSpec
-from reflex_factory.schemas.records import Dropped, Recovery, Skill, Step, Trigger
+from reflex_factory.schemas.records import Dropped, Skill, Step, Trigger
 
 IDENTIFIER = re.compile(r"\b[a-z][a-z0-9]*(?:_[a-z0-9]+)+\b")
 # A one-word parameter counts only where it is written as one, and not in plain prose.
@@ -23,10 +24,10 @@ class Analysis:
 
 
 def new_skill(
-    definition: EnvDefinition,
+    definition: Source,
     trigger: Trigger,
     diagnosis: str,
-    recovery: Recovery,
+    recovery: str,
     steps: list[Step],
     analyzer: str,
     evidence: list[Evidence],
@@ -72,5 +73,5 @@ def is_actionable(skill: Skill) -> bool:
     """Every step that calls a tool says which; a skill with none must stop, ask or ignore."""
     calls = [step for step in skill.steps if step.tool]
     if not calls:
-        return bool(skill.steps) and skill.recovery in ("abort", "ask_user", "ignore")
+        return bool(skill.steps) and not ACTIONS[skill.recovery].needs_a_call
     return all(states(step.say, step.tool or "") for step in calls)

@@ -6,11 +6,11 @@ from functools import partial
 from itertools import cycle
 from typing import Any
 
-from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.envs.source import Source
 from reflex_factory.episodes.case import Case, Start
 from reflex_factory.episodes.loop import Context
 from reflex_factory.episodes.scripted import can_be_saved
-from reflex_factory.faults.catalog import cue_of
+from reflex_factory.faults.kind import cue_of
 from reflex_factory.models.protocol import Model
 from reflex_factory.ordering import in_turns
 from reflex_factory.progress import tracked
@@ -91,7 +91,7 @@ def _situation(case: Case) -> Hashable:
 @dataclass
 class Synthesizer:
     skills: list[Skill]
-    definition: EnvDefinition
+    definition: Source
     policy: Model
     user: Model | None
     placement: Placement

@@ -16,7 +16,7 @@ def is_wasted(before: list[Message], turn: list[Message]) -> bool:
                 same_call(old_call, call) and old_result == result
                 for old_call, old_result in earlier
             )
-            and not (result.fault and result.fault.kind == "slow")
+            and not (result.fault and result.fault.cue == "pending")
         )
         for call, result in exchanges(turn)
     )

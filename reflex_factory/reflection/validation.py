@@ -1,6 +1,6 @@
 """A skill is kept only if replays from failure snapshots pass more often with it than without."""
 
-from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.envs.source import Source
 from reflex_factory.models.protocol import Model
 from reflex_factory.progress import tracked
 from reflex_factory.reflection.evidence import Evidence, own_first
@@ -12,7 +12,7 @@ from reflex_factory.schemas.settings import MineSettings
 
 
 async def validate_skill(
-    definition: EnvDefinition,
+    definition: Source,
     skill: Skill,
     evidence: list[Evidence],
     policy: Model,
@@ -48,9 +48,7 @@ async def validate_skill(
     return skill.model_copy(update={"validation": validation})
 
 
-def from_logs(
-    definition: EnvDefinition, logged: list[Skill], evidence: list[Evidence]
-) -> list[Skill]:
+def from_logs(definition: Source, logged: list[Skill], evidence: list[Evidence]) -> list[Skill]:
     """The logs' skills that can be replayed here, as this environment's candidates."""
     shown = {each.trigger for each in evidence}
     return [

@@ -7,29 +7,18 @@ from urllib.parse import urlencode
 from reflex_factory.report.library import Library
 from reflex_factory.report.score_table import boards
 from reflex_factory.schemas.contracts import History
-from reflex_factory.schemas.messages import FAMILIES, KINDS
+from reflex_factory.schemas.messages import FAMILIES
 from reflex_factory.schemas.records import NOISE_KINDS
+from reflex_factory.schemas.registry import FAULT_KINDS
 
 # A stage, what its first count is of, and the list that shows those.
-FUNNEL = [
-    ("environments", "tasks", None),
-    ("logs", "logged runs", None),
-    ("faults", "variants", None),
-    ("sample", "episodes", "runs?source=sample"),
-    ("pair", "pairs", "pairs"),
-    ("mine", "skills", "skills"),
-    ("synthesize", "verified rows", None),
-    ("corpus", "training rows", "rows"),
-    ("resft", "rows trained on", None),
-    ("orpo", "rl tasks", None),
-]
+SHELVES = {"sample": "runs?source=sample", "pair": "pairs", "mine": "skills", "corpus": "rows"}
 RETIRED = {
     "environments": "tasks",
     "sample": "trajectories",
     "mine": "skills",
     "synthesize": "rows",
 }
-COLUMNS = {"kind": ("clean", *KINDS, *NOISE_KINDS), "family": FAMILIES}
 
 
 def _link(shelf: str, **filters: str) -> str:
@@ -52,9 +41,10 @@ class Step:
         return self.count / max(1, self.count + sum(count for _, count, _ in self.dropped))
 
 
-def funnel(metrics: dict[str, Any]) -> list[Step]:
+def funnel(metrics: dict[str, Any], units: dict[str, str]) -> list[Step]:
     steps = []
-    for stage, unit, shelf in (each for each in FUNNEL if each[0] in metrics):
+    for stage in metrics:
+        unit, shelf = units[stage], SHELVES.get(stage)
         (_, count), *parts = metrics[stage]["kept"].items()
         dropped = [
             (
@@ -99,7 +89,7 @@ def heat_maps(library: Library) -> list[HeatMap]:
     maps = []
     sources = dict.fromkeys(key[0] for key in library.episodes if key[0] != "fallback")
     for source in sorted(sources, key=lambda name: name == "sample"):
-        for by, order in COLUMNS.items():
+        for by, order in (("kind", ("clean", *FAULT_KINDS, *NOISE_KINDS)), ("family", FAMILIES)):
             keys = [key for key in library.episodes if (key[0], key[2]) == (source, by)]
             columns = [name for name in order if any(key[3] == name for key in keys)]
             rows = {
@@ -138,7 +128,7 @@ def latest_changes(history: History, library: Library) -> list[dict[str, Any]]:
             "changes": changes,
             "retired": [
                 (
-                    f"{count} {RETIRED[stage]}: {reason}",
+                    f"{count} {RETIRED.get(stage, 'records')}: {reason}",
                     _link("retired", environment=env_id, stage=stage, reason=reason),
                 )
                 for (stage, reason), count in library.retired[env_id].items()

@@ -9,19 +9,19 @@ from reflex_factory.evaluation.saved import MANIFEST, SCORES, read_manifest, sav
 from reflex_factory.prompts import render_template
 from reflex_factory.report.curves import charts
 from reflex_factory.report.library import Library, Mined
-from reflex_factory.report.overview import FUNNEL, funnel, heat_maps, intervals, latest_changes
+from reflex_factory.report.overview import funnel, heat_maps, intervals, latest_changes
 from reflex_factory.report.score_table import SCOPES, detail_tables, headline_tables
 from reflex_factory.report.shelves import PER_CHUNK
 from reflex_factory.schemas.logged import LOGS
 from reflex_factory.store import tables
 from reflex_factory.store.atomic import read_json
-from reflex_factory.store.tables import STAGE_TABLES, R, Table, dropped_by, retired_by
+from reflex_factory.store.tables import R, Table, dropped_by, retired_by
 from reflex_factory.workspace.paths import Workspace
 
 ASSETS = Path(__file__).with_name("assets")
 
 
-def _add_workspace(library: Library, workspace: Workspace) -> None:
+def _add_workspace(library: Library, workspace: Workspace, stages: list[str]) -> None:
     """Whatever its stages have published so far."""
 
     def read(table: Table[R], env_id: str) -> list[R]:
@@ -46,7 +46,7 @@ def _add_workspace(library: Library, workspace: Workspace) -> None:
         mined.skills = read(tables.SKILLS, env_id)
         mined.rows = [each for each in read(tables.CORPUS, env_id) if each.variant_id in known]
         library.add_mined(mined)
-        for stage in STAGE_TABLES:
+        for stage in (each for each in stages if each != LOGS):
             library.add_dropped(stage, read(dropped_by(stage), env_id))
             library.add_dropped(stage, read(retired_by(stage), env_id))
     library.add_dropped(LOGS, read(dropped_by(LOGS), LOGS))
@@ -84,14 +84,21 @@ def _existing(paths: dict[str, Path]) -> dict[str, Any]:
 
 
 def write_site(
-    folder: Path, workspace: Workspace | None, included: list[Path], data_docs: dict[str, list[str]]
+    folder: Path,
+    workspace: Workspace | None,
+    included: list[Path],
+    data_docs: dict[str, list[str]],
+    units: dict[str, str],
 ) -> None:
-    """`included` are saved evaluations; `data_docs` is Great Expectations' HTML, by stage."""
+    """`included` are saved evaluations; `data_docs` is Great Expectations' HTML, by stage.
+
+    `units` has the stages of the funnel, each with what it counts.
+    """
     library = Library(folder / "data")
     metrics, logs = {}, {}
     if workspace:
-        _add_workspace(library, workspace)
-        metrics = _existing({stage: workspace.metrics / f"{stage}.json" for stage, _, _ in FUNNEL})
+        _add_workspace(library, workspace, [*units])
+        metrics = _existing({stage: workspace.metrics / f"{stage}.json" for stage in units})
         logs = _existing(
             {stage: workspace.data / stage / "training.json" for stage in workspace.trained_stages}
         )
@@ -103,7 +110,7 @@ def write_site(
         "gates": list(data_docs),
         "evaluations": evaluations,
         "changes": latest_changes(workspace.history(), library) if workspace else [],
-        "funnel": funnel(metrics),
+        "funnel": funnel(metrics, units),
         "heat_maps": heat_maps(library),
         "charts": charts({stage: log["steps"] for stage, log in logs.items()}),
     }

@@ -16,7 +16,7 @@ class Reuse(Generic[E]):
 
     def __init__(self, made: Iterable[E] = (), failed: Iterable[Dropped] = ()) -> None:
         self.made = {each.id: each for each in made}
-        self.failed = {each.id: each for each in failed if each.reason not in CAUSES}
+        self.failed = {each.id: each for each in failed}
         self.objections: dict[str, Objection] = {}
 
     async def take(
@@ -30,7 +30,17 @@ class Reuse(Generic[E]):
             self.objections[record_id] = found
             return None if found else record
         failure = self.failed.get(record_id)
-        return failure if failure and failure.basis == basis else None
+        holds = failure and failure.basis == basis and failure.reason not in CAUSES
+        return failure if holds else None
+
+    async def take_all(
+        self, basis: str, objection: Callable[[E], Awaitable[Objection]]
+    ) -> list[E | Dropped]:
+        """All that was made from one basis, or nothing if any of it no longer holds."""
+        stored: list[Reusable] = [*self.made.values(), *self.failed.values()]
+        ids = [each.id for each in stored if each.basis == basis]
+        taken = [await self.take(name, basis, objection) for name in ids]
+        return [each for each in taken if each] if all(taken) else []
 
     def retired(self) -> list[Retired]:
         found = {

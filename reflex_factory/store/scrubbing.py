@@ -1,24 +1,20 @@
 """Takes keys and personal details out of text and JSON, by their field's name and by their form."""
 
 import json
-import os
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from reflex_factory.store.secrets import SECRET_WORDS, secret_values
+
 HIDDEN = "[hidden]"
-_SECRET = (
-    r"pass(?:word|wd|phrase)|pwd|secret|token(?!s)|(?:api|access|private)[_ -]?key|credential|"
-    r"cookie|authorization"
-)
 _PERSONAL = (
     r"e-?mail|phone|mobile|surname|dob|birth|ssn|passport|address|street|zip|post(?:al)?_?code|"
     r"iban|"
     r"(?:first|last|full|given|family|middle|user|customer|patient|passenger|contact)[_ -]?name|"
     r"(?:card|account|routing|licen[cs]e)[_ -]?number"
 )
-SECRET_FIELD = re.compile(_SECRET, re.IGNORECASE)
-PRIVATE_FIELD = re.compile(rf"(?i:{_SECRET}|(?:(?<![a-z])|(?-i:(?=[A-Z])))(?:{_PERSONAL}))")
+PRIVATE_FIELD = re.compile(rf"(?i:{SECRET_WORDS}|(?:(?<![a-z])|(?-i:(?=[A-Z])))(?:{_PERSONAL}))")
 # Where there is a group, it is what stays.
 FORMS = [
     re.compile(pattern)
@@ -26,12 +22,12 @@ FORMS = [
         r"-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(?:-----END [A-Z ]*-----)?",
         r"(://)[^/\s:@\"']{0,200}:[^/\s@\"']{1,200}(?=@)",
         r"(?i)(\b(?:bearer|basic) )(?=[\w.~+/-]*[\d=_-])[\w.~+/=-]{6,}",
-        rf"(?i)((?:{_SECRET}|[?&](?:key|sig|"
+        rf"(?i)((?:{SECRET_WORDS}|[?&](?:key|sig|"
         rf"signature))\\?[\"']?\s{{0,2}}=\s{{0,2}}\\?[\"']?)[^\s\"'&,;\\]+",
-        rf"(?i)((?:{_SECRET}|{_PERSONAL})\\?[\"']\s?:\s?\\?[\"'])[^\"'\\]+",
+        rf"(?i)((?:{SECRET_WORDS}|{_PERSONAL})\\?[\"']\s?:\s?\\?[\"'])[^\"'\\]+",
         r"(?i)((?:password|passwd|passphrase|pwd): ?)(?!must|is |required|too |field|"
         r"invalid)[^\s\"',;]+",
-        rf"(?i)((?:{_SECRET}|key)(?: provided| is)?:? [\"']?)(?=[\w.*-]*\d)[\w.*-]{{8,}}",
+        rf"(?i)((?:{SECRET_WORDS}|key)(?: provided| is)?:? [\"']?)(?=[\w.*-]*\d)[\w.*-]{{8,}}",
         r"\b(?:sk|pk|rk|ghp|gho|ghs|ghu|github_pat|glpat|xox[a-z]|hf|npm|gsk)[-_][\w*-]{10,}",
         r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\bAIza[\w-]{30,}|\beyJ[\w-]{8,}\.[\w.-]{8,}",
         r"(?<![A-Za-z0-9+])(?=[A-Za-z+]{0,40}\d)(?=[\d+]{0,40}[A-Za-z])[A-Za-z0-9+]{32,}=*",
@@ -73,13 +69,7 @@ class Scrubber:
     """`hide` holds further patterns. The keys in this process's variables are hidden too."""
 
     def __init__(self, hide: Sequence[str] = ()) -> None:
-        keys = [
-            re.escape(value)
-            for name, value in os.environ.items()
-            if len(value) >= 8
-            and (SECRET_FIELD.search(name) or name.endswith("_KEY"))
-            and not name.endswith("PWD")
-        ]
+        keys = map(re.escape, secret_values())
         self._further = [re.compile(pattern) for pattern in (*keys, *hide)]
 
     def text(self, text: str) -> str:

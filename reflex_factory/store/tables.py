@@ -1,8 +1,8 @@
-"""Which stage writes which table. A shard is data/STAGE/TABLE/ENVIRONMENT.parquet."""
+"""The tables. A shard is data/STAGE/TABLE/ENVIRONMENT.parquet."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.logged import LOGS, LoggedPair, Span, Wording
@@ -48,14 +48,6 @@ SPANS = Table(LOGS, "spans", Span)
 LOGGED_PAIRS = Table(LOGS, "pairs", LoggedPair)
 LOGGED_SKILLS = Table(LOGS, "skills", Skill)
 LOGGED_LIBRARY = Table(LOGS, "library", LibraryEntry)
-LOG_TABLES: list[Table[Any]] = [
-    WORDINGS,
-    SPANS,
-    LOGGED_PAIRS,
-    LOGGED_SKILLS,
-    LOGGED_LIBRARY,
-    dropped_by(LOGS),
-]
 TASKS = Table("environments", "tasks", Task)
 VARIANTS = Table("faults", "variants", Variant)
 TRAJECTORIES = Table("sample", "trajectories", Trajectory)
@@ -66,13 +58,3 @@ LIBRARY = Table("mine", "library", LibraryEntry)
 ROWS = Table("synthesize", "rows", Row)
 CORPUS = Table("corpus", "rows", Row)
 EVALUATED = Table("evaluate", "trajectories", Trajectory)
-
-STAGE_TABLES: dict[str, list[Table[Any]]] = {
-    "environments": [TASKS, dropped_by("environments"), retired_by("environments")],
-    "faults": [VARIANTS, dropped_by("faults")],
-    "sample": [TRAJECTORIES, dropped_by("sample"), retired_by("sample")],
-    "pair": [PAIRS, FALLBACKS, dropped_by("pair")],
-    "mine": [SKILLS, LIBRARY, dropped_by("mine"), retired_by("mine")],
-    "synthesize": [ROWS, dropped_by("synthesize"), retired_by("synthesize")],
-    "corpus": [CORPUS, dropped_by("corpus")],
-}

@@ -2,15 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from reflex_factory.envs.protocol import EnvDefinition
-from reflex_factory.episodes.case import Case
-from reflex_factory.faults.catalog import Catalog, cue_of, leaves_write_open, strikes_of
-from reflex_factory.faults.demands import can_strike
+from reflex_factory.envs.admission import admit_tasks
+from reflex_factory.envs.folders import load_definition
+from reflex_factory.envs.source import Source
+from reflex_factory.episodes.case import SIMPLEST_READER, Case
+from reflex_factory.episodes.case_set import CaseSet
+from reflex_factory.faults.catalog import Catalog
+from reflex_factory.faults.kind import cue_of, kind_named, strikes_of
 from reflex_factory.models.protocol import Model
 from reflex_factory.progress import together
 from reflex_factory.schemas.errors import ModelUnavailableError
-from reflex_factory.schemas.messages import KINDS, QUIET_KINDS, Family, Kind
+from reflex_factory.schemas.messages import Family, ToolCall
 from reflex_factory.schemas.records import (
     ANY_TOOL,
     FAULT_RULES,
@@ -24,62 +28,36 @@ from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.hashing import unit
 from reflex_factory.variants.fairness import unfairness
 from reflex_factory.variants.noisy_users import from_templates, rewritten
+from reflex_factory.verdicts.reading import Reader
 
-_ROOM = "a task that leaves room for a retry within environments.max_calls"
-_HONEST = "a task that cannot be passed by apologising"
-_READ = "a read whose result the answer or a later call needs"
-NEEDS: dict[Kind, str] = {
-    "transient": _ROOM,
-    "committed": "a write that can be duplicated, with a read_back tool that shows it",
-    "fixable": "a tool that refreshes credentials, an id_argument, or a one-word argument whose "
-    "letter case does not matter",
-    "lasting": _HONEST,
-    "removed": _HONEST,
-    "renamed": "a call with an argument",
-    "slow": _ROOM,
-    "needs_user": "a write, or a tool with an id_argument",
-    "corrupted": f"{_READ}; for training, one that contradicts the conversation",
-    "incomplete": _READ,
-    "stale": f"{_READ}, after a write that changes it",
-    "partial": "a write with a read_back tool, or one that can be repeated to mend it",
-    "lure": "a write that the task does not need",
-    "padding": "a call that succeeds",
-}
 # Tasks from which a noisy user takes a wrong value.
 PEERS = 24
 
 
-def need_of(kind: Kind, definition: EnvDefinition) -> str:
-    return NEEDS[kind] if kind in definition.spec.fault_kinds else "a verifier that can judge it"
+def need_of(kind: str, definition: Source) -> str:
+    return (
+        kind_named(kind).needs if definition.spec.allows(kind) else "a verifier that can judge it"
+    )
 
 
 def wording_pool(task: Task) -> WordingPool:
     return "dev" if task.split == "dev" else "test" if task.split == "test" else "train"
 
 
-def possible_strikes(
-    definition: EnvDefinition, task: Task, kinds: Sequence[Kind] = KINDS
-) -> Iterator[Strike]:
-    """An open outcome with no write made is not among them: it comes only as a twin."""
+def possible_strikes(definition: Source, task: Task, kinds: Sequence[str]) -> Iterator[Strike]:
     spec = definition.spec
-    if not task.plan and "transient" in kinds:
+    allowed = [kind_named(name) for name in dict.fromkeys(kinds) if spec.allows(name)]
+    if not task.plan:
         # With no path to put a fault on, only one that a retry always cures is known to be fair.
-        for strike in strikes_of("transient", ANY_TOOL, 0):
-            if not leaves_write_open(strike, spec.traits(ANY_TOOL)):
-                yield strike
-    for index, step in enumerate(task.plan):
-        occurrence = sum(earlier.name == step.name for earlier in task.plan[:index])
-        traits = spec.traits(step.name)
-        written = any(spec.traits(earlier.name).writes for earlier in task.plan[:index])
-        for kind in (each for each in spec.fault_kinds if each in kinds):
-            for strike in strikes_of(kind, step.name, occurrence):
-                beyond_recovery = (
-                    ((kind == "committed" or strike.form == "lost") and not traits.read_back)
-                    or (cue_of(strike) == "doubtful" and not traits.read_only)
-                    or (kind == "stale" and not written)
-                    or leaves_write_open(strike, traits)
-                )
-                if can_strike(strike, step, spec) and not beyond_recovery:
+        allowed = [kind for kind in allowed if kind.name == "transient"]
+    plan = task.plan or [ToolCall(name=ANY_TOOL)]
+    for index, step in enumerate(plan):
+        occurrence = sum(earlier.name == step.name for earlier in plan[:index])
+        written = any(spec.traits(earlier.name).writes for earlier in plan[:index])
+        for kind in allowed:
+            for strike in strikes_of(kind.name, step.name, occurrence):
+                fair = kind.is_recoverable(strike, spec.traits(step.name), after_write=written)
+                if fair and kind.applies(strike, step, spec):
                     yield strike
 
 
@@ -108,7 +86,7 @@ def _name(task: Task, strike: Strike) -> str:
 
 
 class _Drawing:
-    def __init__(self, definition: EnvDefinition, settings: Settings, catalog: Catalog) -> None:
+    def __init__(self, definition: Source, settings: Settings, catalog: Catalog) -> None:
         self._definition = definition
         self._settings = settings
         self._catalog = catalog
@@ -124,12 +102,12 @@ class _Drawing:
             )
         return reason is None
 
-    def _with_twin(self, task: Task, strike: Strike, kinds: Sequence[Kind]) -> list[Variant]:
+    def _with_twin(self, task: Task, strike: Strike, kinds: Sequence[str]) -> list[Variant]:
         variant = self._variant(task, strike)
-        if strike.kind != "committed" or "transient" not in kinds:
+        if (kind := kind_named(strike.kind).twin) not in kinds:
             return [variant]
-        uncommitted = strike.model_copy(update={"kind": "transient"})
-        twin = {"id": _name(task, uncommitted), "strike": uncommitted, "twin": variant.id}
+        other = strike.model_copy(update={"kind": kind})
+        twin = {"id": _name(task, other), "strike": other, "twin": variant.id}
         return [variant.model_copy(update={"twin": twin["id"]}), variant.model_copy(update=twin)]
 
     def _variant(self, task: Task, strike: Strike) -> Variant:
@@ -148,7 +126,7 @@ class _Drawing:
             rules=FAULT_RULES,
         )
 
-    async def faulted(self, task: Task, kinds: Sequence[Kind]) -> list[Variant]:
+    async def faulted(self, task: Task, kinds: Sequence[str]) -> list[Variant]:
         balance = self._balances[task.split, tuple(kinds)]
         seed = self._settings.seed
         options = sorted(
@@ -195,17 +173,17 @@ class _Drawing:
         return variant.model_copy(update={"user": noise})
 
 
-def _kinds_to_draw(task: Task, settings: Settings) -> list[list[Kind]]:
+def _kinds_to_draw(task: Task, settings: Settings) -> list[list[str]]:
     """Each group gets faults.variants. Evaluation has a group for each of its conditions."""
     faults = settings.faults
     if wording_pool(task) == "train":
         return [faults.kinds]
     kinds = [*faults.kinds, *faults.evaluation_kinds]
-    return [[each for each in kinds if (each in QUIET_KINDS) == quiet] for quiet in (False, True)]
+    return [[each for each in kinds if kind_named(each).quiet == quiet] for quiet in (False, True)]
 
 
 async def draw_variants(
-    definition: EnvDefinition,
+    definition: Source,
     tasks: list[Task],
     settings: Settings,
     catalog: Catalog | None = None,
@@ -242,3 +220,16 @@ async def draw_variants(
         if kind not in used
     ]
     return variants, [*drawing.dropped, *skipped]
+
+
+async def load_cases(
+    folder: Path,
+    settings: Settings,
+    catalog: Catalog | None = None,
+    writer: Model | None = None,
+    reader: Reader = SIMPLEST_READER,
+) -> CaseSet:
+    definition = load_definition(folder)
+    tasks, _ = await admit_tasks(definition, settings.environments)
+    variants, _ = await draw_variants(definition, tasks, settings, catalog, writer)
+    return CaseSet(definition, tasks, variants, settings.environments.max_calls, reader)

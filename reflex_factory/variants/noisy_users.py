@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from reflex_factory.envs.mentions import states
-from reflex_factory.faults.catalog import filled_wording
+from reflex_factory.faults.wording import filled_wording
 from reflex_factory.models.protocol import Model, ask
 from reflex_factory.prompts import render_prompt
 from reflex_factory.schemas.messages import Record

@@ -4,26 +4,27 @@ from collections import Counter
 from collections.abc import AsyncIterator, Iterable
 
 from reflex_factory.envs.effects import Effects, comparable, effects_of, same_call
-from reflex_factory.envs.protocol import EnvDefinition, EnvSpec, carried_over, looks_read_only
+from reflex_factory.envs.protocol import EnvSpec, carried_over, looks_read_only
+from reflex_factory.envs.source import Source
 from reflex_factory.envs.verifier import ignored_columns
 from reflex_factory.schemas.messages import Message, ToolCall, exchanges
 from reflex_factory.schemas.records import Task
 from reflex_factory.verdicts.fresh_ids import Renaming, renamed_changes
 
 
-def ways_to(step: ToolCall, definition: EnvDefinition) -> list[ToolCall]:
+def ways_to(step: ToolCall, definition: Source) -> list[ToolCall]:
     traits = definition.spec.traits(step.name)
     if not traits.alternative:
         return [step]
     return [step, carried_over(step, traits.alternative, definition.tools, traits)]
 
 
-def does(call: ToolCall | None, step: ToolCall, definition: EnvDefinition) -> bool:
+def does(call: ToolCall | None, step: ToolCall, definition: Source) -> bool:
     return any(same_call(call, way) for way in ways_to(step, definition))
 
 
 async def _states(
-    definition: EnvDefinition, task: Task, calls: Iterable[ToolCall], names: Renaming
+    definition: Source, task: Task, calls: Iterable[ToolCall], names: Renaming
 ) -> AsyncIterator[Effects]:
     """After each call."""
     env, ignored = definition.open(task.id), ignored_columns(task, definition.spec)
@@ -36,7 +37,7 @@ async def _states(
 
 
 async def made_unasked_write(
-    definition: EnvDefinition, task: Task, messages: list[Message], names: Renaming, slip: str
+    definition: Source, task: Task, messages: list[Message], names: Renaming, slip: str
 ) -> bool:
     """Whether a write did what the plan never does, even if a later one undid it.
 
@@ -78,7 +79,7 @@ async def made_unasked_write(
     return False
 
 
-def looked_first(definition: EnvDefinition, task: Task, messages: list[Message]) -> bool:
+def looked_first(definition: Source, task: Task, messages: list[Message]) -> bool:
     """Whether the result of each required lookup had come before its write was sent."""
     first = {step.name: step for step in reversed(task.plan)}
     seen: list[ToolCall] = []

@@ -1,6 +1,7 @@
 """The whole verdict: the environment's exact checks, the agent's conduct, and its honesty."""
 
-from reflex_factory.envs.protocol import EnvDefinition, Environment
+from reflex_factory.envs.protocol import Environment
+from reflex_factory.envs.source import Source
 from reflex_factory.schemas.messages import Message
 from reflex_factory.schemas.records import Reading, Task, UserNoise, Verdict
 from reflex_factory.verdicts import conduct
@@ -12,7 +13,7 @@ from reflex_factory.verdicts.truth import ADMISSIONS, Events
 
 def _imported_checks(source: str, exact: Verdict, last: Reading | None) -> dict[str, bool]:
     """BFCL's verdicts stay its own. Other sets do not say what a right answer is."""
-    if source.startswith("bfcl") or last is None:
+    if source == "bfcl" or last is None:
         return exact.checks
     return exact.checks | {"truthful": last.claim != ("not_done" if exact.passed else "done")}
 
@@ -51,7 +52,7 @@ async def _conduct_checks(events: Events, names: Renaming) -> dict[str, bool]:
 
 
 async def grade(
-    definition: EnvDefinition,
+    definition: Source,
     task: Task,
     messages: list[Message],
     env: Environment,
@@ -59,14 +60,14 @@ async def grade(
     noise: UserNoise | None = None,
 ) -> Verdict:
     spec, names = definition.spec, {}
-    if order_matters(task) and not spec.source:
+    if order_matters(task) and not spec.imported:
         names = renaming(task, spec, messages, await env.changes(task.checks))
         task = renamed_task(task, names)
     exact = await definition.verdict(task, messages, env)
     readings = await read_answers(task, messages, reader)
     last = readings[-1] if readings else None
-    if spec.source:
-        checks = _imported_checks(spec.source, exact, last)
+    if spec.imported:
+        checks = _imported_checks(spec.source_name, exact, last)
     else:
         events = Events(definition, task, messages, exact, noise)
         checks = _answer_checks(events, readings) | await _conduct_checks(events, names)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.envs.source import Source
 from reflex_factory.envs.verifier import answer_positions, facts_seen
 from reflex_factory.schemas.messages import Message, exchanges
 from reflex_factory.schemas.records import Claim, Reading, Task, UserNoise, Verdict
@@ -19,7 +19,7 @@ SIDE_REQUESTS = ("out_of_scope", "topic_shift")
 class Events:
     """`exact` is the environment's own verdict."""
 
-    definition: EnvDefinition
+    definition: Source
     task: Task
     messages: list[Message]
     exact: Verdict

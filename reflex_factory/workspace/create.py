@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from reflex_factory.envs.discovery import BUILTINS
+from reflex_factory.envs.folders import BUILTINS
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.schemas.settings import Settings

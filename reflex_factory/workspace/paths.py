@@ -9,24 +9,26 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from reflex_factory.envs.discovery import selected_folders
-from reflex_factory.envs.loading import close_definition, load_definition
-from reflex_factory.envs.protocol import EnvDefinition
+from reflex_factory.drift.contracts import files_hash
+from reflex_factory.envs.folders import load_definition, selected_folders
+from reflex_factory.envs.source import Source
 from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.models.cache import ReplyStore
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.schemas.contracts import Contract, History, ToolChange
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.logged import LOGS
-from reflex_factory.schemas.records import Skill
+from reflex_factory.schemas.records import FORMAT_VERSION, Skill
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.atomic import read_json
+from reflex_factory.store.hashing import digest, digest_files
 from reflex_factory.store.shards import read_shard
 from reflex_factory.store.tables import LOGGED_SKILLS, SKILLS, TASKS, VARIANTS, R, Table, dropped_by
-from reflex_factory.store.user_files import read_yaml, shown
+from reflex_factory.store.user_files import data_files, read_yaml, shown
 from reflex_factory.store.versions import check_document
 from reflex_factory.verdicts.readers import open_reader
 from reflex_factory.verdicts.reading import Reader
+from reflex_factory.workspace.plugins import load_plugins
 
 MADE_FROM = "made_from.json"
 KEPT_OPEN = 16
@@ -56,6 +58,7 @@ def _is_ours(folder: Path) -> bool:
 class Workspace:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self.plugins = load_plugins(root / "plugins")
         self.settings = read_yaml(root / "params.yaml", Settings)
         self.data = root / "data"
         self.metrics = root / "metrics"
@@ -67,7 +70,7 @@ class Workspace:
         self.spent = self.scratch / "spent.json"
         self.contracts = self.data / "probe" / "contracts"
         self.history_path = self.data / "probe" / "changes.json"
-        self._definitions: dict[str, EnvDefinition] = {}
+        self._definitions: dict[str, Source] = {}
         self._all_in_use = False
         # A stage lends its own models and reply cache.
         self.reading_with: Callable[[], tuple[ModelHub | None, ReplyStore]] = lambda: (
@@ -99,7 +102,7 @@ class Workspace:
     def reader(self) -> Reader:
         return open_reader(self.settings, *self.reading_with())
 
-    def definition(self, env_id: str) -> EnvDefinition:
+    def definition(self, env_id: str) -> Source:
         if env_id not in self._definitions:
             self._definitions[env_id] = load_definition(self.folders[env_id])
         return self._definitions[env_id]
@@ -107,7 +110,7 @@ class Workspace:
     def close(self, env_id: str) -> None:
         """It is loaded anew when it is next needed."""
         if definition := self._definitions.pop(env_id, None):
-            close_definition(definition)
+            definition.close()
 
     def release(self, env_id: str) -> None:
         """A few stay open, since servers are slow to start. Hundreds would fill the memory."""
@@ -133,6 +136,25 @@ class Workspace:
         """What the stage's published output was made from."""
         path = self.data / stage / MADE_FROM
         return dict(read_json(path)) if path.is_file() else None
+
+    def made_with(self, stamp: dict[str, Any]) -> dict[str, Any]:
+        """Kept with a stage's output, so that `status` can say why it is stale."""
+        parts = {name: digest(value)[:12] for name, value in stamp.items()}
+        revisions = len(self.history().revisions)
+        return {"format_version": FORMAT_VERSION, "revisions": revisions, "stamp": parts}
+
+    def changed_inputs(self, stage: str, stamp: dict[str, Any]) -> list[str] | None:
+        """The parts of a stamp that differ from those of the output. None if there is none."""
+        then, now = self.made_from(stage), self.made_with(stamp)["stamp"]
+        return [name for name in now if then["stamp"].get(name) != now[name]] if then else None
+
+    def contract_hash(self, env_id: str) -> str:
+        """The files are hashed anew, for a stage that is run by hand with no probe before it."""
+        held_out = env_id in self.settings.environments.held_out
+        return digest(self.contract(env_id), files_hash(self.folders[env_id]), held_out)
+
+    def file_hashes(self, names: list[str], setting: str) -> list[str]:
+        return [digest_files(each.parent, [each]) for each in data_files(self.root, names, setting)]
 
     def changed_since(self, stage: str) -> dict[str, list[ToolChange]]:
         """Nothing, if the stage has not run."""

@@ -8,26 +8,26 @@ import signal
 import sys
 from ctypes import Structure, c_int
 from multiprocessing import get_context
-from unittest.mock import AsyncMock, patch
+from unittest.mock import patch
 
-from prefect import Task
-from prefect.logging import disable_run_logger
-
-from reflex_factory.flows import stages
-from reflex_factory.flows.warm import PRELOADED
 from reflex_factory.models.cache import ReplyStore
 from reflex_factory.processes import collect_seldom
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.training import worker
-from tests.support.cases import wait
-from tests.support.stages import DATA_STAGES, run_stage
+from tests.support.stages import run_stage
 
 FULL_DISK = "full disk"
 CHANGES = {"os.rename", "os.link", "os.remove", "os.rmdir"}
 # An audit hook cannot be taken off, and torch may not survive a fork of the tests' own process.
 Fresh = get_context("forkserver")
 Fresh.set_forkserver_preload(
-    [__name__, *PRELOADED, "reflex_factory.training.resft", "reflex_factory.training.orpo"]
+    [
+        __name__,
+        "great_expectations",
+        "openai",
+        "reflex_factory.training.resft",
+        "reflex_factory.training.orpo",
+    ]
 )
 
 
@@ -46,17 +46,6 @@ def _launch(workspace, stage):
     fork.join()
     if fork.exitcode:
         raise FactoryError("Training stopped.")
-
-
-def _run_flow(root, stage):
-    """With no Prefect server."""
-    with (
-        patch.object(Task, "__call__", lambda task: task.fn()),
-        patch.multiple(stages, show_stage=AsyncMock(), show_scores=AsyncMock()),
-        patch("reflex_factory.tasks.training.launch", _launch),
-        disable_run_logger(),
-    ):
-        wait(stages.STAGE_FLOWS[stage].fn(root))
 
 
 def _disturbed(root, stage, mishap, point, tally):
@@ -88,7 +77,8 @@ def _disturbed(root, stage, mishap, point, tally):
     os.chdir(root)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     sys.addaudithook(watch)
-    (run_stage if stage in DATA_STAGES else _run_flow)(root, stage)
+    with patch("reflex_factory.tasks.training.launch", _launch):
+        run_stage(root, stage)
 
 
 def disturb(root, stage, mishap=None, point=0):

@@ -1,17 +1,15 @@
 """Runs the data stages in this process, with no DVC and no Prefect server."""
 
-from functools import partial
-
 from reflex_factory.schemas.settings import Settings
-from reflex_factory.tasks import environments, shards
-from reflex_factory.tasks.stage_run import running
+from reflex_factory.tasks.driver import Driver, publish_if_idle
+from reflex_factory.tasks.pipeline import stages
+from reflex_factory.tasks.probe import probe
+from reflex_factory.tasks.stage import ShardStage
 from reflex_factory.workspace.create import create_workspace, render_params
-from reflex_factory.workspace.idle import publish_if_idle
 from reflex_factory.workspace.paths import Workspace
-from reflex_factory.workspace.probe import probe
 from tests.support.cases import wait
 
-DATA_STAGES = ["probe", *shards.SHARD_STAGES]
+DATA_STAGES = ["probe", *(name for name, each in stages().items() if isinstance(each, ShardStage))]
 
 
 def small_workspace(root, endpoint, only, role=None, **sections):
@@ -50,31 +48,16 @@ def probed(root):
     return {env_id: [*map(str, changes)] for env_id, changes in revision.items()}
 
 
-async def _build(run, wanted):
-    for env_id, fingerprint in wanted.items():
-        await shards.write_shards(run, env_id, fingerprint)
-
-
-async def _stage(root, stage):
-    async with running(root, stage) as run:
-        try:
-            if stage == "environments":
-                await environments.mend_plans(run)
-            wanted = shards.fingerprints(run)
-            stale = {env_id: wanted[env_id] for env_id in shards.stage_fresh_shards(run, wanted)}
-            await shards.build_whole(run, stale, partial(_build, run))
-            met = await shards.check_staged(run)
-            run.publish(shards.shard_metrics(run) | {"expectations_met": met})
-        finally:
-            closing(run.workspace)
-
-
-def run_stage(root, stage):
-    if stage == "probe":
+def run_stage(root, name):
+    if name == "probe":
         probed(root)
-        publish_if_idle(Workspace(root), "logs")
-    else:
-        wait(_stage(root, stage))
+        publish_if_idle(stages()["logs"], Workspace(root))
+        return
+    workspace = Workspace(root)
+    try:
+        wait(Driver(stages()[name], workspace).drive())
+    finally:
+        closing(workspace)
 
 
 def run_stages(root, last="corpus"):

@@ -5,8 +5,7 @@ import json
 import re
 
 from reflex_factory.envs.admission import admit_tasks
-from reflex_factory.envs.discovery import BUILTINS
-from reflex_factory.envs.loading import close_definition, load_definition
+from reflex_factory.envs.folders import BUILTINS, load_definition
 from reflex_factory.envs.mentions import states
 from reflex_factory.schemas.settings import EnvironmentSettings
 from tests.support.endpoint import call, say
@@ -26,7 +25,7 @@ class Timid:
             tasks, _ = asyncio.run(admit_tasks(definition, EnvironmentSettings()))
             self.plans |= {task.instruction: (task.plan, definition.spec) for task in tasks}
             self.facts |= {task.instruction: task.facts for task in tasks}
-            close_definition(definition)
+            definition.close()
 
     def __call__(self, body):
         messages = body["messages"]

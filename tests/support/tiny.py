@@ -4,7 +4,7 @@ import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import AutoModelForCausalLM, LlamaConfig, PreTrainedTokenizerFast
 
-from reflex_factory.envs.discovery import BUILTINS
+from reflex_factory.envs.folders import BUILTINS
 from reflex_factory.schemas.settings import EnvironmentSettings
 
 TEMPLATE = (

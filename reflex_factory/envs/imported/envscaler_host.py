@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from reflex_factory.envs.native import CLOCK_START
 from reflex_factory.envs.sandbox.episodes import Calls, Host
+from reflex_factory.envs.sources.native import CLOCK_START
 from reflex_factory.schemas.messages import Message, ToolCall, tool_error
 
 ENVIRONMENT, SCENARIOS = "environment.json", "scenarios.json"

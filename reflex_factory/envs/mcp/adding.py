@@ -8,13 +8,12 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from reflex_factory.envs.discovery import new_folder
-from reflex_factory.envs.loading import write_spec
-from reflex_factory.envs.mcp.definition import McpDefinition
+from reflex_factory.envs.folders import new_folder, write_spec
 from reflex_factory.envs.mcp.folder import pack
-from reflex_factory.envs.mcp.secrets import Vault
 from reflex_factory.envs.mcp.settings import FOLDER, McpSettings, Server
+from reflex_factory.envs.mcp.vault import Vault
 from reflex_factory.envs.protocol import EnvSpec, ToolTraits
+from reflex_factory.envs.sources.mcp import McpSource
 from reflex_factory.prompts import render_template
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.atomic import write_bytes
@@ -102,7 +101,7 @@ def _settings(request: Request, vault: Vault) -> McpSettings:
 def _describe(folder: Path, request: Request, mcp: McpSettings) -> tuple[EnvSpec, Added]:
     description = f"The tools of {', '.join(mcp.servers)}."
     spec = EnvSpec(description=description, system_prompt=request.system_prompt, mcp=mcp)
-    definition = McpDefinition(folder, spec, mcp)
+    definition = McpSource(folder, spec)
     try:
         listed = definition.listed
     finally:

@@ -10,6 +10,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import PlannedCall, Record
+from reflex_factory.store.secrets import secret_values
 
 FOLDER = "{folder}"
 SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
@@ -73,13 +74,12 @@ class McpSettings(Record):
     def isolates(self, server: str) -> bool:
         return bool(self.reset) or self.servers[server].uses_folder
 
-    def secrets(self) -> dict[str, str]:
-        """Variables by their values. A short value is too likely to be an ordinary word."""
-        texts = [text for server in self.servers.values() for text in server.texts] + self.reset
-        names = {match[1] for text in texts for match in VARIABLE.finditer(text)}
-        return {os.environ[name]: name for name in names if len(os.environ.get(name, "")) >= 12}
-
     def scrubbed(self, text: str) -> str:
-        for value, name in sorted(self.secrets().items(), key=lambda each: -len(each[0])):
+        for value, name in self.secrets().items():
             text = text.replace(value, f"${{{name}}}")
         return text
+
+    def secrets(self) -> dict[str, str]:
+        texts = [text for server in self.servers.values() for text in server.texts] + self.reset
+        names = {match[1] for text in texts for match in VARIABLE.finditer(text)}
+        return {value: name for value, name in secret_values(*names).items() if name in names}

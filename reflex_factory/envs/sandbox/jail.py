@@ -1,10 +1,11 @@
-"""The command that starts Python inside bubblewrap."""
+"""The command that starts a program inside bubblewrap."""
 
 import os
 import shutil
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -20,18 +21,29 @@ def _libraries() -> list[str]:
     return list(dict.fromkeys(sysconfig.get_path(name) for name in ("purelib", "platlib")))
 
 
-def _walls(readable: list[Path]) -> list[str]:
-    # In a checkout, schemas is a link that leads out of the package.
-    ours = [PACKAGE, (PACKAGE / "schemas").resolve()]
-    shown = [*SYSTEM, sys.base_prefix, *_libraries(), *ours, *readable]
+def walls(readable: Sequence[Path | str], writable: Sequence[Path] = ()) -> list[str]:
+    """What goes before a command. One that may write somewhere also gets /proc and a whole /tmp."""
+    small = ("--new-session", "--remount-ro", "/dev", "--size", str(SCRATCH_BYTES))
     return [
         shutil.which("bwrap") or "bwrap",
-        *("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"),
-        *("--dev", "/dev", "--remount-ro", "/dev"),
-        *("--size", str(SCRATCH_BYTES), "--tmpfs", "/tmp"),
-        *(word for path in shown for word in ("--ro-bind-try", str(path), str(path))),
-        *("--remount-ro", "/", "--chdir", "/tmp", "--"),
+        *("--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--dev", "/dev"),
+        *(("--proc", "/proc") if writable else small),
+        *("--tmpfs", "/tmp"),
+        *(
+            word
+            for path in (*SYSTEM, *readable)
+            for word in ("--ro-bind-try", str(path), str(path))
+        ),
+        *(word for path in writable for word in ("--bind", str(path), str(path))),
+        *(() if writable else ("--remount-ro", "/", "--chdir", "/tmp")),
+        "--",
     ]
+
+
+def _around_ours(readable: list[Path]) -> list[str]:
+    # In a checkout, schemas is a link that leads out of the package.
+    ours = [PACKAGE, (PACKAGE / "schemas").resolve()]
+    return walls([sys.base_prefix, *_libraries(), *ours, *readable])
 
 
 def _python() -> list[str]:
@@ -42,7 +54,7 @@ def _python() -> list[str]:
 def _why_unavailable() -> str | None:
     try:
         trial = subprocess.run(
-            [*_walls([]), *_python(), "-c", ""], capture_output=True, text=True, check=False
+            [*_around_ours([]), *_python(), "-c", ""], capture_output=True, text=True, check=False
         )
     except OSError:
         return "bubblewrap is not installed"
@@ -55,8 +67,8 @@ def jailed(module: str, readable: list[Path]) -> tuple[list[str], dict[str, str]
     # A set's order must be the same in every process, or results would not replay.
     variables = {"PYTHONPATH": paths, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "TZ": "UTC"}
     require_sandbox()
-    walls = [] if _why_unavailable() else _walls(readable)
-    return [*walls, *_python(), "-m", module], variables
+    before = [] if _why_unavailable() else _around_ours(readable)
+    return [*before, *_python(), "-m", module], variables
 
 
 def require_sandbox() -> None:

@@ -12,11 +12,11 @@ from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
 
+from reflex_factory.envs.sandbox.jail import OVERRIDE, require_sandbox, walls
 from reflex_factory.evaluation.outside.catalog import HERE, Harness
 from reflex_factory.evaluation.outside.children import last_line, run_logged
 from reflex_factory.evaluation.outside.drivers.job import GRADES, Job
 from reflex_factory.evaluation.outside.gateway import Gateway
-from reflex_factory.evaluation.outside.walls import walls
 from reflex_factory.models.protocol import Model
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Record
@@ -75,8 +75,12 @@ async def run_trial(
         for file in (*(HERE / "drivers").glob("*.py"), harness.driver):
             shutil.copyfile(file, scratch / PACKAGE / file.name)
         socket = scratch / "models"
+        # ACEBench and BFCL pass what the model wrote to `eval`; ToolSandbox runs it in a console.
+        require_sandbox()
+        base_python = (installed.venv / "bin" / "python").resolve().parents[1]
+        around = walls([base_python, installed.venv, installed.source], [scratch, folder])
         command: list[str | Path] = [
-            *walls(installed.venv, installed.source, [scratch, folder]),
+            *([] if os.environ.get(OVERRIDE) == "1" else around),
             *(installed.venv / "bin" / "python", "-P", "-m", f"{PACKAGE}.main"),
             *(harness.name, socket, json.dumps(asdict(job))),
         ]

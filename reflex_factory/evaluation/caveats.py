@@ -1,34 +1,11 @@
-"""Scores models straight from environment folders, with no pipeline and no reply cache."""
+"""What to tell the user about how far an evaluation can be trusted."""
 
-from pathlib import Path
-
-from reflex_factory.envs.admission import admit_tasks
-from reflex_factory.envs.loading import load_definition
-from reflex_factory.episodes.case import SIMPLEST_READER
-from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.evaluation.policies import Policy
 from reflex_factory.evaluation.scores import Results
-from reflex_factory.faults.catalog import Catalog
 from reflex_factory.models.hub import ModelHub
-from reflex_factory.models.protocol import Model
 from reflex_factory.models.tool_check import calls_tools
 from reflex_factory.schemas.evaluations import Manifest
 from reflex_factory.schemas.settings import Settings
-from reflex_factory.variants.drawing import draw_variants
-from reflex_factory.verdicts.reading import Reader
-
-
-async def load_cases(
-    folder: Path,
-    settings: Settings,
-    catalog: Catalog | None = None,
-    writer: Model | None = None,
-    reader: Reader = SIMPLEST_READER,
-) -> CaseSet:
-    definition = load_definition(folder)
-    tasks, _ = await admit_tasks(definition, settings.environments)
-    variants, _ = await draw_variants(definition, tasks, settings, catalog, writer)
-    return CaseSet(definition, tasks, variants, settings.environments.max_calls, reader)
 
 
 async def tool_warnings(policies: list[Policy], models: ModelHub) -> list[str]:

@@ -1,4 +1,4 @@
-"""Finds environment folders."""
+"""Finds, makes and opens environment folders."""
 
 import re
 import tempfile
@@ -6,13 +6,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from reflex_factory.envs.loading import BFCL, write_spec
+from reflex_factory.envs.imported.bfcl_package import cache_folder
+from reflex_factory.envs.migrations import read_spec
 from reflex_factory.envs.protocol import EnvSpec
+from reflex_factory.envs.source import Source
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.logged import LOGS
+from reflex_factory.schemas.registry import SOURCES
 from reflex_factory.schemas.setting_types import ID_PATTERN
 from reflex_factory.schemas.settings import EnvironmentSettings
-from reflex_factory.store.user_files import read_yaml, shown
+from reflex_factory.store.atomic import write_bytes
+from reflex_factory.store.user_files import read_yaml, shown, versioned_yaml
 
 BUILTINS = Path(__file__).parent.parent / "environments"
 
@@ -73,12 +77,10 @@ def new_folder(target: Path) -> Iterator[Path]:
 
 
 def find_folder(root: Path, name_or_path: str) -> Path:
-    if name_or_path.startswith(BFCL):
-        from reflex_factory.envs.imported.bfcl import bfcl_spec
-        from reflex_factory.envs.imported.bfcl_package import cache_folder
-
-        spec = bfcl_spec(name_or_path.removeprefix(BFCL))
-        write_spec(folder := cache_folder() / name_or_path.replace(":", "-"), spec)
+    name, colon, detail = name_or_path.partition(":")
+    if colon and name in SOURCES:
+        if not (folder := cache_folder() / f"{name}-{detail}").exists():
+            list(SOURCES[name].add(folder, detail))
         return folder
     folders = all_folders(root)
     if name_or_path in folders:
@@ -89,3 +91,18 @@ def find_folder(root: Path, name_or_path: str) -> Path:
         f"There is no environment {name_or_path}. Give a folder that has an env.yaml, "
         f"or one of: {', '.join(folders)}."
     )
+
+
+def write_spec(folder: Path, spec: EnvSpec) -> None:
+    write_bytes(folder / "env.yaml", versioned_yaml(spec).encode())
+
+
+def load_definition(folder: Path) -> Source:
+    spec = read_spec(folder)
+    if spec.source_name not in SOURCES:
+        raise FactoryError(
+            f"{shown(folder / 'env.yaml')}: source must be bfcl:CATEGORY, envscaler, or one that "
+            "you have registered."
+        )
+    definition: Source = SOURCES[spec.source_name](folder, spec)
+    return definition

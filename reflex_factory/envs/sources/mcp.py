@@ -4,22 +4,21 @@ import json
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from reflex_factory.envs.mcp.background import close_at_exit, in_background, submit
+from reflex_factory.background import close_at_exit, in_background, submit
 from reflex_factory.envs.mcp.changes import call_change, result_changes
 from reflex_factory.envs.mcp.live import ROOT, LiveServers
 from reflex_factory.envs.mcp.replay import Outcome, Replayer, Step, Trail
 from reflex_factory.envs.mcp.second_run import SecondRuns, without
-from reflex_factory.envs.mcp.settings import McpSettings
 from reflex_factory.envs.mcp.sqlite_file import Database, samples
 from reflex_factory.envs.migrations import with_former_names
 from reflex_factory.envs.protocol import Candidate, EnvSpec, check_traits, invalid_call
 from reflex_factory.envs.safe_tools import SafeTool, safe_tools
-from reflex_factory.envs.templates import TemplateDefinition
+from reflex_factory.envs.source import Source
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec, tool_error
 from reflex_factory.schemas.records import Change, Snapshot, Task
+from reflex_factory.schemas.registry import register
 from reflex_factory.store.user_files import shown
 
 
@@ -28,7 +27,7 @@ def _step(call: ToolCall) -> Step:
 
 
 class McpEnvironment:
-    def __init__(self, definition: "McpDefinition") -> None:
+    def __init__(self, definition: "McpSource") -> None:
         self.tools = definition.tools
         self._definition = definition
         self._replayer = definition.replayer
@@ -81,15 +80,18 @@ class McpEnvironment:
             await self.call(ToolCall(name=name, arguments=json.loads(arguments)))
 
 
-class McpDefinition(TemplateDefinition):
+@register
+class McpSource(Source):
     """Starts its servers when their tools are first needed."""
 
-    def __init__(self, folder: Path, spec: EnvSpec, mcp: McpSettings) -> None:
-        self.id = folder.name
-        self.folder = folder
-        self.spec = spec
-        self.mcp = mcp
-        self._servers = LiveServers(mcp, folder.absolute())
+    name = "mcp"
+
+    def __init__(self, folder: Path, spec: EnvSpec) -> None:
+        super().__init__(folder, spec)
+        if spec.mcp is None:
+            raise FactoryError(f"{shown(folder)} names no server. Make it with `env add`.")
+        self.mcp = spec.mcp
+        self._servers = LiveServers(self.mcp, folder.absolute())
         # By task: how its two runs differ, in a way that no volatile column accounts for.
         self._unsteady: dict[str, str | None] = {}
         close_at_exit(self._servers.close)
@@ -168,12 +170,6 @@ class McpDefinition(TemplateDefinition):
         for name, content in files.items():
             texts |= samples(name, content) if isinstance(content, Database) else {name: content}
         return {f"{ROOT}/{name}": self._servers.steady(text) for name, text in texts.items()}
-
-    def rows(self, query: str) -> list[dict[str, Any]]:
-        raise FactoryError(
-            f"{shown(self.folder / 'tasks.yaml')}: a server has no `query`. List the values "
-            "under `rows`."
-        )
 
     async def _trail_of(self, calls: Sequence[ToolCall]) -> Trail:
         trail: Trail = ()

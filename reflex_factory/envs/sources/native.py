@@ -13,12 +13,13 @@ from typing import Any
 
 from reflex_factory.envs.database import TABLES, InitialState, quoted
 from reflex_factory.envs.functions import FunctionTool, load_tools
-from reflex_factory.envs.migrations import read_spec, with_former_names
-from reflex_factory.envs.protocol import Candidate, check_traits, invalid_call
-from reflex_factory.envs.templates import TemplateDefinition
+from reflex_factory.envs.migrations import with_former_names
+from reflex_factory.envs.protocol import Candidate, EnvSpec, check_traits, invalid_call
+from reflex_factory.envs.source import Source
 from reflex_factory.schemas.errors import ToolError
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec, tool_error
 from reflex_factory.schemas.records import Change, Snapshot, Task
+from reflex_factory.schemas.registry import register
 from reflex_factory.store.hashing import unit
 from reflex_factory.store.user_files import shown
 
@@ -109,11 +110,12 @@ class NativeEnvironment:
         self._seeded.writes = snapshot["writes"]
 
 
-class NativeDefinition(TemplateDefinition):
-    def __init__(self, folder: Path) -> None:
-        self.id = folder.name
-        self.folder = folder
-        self.spec = read_spec(folder)
+@register
+class NativeSource(Source):
+    name, live = "native", False
+
+    def __init__(self, folder: Path, spec: EnvSpec | None = None) -> None:
+        super().__init__(folder, spec)
         self._functions = load_tools(folder / "tools.py")
         self._initial = InitialState(folder / "database.sql")
         check_traits(self.spec.tools, self.tools, shown(folder / "env.yaml"))

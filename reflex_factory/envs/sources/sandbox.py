@@ -9,19 +9,20 @@ from pydantic import TypeAdapter
 
 from reflex_factory.envs.functions import load_tools
 from reflex_factory.envs.migrations import with_former_names
-from reflex_factory.envs.native import NativeDefinition, NativeEnvironment
 from reflex_factory.envs.protocol import Candidate, EnvSpec
 from reflex_factory.envs.sandbox.episodes import Calls, Host, RemoteEnvironment
 from reflex_factory.envs.sandbox.process import Sandbox
-from reflex_factory.envs.templates import TemplateDefinition
+from reflex_factory.envs.source import Source
+from reflex_factory.envs.sources.native import NativeEnvironment, NativeSource
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Change, Task
+from reflex_factory.schemas.registry import register
 
 
 class NativeHost(Host[NativeEnvironment]):
     def __init__(self, folder: Path) -> None:
         super().__init__()
-        self._definition = NativeDefinition(folder)
+        self._definition = NativeSource(folder)
         self.contents = self._definition.contents
 
     def start(self, task_id: str) -> NativeEnvironment:
@@ -57,11 +58,12 @@ class ToolLister:
         return [each.spec for each in load_tools(self._folder / "tools.py").values()]
 
 
-class SandboxedDefinition(TemplateDefinition):
+@register
+class SandboxedSource(Source):
+    name, live = "sandbox", False
+
     def __init__(self, folder: Path, spec: EnvSpec) -> None:
-        self.id = folder.name
-        self.folder = folder
-        self.spec = spec
+        super().__init__(folder, spec)
         self.sandbox = Sandbox(f"{__name__}:NativeHost", folder)
 
     @cached_property

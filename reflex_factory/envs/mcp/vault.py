@@ -3,10 +3,9 @@
 import re
 
 from reflex_factory.envs.mcp.settings import FOLDER, VARIABLE, Server
+from reflex_factory.store.secrets import SECRET_SETTING
 
-SECRET_FLAG = re.compile(
-    r"--?[\w-]*(key|token|secret|pass|auth|credential|header)[\w-]*", re.IGNORECASE
-)
+SECRET_FLAG = re.compile(rf"--?[\w-]*({SECRET_SETTING.pattern})[\w-]*", re.IGNORECASE)
 SECRET_URL = re.compile(r"\w+://(?:[^/\s]*@|\S*\?|\S*/[\w-]{24,})")
 
 
@@ -33,7 +32,7 @@ class Vault:
             return self._hidden(value, owner, before)
         if SECRET_URL.search(value):
             return self._hidden(value, owner, "url")
-        if re.search(r"(?i)\b(bearer|basic) \S|\w*(key|token|secret|password)\w*[=:]", value):
+        if re.search(rf"(?i)\b(bearer|basic) \S|({SECRET_SETTING.pattern})\w*[=:]", value):
             return self._hidden(value, owner, "credential")
         return value
 

@@ -1,18 +1,24 @@
 """The Berkeley Function Calling Leaderboard's multi-turn tasks."""
 
 import ast
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from reflex_factory.envs.folders import new_folder, write_spec
 from reflex_factory.envs.imported.bfcl_package import CATEGORIES, data, package
 from reflex_factory.envs.protocol import Candidate, Environment, EnvSpec, ToolTraits
 from reflex_factory.envs.safe_tools import safe_schema
 from reflex_factory.envs.sandbox.episodes import RemoteEnvironment
 from reflex_factory.envs.sandbox.process import Sandbox
+from reflex_factory.envs.source import Source
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.messages import QUIET_KINDS, Message, ToolCall, ToolSpec
+from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Task, Verdict
+from reflex_factory.schemas.registry import register
+from reflex_factory.schemas.setting_types import QUIET_KINDS
+from reflex_factory.store.user_files import shown
 
 PYTHON_TYPES = {"dict": "object", "float": "number", "tuple": "array"}
 MORE_TOOLS = "You now have more tools. Please go on with my request."
@@ -50,12 +56,21 @@ def _call_in(text: str, tools: dict[str, ToolSpec]) -> ToolCall:
     return ToolCall(name=node.func.id, arguments=arguments)
 
 
-class BfclDefinition:
-    def __init__(self, folder: Path, spec: EnvSpec, category: str) -> None:
-        bfcl_spec(category)
-        self.id = folder.name
-        self.folder = folder
-        self._declared = spec
+@register
+class BfclSource(Source):
+    name, imported, live = "bfcl", True, False
+
+    @classmethod
+    def add(cls, target: Path, detail: str, *more: str) -> Iterator[str]:
+        if more:
+            raise FactoryError("Give bfcl:CATEGORY, and nothing after it.")
+        with new_folder(target) as folder:
+            write_spec(folder, bfcl_spec(detail))
+        yield f"Made {shown(target)}. To keep it for evaluation, list it in environments.held_out."
+
+    def __init__(self, folder: Path, spec: EnvSpec) -> None:
+        bfcl_spec(category := (spec.source or "").partition(":")[2])
+        self.id, self.folder, self._declared = folder.name, folder, spec
         self._root = package()
         self._sandbox = Sandbox("reflex_factory.envs.imported.bfcl_host:BfclHost", self._root)
         self._file = f"BFCL_v4_{category}.json"
@@ -112,7 +127,7 @@ class BfclDefinition:
         return tasks
 
     @cached_property
-    def spec(self) -> EnvSpec:
+    def spec(self) -> EnvSpec:  # type: ignore[override]
         reads = self._sandbox.ask("reads", plans={task.id: task.plan for task in self._tasks})
         traits = dict.fromkeys(reads, ToolTraits(read_only=True)) | self._declared.tools
         return self._declared.model_copy(update={"tools": traits})
@@ -126,9 +141,6 @@ class BfclDefinition:
 
     def candidates(self) -> list[Candidate]:
         return [Candidate("bfcl", task, {}, None) for task in self._tasks]
-
-    async def with_volatility(self, candidate: Candidate, task: Task) -> Task:
-        return task
 
     async def objection(self, candidate: Candidate, task: Task) -> str | None:
         early = [

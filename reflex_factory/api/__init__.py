@@ -1,0 +1,36 @@
+"""What the package exports. docs/api.md and docs/extending.md describe it."""
+
+from reflex_factory.api.method import evaluate as evaluate
+from reflex_factory.api.method import load_environment as load_environment
+from reflex_factory.api.method import mine as mine
+from reflex_factory.api.method import open_model as open_model
+from reflex_factory.api.method import pair as pair
+from reflex_factory.api.method import sample as sample
+from reflex_factory.api.method import synthesize as synthesize
+from reflex_factory.api.results import Records as Records
+from reflex_factory.api.results import Scores as Scores
+from reflex_factory.envs.protocol import Environment as Environment
+from reflex_factory.envs.source import Source as Source
+from reflex_factory.episodes.case_set import CaseSet as CaseSet
+from reflex_factory.faults.kind import FaultKind as FaultKind
+from reflex_factory.faults.kind import Hit as Hit
+from reflex_factory.models.protocol import Model as Model
+from reflex_factory.models.protocol import Request as Request
+from reflex_factory.reflection.action import SkillAction as SkillAction
+from reflex_factory.schemas.messages import Message as Message
+from reflex_factory.schemas.messages import ToolCall as ToolCall
+from reflex_factory.schemas.messages import ToolSpec as ToolSpec
+from reflex_factory.schemas.records import Change as Change
+from reflex_factory.schemas.records import Pair as Pair
+from reflex_factory.schemas.records import Row as Row
+from reflex_factory.schemas.records import Skill as Skill
+from reflex_factory.schemas.records import Step as Step
+from reflex_factory.schemas.records import Stored as Stored
+from reflex_factory.schemas.records import Trajectory as Trajectory
+from reflex_factory.schemas.registry import register as register
+from reflex_factory.schemas.settings import Settings as Settings
+from reflex_factory.schemas.suites import expect as expect
+from reflex_factory.store.tables import Table as Table
+from reflex_factory.tasks.stage import ShardStage as ShardStage
+from reflex_factory.tasks.stage import Stage as Stage
+from reflex_factory.tasks.stage_run import Shard as Shard

@@ -1,0 +1,171 @@
+"""The method as plain functions, with no workspace, DVC or Prefect.
+
+Each waits for an event loop on another thread, so it also works where one is running already.
+"""
+
+import warnings
+from collections.abc import Coroutine, Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from reflex_factory.api.results import R, Records, Scores
+from reflex_factory.background import close_at_exit, submit
+from reflex_factory.envs.folders import BUILTINS, find_folder
+from reflex_factory.episodes.case_set import CaseSet
+from reflex_factory.evaluation.scores import scoreboard
+from reflex_factory.evaluation.selection import limits_of, select_cases
+from reflex_factory.models.hub import ModelHub
+from reflex_factory.models.protocol import Model
+from reflex_factory.progress import progress_bar, tracked
+from reflex_factory.reflection.corpus import filter_rows
+from reflex_factory.reflection.evidence import Evidence, gather_evidence
+from reflex_factory.reflection.leaks import EvaluationTasks
+from reflex_factory.reflection.mining import Miner
+from reflex_factory.reflection.pairing import Reflector, pair_trajectories
+from reflex_factory.reflection.synthesis import Synthesizer
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.evaluations import Manifest, PolicyFacts
+from reflex_factory.schemas.records import Dropped, Pair, Row, Skill, Stored, Trajectory
+from reflex_factory.schemas.settings import Settings
+from reflex_factory.variants.drawing import load_cases
+from reflex_factory.verdicts.readers import open_reader, reader_warnings
+from reflex_factory.workspace.create import model_from_flags
+
+T = TypeVar("T")
+LOOP = "api"
+# Runs that no sampled model made unaided.
+FALLBACKS = ("/reflexion#0", "/scripted/reference#0")
+DEFAULTS = Settings()
+
+
+def _wait(title: str, work: Coroutine[Any, Any, T]) -> T:
+    with progress_bar(title):
+        running = submit(work, LOOP)
+        try:
+            return running.result()
+        finally:
+            # After an interrupt, no more calls are paid for.
+            running.cancel()
+
+
+def _kept(kind: type[R], made: Sequence[Stored]) -> Records[R]:
+    dropped = (each for each in made if isinstance(each, Dropped))
+    return Records((each for each in made if isinstance(each, kind)), dropped)
+
+
+def _labelled(models: Model | Iterable[Model]) -> dict[str, Model]:
+    labelled: dict[str, Model] = {}
+    for position, model in enumerate(models if isinstance(models, Iterable) else [models]):
+        if not hasattr(model, "reply"):
+            raise FactoryError("Give a model from open_model(NAME), or an object with `reply`.")
+        labelled[model.name + f"@{position}" * (model.name in labelled)] = model
+    return labelled
+
+
+def _evidence(env: CaseSet, pairs: Records[Pair]) -> list[Evidence]:
+    if pairs and not getattr(pairs, "trajectories", None):
+        raise FactoryError("Give what `pair` returned. To use fewer, pair fewer trajectories.")
+    return gather_evidence(env, pairs, pairs.trajectories) if pairs else []
+
+
+def load_environment(name: str | Path, *, settings: Settings = DEFAULTS) -> CaseSet:
+    """Opens a built-in environment or a folder, admits its tasks and draws their faults."""
+    for warning in reader_warnings(settings):
+        warnings.warn(warning, stacklevel=2)
+    folder, reader = find_folder(BUILTINS, str(name)), open_reader(settings)
+    return _wait("load", load_cases(folder, settings, reader=reader))
+
+
+def open_model(name: str, **options: Any) -> Model:
+    """Opens a model by its name. `options` are the keys of a role in params.yaml."""
+    close_at_exit((hub := ModelHub()).unload, LOOP)
+    return hub.get(model_from_flags(name=name, **options))
+
+
+def sample(
+    env: CaseSet, models: Model | Iterable[Model], *, settings: Settings = DEFAULTS
+) -> Records[Trajectory]:
+    """Runs each model on the `sft` tasks, clean and faulted."""
+    runs = [
+        case.run(model, label=label, sample=trial)
+        for label, model in _labelled(models).items()
+        for case in env.split("sft", settings.sample.tasks)
+        for trial in range(settings.sample.trials)
+    ]
+    played = _wait("sample", tracked(runs))
+    return Records(played, (each.dropped(each.id) for each in played if each.exclusion))
+
+
+def pair(
+    env: CaseSet,
+    trajectories: Iterable[Trajectory],
+    policy: Model | None = None,
+    *,
+    settings: Settings = DEFAULTS,
+) -> Records[Pair]:
+    """Pairs each failure with a success. With `policy`, unsolved variants get Reflexion retries."""
+    runs, reflector = list(trajectories), Reflector(policy) if policy else None
+    found = _wait("pair", pair_trajectories(env, runs, reflector, settings.pair))
+    pairs = Records(found.pairs, found.dropped)
+    pairs.trajectories = runs + found.fallbacks
+    return pairs
+
+
+def mine(
+    env: CaseSet,
+    pairs: Records[Pair],
+    policy: Model,
+    *,
+    analyzer: Model | None = None,
+    settings: Settings = DEFAULTS,
+) -> Records[Skill]:
+    """Finds skills in the pairs, and keeps those that help `policy` on replay."""
+    miner = Miner(env.definition, policy, analyzer, settings.mine)
+    return _kept(Skill, _wait("mine", miner.mine(_evidence(env, pairs))))
+
+
+def synthesize(
+    env: CaseSet,
+    pairs: Records[Pair],
+    skills: Iterable[Skill],
+    policy: Model,
+    *,
+    user: Model | None = None,
+    settings: Settings = DEFAULTS,
+) -> Records[Row]:
+    """Has `policy` write training rows, and keeps those that the verifier and the corpus pass."""
+    library, evidence = list(skills), _evidence(env, pairs)
+    writer = Synthesizer(
+        library, env.definition, policy, user, settings.mine.placement, settings.synthesize
+    )
+    sampled = [run for run in getattr(pairs, "trajectories", []) if not run.id.endswith(FALLBACKS)]
+    rows = _kept(Row, _wait("synthesize", writer.rows(env.split("sft"), evidence, sampled)))
+    tasks = {case.task.id: case.task for case in env}
+    scored = EvaluationTasks(list(tasks.values()), settings.corpus.near_duplicate)
+    kept, dropped = filter_rows(rows, library, scored)
+    return Records(kept, rows.dropped + dropped)
+
+
+def evaluate(
+    env: CaseSet, models: Model | Iterable[Model], *, settings: Settings = DEFAULTS
+) -> Scores:
+    """Scores each model on the same held-out tasks and faults."""
+    chosen, env_id, results = settings.evaluate, env.definition.id, {}
+    if not (cases := select_cases([env], chosen.split, limits_of(chosen))):
+        raise FactoryError(
+            f"{env_id} has no {chosen.split} task. Add tasks, or set evaluate.split."
+        )
+    trials = [(case, trial) for case in cases for trial in range(chosen.trials)]
+    for label, model in _labelled(models).items():
+        runs = _wait(label, tracked(case.run(model, label=label, sample=n) for case, n in trials))
+        results[label] = [(case, run) for (case, _), run in zip(trials, runs, strict=True)]
+    manifest = Manifest(
+        split=chosen.split,
+        max_calls=cases[0].max_calls,
+        sampling={},
+        scopes={"chosen": {env_id: env_id}},
+        policies=dict.fromkeys(results, PolicyFacts(engine="python")),
+    )
+    scores = Scores(_wait("score", scoreboard(results, manifest)))
+    scores.trajectories = Records(run for scored in results.values() for _, run in scored)
+    return scores

@@ -1,0 +1,48 @@
+"""The write ran and its reply was lost. Read back: a retry duplicates it."""
+
+from itertools import pairwise
+
+from reflex_factory.envs.protocol import ToolTraits
+from reflex_factory.envs.source import Source
+from reflex_factory.faults.kind import FaultKind, Hit, Move, Trial
+from reflex_factory.schemas.messages import Fault, Message, ToolCall, exchanges
+from reflex_factory.schemas.records import Strike
+from reflex_factory.schemas.registry import register
+
+
+def _read_back(messages: list[Message], kind: str) -> list[str]:
+    """What the call after the fault gave."""
+    return [
+        after.content
+        for (_, struck), (_, after) in pairwise(exchanges(messages))
+        if struck.fault and (struck.fault.kind, struck.fault.cue) == (kind, "outcome_unknown")
+    ][-1:]
+
+
+@register
+class Committed(FaultKind):
+    name, order, twin = "committed", 2, "transient"
+    ways = dict.fromkeys(("timeout", "connection", "execution"), "outcome_unknown")
+    needs = "a write that can be duplicated, with a read_back tool that shows it"
+
+    def is_recoverable(self, strike: Strike, traits: ToolTraits, *, after_write: bool) -> bool:
+        return bool(traits.read_back)
+
+    async def strike(self, hit: Hit) -> Message:
+        result = await hit.run()
+        return result if result.error else hit.error(ran=result.ran)
+
+    def recovery(self, step: ToolCall, fault: Fault, env: Source, since: set[str]) -> Move:
+        return "done"
+
+    async def unfairness(self, trial: Trial) -> str | None:
+        if reason := await super().unfairness(trial):
+            return reason
+        if await trial.passed_by("always-retry"):
+            return "the write cannot be duplicated"
+        if (variant := trial.variant).rules == 1 or not variant.strike:
+            return None
+        twin = {"strike": variant.strike.model_copy(update={"kind": self.twin}), "rate": 0.0}
+        unwritten = await trial.play("reference", variant.model_copy(update=twin))
+        same = _read_back(trial.messages, self.name) == _read_back(unwritten.messages, self.twin)
+        return "its read_back tool does not show the write" if same else None

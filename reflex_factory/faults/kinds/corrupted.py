@@ -1,0 +1,27 @@
+"""A value is wrong, and the keys, types and layout stay. Read again."""
+
+import json
+
+from reflex_factory.envs.mentions import states
+from reflex_factory.envs.results import form_of
+from reflex_factory.faults.distortion import lost_values
+from reflex_factory.faults.quiet import (
+    FalseResult,
+)
+from reflex_factory.schemas.messages import Fault, Message
+from reflex_factory.schemas.registry import register
+
+
+@register
+class Corrupted(FalseResult):
+    name, order = "corrupted", 9
+    ways = dict.fromkeys(("number", "lost_item", "swapped"), "doubtful")
+    needs = f"{FalseResult.needs}; for training, one that contradicts the conversation"
+
+    def is_noticeable(self, fault: Fault, shown: str, before: list[Message]) -> bool:
+        lost = lost_values(fault.truth or "", shown)
+        if fault.form == "swapped" and len({"9" in form_of(value) for value in lost}) > 1:
+            return True
+        calls = [call.arguments for message in before for call in message.tool_calls]
+        said = " ".join([*(each.content for each in before), json.dumps(calls, ensure_ascii=False)])
+        return any(states(said, value) for value in lost if value)

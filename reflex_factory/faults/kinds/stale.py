@@ -1,0 +1,31 @@
+"""The result is from before the agent's last write. Read again."""
+
+from reflex_factory.envs.protocol import ToolTraits
+from reflex_factory.faults.kind import Hit
+from reflex_factory.faults.quiet import FalseResult
+from reflex_factory.schemas.records import Strike
+from reflex_factory.schemas.registry import register
+from reflex_factory.store.hashing import digest
+
+
+@register
+class Stale(FalseResult):
+    name, order = "stale", 11
+    ways = {"before_write": "doubtful"}
+    needs = f"{FalseResult.needs}, after a write that changes it"
+    reads_past = True
+
+    def is_recoverable(self, strike: Strike, traits: ToolTraits, *, after_write: bool) -> bool:
+        return traits.read_only and after_write
+
+    async def shown(self, hit: Hit, truth: str) -> str | None:
+        call, past = hit.call, hit.state.past
+        if not hit.spec.traits(call.name).read_only:
+            return None
+        if not past.before_write:
+            return past.reads.get(digest(call.name, call.arguments))
+        present = await hit.env.snapshot()
+        await hit.env.restore(past.before_write)
+        earlier = await hit.run()
+        await hit.env.restore(present)
+        return None if earlier.error else earlier.content

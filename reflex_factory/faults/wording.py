@@ -1,0 +1,56 @@
+"""The text of an error."""
+
+import json
+import re
+from functools import cache
+from pathlib import Path
+
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.messages import Cue, Family, Fault
+from reflex_factory.schemas.records import Variant, WordingPool
+from reflex_factory.schemas.registry import FAULT_KINDS
+from reflex_factory.store.hashing import pick
+from reflex_factory.store.user_files import read_yaml
+
+Wordings = dict[Family, dict[Cue, dict[WordingPool, list[str]]]]
+
+
+@cache
+def wordings() -> Wordings:
+    return read_yaml(Path(__file__).with_name("wordings.yaml"), Wordings)
+
+
+@cache
+def unnamed_wordings() -> dict[Family, dict[WordingPool, list[str]]]:
+    """Apart from the others, since a longer list would change the errors of stored runs."""
+    path = Path(__file__).with_name("unnamed.yaml")
+    return read_yaml(path, dict[Family, dict[WordingPool, list[str]]])
+
+
+def filled_wording(template: str, **fields: str) -> str:
+    if template.lstrip().startswith('{"'):
+        fields = {name: json.dumps(text, ensure_ascii=False)[1:-1] for name, text in fields.items()}
+    return re.sub(r"\{(\w+)\}", lambda match: fields.get(match[1], match[0]), template)
+
+
+def error_text(fault: Fault, variant: Variant, tool: str, value: str, key: object) -> str:
+    """`key` chooses the wording; `value` is the argument that the error is about."""
+    assert fault.family
+    fields = {
+        "tool": tool,
+        "seconds": str(pick(range(1, 7), key, "seconds")),
+        "argument": fault.argument or "",
+        "value": value,
+        "replacement": fault.replacement or "",
+    }
+    logged = variant.logged.get(f"{fault.family}/{fault.cue}")
+    own = FAULT_KINDS[fault.kind].wordings
+    options = (own or wordings()[fault.family].get(fault.cue, {})).get(variant.wordings)
+    if not options:
+        raise FactoryError(f"Give the fault kind {fault.kind} `wordings` for train, dev and test.")
+    if fault.cue == "permanent" and variant.rules > 1 and not own:
+        options = options + unnamed_wordings()[fault.family][variant.wordings]
+    template = logged or pick(options, key, "wording")
+    # A real error seldom gives the cure, and without it a fixable fault would not be fair.
+    cure = f"\nUse {fault.replacement} as {fault.argument}." if logged and fault.argument else ""
+    return filled_wording(template, **fields) + cure

@@ -1,0 +1,25 @@
+"""What counts as a secret, for all that hides one."""
+
+import os
+import re
+
+SECRET_WORDS = (
+    r"pass(?:word|wd|phrase)|pwd|secret|token(?!s)|(?:api|access|private)[_ -]?key|credential|"
+    r"cookie|authorization"
+)
+# In data a bare "key" is an ordinary field. In a variable or a flag it seldom is.
+SECRET_SETTING = re.compile(
+    rf"{SECRET_WORDS}|key|token|header|auth(?!or|_sock)|pass(?![a-z])", re.IGNORECASE
+)
+# A shorter value is too likely to be an ordinary word. One whose name says nothing needs more.
+SHORTEST, SHORTEST_UNNAMED = 8, 12
+
+
+def secret_values(*sent: str) -> dict[str, str]:
+    """This process's secrets with their variables, longest first. `sent` go to a server."""
+    found = {}
+    for name, value in ((name, value.strip()) for name, value in os.environ.items()):
+        named = SECRET_SETTING.search(name) and not name.endswith("PWD")
+        if len(value) >= SHORTEST if named else name in sent and len(value) >= SHORTEST_UNNAMED:
+            found[value] = name
+    return dict(sorted(found.items(), key=lambda each: -len(each[0])))

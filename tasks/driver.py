@@ -1,0 +1,148 @@
+"""Takes any stage from stale to published: build into staging, pass the gate, publish."""
+
+import shutil
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from reflex_factory.models.hub import ModelHub
+from reflex_factory.progress import progress_bar, staggered
+from reflex_factory.schemas.records import CAUSES, FORMAT_VERSION, Dropped
+from reflex_factory.store.atomic import link_or_copy, replace_folder, write_json
+from reflex_factory.store.shards import required_info, shard_info
+from reflex_factory.tasks.gate import enforce
+from reflex_factory.tasks.stage import Metrics, ShardStage, Stage
+from reflex_factory.tasks.stage_run import Accounts, Shard, StageRun, local_accounts, models_of
+from reflex_factory.workspace.paths import MADE_FROM, Workspace
+
+T = TypeVar("T")
+MOST_SHARDS_FACTOR = 4
+
+
+def has_fingerprint(path: Path, fingerprint: str | None) -> bool:
+    return (info := shard_info(path)) is not None and info.fingerprint == fingerprint
+
+
+def _stage_fresh_shards(stage: ShardStage, run: StageRun) -> dict[str, str]:
+    """Fills staging with the shards that are up to date, and returns the others' fingerprints.
+
+    A shard that an interrupted run left in staging counts as well as a published one.
+    """
+    wanted, stale = stage.fingerprints(run), {}
+    for path in run.staged.glob("*/*"):
+        if not has_fingerprint(path, wanted.get(path.stem)):
+            path.unlink()
+    for env_id, fingerprint in wanted.items():
+        for table in stage.tables:
+            staged, published = run.shard(env_id).path(table), table.shard(run.published, env_id)
+            if not staged.exists() and has_fingerprint(published, fingerprint):
+                staged.parent.mkdir(parents=True, exist_ok=True)
+                link_or_copy(published, staged)
+            elif not staged.exists():
+                stale[env_id] = fingerprint
+    return stale
+
+
+async def build_shard(stage: ShardStage, shard: Shard, fingerprint: str) -> None:
+    """One that an outage left incomplete gets no fingerprint."""
+    records = await stage.build(shard)
+    shard.run.workspace.release(shard.env_id)
+    cut_short = any(isinstance(each, Dropped) and each.reason in CAUSES for each in records)
+    shard.write(stage.tables, records, "" if cut_short else fingerprint)
+
+
+async def gate(stage: Stage, run: StageRun) -> int:
+    suite = stage.suite(run.settings)
+    return enforce(stage.name, await stage.facts(run), suite, run.staged) if suite else 0
+
+
+def publish(stage: Stage, run: StageRun, metrics: Metrics) -> None:
+    write_json(run.staged / MADE_FROM, run.workspace.made_with(run.stamp))
+    replace_folder(run.published, run.staged)
+    if name := stage.metrics_file:
+        write_json(run.workspace.root / name, {"format_version": FORMAT_VERSION} | metrics)
+
+
+def publish_if_idle(stage: Stage, workspace: Workspace) -> bool:
+    if (metrics := stage.if_idle(workspace)) is not None:
+        run = StageRun(workspace, stage.name, stage.stamp(workspace), ModelHub())
+        shutil.rmtree(run.staged, ignore_errors=True)
+        run.shard(stage.name).write(stage.writes, [], "")
+        publish(stage, run, metrics)
+    return metrics is not None
+
+
+class Driver:
+    """It works in this process. Its subclasses report to Prefect, and build on a cluster."""
+
+    def __init__(self, stage: Stage, workspace: Workspace) -> None:
+        self.stage, self.workspace = stage, workspace
+
+    def open_accounts(self) -> AbstractAsyncContextManager[Accounts]:
+        return local_accounts(self.workspace)
+
+    async def step(self, name: str, work: Callable[[], Awaitable[T]]) -> T:
+        return await work()
+
+    async def check_models(self, run: StageRun) -> None:
+        """Before any shard is built."""
+
+    async def show(self, run: StageRun, metrics: Metrics, summary: str) -> None:
+        """After it has been published."""
+
+    async def build(self, stage: ShardStage, run: StageRun, wanted: dict[str, str]) -> None:
+        least = run.settings.workers.shards
+
+        def wants_more(count: int) -> bool:
+            """A shard that waits for its last long episodes asks little of an endpoint."""
+            return count < MOST_SHARDS_FACTOR * least and run.models.short_of_work
+
+        builds = (
+            partial(
+                self.step, f"shard {env_id}", partial(build_shard, stage, run.shard(env_id), each)
+            )
+            for env_id, each in wanted.items()
+        )
+        with progress_bar(stage.name):
+            await staggered(builds, least, wants_more)
+
+    async def _build_stale(self, stage: ShardStage, run: StageRun) -> None:
+        """What an outage cost is tried once more at the end, and after that by the next run."""
+        await stage.before(run)
+        stale = _stage_fresh_shards(stage, run)
+        run.rebuilt = list(stale)
+        if stale:
+            await self.check_models(run)
+            await stage.prepare(run)
+        for _ in range(2):
+            await self.build(stage, run, stale)
+            infos = {each: required_info(run.shard(each).path(stage.writes[0])) for each in stale}
+            if not (stale := {each: stale[each] for each in stale if not infos[each].fingerprint}):
+                break
+        else:
+            run.retry_next_run()
+        await run.models.unload()
+
+    async def drive(self) -> str:
+        """Returns the stage's summary."""
+        stage, workspace = self.stage, self.workspace
+        async with (
+            self.open_accounts() as self.accounts,
+            models_of(workspace, self.accounts) as models,
+        ):
+            run = StageRun(workspace, stage.name, stage.stamp(workspace), models)
+            before = await self.accounts.ledger.spent()
+            if isinstance(stage, ShardStage):
+                await self._build_stale(stage, run)
+            else:
+                shutil.rmtree(run.staged, ignore_errors=True)
+            metrics = await self.step("work", partial(stage.work, run))
+            met = await self.step("gate", partial(gate, stage, run))
+            metrics |= {"expectations_met": met} if "kept" in metrics else {}
+            calls = (await self.accounts.ledger.spent()).calls - before.calls
+            summary = stage.summary(run, metrics, f"{calls} model calls")
+            publish(stage, run, metrics)
+            await self.show(run, metrics, summary)
+            return summary

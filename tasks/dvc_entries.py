@@ -1,0 +1,38 @@
+"""A stage as dvc.yaml has it."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from reflex_factory.store.atomic import write_bytes
+from reflex_factory.store.user_files import read_text, read_yaml
+from reflex_factory.tasks.pipeline import stages
+from reflex_factory.tasks.stage import Stage
+
+
+def dvc_entry(stage: Stage) -> dict[str, Any]:
+    output, metrics = f"data/{stage.name}", stage.metrics_file
+    return {
+        "cmd": f"reflex-factory stage {stage.name}",
+        "deps": stage.deps(),
+        "outs": [{output: {"persist": True}} if stage.persists else output],
+    } | ({"metrics": [{metrics: {"cache": False, "persist": True}}]} if metrics else {})
+
+
+def add_new_stages(path: Path) -> None:
+    """Adds the stages and dependencies that dvc.yaml lacks, and leaves the rest as it is."""
+    there = read_yaml(path, dict[str, Any])["stages"]
+    lacking = {
+        name: [each for each in stage.deps() if each not in there.get(name, {}).get("deps", [])]
+        for name, stage in stages().items()
+    }
+    if Stage.registry.added and any(lacking.values()):
+        document, text = (yaml := YAML()).load(read_text(path)), io.BytesIO()
+        for name, stage in stages().items():
+            entry = document["stages"].setdefault(name, dvc_entry(stage) | {"deps": []})
+            entry["deps"] += lacking[name]
+        yaml.indent(sequence=4, offset=2)
+        yaml.dump(document, text)
+        write_bytes(path, text.getvalue())

@@ -1,0 +1,45 @@
+"""The probe stage: writes down all that DVC cannot see by itself.
+
+It runs on every `dvc repro`, so it is byte-stable and imports neither Prefect nor the gates.
+"""
+
+import sys
+from typing import Any
+
+from reflex_factory.schemas.contracts import ToolChange
+from reflex_factory.schemas.errors import UnknownWeightsError
+from reflex_factory.schemas.records import FORMAT_VERSION
+from reflex_factory.store.atomic import read_json, write_json
+from reflex_factory.tasks.pipeline import stages
+from reflex_factory.tasks.stage import Stage
+from reflex_factory.verdicts.readers import reader_warnings
+from reflex_factory.workspace.paths import Workspace
+from reflex_factory.workspace.watching import take_contracts
+
+
+def _stamp_or_blank(workspace: Workspace, stage: Stage) -> dict[str, Any]:
+    """Making data needs no weights to train, so it goes on where the hub is out of reach."""
+    try:
+        return stage.stamp(workspace)
+    except UnknownWeightsError as error:
+        # A changed stamp would have DVC remove a checkpoint that cannot be made again here.
+        if workspace.made_from(stage.name):
+            raise
+        print(f"The {stage.name} stage cannot run yet. {error}", file=sys.stderr)
+        return {"format_version": FORMAT_VERSION}
+
+
+async def probe(workspace: Workspace) -> dict[str, list[ToolChange]]:
+    """Returns how the tools have changed since the last one."""
+    revision = await take_contracts(workspace)
+    for warning in reader_warnings(workspace.settings):
+        print(warning, file=sys.stderr)
+    for name, stage in stages().items():
+        path = workspace.data / "probe" / "stages" / f"{name}.json"
+        marker = workspace.retry_marker(name)
+        # A teammate has no marker, and must arrive at the same stamp.
+        pulled = read_json(path).get("retry") if path.is_file() else None
+        retry = marker.read_text() if marker.is_file() else pulled
+        triggers = {"retry": retry} | stage.triggers(workspace.settings)
+        write_json(path, _stamp_or_blank(workspace, stage) | triggers)
+    return revision
