@@ -90,7 +90,9 @@ def test_a_topic_becomes_a_folder_of_sixty_tasks_and_a_hopeless_one_stops_nothin
     assert "hopeless-case: topic rejected: still wrong after 3 repairs" in output
     assert [path.name for path in tmp_path.iterdir()] == ["a-vet"]
     checked = json.loads(run_command("env", "check", "a-vet", "--json", cwd=tmp_path).stdout)
-    assert checked["admitted"] == 60 and all(checked["variants"][kind] for kind in CORE_KINDS)
+    # Each of its results repeats the id that was asked for, so no id can go stale.
+    drawn = {kind for kind in CORE_KINDS if checked["variants"][kind]}
+    assert checked["admitted"] == 60 and drawn == set(CORE_KINDS) - {"fixable"}
     assert "{result.visit_id}" in (tmp_path / "a-vet/tasks.yaml").read_text()
 
 

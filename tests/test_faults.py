@@ -132,7 +132,9 @@ def test_variants_are_balanced_and_any_turn_can_be_resumed(env_id):
     drawn = [c for c in cases if not (c.variant.twin and c.variant.kind == "transient")]
     kinds = Counter(case.variant.strike.kind for case in drawn)
     assert set(kinds) == set(CORE_KINDS) and min(kinds.values()) >= 0.75 * max(kinds.values())
-    assert {case.variant.strike.family for case in cases} == set(FAMILIES)
+    # Every argument of storage's tools is case-sensitive.
+    absent = {"invalid_input"} if env_id == "storage" else set()
+    assert {case.variant.strike.family for case in cases} == set(FAMILIES) - absent
     for case in cases[:15]:
         whole = wait(case.run(ScriptedAgent(case)))
         for cut in (n for n, each in enumerate(whole.messages) if each.role == "assistant"):

@@ -66,8 +66,8 @@ def settings_of(**changes):
     return OrpoSettings(**small | {"learning_rate": 0.01, "temperature": 0.8} | changes)
 
 
-def puppet_trainer(start, folder, placement="latest", **changes):
-    job = Job(folder, save_minutes=0)
+def puppet_trainer(start, folder, placement="latest", seed=0, **changes):
+    job = Job(folder, seed, save_minutes=0)
     return with_puppet(orpo_trainer(start, lessons(placement), settings_of(**changes), job))
 
 
@@ -98,7 +98,8 @@ def test_without_opd_the_gradients_are_those_of_trls_grpo(tmp_path, starts, meth
         "updates_per_step": 2,
         "share_prefix": share_prefix,
     }
-    ours = puppet_trainer(starts[method], tmp_path / "ours", **options)
+    # With this seed, the first step's groups have a signal.
+    ours = puppet_trainer(starts[method], tmp_path / "ours", seed=1, **options)
 
     def rollout_func(prompts, trainer):
         rollouts = sampled(ours, trainer.state.global_step // 2)

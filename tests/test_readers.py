@@ -45,7 +45,8 @@ def test_the_judge_reads_each_text_once_and_is_named_in_the_verdict():
     with Endpoint(respond) as endpoint:
         case = judged_by(endpoint)
         [fact] = case.task.facts
-        runs = [play(case, *case.task.plan, text) for text in (fact, fact, f"never {fact}")]
+        said = f"It is {fact}."
+        runs = [play(case, *case.task.plan, text) for text in (said, said, f"never {fact}")]
     assert [run.success for run in runs] == [True, True, False]
     assert runs[0].verdict.reading.reader.startswith("openai/judge@")
     assert len(endpoint.requests) == 2

@@ -245,7 +245,7 @@ def test_a_row_with_a_needless_write_is_dropped():
     case = case_of("subject", "transient", "rate_limit")
     needless = use("assign_ticket", ticket_id="T-104", agent="Priya")
     dropped, _ = synthesized(case, "SR", case.task.plan[0], needless, case.task.facts[0])
-    assert dropped.detail == "a write that the task did not ask for"
+    assert (dropped.reason, dropped.detail) == ("SR fails the verifier", "no_unasked_write")
 
 
 def test_the_corpus_filter_keeps_each_reason():

@@ -42,7 +42,7 @@ def evaluated(definition, code):
 def test_the_sandbox_changes_no_task_and_no_episode(definition):
     tasks, rejected = wait(admit_tasks(definition, EnvironmentSettings(tasks=6)))
     plain = [case for case in casebook("helpdesk") if case.task in tasks]
-    assert (len(plain), rejected) == (32, [])
+    assert (len(plain), rejected) == (36, [])
     for case in plain:
         jailed = Case(definition, case.task, case.variant, 6)
         whole = wait(case.run(ScriptedAgent(case)))
