@@ -3,10 +3,14 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 RUNNABLE := .venv/.runnable
 
-.PHONY: run test lint bench install lock
+.PHONY: run check test lint bench install lock reference
 
 run: $(RUNNABLE)
 	$(BIN)/reflex-factory run
+
+check: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/pytest -m quick
 
 test: $(INSTALLED)
 	$(BIN)/pytest
@@ -29,6 +33,9 @@ build/inspect/.installed:
 	touch $@
 
 install: $(INSTALLED)
+
+reference: $(INSTALLED)
+	$(BIN)/python docs/reference.py > docs/reference.md
 
 # The lock constrains versions, and leaves it to torch's build which GPU libraries it needs.
 $(RUNNABLE): pyproject.toml requirements.lock

@@ -41,7 +41,7 @@ def numbered(run: Trajectory, number: int) -> Trajectory:
 def build(site: Path) -> None:
     cases = list(asyncio.run(load_cases(BUILTINS / "helpdesk", Settings())))
     runs = cycle([asyncio.run(case.run(ScriptedAgent(case))) for case in cases])
-    write_site(site, None, [], {})
+    write_site(site, None, [], {}, {})
     shutil.rmtree(site / "data")
     library = Library(site / "data")
     for first in range(0, COUNT, PER_SHARD):

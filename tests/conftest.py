@@ -20,16 +20,20 @@ os.environ.update(
     NO_TELEMETRY, HF_HUB_OFFLINE="1", HF_HUB_CACHE=HUB_CACHE.name, OMP_NUM_THREADS="1"
 )
 collect_seldom()
+# The files of `make check`.
+QUICK = {"api", "environments", "facts", "faults", "guard", "new_faults", "readers", "reflection"}
+QUICK |= {"stages", "strategies", "twins", "users", "verdicts"}
 POLICY_KEY, JUDGE_KEY = "sk-policy-0123456789", "sk-judge-9876543210"
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One worker runs the pipeline once, and every test that needs it."""
+    """One worker runs the pipeline once, and every test that needs it. Files are shared out."""
     for item in items:
-        item.add_marker(
-            pytest.mark.xdist_group("pipeline" if "finished" in item.fixturenames else "units")
-        )
+        whole, name = "finished" in item.fixturenames, item.path.stem.removeprefix("test_")
+        item.add_marker(pytest.mark.xdist_group("pipeline" if whole else name))
+        if name in QUICK and not whole and not item.get_closest_marker("slow"):
+            item.add_marker(pytest.mark.quick)
 
 
 @pytest.fixture(scope="session")

@@ -18,15 +18,15 @@ from reflex_factory.export.folder import export_workspace
 from reflex_factory.logs.reading import read_log
 from reflex_factory.models.embedded.weights import check_weights
 from reflex_factory.reflection.skill_library import read_library
-from reflex_factory.report.site import write_site
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Trajectory
 from reflex_factory.store.shards import read_shard
-from reflex_factory.store.tables import CORPUS, LOG_TABLES, STAGE_TABLES, TASKS, TRAJECTORIES
+from reflex_factory.store.tables import CORPUS, TASKS, TRAJECTORIES
+from reflex_factory.tasks.pipeline import stages
 from reflex_factory.workspace.paths import Workspace
 from tests.support.cases import wait
 from tests.support.logs import write_lines
-from tests.support.stages import edit_settings, replace_in, run_stages
+from tests.support.stages import DATA_STAGES, edit_settings, replace_in, run_stages
 
 FIXTURE = Path(__file__).parent / "fixtures/workspace-v1.tar.xz"
 
@@ -46,11 +46,12 @@ def contents(workspace, table):
 
 def test_every_table_opens_and_every_row_replays_and_exports(first, tmp_path):
     workspace = Workspace(first)
-    for stage, tables in STAGE_TABLES.items():
+    for stage in DATA_STAGES[1:]:
+        tables = stages()[stage].tables
         main, *_ = (list(workspace.records(table)) for table in tables)
         counts = json.loads((first / f"metrics/{stage}.json").read_text())["kept"]
         assert len(main) == counts[tables[0].name] > 0
-    assert not any(workspace.read(table, "logs") for table in LOG_TABLES)
+    assert not any(workspace.read(table, "logs") for table in stages()["logs"].writes)
     assert workspace.contract("helpdesk") and workspace.history().revisions
     rows, cases = list(workspace.records(CORPUS)), workspace.cases("helpdesk")
     verdicts = [wait(cases[row.variant_id].verdict_on_replay(row.messages)) for row in rows]
@@ -72,7 +73,7 @@ def test_its_checkpoints_load_and_its_evaluation_can_be_graded_again(first, tmp_
     for name in now:
         for count in ("episodes", "successes"):
             assert now[name]["faults"][count] == then[name]["faults"][count]
-    write_site(tmp_path / "site", workspace, [], {})
+    stages()["report"].write(tmp_path / "site", workspace, [])
     assert (tmp_path / "site/index.html").is_file()
 
 

@@ -11,30 +11,36 @@ from reflex_factory.schemas.messages import Message
 from reflex_factory.schemas.records import Step, Trajectory, Validation
 from reflex_factory.store import tables
 from reflex_factory.store.shards import read_shard, write_shard
-from reflex_factory.tasks import orpo, resft
-from reflex_factory.tasks.shards import check_staged
+from reflex_factory.tasks.driver import gate
+from reflex_factory.tasks.pipeline import stages
 from reflex_factory.tasks.stage_run import StageRun
+from reflex_factory.tasks.training import LOG
 from reflex_factory.workspace.paths import Workspace
 from tests.support.cases import use, wait
+from tests.support.stages import DATA_STAGES
 
 
 @pytest.fixture
 def staged(copied):
     def stage_again(stage):
-        run = StageRun(Workspace(copied), stage, ModelHub())
+        run = StageRun(Workspace(copied), stage, {}, ModelHub())
         shutil.copytree(run.published, run.staged)
         return run
 
     return stage_again
 
 
+def check(run):
+    return wait(gate(stages()[run.stage], run))
+
+
 def plant(run, table, change, index=0):
     """Changes one record, and returns the gate's complaint with that record's id."""
-    records = run.read(table, "helpdesk")
+    records = run.shard("helpdesk").read(table)
     records[index] = records[index].model_copy(update=change(records[index]))
-    run.write(table, "helpdesk", records, "planted")
+    run.shard("helpdesk").write([table], records, "planted")
     with pytest.raises(GateError) as refusal:
-        wait(check_staged(run))
+        check(run)
     assert records[index].id in str(refusal.value)
     return str(refusal.value)
 
@@ -68,7 +74,7 @@ def test_a_row_from_the_reference_agent(staged):
 
 def test_a_leaked_skill(staged):
     run = staged("corpus")
-    skill = run.read(tables.SKILLS, "helpdesk")[0]
+    skill = run.shard("helpdesk").read(tables.SKILLS)[0]
 
     def leak(row):
         return {"messages": [Message(role="system", content=skill.diagnosis), *row.messages[1:]]}
@@ -85,7 +91,7 @@ def test_a_skill_mentioned_in_reasoning(staged):
 
 def test_a_near_duplicate_of_an_evaluation_task(staged):
     run = staged("corpus")
-    task = next(each for each in run.read(tables.TASKS, "banking") if "/pay-" in each.id)
+    task = next(each for each in run.shard("banking").read(tables.TASKS) if "/pay-" in each.id)
 
     def repeat(row):
         asked = Message(role="user", content=f"{task.instruction.upper()} Thanks!")
@@ -102,14 +108,14 @@ def test_a_row_with_no_trained_turn(staged):
     assert "nothing to train on" in plant(staged("corpus"), tables.CORPUS, unmark)
 
 
-@pytest.mark.parametrize("stage", tables.STAGE_TABLES)
+@pytest.mark.parametrize("stage", DATA_STAGES[1:])
 def test_an_empty_table(staged, stage):
     run = staged(stage)
-    assert wait(check_staged(run)) > 0
+    assert check(run) > 0
     for env_id in run.workspace.folders:
-        run.write(tables.STAGE_TABLES[stage][0], env_id, [], "planted")
+        run.shard(env_id).write([stages()[stage].writes[0]], [], "planted")
     with pytest.raises(GateError, match=r"- (No |The corpus is empty|The policy wrote no row)"):
-        wait(check_staged(run))
+        check(run)
 
 
 def test_a_task_that_an_idle_agent_passes(staged):
@@ -136,12 +142,12 @@ def test_unbalanced_families(staged):
                 )
             }
         )
-        for each in run.read(tables.VARIANTS, "helpdesk")
+        for each in run.shard("helpdesk").read(tables.VARIANTS)
         if each.strike
     ]
-    run.write(tables.VARIANTS, "helpdesk", variants, "planted")
+    run.shard("helpdesk").write([tables.VARIANTS], variants, "planted")
     with pytest.raises(GateError, match=r"far too often.\n +helpdesk/rate_limit"):
-        wait(check_staged(run))
+        check(run)
 
 
 def test_a_null_verdict(staged):
@@ -183,32 +189,32 @@ def test_a_bad_skill(staged, change, expected):
 )
 def test_a_loss_that_is_not_finite(staged, loss, everywhere):
     run = staged("resft")
-    log = json.loads((run.staged / resft.LOG).read_text())
+    log = json.loads((run.staged / LOG).read_text())
     for step in log["steps"] if everywhere else log["steps"][2:3]:
         step["loss"] = loss
-    (run.staged / resft.LOG).write_text(json.dumps(log))
+    (run.staged / LOG).write_text(json.dumps(log))
     with pytest.raises(GateError, match=r"(?s)loss is not finite.*step 3"):
-        resft.check_staged(run)
+        check(run)
 
 
 def test_a_damaged_checkpoint(staged):
     run = staged("resft")
     (run.staged / "checkpoint/adapter_model.safetensors").write_bytes(b"cut short")
     with pytest.raises(GateError, match="checkpoint does not load"):
-        resft.check_staged(run)
+        check(run)
 
 
 def test_a_rollout_with_an_unearned_reward_or_an_evaluation_task(staged):
     run = staged("orpo")
     path = run.staged / "rollouts/00001.parquet"
     first, second, *rest = read_shard(path, Trajectory)
-    held_out = run.cases("banking").split("test")[0].variant.id
+    held_out = run.shard("banking").cases().split("test")[0].variant.id
     planted = [
         first.model_copy(update={"success": True}),
         second.model_copy(update={"variant_id": held_out}),
     ]
     write_shard(path, planted + rest, Trajectory, "planted")
     with pytest.raises(GateError) as refusal:
-        wait(orpo.check_staged(run))
+        check(run)
     assert f"fail on replay.\n    {first.id}" in str(refusal.value)
     assert f"outside the rl split.\n    {second.id}" in str(refusal.value)

@@ -18,6 +18,7 @@ from reflex_factory.progress import together
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.schemas.settings import Settings
+from reflex_factory.tasks.pipeline import stages
 from reflex_factory.tasks.roles import check_roles
 from tests.support.cases import wait
 from tests.support.endpoint import Endpoint, Raw, call, say
@@ -134,9 +135,9 @@ def test_a_wrong_role_is_named_before_any_work(monkeypatch, status, cause):
     def respond(body):
         return Raw(status, "No such model.") if body["model"] == "typo" else timid(body)
 
-    async def check(settings, stages):
+    async def check(settings, names):
         async with hub.ModelHub() as models:
-            await check_roles(models, settings, stages)
+            await check_roles(models, settings, [stages()[name] for name in names])
 
     with Endpoint(respond) as server:
         role = {"name": "openai/m", "api_base": server.url}

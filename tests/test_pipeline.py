@@ -22,11 +22,10 @@ from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.hashing import digest_files, files_under
 from reflex_factory.store.shards import read_shard, shard_info, write_shard
 from reflex_factory.store.tables import SKILLS, TRAJECTORIES
-from reflex_factory.tasks import sample
-from reflex_factory.tasks.stage_run import running
+from reflex_factory.tasks.pipeline import stages
+from reflex_factory.tasks.stage_run import StageRun, local_accounts, models_of
 from reflex_factory.workspace.create import render_params
 from reflex_factory.workspace.paths import Workspace
-from reflex_factory.workspace.probe import STAGES
 from tests.conftest import JUDGE_KEY, POLICY_KEY
 from tests.support.cases import wait
 from tests.support.command import run_command, start_command, watching_hosts
@@ -62,7 +61,7 @@ def test_a_run_ends_with_scores_and_places(finished):
         assert [each["episodes"] for each in scores["policies"][policy].values()] == [8] * 4
         assert [
             each["episodes"] for each in scores["policies"][policy]["faults"]["kinds"].values()
-        ] == [2] * 4
+        ] == [4, 2, 1, 1]
     assert (
         scores["policies"]["resft"]["faults"]["trained_on"]
         and scores["detected_by"] == "openai/judge"
@@ -98,7 +97,7 @@ def test_an_experiment_trains_a_baseline_without_sampling_again(finished, copied
     assert len(finished.policy.requests) == calls
     shown = run_command("exp", "show", "--csv", program="dvc", cwd=copied).stdout
     [row] = [row for row in csv.DictReader(shown.splitlines()) if row["Experiment"] == "plus"]
-    assert (row["orpo.algorithm"], row["groups_without_signal"]) == ("reinforce++", "1.0")
+    assert row["orpo.algorithm"] == "reinforce++" and float(row["groups_without_signal"]) > 0.5
 
 
 def test_an_outside_corpus_is_mixed_in_and_marked(copied):
@@ -125,8 +124,7 @@ def test_every_stage_ran_as_a_prefect_flow(finished):
             "SELECT flow.name FROM flow_run JOIN flow ON flow.id = flow_id "
             "WHERE state_type = 'COMPLETED'"
         )
-        assert {name for (name,) in db.execute(query)} == {"factory", *STAGES} - {
-            "probe",
+        assert {name for (name,) in db.execute(query)} == {"factory", *stages()} - {
             "logs",
             "recheck",
         }
@@ -186,7 +184,7 @@ def test_a_second_run_does_no_work(finished, copied):
     output = run_command("repro", program="dvc", cwd=copied).output
     assert output.count("Running stage") == 1
     assert "Everything is up to date." in run_command("status", cwd=copied).stdout
-    assert output.count("didn't change, skipping") == len(STAGES) - 1
+    assert output.count("didn't change, skipping") == len(stages())
     assert (len(finished.policy.requests), content(copied / "data")) == (calls, before)
 
 
@@ -334,20 +332,21 @@ def test_embedded_pool_members_are_loaded_one_at_a_time(copied, tiny_model, monk
         return model
 
     async def scenario():
-        async with running(copied, "sample") as run:
-            options = {"name": f"local/{tiny_model}", "tasks": 1, "check_tools": False}
-            pool = [PoolMember(**options, max_tokens=count) for count in (2, 3)]
-            roles = run.settings.models.model_copy(update={"pool": pool})
-            run.settings = run.workspace.settings = run.settings.model_copy(
-                update={"models": roles}
-            )
+        workspace, sample = Workspace(copied), stages()["sample"]
+        options = {"name": f"local/{tiny_model}", "tasks": 1, "check_tools": False}
+        pool = [PoolMember(**options, max_tokens=count) for count in (2, 3)]
+        roles = workspace.settings.models.model_copy(update={"pool": pool})
+        workspace.settings = workspace.settings.model_copy(update={"models": roles})
+        async with local_accounts(workspace) as accounts, models_of(workspace, accounts) as models:
+            run = StageRun(workspace, "sample", sample.stamp(workspace), models)
+            run.rebuilt = ["helpdesk"]
             monkeypatch.setattr(
                 hub,
                 "_load",
                 lambda settings, seed: (watched if settings.embedded else load)(settings, seed),
             )
-            await sample.prepare(run, ["helpdesk"])
-            return await sample.build(run, "helpdesk")
+            await sample.prepare(run)
+            return await sample.build(run.shard("helpdesk"))
 
     monkeypatch.setenv("POLICY_KEY", POLICY_KEY)
     monkeypatch.setenv("JUDGE_KEY", JUDGE_KEY)

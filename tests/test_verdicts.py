@@ -37,6 +37,7 @@ def failed(run):
     return {name for name, passed in run.verdict.checks.items() if not passed}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", all_folders(BUILTINS))
 def test_on_every_task_each_wrong_agent_fails_and_each_right_one_passes(env_id):
     cases = case_set(env_id)

@@ -1,0 +1,64 @@
+"""Prints reference.md, from the commands' help and the settings' descriptions."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import BaseModel
+from typer.main import get_command
+
+from reflex_factory.cli.main import app
+from reflex_factory.schemas.settings import Settings
+
+
+def _row(*cells: object) -> str:
+    return (
+        "| "
+        + " | ".join(" ".join(str(each or "").split()).replace("|", "\\|") for each in cells)
+        + " |"
+    )
+
+
+def _commands(command: Any, words: str) -> Iterator[str]:
+    for name, each in getattr(command, "commands", {}).items():
+        if hasattr(each, "commands"):
+            yield from _commands(each, f"{words} {name}")
+            continue
+        yield f"\n### `{words} {name}`\n\n{' '.join(each.help.split())}\n"
+        yield "| argument | default | meaning |\n|---|---|---|"
+        for option in each.params:
+            flag = option.opts[0] if option.opts[0].startswith("-") else option.name.upper()
+            choices = (
+                " One of: " + ", ".join(option.type.choices) + "."
+                if hasattr(option.type, "choices")
+                else ""
+            )
+            yield _row(f"`{flag}`", option.default and f"`{option.default}`", option.help + choices)
+
+
+def _settings(section: BaseModel, prefix: str = "") -> Iterator[str]:
+    for name, field in type(section).model_fields.items():
+        value = getattr(section, name)
+        if isinstance(value, BaseModel):
+            if not prefix:
+                yield f"\n### `{name}`\n\n| setting | default | meaning |\n|---|---|---|"
+            yield from _settings(value, f"{prefix}{name}.")
+        else:
+            default = [each.name for each in value] if name == "pool" else value
+            yield _row(f"`{prefix}{name}`", f"`{json.dumps(default)}`", field.description)
+
+
+def reference() -> str:
+    lines = [
+        "# Reference\n\n`make reference` writes this page. `reflex-factory --version` prints the version.",
+        "\n## Commands",
+        *_commands(get_command(app), "reflex-factory"),
+        "\n## Settings\n\nThose of `params.yaml`. Every role under `models` takes the keys of `models.policy`.\n",
+        "| setting | default | meaning |\n|---|---|---|",
+        *_settings(Settings()),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    print(reference(), end="")

@@ -1,0 +1,99 @@
+"""What follows from the list of stages."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from reflex_factory.store.hashing import files_under
+from reflex_factory.store.user_files import read_yaml
+from reflex_factory.tasks.dvc_entries import dvc_entry
+from reflex_factory.tasks.pipeline import stages
+from reflex_factory.tasks.stage import DRIVER
+from reflex_factory.workspace.code_version import PACKAGE, files_used
+
+ROOT = Path(__file__).parent.parent
+VERSIONS = """
+import json
+from reflex_factory.tasks.pipeline import stages
+from reflex_factory.tasks.stage import DRIVER
+from reflex_factory.workspace.code_version import code_version
+print(json.dumps({name: code_version(each.__module__, DRIVER) for name, each in stages().items()}))
+"""
+ALL = set(stages())
+
+
+def test_dvc_yaml_is_the_list_of_stages():
+    written = read_yaml(ROOT / "dvc.yaml", dict[str, Any])["stages"]
+    assert list(written) == ["probe", *stages()]
+    for name, stage in stages().items():
+        ours, theirs = dvc_entry(stage), dict(written[name])
+        assert sorted(ours.pop("deps")) == sorted(theirs.pop("deps")), name
+        assert ours == theirs
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("installed")
+    shutil.copytree(
+        PACKAGE, folder / "reflex_factory", ignore=shutil.ignore_patterns("__pycache__")
+    )
+
+    def versions():
+        return json.loads(subprocess.check_output([sys.executable, "-c", VERSIONS], cwd=folder))
+
+    return folder / "reflex_factory", versions, versions()
+
+
+@pytest.mark.parametrize(
+    ("file", "stale"),
+    [
+        ("tasks/gate.py", ALL),
+        ("faults/wordings.yaml", ALL),
+        ("builder/prompts/tools.jinja", {"environments"}),
+        ("reflection/prompts/correct.jinja", {"synthesize", "corpus"}),
+        ("training/resft.py", {"resft"}),
+        ("training/objective.py", {"orpo"}),
+        ("report/assets/records.js", {"report"}),
+        ("cli/env.py", set()),
+    ],
+)
+def test_an_edit_makes_stale_the_stages_that_use_the_file_and_no_other(installed, file, stale):
+    package, versions, before = installed
+    text = (package / file).read_text()
+    (package / file).write_text(text + "\n")
+    changed = {name for name, version in versions().items() if version != before[name]}
+    (package / file).write_text(text)
+    assert changed == stale
+
+
+def test_only_files_that_no_stage_runs_are_in_no_code_version():
+    used = set().union(*(files_used(each.__module__, DRIVER) for each in stages().values()))
+    left = {
+        each.relative_to(PACKAGE).as_posix()
+        for room in PACKAGE.iterdir()
+        for each in files_under(room)
+        if each not in used
+    }
+    rooms = (
+        "api/",
+        "cli/",
+        "environments/",
+        "evaluation/outside/",
+        "export/",
+        "flows/",
+        "formats/",
+        "proxy/",
+        "__pycache__",
+    )
+    assert sorted(each for each in left if not each.startswith(rooms) and "__" not in each) == []
+
+
+def test_the_probe_loads_neither_prefect_nor_the_gates_nor_torch():
+    code = "import sys, reflex_factory.tasks.probe; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"prefect", "great_expectations", "torch"} & set(loaded)
