@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
 from typer.main import get_command
@@ -28,10 +28,9 @@ def _commands(command: Any, words: str) -> Iterator[str]:
         yield "| argument | default | meaning |\n|---|---|---|"
         for option in each.params:
             flag = option.opts[0] if option.opts[0].startswith("-") else option.name.upper()
+            kind = option.type_descriptor.annotation
             choices = (
-                " One of: " + ", ".join(option.type.choices) + "."
-                if hasattr(option.type, "choices")
-                else ""
+                f" One of: {', '.join(get_args(kind))}." if get_origin(kind) is Literal else ""
             )
             yield _row(f"`{flag}`", option.default and f"`{option.default}`", option.help + choices)
 
@@ -50,10 +49,10 @@ def _settings(section: BaseModel, prefix: str = "") -> Iterator[str]:
 
 def reference() -> str:
     lines = [
-        "# Reference\n\n`make reference` writes this page. `reflex-factory --version` prints the version.",
+        "# Reference\n\n`make reference` writes this page.",
         "\n## Commands",
         *_commands(get_command(app), "reflex-factory"),
-        "\n## Settings\n\nThose of `params.yaml`. Every role under `models` takes the keys of `models.policy`.\n",
+        "\n## Settings\n\nThose of `params.yaml`. Every role takes the keys of `models.policy`.\n",
         "| setting | default | meaning |\n|---|---|---|",
         *_settings(Settings()),
     ]

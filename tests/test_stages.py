@@ -13,7 +13,6 @@ from reflex_factory.store.hashing import files_under
 from reflex_factory.store.user_files import read_yaml
 from reflex_factory.tasks.dvc_entries import dvc_entry
 from reflex_factory.tasks.pipeline import stages
-from reflex_factory.tasks.stage import DRIVER
 from reflex_factory.workspace.code_version import PACKAGE, files_used
 
 ROOT = Path(__file__).parent.parent
@@ -71,26 +70,14 @@ def test_an_edit_makes_stale_the_stages_that_use_the_file_and_no_other(installed
     assert changed == stale
 
 
-def test_only_files_that_no_stage_runs_are_in_no_code_version():
-    used = set().union(*(files_used(each.__module__, DRIVER) for each in stages().values()))
-    left = {
-        each.relative_to(PACKAGE).as_posix()
-        for room in PACKAGE.iterdir()
-        for each in files_under(room)
-        if each not in used
-    }
-    rooms = (
-        "api/",
-        "cli/",
-        "environments/",
-        "evaluation/outside/",
-        "export/",
-        "flows/",
-        "formats/",
-        "proxy/",
-        "__pycache__",
-    )
-    assert sorted(each for each in left if not each.startswith(rooms) and "__" not in each) == []
+def test_every_data_file_is_found_from_the_code_that_reads_it():
+    used = files_used("reflex_factory.cli.main")
+    rooms = [
+        each for each in PACKAGE.glob("[a-z]*/") if each.name not in ("environments", "workspace")
+    ]
+    files = [each for room in rooms for each in files_under(room) if each.suffix != ".py"]
+    assert len(files) > 40
+    assert [each for each in files if each not in used and "outside" not in each.parts] == []
 
 
 def test_the_probe_loads_neither_prefect_nor_the_gates_nor_torch():
