@@ -5,9 +5,7 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from reflex_factory.schemas.records import (
-    Strategy,
-)
+from reflex_factory.schemas.records import Strategy
 from reflex_factory.schemas.setting_types import (
     DEFAULT_POLICY,
     Amount,

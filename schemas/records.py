@@ -5,15 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import AfterValidator, Field
 
 from reflex_factory.schemas.errors import Cause, ModelUnavailableError
-from reflex_factory.schemas.messages import (
-    Cue,
-    Family,
-    Message,
-    Record,
-    ToolCall,
-    ToolSpec,
-    Usage,
-)
+from reflex_factory.schemas.messages import Cue, Family, Message, Record, ToolCall, ToolSpec, Usage
 
 FORMAT_VERSION = 1
 # The reasons given for work that was cut short. Such work is tried again next run.

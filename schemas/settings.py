@@ -30,11 +30,7 @@ from reflex_factory.schemas.setting_types import (
     Section,
     Share,
 )
-from reflex_factory.schemas.training_settings import (
-    LaunchSettings,
-    OrpoSettings,
-    ResftSettings,
-)
+from reflex_factory.schemas.training_settings import LaunchSettings, OrpoSettings, ResftSettings
 
 
 class Splits(Section):

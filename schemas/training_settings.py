@@ -4,9 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from reflex_factory.schemas.records import (
-    RowKind,
-)
+from reflex_factory.schemas.records import RowKind
 from reflex_factory.schemas.setting_types import (
     DEFAULT_POLICY,
     Amount,

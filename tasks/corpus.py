@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
 
 from reflex_factory.reflection.corpus import conversation_key, filter_rows, trained_turns
 from reflex_factory.reflection.leaks import EvaluationTasks, SkillLeaks
@@ -10,16 +9,10 @@ from reflex_factory.schemas.records import Stored
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Facts, Suite, expect
 from reflex_factory.store.hashing import digest
-from reflex_factory.store.tables import (
-    CORPUS,
-    ROWS,
-    SKILLS,
-    TASKS,
-)
+from reflex_factory.store.tables import CORPUS, ROWS, SKILLS, TASKS
 from reflex_factory.tasks.stage import ShardStage
 from reflex_factory.tasks.stage_run import Shard, StageRun
 from reflex_factory.tasks.synthesize import SOUND_ROWS, row_facts
-from reflex_factory.workspace.paths import Workspace
 
 
 @lru_cache(maxsize=1)
@@ -31,9 +24,6 @@ class Corpus(ShardStage):
     name, unit, plays = "corpus", "training rows", True
     needs = ["probe/contracts", "environments"]
     reads, writes = [ROWS, SKILLS], [CORPUS]
-
-    def inputs(self, workspace: Workspace) -> dict[str, Any]:
-        return {"corpus": workspace.settings.corpus}
 
     def shared(self, run: StageRun) -> str:
         """It is kept apart from every environment's evaluation tasks, not only its own."""

@@ -12,10 +12,7 @@ from reflex_factory.schemas.records import CAUSES, Dropped, Retired, Stored
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Facts, Suite, expect
 from reflex_factory.store.atomic import write_json
-from reflex_factory.store.tables import (
-    TASKS,
-    retired_by,
-)
+from reflex_factory.store.tables import TASKS, retired_by
 from reflex_factory.tasks.stage import ShardStage, identity
 from reflex_factory.tasks.stage_run import Shard, StageRun
 from reflex_factory.workspace.paths import Workspace

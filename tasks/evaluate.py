@@ -11,10 +11,7 @@ from reflex_factory.models.sources import weights_hash
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Facts, Suite
 from reflex_factory.store.atomic import write_json
-from reflex_factory.store.tables import (
-    EVALUATED,
-    SKILLS,
-)
+from reflex_factory.store.tables import EVALUATED, SKILLS
 from reflex_factory.tasks.forecast import Forecast, Spending
 from reflex_factory.tasks.playing import (
     episode_facts,

@@ -12,19 +12,11 @@ from reflex_factory.schemas.records import FAULT_RULES, Stored, Variant
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Facts, Suite, expect
 from reflex_factory.store.atomic import write_json
-from reflex_factory.store.tables import (
-    TASKS,
-    VARIANTS,
-    WORDINGS,
-)
+from reflex_factory.store.tables import TASKS, VARIANTS, WORDINGS
 from reflex_factory.tasks.forecast import Forecast, Spending
-from reflex_factory.tasks.stage import Metrics, Roles, ShardStage, identity
+from reflex_factory.tasks.stage import Metrics, Roles, ShardStage
 from reflex_factory.tasks.stage_run import Shard, StageRun
-from reflex_factory.variants.drawing import (
-    draw_variants,
-    possible_strikes,
-    wording_pool,
-)
+from reflex_factory.variants.drawing import draw_variants, possible_strikes, wording_pool
 from reflex_factory.variants.fairness import unfairness
 from reflex_factory.workspace.paths import Workspace
 
@@ -76,7 +68,7 @@ class Faults(ShardStage):
     def inputs(self, workspace: Workspace) -> dict[str, Any]:
         settings = workspace.settings
         episodes = {"seed": settings.seed, "max_calls": settings.environments.max_calls}
-        return episodes | {"faults": settings.faults, "user": identity(settings.models.user)}
+        return episodes | super().inputs(workspace)
 
     def roles(self, settings: Settings) -> Roles:
         return {"user": settings.models.user}

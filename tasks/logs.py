@@ -10,16 +10,9 @@ from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.records import CAUSES, Dropped, LibraryEntry
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Facts, Suite, expect
+from reflex_factory.store import tables
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.scrubbing import Scrubber
-from reflex_factory.store.tables import (
-    LOGGED_LIBRARY,
-    LOGGED_PAIRS,
-    LOGGED_SKILLS,
-    SPANS,
-    WORDINGS,
-    dropped_by,
-)
 from reflex_factory.store.user_files import data_files
 from reflex_factory.tasks.stage import Metrics, Stage, identity
 from reflex_factory.tasks.stage_run import StageRun
@@ -28,7 +21,14 @@ from reflex_factory.workspace.paths import Workspace
 
 class Logs(Stage):
     name, unit = LOGS, "logged runs"
-    writes = [WORDINGS, SPANS, LOGGED_PAIRS, LOGGED_SKILLS, LOGGED_LIBRARY, dropped_by(name)]
+    writes = [
+        tables.WORDINGS,
+        tables.SPANS,
+        tables.LOGGED_PAIRS,
+        tables.LOGGED_SKILLS,
+        tables.LOGGED_LIBRARY,
+        tables.dropped_by(name),
+    ]
 
     def inputs(self, workspace: Workspace) -> dict[str, Any]:
         settings = workspace.settings
@@ -80,7 +80,7 @@ class Logs(Stage):
     async def facts(self, run: StageRun) -> Facts:
         shard = run.shard(LOGS)
         scrubber = Scrubber(run.settings.logs.hide)
-        spans = shard.read(SPANS)
+        spans = shard.read(tables.SPANS)
         places = {span.id for span in spans}
 
         def fact(name: str, text: str, *, sound: bool = True) -> dict[str, Any]:
@@ -95,7 +95,7 @@ class Logs(Stage):
                 each.text,
                 sound=not each.pool or each.category not in ("domain", "unknown"),
             )
-            for each in shard.read(WORDINGS)
+            for each in shard.read(tables.WORDINGS)
         ]
         rows += [
             fact(
@@ -105,7 +105,7 @@ class Logs(Stage):
                 and not each.validation
                 and places.issuperset(each.logged_at),
             )
-            for each in shard.read(LOGGED_SKILLS)
+            for each in shard.read(tables.LOGGED_SKILLS)
         ]
         return {"records": rows}
 

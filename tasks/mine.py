@@ -1,7 +1,6 @@
 """The mine stage: the skill library, validated by replay."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from reflex_factory.faults.kind import cue_of
 from reflex_factory.reflection.habits import bad_advice
@@ -11,35 +10,26 @@ from reflex_factory.reflection.skills import is_actionable, unknown_names
 from reflex_factory.schemas.records import Stored
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Facts, Suite, expect
+from reflex_factory.store import tables
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.reuse import Reuse
-from reflex_factory.store.tables import (
-    FALLBACKS,
-    LIBRARY,
-    LOGGED_SKILLS,
-    PAIRS,
-    SKILLS,
-    TASKS,
-    TRAJECTORIES,
-    VARIANTS,
-    dropped_by,
-    retired_by,
-)
 from reflex_factory.tasks.forecast import CALLS_FROM_SNAPSHOT, Forecast, Spending
 from reflex_factory.tasks.pair import evidence_of
-from reflex_factory.tasks.stage import Roles, ShardStage, identity
+from reflex_factory.tasks.stage import Roles, ShardStage
 from reflex_factory.tasks.stage_run import Shard, StageRun
-from reflex_factory.workspace.paths import Workspace
 
 
 class Mine(ShardStage):
     name, unit, plays = "mine", "skills", True
-    reads = [TASKS, VARIANTS, TRAJECTORIES, PAIRS, FALLBACKS, LOGGED_SKILLS]
-    writes = [SKILLS, LIBRARY, retired_by(name)]
-
-    def inputs(self, workspace: Workspace) -> dict[str, Any]:
-        roles = {name: identity(each) for name, each in self.roles(workspace.settings).items()}
-        return {"mine": workspace.settings.mine, **roles}
+    reads = [
+        tables.TASKS,
+        tables.VARIANTS,
+        tables.TRAJECTORIES,
+        tables.PAIRS,
+        tables.FALLBACKS,
+        tables.LOGGED_SKILLS,
+    ]
+    writes = [tables.SKILLS, tables.LIBRARY, tables.retired_by(name)]
 
     def roles(self, settings: Settings) -> Roles:
         return {"policy": settings.models.policy, "analyzer": settings.analyzer}
@@ -51,17 +41,19 @@ class Mine(ShardStage):
             run.models.get(run.settings.models.policy),
             run.models.get(analyzer) if analyzer else None,
             run.settings.mine,
-            logged=shard.read(LOGGED_SKILLS),
+            logged=shard.read(tables.LOGGED_SKILLS),
             basis=digest(run.stamp),
-            earlier=Reuse(shard.earlier(SKILLS), shard.earlier(dropped_by(self.name))),
-            earlier_entry=next(iter(shard.earlier(LIBRARY)), None),
+            earlier=Reuse(
+                shard.earlier(tables.SKILLS), shard.earlier(tables.dropped_by(self.name))
+            ),
+            earlier_entry=next(iter(shard.earlier(tables.LIBRARY)), None),
             cause="; ".join(map(str, run.workspace.changed_since(self.name).get(shard.env_id, []))),
         )
         return await miner.mine(evidence_of(shard))
 
     async def shard_facts(self, shard: Shard) -> Facts:
         tools = shard.definition.tools
-        pair_ids = {pair.id for pair in shard.read(PAIRS)}
+        pair_ids = {pair.id for pair in shard.read(tables.PAIRS)}
         return {
             "skills": [
                 {
@@ -75,7 +67,7 @@ class Mine(ShardStage):
                     "replay_gain": skill.validation
                     and skill.validation.passed_with - skill.validation.passed_without,
                 }
-                for skill in shard.read(SKILLS)
+                for skill in shard.read(tables.SKILLS)
             ]
         }
 

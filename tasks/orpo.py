@@ -13,11 +13,7 @@ from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Facts, Suite, expect
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.shards import read_shard
-from reflex_factory.store.tables import (
-    SKILLS,
-    TASKS,
-    VARIANTS,
-)
+from reflex_factory.store.tables import SKILLS, TASKS, VARIANTS
 from reflex_factory.tasks.stage import Metrics
 from reflex_factory.tasks.stage_run import StageRun
 from reflex_factory.tasks.training import (

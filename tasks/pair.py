@@ -8,17 +8,10 @@ from reflex_factory.reflection.pairing import Reflector, earlier_retries, pair_t
 from reflex_factory.schemas.records import Stored
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Facts, Suite, expect
-from reflex_factory.store.tables import (
-    FALLBACKS,
-    PAIRS,
-    TASKS,
-    TRAJECTORIES,
-    VARIANTS,
-)
+from reflex_factory.store.tables import FALLBACKS, PAIRS, TASKS, TRAJECTORIES, VARIANTS
 from reflex_factory.tasks.forecast import Forecast, Spending
-from reflex_factory.tasks.stage import Roles, ShardStage, identity
+from reflex_factory.tasks.stage import Roles, ShardStage
 from reflex_factory.tasks.stage_run import Shard, StageRun
-from reflex_factory.workspace.paths import Workspace
 
 
 def evidence_of(shard: Shard) -> list[Evidence]:
@@ -29,12 +22,6 @@ def evidence_of(shard: Shard) -> list[Evidence]:
 class Pair(ShardStage):
     name, unit, plays = "pair", "pairs", True
     reads, writes = [TASKS, VARIANTS, TRAJECTORIES], [PAIRS, FALLBACKS]
-
-    def inputs(self, workspace: Workspace) -> dict[str, Any]:
-        return {
-            "pair": workspace.settings.pair,
-            "policy": identity(workspace.settings.models.policy),
-        }
 
     def roles(self, settings: Settings) -> Roles:
         return {"policy": settings.models.policy}

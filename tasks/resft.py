@@ -14,10 +14,7 @@ from reflex_factory.schemas.records import Conversation, Dropped
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.atomic import read_json, write_json
 from reflex_factory.store.hashing import digest
-from reflex_factory.store.tables import (
-    CORPUS,
-    TASKS,
-)
+from reflex_factory.store.tables import CORPUS, TASKS
 from reflex_factory.store.user_files import data_files
 from reflex_factory.tasks.stage import Metrics
 from reflex_factory.tasks.stage_run import StageRun

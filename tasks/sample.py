@@ -16,13 +16,7 @@ from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Facts, Suite
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.reuse import Objection, Reuse
-from reflex_factory.store.tables import (
-    LOGGED_SKILLS,
-    TASKS,
-    TRAJECTORIES,
-    VARIANTS,
-    retired_by,
-)
+from reflex_factory.store.tables import LOGGED_SKILLS, TASKS, TRAJECTORIES, VARIANTS, retired_by
 from reflex_factory.strategies.inputs import StrategyInputs
 from reflex_factory.strategies.player import Player
 from reflex_factory.tasks.forecast import Forecast, Spending, calls_of

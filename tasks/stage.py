@@ -58,8 +58,11 @@ class Stage:
         return [f"data/{each}" for each in (f"probe/stages/{self.name}.json", *self.follows)]
 
     def inputs(self, workspace: Workspace) -> dict[str, Any]:
-        """The settings, models and files that can change its output."""
-        return {}
+        """What can change its output. Here, its own section of the settings and its models."""
+        section = {self.name: getattr(workspace.settings, self.name, None)}
+        return section | {
+            name: identity(role) for name, role in self.roles(workspace.settings).items()
+        }
 
     def triggers(self, settings: Settings) -> dict[str, Any]:
         """What has it run again, and makes no shard stale by itself."""

@@ -9,22 +9,12 @@ from reflex_factory.reflection.synthesis import Synthesizer
 from reflex_factory.schemas.records import CAUSES, Row, Stored
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Facts, Suite, expect, few_exclusions
+from reflex_factory.store import tables
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.reuse import Reuse
-from reflex_factory.store.tables import (
-    FALLBACKS,
-    PAIRS,
-    ROWS,
-    SKILLS,
-    TASKS,
-    TRAJECTORIES,
-    VARIANTS,
-    dropped_by,
-    retired_by,
-)
 from reflex_factory.tasks.forecast import CALLS_FROM_SNAPSHOT, Forecast, Spending
 from reflex_factory.tasks.pair import evidence_of
-from reflex_factory.tasks.stage import Roles, ShardStage, identity
+from reflex_factory.tasks.stage import Roles, ShardStage
 from reflex_factory.tasks.stage_run import Shard, StageRun
 from reflex_factory.workspace.paths import Workspace
 
@@ -42,13 +32,18 @@ async def row_facts(cases: CaseSet, row: Row) -> dict[str, Any]:
 
 class Synthesize(ShardStage):
     name, unit, plays = "synthesize", "verified rows", True
-    reads = [TASKS, VARIANTS, TRAJECTORIES, PAIRS, FALLBACKS, SKILLS]
-    writes = [ROWS, retired_by(name)]
+    reads = [
+        tables.TASKS,
+        tables.VARIANTS,
+        tables.TRAJECTORIES,
+        tables.PAIRS,
+        tables.FALLBACKS,
+        tables.SKILLS,
+    ]
+    writes = [tables.ROWS, tables.retired_by(name)]
 
     def inputs(self, workspace: Workspace) -> dict[str, Any]:
-        settings = workspace.settings
-        roles = {name: identity(each) for name, each in self.roles(settings).items()}
-        return roles | {"synthesize": settings.synthesize, "placement": settings.mine.placement}
+        return super().inputs(workspace) | {"placement": workspace.settings.mine.placement}
 
     def roles(self, settings: Settings) -> Roles:
         return {"policy": settings.models.policy, "user": settings.models.user}
@@ -57,17 +52,17 @@ class Synthesize(ShardStage):
         run, roles, section = shard.run, shard.run.settings.models, shard.run.settings.synthesize
         basis = run.basis("policy", "user", "placement", "reader")
         synthesizer = Synthesizer(
-            skills=shard.read(SKILLS),
+            skills=shard.read(tables.SKILLS),
             definition=shard.definition,
             policy=run.models.get(roles.policy),
             user=run.models.get(roles.user) if roles.user else None,
             placement=run.settings.mine.placement,
             settings=section,
             basis=digest(basis, section.attempts, section.corrections),
-            earlier=Reuse(shard.earlier(ROWS), shard.earlier(dropped_by(self.name))),
+            earlier=Reuse(shard.earlier(tables.ROWS), shard.earlier(tables.dropped_by(self.name))),
         )
         cases = shard.cases().split("sft")
-        written = await synthesizer.rows(cases, evidence_of(shard), shard.read(TRAJECTORIES))
+        written = await synthesizer.rows(cases, evidence_of(shard), shard.read(tables.TRAJECTORIES))
         return [*written, *synthesizer.earlier.retired()]
 
     async def shard_facts(self, shard: Shard) -> Facts:
@@ -78,11 +73,11 @@ class Synthesize(ShardStage):
                 **await row_facts(cases, row),
                 "written_by_policy": row.model == shard.run.settings.models.policy.name,
             }
-            for row in shard.read(ROWS)
+            for row in shard.read(tables.ROWS)
         ]
         attempts = [{"id": row["id"], "kept": True, "excluded": False} for row in rows] + [
             {"id": each.id, "note": each.detail, "kept": False, "excluded": each.reason in CAUSES}
-            for each in shard.read(dropped_by("synthesize"))
+            for each in shard.read(tables.dropped_by("synthesize"))
         ]
         return {"rows": rows, "attempts": attempts}
 

@@ -13,9 +13,7 @@ from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Facts, Suite, expect
 from reflex_factory.store.atomic import link_or_copy, read_json, write_bytes, write_json
-from reflex_factory.store.tables import (
-    VARIANTS,
-)
+from reflex_factory.store.tables import VARIANTS
 from reflex_factory.tasks.stage import Stage
 from reflex_factory.tasks.stage_run import StageRun
 from reflex_factory.training.launch import CHECKPOINT, ROLLOUTS, SAVES, STEPS, launch

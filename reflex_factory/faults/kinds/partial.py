@@ -6,9 +6,7 @@ from reflex_factory.envs.mentions import states
 from reflex_factory.envs.protocol import EnvSpec, ToolTraits
 from reflex_factory.faults.distortion import cut_short
 from reflex_factory.faults.kind import Hit, Trial
-from reflex_factory.faults.quiet import (
-    FalseResult,
-)
+from reflex_factory.faults.quiet import FalseResult
 from reflex_factory.schemas.messages import Fault, Message, ToolCall
 from reflex_factory.schemas.records import Strike
 from reflex_factory.schemas.registry import register
