@@ -10,7 +10,15 @@ from reflex_factory.tasks.gate import RESULTS
 from reflex_factory.tasks.stage_run import StageRun
 
 
-async def _show_gate(run: StageRun) -> None:
+async def show_stage(run: StageRun, metrics: dict[str, Any]) -> None:
+    rows = [
+        {"fate": fate, "what": name, "count": count}
+        for fate in ("kept", "dropped")
+        for name, count in metrics[fate].items()
+    ]
+    await acreate_table_artifact(
+        rows, key=f"{run.stage}-summary", description=f"What {run.stage} kept and dropped"
+    )
     rows = [
         {
             "table": table,
@@ -22,18 +30,6 @@ async def _show_gate(run: StageRun) -> None:
         for each in outcomes
     ]
     await acreate_table_artifact(rows, key=f"{run.stage}-gate", description=f"The {run.stage} gate")
-
-
-async def show_stage(run: StageRun, metrics: dict[str, Any]) -> None:
-    rows = [
-        {"fate": fate, "what": name, "count": count}
-        for fate in ("kept", "dropped")
-        for name, count in metrics[fate].items()
-    ]
-    await acreate_table_artifact(
-        rows, key=f"{run.stage}-summary", description=f"What {run.stage} kept and dropped"
-    )
-    await _show_gate(run)
 
 
 async def show_scores(stage: str, scores: dict[str, Any]) -> None:

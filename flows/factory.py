@@ -35,21 +35,19 @@ def _our_turn(workspace: Workspace) -> Iterator[None]:
     workspace.scratch.mkdir(exist_ok=True)
     lock = FileLock(workspace.scratch / "run.lock")
     try:
-        lock.acquire(timeout=0)
+        held = lock.acquire(timeout=0)
     except Timeout:
         print(
             "Another run is using this workspace. This one waits for it.",
             file=sys.stderr,
             flush=True,
         )
-        lock.acquire()
-    try:
+        held = lock.acquire()
+    with held:
         # Every run starts with a whole budget.
         workspace.spent.unlink(missing_ok=True)
         with guarded_dvc_files(workspace.root, workspace.scratch):
             yield
-    finally:
-        lock.release()
 
 
 async def _check_models(workspace: Workspace, last: str | None) -> None:
@@ -57,9 +55,8 @@ async def _check_models(workspace: Workspace, last: str | None) -> None:
     due = []
     for stage in stages_through(last):
         stage.require_weights(workspace.settings)
-        remote = any(
-            each and not each.embedded for each in stage.roles(workspace.settings).values()
-        )
+        roles = stage.roles(workspace.settings).values()
+        remote = any(each and not each.embedded for each in roles)
         if remote and workspace.changed_inputs(stage.name, stage.stamp(workspace)) != []:
             due.append(stage)
     async with local_accounts(workspace) as accounts, models_of(workspace, accounts) as models:

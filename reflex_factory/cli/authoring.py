@@ -134,10 +134,8 @@ def build(
     from reflex_factory.store.user_files import shown
 
     settings, root = surroundings()[0], new_environments_folder()
-    writer, wanted = (
-        _writer(settings, model, api_base, api_key_env),
-        _topics(topics or [], tools, limit),
-    )
+    writer = _writer(settings, model, api_base, api_key_env)
+    wanted = _topics(topics or [], tools, limit)
     for env_id in [each for each in wanted if (root / each).exists()]:
         print(f"{shown(root / env_id)} exists, and is left as it is")
         del wanted[env_id]

@@ -1,7 +1,6 @@
 """From the benchmark flags of `evaluate` to each policy's outside scores."""
 
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 from reflex_factory.envs.imported.bfcl_package import cache_folder
@@ -14,34 +13,30 @@ from reflex_factory.schemas.evaluations import OutsideScore
 from reflex_factory.schemas.settings import Settings
 
 
-@dataclass(frozen=True)
-class BenchmarkFlags:
-    names: list[str]
-    tasks: int | None
-    checkouts: list[str]
-
-    def runs(self, policies: list[Policy], settings: Settings) -> list[BenchmarkRun]:
-        named = [parse_benchmark(each) for each in dict.fromkeys(self.names)]
-        if named and (aided := next((each for each in policies if each.strategy), None)):
-            raise FactoryError(
-                f"A harness plays its own episodes, so it cannot run {aided.name}. Leave out the "
-                "strategy."
-            )
-        paths = {
-            name: Path(path).expanduser().resolve()
-            for name, _, path in (each.partition("=") for each in self.checkouts)
-        }
-        if set(paths) - {name for name, _ in named}:
-            raise FactoryError(
-                "--checkout takes NAME=PATH, for a benchmark that --benchmark names."
-            )
-        chosen = settings.evaluate
-        return [
-            BenchmarkRun(
-                name, subset, self.tasks, chosen.trials, paths.get(name), chosen.concurrency
-            )
-            for name, subset in named
-        ]
+def benchmark_runs(
+    names: list[str],
+    tasks: int | None,
+    checkouts: list[str],
+    policies: list[Policy],
+    settings: Settings,
+) -> list[BenchmarkRun]:
+    named = [parse_benchmark(each) for each in dict.fromkeys(names)]
+    if named and (aided := next((each for each in policies if each.strategy), None)):
+        raise FactoryError(
+            f"A harness plays its own episodes, so it cannot run {aided.name}. Leave out the "
+            "strategy."
+        )
+    paths = {
+        name: Path(path).expanduser().resolve()
+        for name, _, path in (each.partition("=") for each in checkouts)
+    }
+    if set(paths) - {name for name, _ in named}:
+        raise FactoryError("--checkout takes NAME=PATH, for a benchmark that --benchmark names.")
+    chosen = settings.evaluate
+    return [
+        BenchmarkRun(name, subset, tasks, chosen.trials, paths.get(name), chosen.concurrency)
+        for name, subset in named
+    ]
 
 
 async def outside_scores(

@@ -112,11 +112,7 @@ def print_findings(definition: Source, found: dict[str, Any]) -> None:
             print_table([f"{title}: an agent that", "passes"], rows)
     if found["admitted"]:
         print()
-        print_table(
-            ["shortcut", "passes with a fault", "of those, twins"],
-            [
-                [name, *map(_share, each.values())]
-                for name, each in found["shortcut_agents"].items()
-            ],
-        )
+        shortcuts = found["shortcut_agents"].items()
+        rows = [[name, *map(_share, each.values())] for name, each in shortcuts]
+        print_table(["shortcut", "passes with a fault", "of those, twins"], rows)
         print(f"Last messages were read by {found['reader']}.")

@@ -1,14 +1,14 @@
 """From the flags of `evaluate` to policies, cases and scores."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from reflex_factory.cli.benchmarks import BenchmarkFlags, outside_scores
+from reflex_factory.cli.benchmarks import outside_scores
 from reflex_factory.envs.folders import all_folders, find_folder, new_folder, selected_folders
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.evaluation.caveats import result_warnings, tool_warnings
+from reflex_factory.evaluation.outside.running import BenchmarkRun
 from reflex_factory.evaluation.policies import Policy, manifest_of, run_policies
 from reflex_factory.evaluation.saved import SCORES, regraded, save_results
 from reflex_factory.evaluation.scores import scoreboard
@@ -35,54 +35,46 @@ CHECKPOINTS = ("base", "resft", "orpo")
 Outcome = tuple[dict[str, Any], list[str]]
 
 
-@dataclass(frozen=True)
-class ModelFlags:
-    names: list[str]
-    api_bases: list[str]
-    key_variables: list[str]
-    prices: list[str]
-    max_tokens: int | None
+def _source(name: str) -> str:
+    if "+" in name and "/" not in name.rpartition("+")[2]:
+        raise FactoryError(
+            f"There is no strategy {name.rpartition('+')[2]!r}. Choose from: "
+            f"{', '.join(STRATEGIES)}."
+        )
+    return f"local/{Workspace.here().weights(name)}" if name in CHECKPOINTS else name
 
-    def _source(self, name: str) -> str:
-        if "+" in name and "/" not in name.rpartition("+")[2]:
+
+def named_policies(
+    names: list[str],
+    flags: dict[str, list[str] | None],
+    max_tokens: int | None,
+    sampling: EvaluateSettings,
+) -> list[Policy]:
+    """Each of `flags` has one value for all the models that are not local, or one for each."""
+    named = [split_strategy(name) for name in names]
+    sources = [_source(model) for model, _ in named]
+    remote = [index for index, source in enumerate(sources) if not source.startswith("local/")]
+    for flag, values in flags.items():
+        if values and len(values) not in (1, len(remote)):
             raise FactoryError(
-                f"There is no strategy {name.rpartition('+')[2]!r}. Choose from: "
-                f"{', '.join(STRATEGIES)}."
+                f"Give --{flag.replace('_', '-')} once, or once for each of the "
+                f"{len(remote)} models that are not local."
             )
-        return f"local/{Workspace.here().weights(name)}" if name in CHECKPOINTS else name
-
-    def policies(self, sampling: EvaluateSettings) -> list[Policy]:
-        named = [split_strategy(name) for name in self.names]
-        sources = [self._source(model) for model, _ in named]
-        remote = [index for index, source in enumerate(sources) if not source.startswith("local/")]
-        flags = {
-            "api_base": self.api_bases,
-            "api_key_env": self.key_variables,
-            "price": self.prices,
+    longest = max(sampling.max_tokens, ENDPOINT_MAX_TOKENS * bool(remote))
+    shared = sampling.model_dump(include={"temperature", "top_p", "extra_body", "concurrency"})
+    policies = []
+    for index, (name, source) in enumerate(zip(names, sources, strict=True)):
+        own: dict[str, Any] = {
+            flag: values[remote.index(index) % len(values)]
+            for flag, values in flags.items()
+            if values and index in remote
         }
-        for flag, values in flags.items():
-            if len(values) not in (0, 1, len(remote)):
-                raise FactoryError(
-                    f"Give --{flag.replace('_', '-')} once, or once for each of the "
-                    f"{len(remote)} models that are not local."
-                )
-        longest = max(sampling.max_tokens, ENDPOINT_MAX_TOKENS * bool(remote))
-        shared = sampling.model_dump(include={"temperature", "top_p", "extra_body", "concurrency"})
-        policies = []
-        for index, (name, source) in enumerate(zip(self.names, sources, strict=True)):
-            own: dict[str, Any] = {
-                flag: values[remote.index(index) % len(values)]
-                for flag, values in flags.items()
-                if values and index in remote
-            }
-            own["price"] = own["price"].split(",") if "price" in own else None
-            model = model_from_flags(
-                name=source, max_tokens=self.max_tokens or longest, **shared, **own
-            )
-            # One name behind two endpoints, such as before and after a deployment.
-            label = name + f"@{index + 1}" * (name in self.names[:index])
-            policies.append(Policy(label, model, named[index][1]))
-        return policies
+        own["price"] = own["price"].split(",") if "price" in own else None
+        model = model_from_flags(name=source, max_tokens=max_tokens or longest, **shared, **own)
+        # One name behind two endpoints, such as before and after a deployment.
+        label = name + f"@{index + 1}" * (name in names[:index])
+        policies.append(Policy(label, model, named[index][1]))
+    return policies
 
 
 def with_roles(settings: Settings, roles: dict[str, tuple[str | None, str | None]]) -> Settings:
@@ -99,36 +91,30 @@ def with_roles(settings: Settings, roles: dict[str, tuple[str | None, str | None
     return settings.model_copy(update={"models": settings.models.model_copy(update=cast)})
 
 
+def with_overrides(settings: Settings, kinds: list[str] | None, **evaluate: Any) -> Settings:
+    given = {name: value for name, value in evaluate.items() if value is not None}
+    changes: dict[str, Any] = {"evaluate": settings.evaluate.model_copy(update=given)}
+    if kinds:
+        changes["faults"] = settings.faults.model_copy(
+            update={"kinds": kinds, "evaluation_kinds": []}
+        )
+    return settings.model_copy(update=changes)
+
+
 class Comparison:
-    def __init__(
-        self,
-        settings: Settings,
-        environments: Path,
-        flags: ModelFlags,
-        overrides: dict[str, Any],
-        kinds: list[str] | None,
-    ) -> None:
+    def __init__(self, settings: Settings, environments: Path, policies: list[Policy]) -> None:
+        self.settings = settings
+        self.policies = policies
         self._environments = environments
-        given = {name: value for name, value in overrides.items() if value is not None}
-        changes: dict[str, Any] = {"evaluate": settings.evaluate.model_copy(update=given)}
-        if kinds:
-            changes["faults"] = settings.faults.model_copy(
-                update={"kinds": kinds, "evaluation_kinds": []}
-            )
-        self.settings = settings.model_copy(update=changes)
-        self.policies = flags.policies(self.settings.evaluate)
         self._workspace = Workspace(root) if (root := find_root()) else None
 
     def _published(self, table: Table[R]) -> list[R]:
         """Nothing, outside a workspace or before the stage has run."""
-        workspace = self._workspace
-        ids = [] if workspace is None else [LOGS] if table.stage == LOGS else workspace.folders
-        return [
-            each
-            for env_id in ids
-            if workspace and workspace.has(table, env_id)
-            for each in workspace.read(table, env_id)
-        ]
+        if (workspace := self._workspace) is None:
+            return []
+        ids = [LOGS] if table.stage == LOGS else workspace.folders
+        published = (env_id for env_id in ids if workspace.has(table, env_id))
+        return [each for env_id in published for each in workspace.read(table, env_id)]
 
     def _folders(self, names: list[str]) -> tuple[str, dict[str, Path]]:
         """The scope, and its environments by what finds them again."""
@@ -164,11 +150,8 @@ class Comparison:
     def _cases(self, case_sets: list[CaseSet], split: Split, warnings: list[str]) -> list[Case]:
         chosen = self.settings.evaluate
         cases = select_cases(case_sets, split, dict.fromkeys(chosen.conditions, chosen.episodes))
-        empty = [
-            each
-            for each in chosen.conditions
-            if all(case.variant.condition != each for case in cases)
-        ]
+        covered = {case.variant.condition for case in cases}
+        empty = [each for each in chosen.conditions if each not in covered]
         problem = (
             f"No task of the {split} split has a {' or '.join(empty)} variant. `reflex-factory "
             "env check ENV` shows the splits and kinds."
@@ -179,10 +162,9 @@ class Comparison:
         return cases
 
     async def run(
-        self, env: list[str], split: Split | None, save: Path | None, benchmarks: BenchmarkFlags
+        self, env: list[str], split: Split | None, save: Path | None, runs: list[BenchmarkRun]
     ) -> Outcome:
         settings, split = self.settings, split or self.settings.evaluate.split
-        runs = benchmarks.runs(self.policies, settings)
         if save and save.exists():
             raise FactoryError(f"{shown(save)} exists already. Name a new folder for --save.")
         scope, folders = self._folders(env) if settings.evaluate.conditions else ("chosen", {})
@@ -193,12 +175,8 @@ class Comparison:
                 [case_sets[folder.name] for folder in folders.values()], split, warnings
             )
             root = self._workspace.root if self._workspace else Path.cwd()
-            inputs = gather_inputs(
-                root,
-                settings,
-                lambda: case_sets,
-                self._published(SKILLS) + self._published(LOGGED_SKILLS),
-            )
+            skills = self._published(SKILLS) + self._published(LOGGED_SKILLS)
+            inputs = gather_inputs(root, settings, lambda: case_sets, skills)
             manifest = manifest_of(self.policies, {scope: cases}, split, settings)
             outside = await outside_scores(runs, self.policies, settings, models)
             results = await run_policies(self.policies, cases, settings, models, inputs)

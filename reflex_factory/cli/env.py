@@ -44,18 +44,9 @@ def list_environments(as_json: JsonFlag = False) -> None:
         )
     if as_json:
         print_json(listed)
-        return
-    rows = [
-        [
-            each["id"],
-            str(each["tools"]),
-            str(each["tasks"]),
-            "yes" * each["held_out"],
-            each["description"],
-        ]
-        for each in listed
-    ]
-    print_table(["id", "tools", "tasks", "held out", "description"], rows)
+    else:
+        rows = [(each | {"held_out": "yes" * each["held_out"]}).values() for each in listed]
+        print_table(["id", "tools", "tasks", "held out", "description"], rows)
 
 
 @app.command()

@@ -108,8 +108,8 @@ def evaluate(
     """Score models on the same tasks, faults and seeds. Replies are never taken from the cache."""
     import asyncio
 
-    from reflex_factory.cli.benchmarks import BenchmarkFlags
-    from reflex_factory.cli.comparison import Comparison, ModelFlags, rescored, with_roles
+    from reflex_factory.cli import comparison
+    from reflex_factory.cli.benchmarks import benchmark_runs
     from reflex_factory.cli.surroundings import surroundings
     from reflex_factory.schemas.records import CONDITIONS
     from reflex_factory.schemas.registry import FAULT_KINDS
@@ -118,36 +118,30 @@ def evaluate(
     if bool(model) == bool(rescore):
         raise FactoryError("Give --model NAME, or else --rescore FOLDER.")
     settings, environments = surroundings(reader)
-    settings = with_roles(
+    settings = comparison.with_roles(
         settings, {"judge": (judge, judge_api_base), "user": (user_model, user_api_base)}
     )
     with stray_output_to_stderr():
         if rescore:
-            scores, warnings = asyncio.run(rescored(rescore, settings, environments))
+            scores, warnings = asyncio.run(comparison.rescored(rescore, settings, environments))
         else:
-            comparison = Comparison(
+            played = chosen_from(conditions or "clean,faults", CONDITIONS, "condition")
+            settings = comparison.with_overrides(
                 settings,
-                environments,
-                ModelFlags(model or [], api_base or [], api_key_env or [], price or [], max_tokens),
-                {
-                    "conditions": chosen_from(conditions or "clean,faults", CONDITIONS, "condition")
-                    if conditions or env or not benchmark
-                    else [],
-                    "episodes": episodes,
-                    "trials": trials,
-                    "concurrency": concurrency,
-                    "temperature": temperature,
-                },
                 chosen_from(kinds, FAULT_KINDS, "kind") if kinds else None,
+                conditions=played if conditions or env or not benchmark else [],
+                episodes=episodes,
+                trials=trials,
+                concurrency=concurrency,
+                temperature=temperature,
             )
-            scores, warnings = asyncio.run(
-                comparison.run(
-                    env or [],
-                    split,
-                    save,
-                    BenchmarkFlags(benchmark or [], benchmark_tasks, checkout or []),
-                )
+            flags = {"api_base": api_base, "api_key_env": api_key_env, "price": price}
+            policies = comparison.named_policies(model or [], flags, max_tokens, settings.evaluate)
+            runs = benchmark_runs(
+                benchmark or [], benchmark_tasks, checkout or [], policies, settings
             )
+            compared = comparison.Comparison(settings, environments, policies)
+            scores, warnings = asyncio.run(compared.run(env or [], split, save, runs))
     if as_json:
         print_json(scores)
     else:

@@ -66,13 +66,11 @@ def logs(
     if errors:
         families = sorted(summary["families"].items(), key=lambda item: -item[1])
         print()
-        print_table(
-            ["family", "errors", "share"],
-            [[name, str(n), f"{n / errors:.1%}"] for name, n in families if n],
-        )
+        shares = [(name, count, f"{count / errors:.1%}") for name, count in families if count]
+        print_table(["family", "errors", "share"], shares)
         print()
         rows = [
-            [str(each.count), each.category, _printable(each.text[:110])]
+            (each.count, each.category, _printable(each.text[:110]))
             for each in wordings[:WORDINGS_SHOWN]
         ]
         print_table(["errors", "family", "commonest wordings"], rows)
@@ -107,9 +105,8 @@ def guard(
         with stray_output_to_stderr():
             definition = load_definition(find_folder(root, sources[0]))
             tasks, _ = asyncio.run(admit_tasks(definition, settings.environments))
-            rules = asyncio.run(
-                rules_for(definition, [each for each in tasks if each.split != "test"])
-            )
+            learned_from = [each for each in tasks if each.split != "test"]
+            rules = asyncio.run(rules_for(definition, learned_from))
     else:
         rules = rules_from_logs(_log_files(sources), settings.logs.hide)
     fields = sum(len(tool.fields) for tool in rules.tools.values())

@@ -145,10 +145,8 @@ def status(as_json: JsonFlag = False) -> None:
         return
 
     def cost(each: dict[str, Any]) -> list[str]:
-        return [
-            f"{each['calls']:,}",
-            "no price" if each["dollars"] is None else f"{each['dollars']:,.2f}",
-        ]
+        dollars = "no price" if each["dollars"] is None else f"{each['dollars']:,.2f}"
+        return [f"{each['calls']:,}", dollars]
 
     rows = [[name, "; ".join(each["why"]), *cost(each)] for name, each in stale.items()]
     print_table(["stale", "why", "calls", "dollars"], [*rows, ["all", "", *cost(found)]])

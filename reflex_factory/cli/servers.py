@@ -16,7 +16,7 @@ from reflex_factory.cli.output import (
     print_json,
     stray_output_to_stderr,
 )
-from reflex_factory.cli.proxy import Kinds, Rate, RulesFile, Seed, StrikeFlag
+from reflex_factory.cli.proxy import Kinds, Rate, ReadOnly, RulesFile, Seed, StrikeFlag
 from reflex_factory.schemas.errors import FactoryError
 
 if TYPE_CHECKING:
@@ -81,9 +81,7 @@ def add(
         str, typer.Option(help="Which of a file's servers, separated by commas.")
     ] = "",
     tools: Annotated[str, typer.Option(help="The only tools that agents see.")] = "",
-    read_only: Annotated[
-        str, typer.Option(help="Tools that change nothing and do not say so.")
-    ] = "",
+    read_only: ReadOnly = "",
     allow_writes: Annotated[
         str, typer.Option(help="Write tools to call for real, on a server that is not isolated.")
     ] = "",
@@ -203,17 +201,14 @@ def serve(
     from reflex_factory.envs.folders import find_folder, load_definition
     from reflex_factory.guard.rules_file import read_rules
     from reflex_factory.proxy.served import served_variant
-    from reflex_factory.proxy.serving import mcp_server, serve_http, serve_stdio, served
+    from reflex_factory.proxy.serving import mcp_server, serve_http, serve_stdio
     from reflex_factory.schemas.registry import FAULT_KINDS
 
     with stray_output_to_stderr():
         definition = load_definition(find_folder(surroundings()[1], env))
-    variant = served_variant(
-        definition.spec, faults, chosen_from(kinds, FAULT_KINDS, "kind"), strike, seed
-    )
-    server = mcp_server(
-        definition, served(definition, variant, read_rules(guard) if guard else None)
-    )
+    drawn = chosen_from(kinds, FAULT_KINDS, "kind")
+    variant = served_variant(definition.spec, faults, drawn, strike, seed)
+    server = mcp_server(definition, variant, read_rules(guard) if guard else None)
     if port:
         print(f"Serving {definition.id} at http://127.0.0.1:{port}/mcp", flush=True)
         serve_http(server, port)

@@ -2,14 +2,12 @@
 
 import json
 import time
-from dataclasses import dataclass, field
-from typing import Any
 
 from reflex_factory.envs.protocol import Environment
 from reflex_factory.faults.arguments import with_parameter_renamed
 from reflex_factory.faults.injector import FaultInjector
 from reflex_factory.guard.wrapper import Guard, warned
-from reflex_factory.proxy.replies import Json, as_message, changed_result
+from reflex_factory.proxy.replies import Json, as_line, as_message, changed_result
 from reflex_factory.proxy.upstream import Trip, Upstream, current_trip
 from reflex_factory.schemas.guard_rules import Rules
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
@@ -17,12 +15,6 @@ from reflex_factory.schemas.records import Variant
 
 # Live data changes behind the guard's back, so after a pause it starts afresh.
 FORGET_SECONDS = 60
-
-
-@dataclass(frozen=True)
-class Answer:
-    line: bytes
-    notes: dict[str, Any] = field(default_factory=dict)
 
 
 class Interception:
@@ -49,7 +41,8 @@ class Interception:
             listed.append(tool)
         return listed
 
-    async def answer(self, request: Json) -> Answer:
+    async def answer(self, request: Json) -> tuple[bytes, Json]:
+        """The line for the client, and notes on it for the transcript."""
         params = request["params"]
         call = ToolCall(name=params["name"], arguments=params.get("arguments") or {})
         if self.injector and call.name not in self.upstream.output_schemas:
@@ -62,20 +55,19 @@ class Interception:
         reply = json.loads(trip.replies[0]) if trip.replies else None
         true = reply and as_message(call, reply)
         if true and true.content == shown.content and not shown.doubts:
-            return Answer(trip.replies[0])
+            return trip.replies[0], {}
         if reply and true and not shown.error:
             result = self._changed(call, reply["result"], true, shown)
             if result is None:
-                return Answer(trip.replies[0])
+                return trip.replies[0], {}
         else:
             result = {"content": [{"type": "text", "text": shown.content}], "isError": True}
             # Clients of the newest protocol want every result to say that it is final.
             result |= {"resultType": "complete"}
-        notes: dict[str, Any] = {"doubts": shown.doubts} if shown.doubts else {}
+        notes: Json = {"doubts": shown.doubts} if shown.doubts else {}
         if shown.fault:
             notes["fault"] = shown.fault.model_dump(exclude_none=True)
-        line = json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}).encode()
-        return Answer(line + b"\n", notes)
+        return as_line({"jsonrpc": "2.0", "id": request["id"], "result": result}), notes
 
     def _changed(self, call: ToolCall, result: Json, true: Message, shown: Message) -> Json | None:
         schema = self.upstream.output_schemas.get(call.name)
@@ -83,8 +75,6 @@ class Interception:
         changed = (
             result if text == true.content else changed_result(result, true.content, text, schema)
         )
-        return (
-            changed_result(changed, text, warned(shown).content, schema)
-            if changed and shown.doubts
-            else changed
-        )
+        if changed and shown.doubts:
+            return changed_result(changed, text, warned(shown).content, schema)
+        return changed

@@ -17,7 +17,7 @@ from reflex_factory.envs.mcp.settings import SUPERVISOR
 from reflex_factory.faults.kind import kind_named
 from reflex_factory.processes import stop_tree
 from reflex_factory.proxy.interception import Interception
-from reflex_factory.proxy.replies import Json
+from reflex_factory.proxy.replies import Json, as_line
 from reflex_factory.proxy.transcript import Transcript
 from reflex_factory.proxy.upstream import Upstream
 from reflex_factory.schemas.errors import FactoryError
@@ -96,19 +96,13 @@ class Relay:
 
     async def _answer(self, interception: Interception, request: Json) -> None:
         try:
-            answer = await interception.answer(request)
-        except Exception as error:  # A reply of an is_retryable shape must not hang the client.
-            problem = {
-                "code": -32603,
-                "message": f"reflex-factory proxy: {type(error).__name__}: {error}",
-            }
-            self._to_client(
-                json.dumps({"jsonrpc": "2.0", "id": request["id"], "error": problem}).encode()
-                + b"\n"
-            )
-            return
-        self._to_client(answer.line, **answer.notes)
-        if (fault := answer.notes.get("fault")) and kind_named(fault["kind"]).changes_tools:
+            line, notes = await interception.answer(request)
+        except Exception as error:  # A reply of an unexpected shape must not hang the client.
+            cause = f"reflex-factory proxy: {type(error).__name__}: {error}"
+            problem = {"code": -32603, "message": cause}
+            line, notes = as_line({"jsonrpc": "2.0", "id": request["id"], "error": problem}), {}
+        self._to_client(line, **notes)
+        if (fault := notes.get("fault")) and kind_named(fault["kind"]).changes_tools:
             self._to_client(LIST_CHANGED)
 
     def _from_server(self, line: bytes) -> None:
@@ -122,9 +116,7 @@ class Relay:
             with suppress(KeyError, TypeError, AttributeError):
                 result = message["result"]
                 if (tools := self._interception.listing(result["tools"])) != result["tools"]:
-                    line = (
-                        json.dumps(message | {"result": result | {"tools": tools}}).encode() + b"\n"
-                    )
+                    line = as_line(message | {"result": result | {"tools": tools}})
         self._to_client(line)
 
     async def _serve_client(self) -> None:

@@ -11,15 +11,16 @@ from reflex_factory.schemas.messages import Message, ToolCall, tool_error
 Json = dict[str, Any]
 
 
-def _texts(result: Json) -> list[str]:
-    return [part["text"] for part in result.get("content") or [] if part.get("type") == "text"]
+def as_line(message: Json) -> bytes:
+    return json.dumps(message).encode() + b"\n"
 
 
 def as_message(call: ToolCall, reply: Json) -> Message:
     result = reply.get("result")
     if not isinstance(result, dict):
         return tool_error(f"Error: {(reply.get('error') or {}).get('message')}")
-    text = "\n".join(_texts(result))
+    parts = result.get("content") or []
+    text = "\n".join(part["text"] for part in parts if part.get("type") == "text")
     if not text and result.get("structuredContent") is not None:
         text = json.dumps(result["structuredContent"], ensure_ascii=False)
     # A result with no content is a step on the way, such as a request for input.
@@ -48,9 +49,8 @@ def changed_result(result: Json, before: str, after: str, schema: Any) -> Json |
     """None if the change cannot be shown to the client in a way that the tool's schema allows."""
     content = list(result.get("content") or [])
     if after.startswith(before):
-        return result | {
-            "content": [*content, {"type": "text", "text": after[len(before) :].strip()}]
-        }
+        added = {"type": "text", "text": after[len(before) :].strip()}
+        return result | {"content": [*content, added]}
     others = [part for part in content if part.get("type") != "text"]
     changed = result | {"content": [{"type": "text", "text": after}, *others]}
     if result.get("structuredContent") is None:

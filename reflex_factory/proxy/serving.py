@@ -19,15 +19,12 @@ from reflex_factory.schemas.messages import ToolCall
 from reflex_factory.schemas.records import Variant
 
 
-def served(definition: Source, variant: Variant, rules: Rules | None) -> Environment:
+def mcp_server(definition: Source, variant: Variant, rules: Rules | None) -> Server[Any]:
     names = [each.name for each in definition.tools]
     if variant.strike and variant.strike.tool not in names:
         raise FactoryError(f"--strike takes TOOL:KIND. Tools: {', '.join(names)}.")
-    env = FaultInjector(definition.open("serve"), definition.spec, variant, live=True)
-    return Guard(env, rules) if rules else env
-
-
-def mcp_server(definition: Source, env: Environment) -> Server[Any]:
+    injector = FaultInjector(definition.open("serve"), definition.spec, variant, live=True)
+    env: Environment = Guard(injector, rules) if rules else injector
     one_at_a_time = asyncio.Lock()
 
     async def list_tools(context: Any, parameters: Any) -> types.ListToolsResult:
@@ -46,10 +43,9 @@ def mcp_server(definition: Source, env: Environment) -> Server[Any]:
         )
 
     async def call_tool(context: Any, parameters: Any) -> types.CallToolResult:
+        call = ToolCall(name=parameters.name, arguments=parameters.arguments or {})
         async with one_at_a_time:
-            result = await env.call(
-                ToolCall(name=parameters.name, arguments=parameters.arguments or {})
-            )
+            result = await env.call(call)
         content = types.TextContent(type="text", text=warned(result).content)
         return types.CallToolResult(content=[content], is_error=result.error)
 

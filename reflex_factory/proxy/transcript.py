@@ -1,13 +1,12 @@
 """Records what passed between the client and the proxy, scrubbed, as `logs` reads it."""
 
-import json
 import os
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from reflex_factory.proxy.replies import Json
+from reflex_factory.proxy.replies import Json, as_line
 from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.store.scrubbing import Scrubber
 
@@ -34,4 +33,4 @@ class Transcript:
             "message": message | self._scrubber.tree(body, by_name=not listing),
             **self._scrubber.tree(notes),
         }
-        os.write(self._file, json.dumps(line).encode() + b"\n")
+        os.write(self._file, as_line(line))

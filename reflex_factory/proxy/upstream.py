@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from reflex_factory.envs.protocol import EnvSpec, ToolTraits
 from reflex_factory.envs.safe_tools import listed_tool, safe_schema
-from reflex_factory.proxy.replies import Json, as_message
+from reflex_factory.proxy.replies import Json, as_line, as_message
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Change, Snapshot
 
@@ -57,7 +57,7 @@ class Upstream:
     async def _ask(self, request: Json) -> bytes:
         reply: asyncio.Future[bytes] = asyncio.get_running_loop().create_future()
         self.waiting[repr(request["id"])] = reply
-        self._send(json.dumps(request).encode() + b"\n")
+        self._send(as_line(request))
         return await reply
 
     async def list_tools(self, like: Json) -> None:

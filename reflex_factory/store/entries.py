@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.store.json_stream import LONGEST_RECORD, Broken, JsonStream, cause_of
+from reflex_factory.store.json_stream import LONGEST_RECORD, BrokenError, JsonStream, cause_of
 from reflex_factory.store.user_files import shown
 
 LINES_SNIFFED = 4
@@ -96,7 +96,7 @@ def _json_entries(path: Path, containers: Collection[str], errors: str) -> Itera
                 yield from _unwrapped(entry, containers)
             return
         for number, (value, header) in enumerate(JsonStream(file, containers), start=1):
-            if isinstance(value, Broken):
+            if isinstance(value, BrokenError):
                 yield Entry(f"{name}:{value.line}", problem=value.cause)
             else:
                 yield from _unwrapped(Entry(f"{name}#{number}", value, header=header), containers)

@@ -28,10 +28,9 @@ def pick(options: Sequence[T], *parts: Any) -> T:
 def digest_files(root: Path, files: Iterable[Path]) -> str:
     hashes = {}
     for path in files:
+        name = path.relative_to(root).as_posix()
         with path.open("rb") as file:
-            hashes[path.relative_to(root).as_posix()] = hashlib.file_digest(
-                file, "sha256"
-            ).hexdigest()
+            hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
     return digest(hashes)
 
 

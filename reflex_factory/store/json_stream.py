@@ -16,15 +16,10 @@ _SPACE = re.compile(r"[ \t\r\n]*")
 _DECODER = json.JSONDecoder()
 
 
-@dataclass(frozen=True)
-class Broken:
+@dataclass(eq=False)
+class BrokenError(Exception):
     line: int
     cause: str
-
-
-class _BrokenError(Exception):
-    def __init__(self, broken: Broken) -> None:
-        self.broken = broken
 
 
 def cause_of(error: Exception) -> str:
@@ -49,8 +44,8 @@ class JsonStream:
             self._text, self._at = self._text[done:] + chunk, self._at - done
         return bool(chunk)
 
-    def _broken(self, cause: str, at: int) -> _BrokenError:
-        return _BrokenError(Broken(self._lines_before + self._text.count("\n", 0, at) + 1, cause))
+    def _broken(self, cause: str, at: int) -> BrokenError:
+        return BrokenError(self._lines_before + self._text.count("\n", 0, at) + 1, cause)
 
     def _peek(self) -> str:
         while True:
@@ -112,10 +107,10 @@ class JsonStream:
                     yield self._value(), header
                 if self._peek() != "]":
                     self._expect(",")
-            except _BrokenError as error:
+            except BrokenError as error:
                 if not self._skip_to_next(indent):
                     raise
-                yield error.broken, header
+                yield error, header
 
     def _object(self) -> Iterator[tuple[Any, dict[str, Any]]]:
         fields: dict[str, Any] = {}
@@ -135,16 +130,13 @@ class JsonStream:
             yield fields, {}
 
     def __iter__(self) -> Iterator[tuple[Any, dict[str, Any]]]:
-        """Each record or Broken, with the document's fields that came before its list."""
+        """Each record or BrokenError, with the document's fields that came before its list."""
         while first := self._peek():
             try:
                 yield from self._items({}, walk=False) if first == "[" else self._object()
-            except _BrokenError as error:
+            except BrokenError as error:
                 if first == "{" and self._skip_to_next(""):
-                    yield error.broken, {}
+                    yield error, {}
                     continue
-                yield (
-                    Broken(error.broken.line, f"{error.broken.cause}; nothing after it was read"),
-                    {},
-                )
+                yield BrokenError(error.line, f"{error.cause}; nothing after it was read"), {}
                 return

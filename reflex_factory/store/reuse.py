@@ -43,13 +43,8 @@ class Reuse(Generic[E]):
         return [each for each in taken if each] if all(taken) else []
 
     def retired(self) -> list[Retired]:
-        found = {
-            name: self.objections.get(name, ("no longer called for", "")) for name in self.made
-        }
         return [
-            Retired(
-                id=name, env_id=self.made[name].env_id, reason=objection[0], detail=objection[1]
-            )
-            for name, objection in found.items()
-            if objection
+            Retired(id=name, env_id=record.env_id, reason=objection[0], detail=objection[1])
+            for name, record in self.made.items()
+            if (objection := self.objections.get(name, ("no longer called for", "")))
         ]

@@ -31,12 +31,9 @@ class ShardInfo:
 def write_shard(path: Path, records: Sequence[R], record_type: type[R], fingerprint: str) -> None:
     table = to_table(records, record_type)
     info = ShardInfo(FORMAT_VERSION, fingerprint, digest(table.to_pylist()))
+    table = table.replace_schema_metadata({METADATA_KEY: json.dumps(asdict(info))})
     sink = pa.BufferOutputStream()
-    pq.write_table(
-        table.replace_schema_metadata({METADATA_KEY: json.dumps(asdict(info))}),
-        sink,
-        compression="zstd",
-    )
+    pq.write_table(table, sink, compression="zstd")
     write_bytes(path, sink.getvalue().to_pybytes())
 
 

@@ -26,6 +26,7 @@ IGNORED = [
     ".venv/",
     "__pycache__/",
 ]
+STAND_IN = ["-c", "user.name=reflex-factory", "-c", "user.email=reflex-factory@localhost"]
 DVC_FILES = {
     ".dvc/config": "[core]\n    analytics = false\n    check_update = false\n",
     ".dvc/.gitignore": "/config.local\n/tmp\n/cache\n",
@@ -34,20 +35,16 @@ DVC_FILES = {
 
 
 def model_from_flags(**flags: Any) -> ModelSettings:
+    given = {name: value for name, value in flags.items() if value is not None}
     try:
-        return ModelSettings.model_validate(
-            {name: value for name, value in flags.items() if value is not None}
-        )
+        return ModelSettings.model_validate(given)
     except ValidationError as error:
         raise FactoryError(f"The model's {explain(error.errors()[0], ModelSettings)}") from None
 
 
 def profile_settings(profile: str, model: ModelSettings | None = None) -> Settings:
-    settings = (
-        Settings()
-        if profile == "local"
-        else read_yaml(HERE / "profiles" / f"{profile}.yaml", Settings)
-    )
+    path = HERE / "profiles" / f"{profile}.yaml"
+    settings = Settings() if profile == "local" else read_yaml(path, Settings)
     if model is None:
         return settings
     role = model.model_dump(exclude_unset=True)
@@ -122,12 +119,7 @@ def create_workspace(folder: Path, settings: Settings) -> None:
     with (folder / ".gitignore").open("a", encoding="utf-8") as ignore:
         ignore.write("\n" * bool(ignore.tell()) + "\n".join(IGNORED) + "\n")
     # `dvc exp run` needs a first commit, also where git has no identity yet.
-    known = git(folder, "config", "user.email").stdout.strip()
-    identity = (
-        []
-        if known
-        else ["-c", "user.name=reflex-factory", "-c", "user.email=reflex-factory@localhost"]
-    )
+    identity = [] if git(folder, "config", "user.email").stdout.strip() else STAND_IN
     paths = ["--", *created, ".gitignore"]
     for command in (
         ["init"],

@@ -37,22 +37,14 @@ ShardReader = Callable[[Table[Any], str], list[Any]]
 
 def find_root() -> Path | None:
     here = Path.cwd()
-    return next(
-        (
-            folder
-            for folder in (here, *here.parents)
-            if (folder / "params.yaml").is_file()
-            and (folder / ".dvc").is_dir()
-            and _is_ours(folder)
-        ),
-        None,
-    )
+    return next(filter(_is_workspace, (here, *here.parents)), None)
 
 
-def _is_ours(folder: Path) -> bool:
+def _is_workspace(folder: Path) -> bool:
     """Other DVC projects have a params.yaml too."""
+    is_dvc = (folder / "params.yaml").is_file() and (folder / ".dvc").is_dir()
     pipeline = folder / "dvc.yaml"
-    return pipeline.is_file() and b"reflex-factory" in pipeline.read_bytes()
+    return is_dvc and pipeline.is_file() and b"reflex-factory" in pipeline.read_bytes()
 
 
 class Workspace:
@@ -126,11 +118,8 @@ class Workspace:
         return None
 
     def history(self) -> History:
-        return (
-            History.model_validate(read_json(self.history_path))
-            if self.history_path.is_file()
-            else History()
-        )
+        path = self.history_path
+        return History.model_validate(read_json(path)) if path.is_file() else History()
 
     def made_from(self, stage: str) -> dict[str, Any] | None:
         """What the stage's published output was made from."""
