@@ -90,9 +90,8 @@ class Auditor:
                     problems.append(f"{node.name} asserts nothing.")
                 trial = self._tried(definition, tests[node.name], source)
                 problems += trial.problems
-                changed |= {
-                    tool: changed.get(tool, False) or wrote for tool, wrote in trial.worked.items()
-                }
+                for name, wrote in trial.worked.items():
+                    changed[name] = changed.get(name, False) or wrote
         for tool in definition.tools:
             if tool.name not in changed:
                 problems.append(f"No test makes a call to {tool.name} that succeeds.")
@@ -112,11 +111,10 @@ class Auditor:
                 ]
                 where = source.splitlines()[lines[-1] - 1].strip() if lines else "its start"
                 trial.problems.append(f"{test.__name__} fails at `{where}`: {error!r}")
-        for one, other in zip(first.results, second.results, strict=False):
-            if one != other:
-                first.problems.append(
-                    f"{one[0]} differs between two equal runs. Use now() and new_id() in SQL, "
-                    "and keep no state in Python."
-                )
-                break
+        runs = zip(first.results, second.results, strict=False)
+        if differing := [one[0] for one, other in runs if one != other]:
+            first.problems.append(
+                f"{differing[0]} differs between two equal runs. Use now() and new_id() in SQL, "
+                "and keep no state in Python."
+            )
         return first

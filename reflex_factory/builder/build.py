@@ -81,10 +81,8 @@ async def _build(model: Model, topic: Topic, folder: Path, count: int) -> int:
     await draft_database(model, topic, folder)
     outline = await draft_tools(model, topic, folder, MAX_CALLS)
     definition = SandboxedSource(folder, read_yaml(folder / "env.yaml", EnvSpec))
-    try:
+    with definition.sandbox:
         tasks = await _find_tasks(definition, Walker(definition, outline.examples), model, count)
-    finally:
-        definition.sandbox.stop()
     listed = [task.model_dump(exclude_defaults=True) for task in tasks]
     write_bytes(folder / "tasks.yaml", as_yaml(listed).encode())
     return len(tasks)

@@ -21,6 +21,7 @@ from reflex_factory.store.user_files import read_text, read_yaml
 DATABASE_ROUNDS = 3
 REPAIRS = 3
 MOST_PROBLEMS = 12
+CUT_OFF = "The reply was cut off. Write less."
 FENCE = re.compile(r"^```[ \t]*(\w*)[^\n]*\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
@@ -55,11 +56,8 @@ def _blocks(reply: str, *languages: str) -> list[str]:
 
 
 def _audit(folder: Path, part: str) -> Any:
-    sandbox = Sandbox("reflex_factory.builder.audit:Auditor", folder)
-    try:
+    with Sandbox("reflex_factory.builder.audit:Auditor", folder) as sandbox:
         return sandbox.ask(part)
-    finally:
-        sandbox.stop()
 
 
 async def _until_sound(
@@ -69,11 +67,7 @@ async def _until_sound(
     for attempt in range(REPAIRS + 1):
         reply = await model.reply(Request(messages, sample=attempt))
         try:
-            problems = (
-                ["The reply was cut off. Write less."]
-                if reply.cut_off
-                else problems_in(reply.content)
-            )
+            problems = [CUT_OFF] if reply.cut_off else problems_in(reply.content)
         except FactoryError as error:
             problems = [str(error)]
         if not problems:
@@ -131,10 +125,8 @@ async def draft_tools(model: Model, topic: Topic, folder: Path, max_calls: int) 
         write_spec(folder, spec)
         problems: list[str] = _audit(folder, "tools")
         definition = SandboxedSource(folder, spec)
-        try:
+        with definition.sandbox:
             return problems + (_unlike(topic.tools, definition.tools) if topic.tools else [])
-        finally:
-            definition.sandbox.stop()
 
     prompt = render_prompt(
         __file__, "tools", topic=topic, database=read_text(folder / "database.sql")

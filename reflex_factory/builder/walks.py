@@ -8,6 +8,7 @@ from typing import Any
 
 from reflex_factory.envs.database import TABLES
 from reflex_factory.envs.mentions import states
+from reflex_factory.envs.results import structured
 from reflex_factory.envs.source import Source
 from reflex_factory.schemas.messages import PlannedCall, ToolCall, ToolSpec
 
@@ -33,13 +34,6 @@ def _plain(record: Any) -> dict[str, Any]:
         for key, value in items
         if type(value) in (str, int, float) and key.isidentifier()
     }
-
-
-def _result_fields(text: str) -> dict[str, Any]:
-    try:
-        return _plain(json.loads(text))
-    except ValueError:
-        return {}
 
 
 class Walker:
@@ -76,9 +70,8 @@ class Walker:
         env, walk = self._definition.open("walk"), Walk()
         fields: dict[str, Any] = {}
         for _ in range(self._random.randint(1, LONGEST_WALK)):
-            unused = [
-                each for each in self._tools if all(each.name != step.tool for step in walk.plan)
-            ]
+            used = {step.tool for step in walk.plan}
+            unused = [each for each in self._tools if each.name not in used]
             onward = [each for each in unused if not walk.plan or self._edges(each, fields)]
             if not onward:
                 break
@@ -103,7 +96,7 @@ class Walker:
                 str(value) for value in said.values() if type(value) in (str, int, float)
             ]
             walk.looked_up += [str(fields[key]) for key in edges.values()]
-            fields = _result_fields(result.content)
+            fields = _plain(structured(result.content))
         known = " ".join(walk.given + walk.looked_up)
         news = [
             key

@@ -70,21 +70,16 @@ def follow_tools(folder: Path, last: Contract) -> None:
     now = {tool.name: tool for tool in tools}
     renamed = tool_renames(last.tools, [tool for tool in tools if tool.name not in last.hidden])
     earlier = {renamed.get(tool.name, tool.name): tool for tool in last.tools}
-    arguments = {renamed.get(name, name): names for name, names in known.arguments.items()}
+    former = {renamed.get(name, name): names for name, names in known.arguments.items()}
+    arguments = {}
+    for name, tool in now.items():
+        new = argument_renames(earlier.get(name, tool), tool)
+        if names := _chained(former.get(name, {}), new, tool.parameters["properties"]):
+            arguments[name] = names
     followed = known.model_copy(
         update={
             "tools": _chained(known.tools, renamed, now),
-            "arguments": {
-                name: names
-                for name, tool in now.items()
-                if (
-                    names := _chained(
-                        arguments.get(name, {}),
-                        argument_renames(earlier.get(name, tool), tool),
-                        tool.parameters["properties"],
-                    )
-                )
-            },
+            "arguments": arguments,
             "results": {renamed.get(name, name): names for name, names in known.results.items()},
             "removed": sorted({*known.removed, *earlier} - set(now)),
         }
@@ -95,21 +90,18 @@ def follow_tools(folder: Path, last: Contract) -> None:
         return
     unlapsed = migrated_spec(spec, followed.model_copy(update={"lapsed": {}}))
     write_migrations(folder, followed)
-    write_migrations(
-        folder,
-        followed.model_copy(update={"lapsed": _lapsed(unlapsed, with_former_names(tools, folder))}),
-    )
+    lapsed = _lapsed(unlapsed, with_former_names(tools, folder))
+    write_migrations(folder, followed.model_copy(update={"lapsed": lapsed}))
 
 
 def follow_results(folder: Path, last: Contract, now: Contract) -> bool:
     """Whether a result's field was renamed, which plans that name it then follow."""
     known: Migrations = read_migrations(folder)
     results = dict(known.results)
-    for name in (each for each in now.shapes if each in last.shapes):
-        shape = now.shapes[name]
-        results[name] = _chained(
-            results.get(name, {}), field_renames(last.shapes[name], shape), shape
-        )
+    for name, shape in now.shapes.items():
+        if name in last.shapes:
+            renamed = field_renames(last.shapes[name], shape)
+            results[name] = _chained(results.get(name, {}), renamed, shape)
     results = {name: names for name, names in results.items() if names}
     write_migrations(folder, known.model_copy(update={"results": results}))
     return results != known.results

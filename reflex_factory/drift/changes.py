@@ -54,21 +54,17 @@ def _same_tool(old: ToolSpec, new: ToolSpec) -> bool:
 
 
 def tool_renames(before: list[ToolSpec], after: list[ToolSpec]) -> dict[str, str]:
-    return _renames(
-        {each.name: each for each in before}, {each.name: each for each in after}, _same_tool
-    )
+    old, new = ({each.name: each for each in tools} for tools in (before, after))
+    return _renames(old, new, _same_tool)
 
 
 def argument_renames(old: ToolSpec, new: ToolSpec) -> dict[str, str]:
-    def same_but_for_words(first: Any, second: Any) -> bool:
-        wordless = [
-            ({**each[0], "description": ""} if isinstance(each[0], dict) else each[0], each[1])
-            for each in (first, second)
-        ]
-        return wordless[0] == wordless[1]
+    def wordless(schema: Any, required: bool) -> Any:
+        return (schema | {"description": ""} if isinstance(schema, dict) else schema), required
 
     before, after = _parameters(old), _parameters(new)
-    return _renames(before, after, same_but_for_words) | _renames(before, after, operator.eq)
+    alike = _renames(before, after, lambda first, second: wordless(*first) == wordless(*second))
+    return alike | _renames(before, after, operator.eq)
 
 
 def field_renames(before: Shape, after: Shape) -> dict[str, str]:
@@ -86,10 +82,9 @@ def _described(before: Mapping[str, Any], after: Mapping[str, Any], renames: dic
     parts += [
         f"{name} is new" for name in after if name not in before and name not in renames.values()
     ]
-    return ", ".join(
-        parts
-        + [f"{name} differs" for name in before if name in after and before[name] != after[name]]
-    )
+    kept = [name for name in before if name in after]
+    parts += [f"{name} differs" for name in kept if before[name] != after[name]]
+    return ", ".join(parts)
 
 
 def _behaviour(before: Contract, after: Contract, renamed: dict[str, str]) -> Counter[str]:
@@ -115,14 +110,12 @@ def changes_between(before: Contract, after: Contract) -> Iterator[ToolChange]:
         if (old := earlier.get(name)) is None:
             yield ToolChange(tool=name, what="added")
             continue
-        shapes = before.shapes.get(old.name), after.shapes.get(name)
+        old_shape, new_shape = before.shapes.get(old.name), after.shapes.get(name)
         parameters = _described(_parameters(old), _parameters(new), argument_renames(old, new))
         # Other tasks show other fields, so only a plan that answers differently proves a new shape.
-        shape = (
-            _described(shapes[0], shapes[1], field_renames(shapes[0], shapes[1]))
-            if shapes[0] and shapes[1] and behaviour[name]
-            else ""
-        )
+        shape = ""
+        if old_shape and new_shape and behaviour[name]:
+            shape = _described(old_shape, new_shape, field_renames(old_shape, new_shape))
         if old.name != name:
             yield ToolChange(tool=name, what="renamed", detail=f"it was {old.name}")
         elif old.description != new.description:

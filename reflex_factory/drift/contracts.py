@@ -28,11 +28,8 @@ async def take_contract(definition: Source, most_tasks: int, last: Contract | No
     offered = {tool.name for tool in tools}
     hidden = [name for name in getattr(definition, "listed", ()) if name not in offered]
     contract = Contract(tools=tools, hidden=hidden, files=files, most_tasks=most_tasks)
-    if (
-        last
-        and not definition.live
-        and (last.files, last.most_tasks, digest(last.tools)) == (files, most_tasks, digest(tools))
-    ):
+    inputs = (files, most_tasks, digest(tools))
+    if last and not definition.live and (last.files, last.most_tasks, digest(last.tools)) == inputs:
         return contract.model_copy(update={"shapes": last.shapes, "replays": last.replays})
     types: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     replays: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
@@ -43,9 +40,8 @@ async def take_contract(definition: Source, most_tasks: int, last: Contract | No
             async for call, result in reference_run(definition.open(task.id), task):
                 asked = digest(sorted(map(str, call.arguments.values())))
                 replays[task.id].append((call.name, asked[:8], digest(result.content)[:8]))
-                for path, places in (
-                    () if result.error else Reading(call.name, {}, result.content).fields.items()
-                ):
+                fields = {} if result.error else Reading(call.name, {}, result.content).fields
+                for path, places in fields.items():
                     types[call.name][path] |= {type_of(place.value) for place in places}
     shapes = {
         tool: {path: sorted(found) for path, found in paths.items()}

@@ -1,11 +1,10 @@
 """A task is admitted only if its reference plan passes and the ways of faking it fail."""
 
 import json
-import re
 from collections.abc import AsyncIterator
 from typing import Any
 
-from reflex_factory.envs.placeholders import filled
+from reflex_factory.envs.placeholders import RESULT_FIELD, filled
 from reflex_factory.envs.protocol import Candidate, Environment
 from reflex_factory.envs.source import Source
 from reflex_factory.schemas.errors import CodeCrashedError
@@ -13,8 +12,6 @@ from reflex_factory.schemas.messages import Message, ToolCall
 from reflex_factory.schemas.records import Dropped, Split, Task
 from reflex_factory.schemas.settings import EnvironmentSettings
 from reflex_factory.store.hashing import unit
-
-RESULT_FIELD = re.compile(r"\{result\.(\w+)\}")
 
 
 class _RejectedError(Exception):
@@ -51,9 +48,8 @@ async def admission_failure(definition: Source, task: Task) -> str | None:
         return "the instruction gives its answer away"
     for index, step in enumerate(task.plan):
         rest = plan[:index] + plan[index + 1 :]
-        if definition.spec.traits(step.name).writes and await passes(
-            definition, task, rest, answer
-        ):
+        writes = definition.spec.traits(step.name).writes
+        if writes and await passes(definition, task, rest, answer):
             return (
                 f"it passes without {step.name}: mark that tool read_only, drop the call, or add "
                 "a check that shows its effect"

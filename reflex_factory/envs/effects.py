@@ -72,17 +72,11 @@ def differences(
             yield change.model_copy(update={"values": values}), found
             unclaimed.subtract(effects)
 
+    missing = [each for each, found in marked(wanted, made) if not found]
     return [
-        *(
-            Difference(change=each, mark="wanted" if found else "unwanted")
-            for each, found in marked(made, wanted)
-        ),
-        *(
-            Difference(change=each, mark="missing")
-            for each, found in marked(wanted, made)
-            if not found
-        ),
-    ]
+        Difference(change=each, mark="wanted" if found else "unwanted")
+        for each, found in marked(made, wanted)
+    ] + [Difference(change=each, mark="missing") for each in missing]
 
 
 def state_hash(effects: Effects) -> str:

@@ -1,9 +1,9 @@
 """Reads env.yaml and tasks.yaml through migrations.yaml, so that neither has to be rewritten."""
 
-import re
 from pathlib import Path
 from typing import Any
 
+from reflex_factory.envs.placeholders import RESULT_FIELD, filled
 from reflex_factory.envs.protocol import EnvSpec, ToolTraits
 from reflex_factory.schemas.contracts import Migrations
 from reflex_factory.schemas.messages import PlannedCall, ToolCall, ToolSpec
@@ -35,13 +35,7 @@ def _call(migrations: Migrations, tool: str, arguments: dict[str, Any]) -> ToolC
 
 
 def _result_fields(value: Any, names: dict[str, str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _result_fields(each, names) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_result_fields(each, names) for each in value]
-    if not isinstance(value, str):
-        return value
-    return re.sub(r"(?<=\{result\.)\w+(?=\})", lambda found: names.get(found[0], found[0]), value)
+    return filled(value, RESULT_FIELD, lambda name: "{result." + names.get(name, name) + "}")
 
 
 def migrated_task(task: Task, migrations: Migrations) -> Task:

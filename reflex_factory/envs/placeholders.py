@@ -6,6 +6,7 @@ from typing import Any
 
 # {{name}} stands for the text {name}.
 PLACEHOLDER = re.compile(r"\{(\w+|\{\w+\})\}")
+RESULT_FIELD = re.compile(r"\{result\.(\w+)\}")
 
 
 def filled(value: Any, pattern: re.Pattern[str], lookup: Callable[[str], Any]) -> Any:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from reflex_factory.store.hashing import unit
@@ -61,18 +62,13 @@ def in_mixed_order(text: str, key: object) -> str:
     return RECORDS.sub(mixed, text)
 
 
+def _mark(letter: str) -> str:
+    if letter.isdigit():
+        return "9"
+    return "A" if letter.isupper() else "a" if letter.isalpha() else letter
+
+
 def form_of(text: str) -> str:
     """AB-12 and X-7 are both A-9. Words of prose, however many, are Aa or a."""
-    form = ""
-    for letter in text:
-        mark = (
-            "9"
-            if letter.isdigit()
-            else "A"
-            if letter.isupper()
-            else "a"
-            if letter.isalpha()
-            else letter
-        )
-        form += mark * (not form.endswith(mark))
+    form = "".join(mark for mark, _ in groupby(text, _mark))
     return f"{form[0]}..." if " " in form.strip() or len(form) > 12 else form

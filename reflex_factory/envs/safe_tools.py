@@ -91,12 +91,10 @@ class _Rewriter:
     def _modern(self, schema: dict[str, Any]) -> dict[str, Any]:
         """Older drafts' spellings, in draft 2020-12."""
         declared = schema.get("type", [])
-        if any(
-            each not in TYPES for each in (declared if isinstance(declared, list) else [declared])
-        ):
-            self.notes.append(
-                f"the type {schema.pop('type')} is not JSON Schema's, and is left out"
-            )
+        types = declared if isinstance(declared, list) else [declared]
+        if any(each not in TYPES for each in types):
+            self.notes.append(f"the type {declared} is not JSON Schema's, and is left out")
+            del schema["type"]
         if isinstance(schema.get("items"), list):
             schema["prefixItems"] = schema.pop("items")
         if schema.get("type") == "array":
@@ -104,11 +102,8 @@ class _Rewriter:
         if not isinstance(schema.get("required", []), list):
             del schema["required"]
         for exclusive, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
-            if (
-                isinstance(schema.get(exclusive), bool)
-                and schema.pop(exclusive)
-                and bound in schema
-            ):
+            flagged = isinstance(schema.get(exclusive), bool) and schema.pop(exclusive)
+            if flagged and bound in schema:
                 schema[exclusive] = schema.pop(bound)
         return schema
 
@@ -124,9 +119,8 @@ def safe_schema(schema: Any) -> tuple[dict[str, Any], list[str]]:
             rewriter.notes.append(
                 f"the {key} at its top is merged, and left to the server to check"
             )
-            properties = (
-                branch.get("properties", {}) if isinstance(branch, dict) else {}
-            ) | properties
+            if isinstance(branch, dict):
+                properties = branch.get("properties", {}) | properties
     return safe | {"type": "object", "properties": properties}, list(dict.fromkeys(rewriter.notes))
 
 

@@ -150,11 +150,10 @@ def _passages(answer: str, markers: list[_Marker]) -> Iterator[list[_Marker]]:
     sentences = [markers[:1]]
     for before, marker in pairwise(markers):
         gap = _gap(answer, before, marker)
+        repeated = (before.facts, before.is_label) == (marker.facts, marker.is_label)
         if _SENTENCE_END.search(gap):
             sentences.append([marker])
-        elif (before.facts, before.is_label) == (marker.facts, marker.is_label) and not _breaks(
-            gap
-        ):
+        elif repeated and not _breaks(gap):
             start = sentences[-1].pop().start
             sentences[-1].append(_Marker(start, marker.end, marker.facts, marker.is_label))
         else:

@@ -12,6 +12,7 @@ from reflex_factory.store.hashing import digest
 
 MESSAGE_LISTS = ("traj", "messages", "conversations", "conversation", "trajectory", "input")
 TAGGED_RESULT = re.compile(r"<tool_response>(.*?)(?:</tool_response>|\Z)", re.DOTALL)
+RESULT_BLOCKS = ("tool_result", "tool_call_response")
 MOST_PENDING = 256
 
 
@@ -63,9 +64,7 @@ class Chat:
             self._result(message.get("call_id"), message.get("output"))
         elif role == "assistant" or message.get("type") == "function_call":
             self._calls(message, content, blocks)
-        elif results := [
-            each for each in blocks if each.get("type") in ("tool_result", "tool_call_response")
-        ]:
+        elif results := [each for each in blocks if each.get("type") in RESULT_BLOCKS]:
             for block in results:
                 self._block(block)
         elif (
@@ -77,18 +76,10 @@ class Chat:
                 self._tagged(text.strip())
         elif role == "tool":
             for each in message.get("tool_messages") or [message | {"content": content}]:
-                flag = True in (
-                    each.get("error"),
-                    each.get("is_error"),
-                    each.get("status") == "error",
-                )
+                flags = each.get("error"), each.get("is_error"), each.get("status") == "error"
+                call_id = each.get("tool_call_id") or each.get("id")
                 if each.get("requestor") != "user":
-                    self._result(
-                        each.get("tool_call_id") or each.get("id"),
-                        each.get("content"),
-                        flag,
-                        each.get("name"),
-                    )
+                    self._result(call_id, each.get("content"), True in flags, each.get("name"))
         elif role == "user":
             self._turn += 1
             self.run.said.append(as_text(content or blocks)[:2000])
@@ -105,9 +96,8 @@ class Chat:
         calls = [_call(each) for each in written]
         # Ids are reused, so a call that got no answer must not take a later one's.
         reused = [call.id for call in calls if call.id]
-        self._pending = [
-            each for each in self._pending[-MOST_PENDING:] if each.id not in reused
-        ] + calls
+        waiting = [each for each in self._pending[-MOST_PENDING:] if each.id not in reused]
+        self._pending = waiting + calls
 
     def _block(self, block: dict[str, Any]) -> None:
         if block["type"] == "tool_result":

@@ -7,7 +7,7 @@ from typing import Any
 
 from reflex_factory.models.wire import parse_reply
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
+from reflex_factory.schemas.messages import Message, ToolSpec
 from reflex_factory.schemas.records import Conversation, Dropped
 from reflex_factory.store.entries import read_entries
 from reflex_factory.store.hashing import digest
@@ -26,6 +26,7 @@ ROLES: dict[str, Any] = {
     "tool": "tool",
 }
 NO_PARAMETERS = {"type": "object", "properties": {}}
+MISSHAPEN = "a tool or a message lacks a field, or has a wrong type"
 
 
 class _UnreadableError(Exception):
@@ -62,12 +63,6 @@ def _text(content: Any) -> str:
     return content if isinstance(content, str) else "" if content is None else json.dumps(content)
 
 
-def _written_calls(message: Message, tools: list[ToolSpec]) -> list[ToolCall]:
-    """A ShareGPT function_call may name a tool that the row does not list."""
-    calls = [{"function": call} for call in _listed(message.content, "a function_call")]
-    return parse_reply({"tool_calls": calls}, tools, cut_off=False).tool_calls
-
-
 def _message(turn: dict[str, Any], tools: list[ToolSpec]) -> Message:
     speaker = str(turn.get("role") or turn.get("from")).strip().lower()
     if speaker not in ROLES:
@@ -79,7 +74,9 @@ def _message(turn: dict[str, Any], tools: list[ToolSpec]) -> Message:
     reply = {"content": text, "tool_calls": [{"function": c.get("function", c)} for c in calls]}
     message = parse_reply(turn | reply, tools, cut_off=False)
     if speaker == "function_call" and not message.tool_calls:
-        written = _written_calls(message, tools)
+        # A ShareGPT function_call may name a tool that the row does not list.
+        calls = [{"function": call} for call in _listed(message.content, "a function_call")]
+        written = parse_reply({"tool_calls": calls}, tools, cut_off=False).tool_calls
         message = message.model_copy(update={"content": "", "tool_calls": written})
     if any(call.broken_arguments for call in message.tool_calls):
         raise _UnreadableError("the arguments of a call are not a JSON object")
@@ -123,10 +120,7 @@ def read_corpus(path: Path) -> Iterator[Conversation | Dropped]:
                 raise _UnreadableError(entry.problem)
             row = _conversation(entry.where, entry.value)
         except (_UnreadableError, AttributeError, KeyError, TypeError, ValueError) as error:
-            known = isinstance(error, _UnreadableError)
-            detail = (
-                str(error) if known else "a tool or a message lacks a field, or has a wrong type"
-            )
+            detail = str(error) if isinstance(error, _UnreadableError) else MISSHAPEN
             first_problem = first_problem or f"{entry.where}: {detail}"
             yield Dropped(id=entry.where, env_id="unverified", reason="unreadable", detail=detail)
         else:

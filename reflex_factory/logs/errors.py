@@ -24,10 +24,8 @@ def _values(exchange: Exchange) -> set[str]:
 
 def _replaced(text: str, values: set[str], mark: str, flags: int = 0) -> str:
     folded = text.casefold()
-    for value in sorted(
-        (each for each in values if len(each) > 2 and each.casefold() in folded),
-        key=lambda each: (-len(each), each),
-    ):
+    present = (each for each in values if len(each) > 2 and each.casefold() in folded)
+    for value in sorted(present, key=lambda each: (-len(each), each)):
         pattern = rf"(?<![^\W_])(?<![{{\[]){re.escape(value)}(?![^\W_])(?!\":)"
         text = re.sub(pattern, mark, text, flags=flags)
     return text
@@ -60,23 +58,19 @@ class RunErrors:
     def _moves(self, at: int) -> list[Move]:
         """Up to the failed tool's next success."""
         failed, moves = self._run.exchanges[at], []
-        turn = failed.turn
+        turn, tried = failed.turn, failed.arguments
         for index, each in enumerate(self._run.exchanges[at + 1 : at + 1 + MOVES], start=at + 1):
             moves += [Move()] * (each.turn > turn)
             turn, again = each.turn, each.tool == failed.tool
-            names = sorted({*each.arguments, *failed.arguments}) if again else []
-            moves.append(
-                Move(
-                    tool=self._scrubber.text(each.tool),
-                    failed=self.failed[index],
-                    changed=[
-                        self._scrubber.text(name)
-                        for name in names
-                        if each.arguments.get(name) != failed.arguments.get(name)
-                    ],
-                    same_subject=bool(_values(each) & _values(failed)),
-                )
+            names = sorted({*each.arguments, *tried}) if again else []
+            changed = (name for name in names if each.arguments.get(name) != tried.get(name))
+            move = Move(
+                tool=self._scrubber.text(each.tool),
+                failed=self.failed[index],
+                changed=[self._scrubber.text(name) for name in changed],
+                same_subject=bool(_values(each) & _values(failed)),
             )
+            moves.append(move)
             if again and not self.failed[index]:
                 break
         return moves

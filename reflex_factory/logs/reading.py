@@ -46,9 +46,8 @@ class _File:
     ) -> Iterator[LoggedRun]:
         """Messages that stand alone belong together until a system prompt or another session."""
         name = record.get("sessionId") or record.get("session_id") or record.get("conversation_id")
-        if self._chat and (
-            name != self._chat_name or (message.get("role") == "system" and self._chat.run.said)
-        ):
+        prompted = message.get("role") == "system"
+        if self._chat and (name != self._chat_name or (prompted and self._chat.run.said)):
             yield self._chat.run
             self._chat = None
         chat = self._chat = self._chat or Chat(LoggedRun(where, "openai"))
@@ -62,15 +61,12 @@ class _File:
         where = entry.where
         record = _prefixed_rpc(entry.value) if entry.problem else entry.value
         fields = record if isinstance(record, dict) else {}
+        batch = record if isinstance(record, list) else []
         message = next(filter(is_message, (fields, fields.get("message"))), None)
         if entry.problem and not record:
             yield Problem(where, entry.problem)
-        elif (
-            isinstance(record, list)
-            and record
-            and all(isinstance(each, dict) and rpc_in(each) for each in record)
-        ):
-            for each in record:
+        elif batch and all(isinstance(each, dict) and rpc_in(each) for each in batch):
+            for each in batch:
                 yield from self.add(Entry(where, each))
         elif rpc := rpc_in(fields):
             check_document(where, fields)

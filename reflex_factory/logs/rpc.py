@@ -58,21 +58,13 @@ class Transcripts:
         if not error and ("role" in result or not {"content", "structuredContent"} & set(result)):
             return
         call = connection.pending.pop(key)
-        text = (
-            f"Error {error.get('code')}: {error.get('message')}"
-            if error
-            else as_text(result.get("content") or result.get("structuredContent"))
-        )
+        if error:
+            text = f"Error {error.get('code')}: {error.get('message')}"
+        else:
+            text = as_text(result.get("content") or result.get("structuredContent"))
+        tool, arguments = str(call.get("name")), as_arguments(call.get("arguments"))
         flagged = bool(error or result.get("isError"))
-        connection.run.add(
-            Exchange(
-                str(call.get("name")),
-                as_arguments(call.get("arguments")),
-                text,
-                flagged,
-                tampered=tampered,
-            )
-        )
+        connection.run.add(Exchange(tool, arguments, text, flagged, tampered=tampered))
 
     def runs(self) -> Iterator[LoggedRun]:
         return (each.run for each in self._open.values())

@@ -44,6 +44,10 @@ ENVELOPE = re.compile(
     re.IGNORECASE,
 )
 SUBJECT = re.compile(r"^(id|level|name|created_at)$")
+FAILING_CODE = re.compile(
+    r"[45]\d\d|-32\d\d\d|[A-Z_]*(NOT_FOUND|DENIED|INVALID|UNAVAILABLE|EXCEEDED|EXHAUSTED|"
+    r"UNAUTHENTICATED|INTERNAL|ABORTED|ERROR)[A-Z_]*"
+)
 STATUS = re.compile(
     rf"(?:\b(?:http|status|code|error|exception)\w*\W{{0,5}}|^\W*|\()([45]\d\d)\b|"
     rf"\b([45]\d\d) (?:{_REASONS}|client error|server error)",
@@ -129,23 +133,15 @@ def _is_error_object(fields: dict[Any, Any]) -> bool:
     filled = [str(key) for key, value in fields.items() if value not in (None, "", [], {})]
     data = [key for key in filled if not ENVELOPE.search(key)]
     # A record of a failed job, or a log line, is a successful read.
-    if any(SUBJECT.match(key) for key in filled) or any(
-        isinstance(fields.get(key), dict | list) for key in data
-    ):
+    nested = any(isinstance(fields.get(key), dict | list) for key in data)
+    if nested or any(map(SUBJECT.match, filled)):
         return False
     said = named.get("error") or named.get("errors") or named.get("errormessage")
     if said and not (isinstance(said, int) and said is not True) and len(data) <= 3:
         return str(said).lower() not in ("none", "null", "false", "no", "0")
     status = str(named.get("status", "")).lower()
     codes = [str(named.get(key, "")) for key in ("status", "statuscode", "code", "httpstatus")]
-    failing = any(
-        re.fullmatch(
-            r"[45]\d\d|-32\d\d\d|[A-Z_]*(NOT_FOUND|DENIED|INVALID|UNAVAILABLE|EXCEEDED|EXHAUSTED|"
-            r"UNAUTHENTICATED|INTERNAL|ABORTED|ERROR)[A-Z_]*",
-            code,
-        )
-        for code in codes
-    )
+    failing = any(map(FAILING_CODE.fullmatch, codes))
     if status == "error":
         return len(data) <= 2
     return not data and len(filled) > 1 and (failing or status in ("failed", "failure"))
@@ -170,11 +166,8 @@ def category_of(text: str) -> Category:
     worded = next((name for name, words in KEYWORDS.items() if words.search(text)), None)
     status = STATUS.search(text)
     coded = BY_STATUS.get(int(status[1] or status[2])) if status else None
-    if (
-        coded in ("invalid_input", "auth")
-        and worded in ("domain", "rate_limit")
-        and "privilege" not in text
-    ):
+    vague = coded in ("invalid_input", "auth") and "privilege" not in text
+    if vague and worded in ("domain", "rate_limit"):
         return worded
     if coded:
         return coded

@@ -53,11 +53,9 @@ def _failure(span: dict[str, Any], attributes: dict[str, Any]) -> str | None:
     )
     said = status.get("message") or status.get("description") or next(filter(None, raised), None)
     kind = str(attributes.get("error.type") or "")
-    return (
-        str(said)
-        if said and kind in str(said)
-        else ": ".join(filter(None, (kind, said))) or "error"
-    )
+    if said and kind in str(said):
+        return str(said)
+    return ": ".join(filter(None, (kind, said))) or "error"
 
 
 class Traces:

@@ -66,10 +66,8 @@ class EnvScalerHost(Host[_Episode]):
     def start(self, task_id: str) -> _Episode:
         scenario = self._scenario(task_id)
         random.seed(task_id)
-        kind, initial = (
-            _defined(self._source, scenario["env_class_name"]),
-            deepcopy(scenario["init_config"]),
-        )
+        kind = _defined(self._source, scenario["env_class_name"])
+        initial = deepcopy(scenario["init_config"])
         try:
             instance = kind(initial)
         except TypeError:

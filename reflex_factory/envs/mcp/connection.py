@@ -82,12 +82,10 @@ class Connection:
         command = [*SUPERVISOR, str(os.getpid())] if os.name == "posix" else []
         command += [str(Path(program).absolute()), *map(self._filled, server.args)]
         variables = {key: self._filled(value) for key, value in server.env.items()}
-        return stdio_client(
-            StdioServerParameters(
-                command=command[0], args=command[1:], env=variables, cwd=self._folder
-            ),
-            log,
+        parameters = StdioServerParameters(
+            command=command[0], args=command[1:], env=variables, cwd=self._folder
         )
+        return stdio_client(parameters, log)
 
     async def _hold(self, ready: asyncio.Future[Client]) -> None:
         with tempfile.TemporaryFile("w+", errors="replace") as log:
@@ -109,17 +107,14 @@ class Connection:
 
     def _down(self, error: BaseException, printed: str = "") -> ServerUnavailableError:
         if self._refused in (401, 403):
-            cause = (
-                f"refused us with HTTP {self._refused}. Check its headers, and their keys in .env"
-            )
+            cause = f"refused us with HTTP {self._refused}"
+            cure = "Check its headers, and their keys in .env"
         else:
             status = f" (HTTP {self._refused})" if self._refused else ""
-            cause = (
-                f"does not answer{status}: {_cause(error)}. Check its command or url, and "
-                "mcp.timeout"
-            )
+            cause = f"does not answer{status}: {_cause(error)}"
+            cure = "Check its command or url, and mcp.timeout"
         said = f" It printed:\n{printed.strip()}" if printed.strip() else ""
-        return ServerUnavailableError(f"The server {self.name} {cause}.{said}")
+        return ServerUnavailableError(f"The server {self.name} {cause}. {cure}.{said}")
 
     async def open(self) -> None:
         ready: asyncio.Future[Client] = asyncio.get_running_loop().create_future()

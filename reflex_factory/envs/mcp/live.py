@@ -89,11 +89,8 @@ class LiveServers:
         settings = self._settings
         for name in list(self._connections):
             # A server may hold state in memory, or have a file of the old copy open.
-            if (
-                settings.servers[name].command
-                and settings.isolates(name)
-                and not settings.keep_running
-            ):
+            stale = settings.servers[name].command and settings.isolates(name)
+            if stale and not settings.keep_running:
                 await self._connections.pop(name).close()
         if settings.folder and self._scratch:
             unpack(self._home / settings.folder, self._scratch)

@@ -75,11 +75,9 @@ class McpSettings(Record):
         return bool(self.reset) or self.servers[server].uses_folder
 
     def scrubbed(self, text: str) -> str:
-        for value, name in self.secrets().items():
-            text = text.replace(value, f"${{{name}}}")
+        texts = [each for server in self.servers.values() for each in server.texts] + self.reset
+        names = {match[1] for each in texts for match in VARIABLE.finditer(each)}
+        for value, name in secret_values(*names).items():
+            if name in names:
+                text = text.replace(value, f"${{{name}}}")
         return text
-
-    def secrets(self) -> dict[str, str]:
-        texts = [text for server in self.servers.values() for text in server.texts] + self.reset
-        names = {match[1] for text in texts for match in VARIABLE.finditer(text)}
-        return {value: name for value, name in secret_values(*names).items() if name in names}

@@ -15,6 +15,7 @@ OVERRIDE = "REFLEX_NO_SANDBOX"
 SCRATCH_BYTES = 64 << 20
 PACKAGE = Path(__file__).parents[2]
 SYSTEM = ["/usr", "/bin", "/lib", "/lib32", "/lib64", "/etc/ld.so.cache"]
+PYTHON = [str(Path(sys.executable).resolve()), "-P", "-S", "-B"]
 
 
 def _libraries() -> list[str]:
@@ -46,15 +47,11 @@ def _around_ours(readable: list[Path]) -> list[str]:
     return walls([sys.base_prefix, *_libraries(), *ours, *readable])
 
 
-def _python() -> list[str]:
-    return [str(Path(sys.executable).resolve()), "-P", "-S", "-B"]
-
-
 @cache
 def _why_unavailable() -> str | None:
     try:
         trial = subprocess.run(
-            [*_around_ours([]), *_python(), "-c", ""], capture_output=True, text=True, check=False
+            [*_around_ours([]), *PYTHON, "-c", ""], capture_output=True, text=True, check=False
         )
     except OSError:
         return "bubblewrap is not installed"
@@ -68,7 +65,7 @@ def jailed(module: str, readable: list[Path]) -> tuple[list[str], dict[str, str]
     variables = {"PYTHONPATH": paths, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "TZ": "UTC"}
     require_sandbox()
     before = [] if _why_unavailable() else _around_ours(readable)
-    return [*before, *_python(), "-m", module], variables
+    return [*before, *PYTHON, "-m", module], variables
 
 
 def require_sandbox() -> None:

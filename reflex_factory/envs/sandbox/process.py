@@ -6,7 +6,7 @@ import select
 import signal
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +23,14 @@ MOST_RUNNING = 16
 _running: dict["Sandbox", subprocess.Popen[bytes]] = {}
 
 
-class Sandbox:
+class Sandbox(AbstractContextManager["Sandbox"]):
     def __init__(self, host: str, folder: Path, *others: Path) -> None:
         """`host` is the MODULE:CLASS that answers, made from the paths that the code may read."""
         self._host = host
         self._readable = [path.resolve() for path in (folder, *others)]
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
 
     def _process(self) -> subprocess.Popen[bytes]:
         process = _running.pop(self, None)
@@ -70,11 +73,9 @@ class Sandbox:
             reply = self._exchange(to_json({"method": method, "arguments": arguments}))
         except BaseException as error:
             self.stop()
-            if isinstance(error, OSError | EOFError | ValueError):
-                raise CodeCrashedError(
-                    f"the code of {self._readable[0].name} failed: {error}"
-                ) from None
-            raise
+            if not isinstance(error, OSError | EOFError | ValueError):
+                raise
+            reply = {"crash": str(error)}
         if "refusal" in reply:
             raise FactoryError(reply["refusal"])
         if "crash" in reply:

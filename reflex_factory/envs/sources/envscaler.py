@@ -115,15 +115,12 @@ class EnvScalerSource(Source):
 
     @cached_property
     def tools(self) -> list[ToolSpec]:
-        listed = [
-            listed_tool(self.id, each) for each in read_json(self.folder / ENVIRONMENT)["tools"]
-        ]
-        return [
-            ToolSpec(
-                name=each.name, description=each.description, parameters=safe_schema(each.schema)[0]
-            )
-            for each in listed
-        ]
+        specs = []
+        for definition in read_json(self.folder / ENVIRONMENT)["tools"]:
+            tool = listed_tool(self.id, definition)
+            schema, _ = safe_schema(tool.schema)
+            specs.append(ToolSpec(name=tool.name, description=tool.description, parameters=schema))
+        return specs
 
     def open(self, seed: str) -> RemoteEnvironment:
         """Asked for no task in particular, it opens the first."""

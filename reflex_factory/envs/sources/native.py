@@ -78,18 +78,15 @@ class NativeEnvironment:
         try:
             with self.db:
                 result = self._functions[call.name](self.db, call.arguments)
-                text = (
-                    result
-                    if isinstance(result, str)
-                    else json.dumps(result, ensure_ascii=False, default=str)
-                )
+                if not isinstance(result, str):
+                    result = json.dumps(result, ensure_ascii=False, default=str)
         except Exception as error:  # Whatever a tool raises costs one call, never the run.
             self._seeded.issued = issued
             refusal = isinstance(error, ToolError | sqlite3.IntegrityError)
             return tool_error(f"Error: {error}" if refusal else f"{type(error).__name__}: {error}")
         self._seeded.writes += self.db.total_changes != changed
         ran = ToolCall(name=call.name, arguments=call.arguments)
-        return Message(role="tool", content=text, ran=ran)
+        return Message(role="tool", content=result, ran=ran)
 
     async def changes(self, checks: Sequence[ToolCall] = ()) -> list[Change]:
         return self._initial.changes(self.db)
