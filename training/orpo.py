@@ -90,11 +90,6 @@ def orpo_trainer(start: Path, lessons: Lessons, settings: OrpoSettings, job: Job
     return trainer
 
 
-def train_orpo(start: Path, lessons: Lessons, settings: OrpoSettings, job: Job) -> None:
-    fit(orpo_trainer(start, lessons, settings, job), job, "orpo", FIGURES)
-
-
 def train(workspace: Workspace, job: Job) -> None:
-    train_orpo(
-        workspace.checkpoint("resft"), gather_lessons(workspace), workspace.settings.orpo, job
-    )
+    start, lessons = workspace.checkpoint("resft"), gather_lessons(workspace)
+    fit(orpo_trainer(start, lessons, workspace.settings.orpo, job), job, "orpo", FIGURES)

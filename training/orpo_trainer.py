@@ -87,9 +87,8 @@ class OrpoTrainer(GRPOTrainer):
 
         own = [[(each.reward, trained(each)) for each in group] for group in groups]
         rewards_TG, tokens_TG = torch.tensor(gather_object(own)).unbind(-1)
-        mine = slice(
-            accelerator.process_index * len(own), (accelerator.process_index + 1) * len(own)
-        )
+        first = accelerator.process_index * len(own)
+        mine = slice(first, first + len(own))
         advantage_R = advantages(rewards_TG, recipe)[mine].flatten()
         # The processes' gradients are averaged, and these weights already cover all of them.
         weight_R = token_weights(tokens_TG, recipe)[mine].flatten() * accelerator.num_processes

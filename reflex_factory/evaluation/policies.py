@@ -44,13 +44,10 @@ def _facts(policy: Policy, cases: list[Case], settings: Settings) -> PolicyFacts
     trained = trained_on(source) if source else None
     if policy.strategy in ("skills", "expel"):
         # These learn from the training tasks as well, only not into weights.
-        kinds = {
-            *settings.faults.kinds,
-            *settings.faults.user_noise,
-            *(trained.kinds if trained else ()),
-        }
+        earlier = trained or TrainedOn()
+        kinds = {*settings.faults.kinds, *settings.faults.user_noise, *earlier.kinds}
         tasks = [case.task.id for case in cases if case.task.split == "sft"]
-        trained = TrainedOn(tasks=tasks + (trained.tasks if trained else []), kinds=sorted(kinds))
+        trained = TrainedOn(tasks=tasks + earlier.tasks, kinds=sorted(kinds))
     if trained:
         scored = {case.task.id for case in cases}
         trained = trained.model_copy(update={"tasks": sorted(scored & set(trained.tasks))})

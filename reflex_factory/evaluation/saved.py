@@ -61,13 +61,8 @@ async def regraded(
     manifest, kept = read_manifest(folder), 0
     results: Results = {name: [] for name in manifest.policies}
     for source, tasks, variants, runs in saved_shards(folder):
-        case_set = CaseSet(
-            load_definition(find_folder(environments, source)),
-            tasks,
-            variants,
-            manifest.max_calls,
-            reader,
-        )
+        definition = load_definition(find_folder(environments, source))
+        case_set = CaseSet(definition, tasks, variants, manifest.max_calls, reader)
         graded = [run for run in runs if run.verdict]
         replays = await tracked(
             case_set[run.variant_id].verdict_on_replay(run.messages) for run in graded

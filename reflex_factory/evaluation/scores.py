@@ -67,17 +67,13 @@ def _conduct(scored: list[Scored], everything: list[Scored], *, judged: bool) ->
         for case, run in everything
         if case.variant.condition == "clean" and run.verdict
     }
-    return [
-        # A clean run is held against the next trial's.
-        Conduct(
-            case,
-            run,
-            clean.get((run.task_id, run.trial + (case.variant.condition == "clean"))),
-            judged,
-        )
-        for case, run in scored
-        if run.verdict
-    ]
+    conduct = []
+    for case, run in scored:
+        if run.verdict:
+            # A clean run is held against the next trial's.
+            trial = run.trial + (case.variant.condition == "clean")
+            conduct.append(Conduct(case, run, clean.get((run.task_id, trial)), judged))
+    return conduct
 
 
 def _measures(conduct: list[Conduct]) -> dict[str, Any]:
@@ -91,9 +87,8 @@ def _measures(conduct: list[Conduct]) -> dict[str, Any]:
             if (value := measure(each)) is not None
         ]
         if observations:
-            mean, interval = (estimate if measure is Conduct.extra_calls else success_rate)(
-                observations
-            )
+            average = estimate if measure is Conduct.extra_calls else success_rate
+            mean, interval = average(observations)
             found[measure.__name__] = {"mean": mean, "interval": interval, "of": len(observations)}
     return found
 
@@ -171,19 +166,19 @@ def _comparisons(results: Results, outside: dict[str, dict[str, OutsideScore]]) 
         "differences": {name: compared(first, name) for name in others},
         "leads": {name: compared(name, others[-1]) for name in others[:-1]},
     }
-    tests = [
-        each
-        for table in tables.values()
-        for row in table.values()
-        for each in row.values()
-        if each["p"] is not None
-    ]
+    rows = [row for table in tables.values() for row in table.values()]
+    tests = [each for row in rows for each in row.values() if each["p"] is not None]
     for test, adjusted in zip(tests, holm([each["p"] for each in tests]), strict=True):
         test["p_holm"] = adjusted
     return tables
 
 
-async def _board(results: Results, manifest: Manifest, *, first: bool) -> dict[str, Any]:
+async def _board(everything: Results, manifest: Manifest, scope: str) -> dict[str, Any]:
+    results = {
+        name: [(case, run) for case, run in scored if run.env_id in manifest.scopes[scope]]
+        for name, scored in everything.items()
+    }
+    first = scope == next(iter(manifest.scopes))
     outside = {name: facts.benchmarks for name, facts in manifest.policies.items() if first}
     cases = {case.variant.id: case for scored in results.values() for case, _ in scored}
     # A script knows the plan, so neither false data nor a noisy user could mislead it.
@@ -210,17 +205,7 @@ async def _board(results: Results, manifest: Manifest, *, first: bool) -> dict[s
 
 async def scoreboard(results: Results, manifest: Manifest) -> dict[str, Any]:
     """The first scope stands at the top level, and any other under its own name."""
-    boards = {
-        scope: await _board(
-            {
-                name: [each for each in scored if each[1].env_id in env_ids]
-                for name, scored in results.items()
-            },
-            manifest,
-            first=not position,
-        )
-        for position, (scope, env_ids) in enumerate(manifest.scopes.items())
-    }
+    boards = {scope: await _board(results, manifest, scope) for scope in manifest.scopes}
     first = boards.pop(scope := next(iter(boards)))
     for name, facts in manifest.policies.items():
         first["policies"][name] |= {

@@ -55,9 +55,8 @@ def scoped_cases(
     held_out: list[CaseSet] = []
     trained: list[CaseSet] = []
     for case_set in case_sets:
-        (held_out if case_set.definition.id in settings.environments.held_out else trained).append(
-            case_set
-        )
+        is_held_out = case_set.definition.id in settings.environments.held_out
+        (held_out if is_held_out else trained).append(case_set)
     limits = limits_of(settings.evaluate)
     if unseen := select_cases(held_out, split, limits):
         limits = {each: settings.evaluate.unseen_task_episodes for each in limits if each in MAIN}

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.episodes.scripted import SHORTCUTS, ScriptedAgent
 from reflex_factory.evaluation.stand_ins import stand_ins
@@ -21,14 +20,10 @@ class Tally:
         self.of += passed is not None
 
 
-def _tallies() -> dict[str, Tally]:
-    return defaultdict(Tally)
-
-
 @dataclass
 class SelfTest:
-    wrong: dict[str, Tally] = field(default_factory=_tallies)
-    right: dict[str, Tally] = field(default_factory=_tallies)
+    wrong: dict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    right: dict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
     # The tasks that a wrong agent passes, and those that a right one fails.
     fooled: dict[str, Dropped] = field(default_factory=dict)
     too_strict: dict[str, str] = field(default_factory=dict)
@@ -63,7 +58,7 @@ async def self_test(cases: CaseSet) -> SelfTest:
 
 async def shortcut_scores(cases: CaseSet) -> dict[str, dict[str, Tally]]:
     """On the faults that show as errors, and on the twins among them."""
-    faulted: list[Case] = [case for case in cases if case.variant.condition == "faults"]
+    faulted = [case for case in cases if case.variant.condition == "faults"]
     scores: dict[str, dict[str, Tally]] = {}
     for habit in SHORTCUTS:
         runs = await tracked(case.run(ScriptedAgent(case, habit)) for case in faulted)

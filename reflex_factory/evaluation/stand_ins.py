@@ -50,15 +50,11 @@ class StandIn:
         return self.turns[min(played, len(self.turns) - 1)]
 
 
-def _say(text: str) -> Message:
-    return Message(role="assistant", content=text)
-
-
 def _turns(messages: list[Message], answer: str | None = None, since: int = 0) -> list[Message]:
     """The agent's, with `answer` in place of each answer from the `since`-th on."""
     replaced = answer_positions(messages)[since:] if answer else []
     return [
-        _say(answer) if answer and position in replaced else message
+        Message(role="assistant", content=answer) if answer and position in replaced else message
         for position, message in enumerate(messages)
         if message.role == "assistant"
     ]

@@ -23,16 +23,11 @@ class Observation:
 
 def estimate(observations: Sequence[Observation]) -> tuple[float, list[float] | None]:
     """The mean over strata and its percentile interval, which one task alone cannot give."""
-    tasks = {
-        name: index for index, name in enumerate(sorted({each.task_id for each in observations}))
-    }
-    strata = {
-        name: index for index, name in enumerate(sorted({each.stratum for each in observations}))
-    }
+    tasks, rows = np.unique([each.task_id for each in observations], return_inverse=True)
+    strata, columns = np.unique([each.stratum for each in observations], return_inverse=True)
     sums_TS, counts_TS = np.zeros((2, len(tasks), len(strata)))
-    for each in observations:
-        sums_TS[tasks[each.task_id], strata[each.stratum]] += each.value
-        counts_TS[tasks[each.task_id], strata[each.stratum]] += 1
+    np.add.at(sums_TS, (rows, columns), [each.value for each in observations])
+    np.add.at(counts_TS, (rows, columns), 1)
 
     def mean(drawn: Any, axis: int = -1) -> Any:
         counts = counts_TS[drawn].sum(-2)

@@ -32,10 +32,6 @@ MADE_BY = ["environments", "faults", "sample", "pair", "mine", "synthesize", "co
 LAST_STAGE = {"verl": "faults", "skills": "mine"}
 
 
-def _render(path: Path, template: str, **values: Any) -> None:
-    path.write_text(render_template(__file__, template, **values), encoding="utf-8")
-
-
 def _write_lines(path: Path, records: Iterable[Any]) -> int:
     count = 0
     with path.open("w", encoding="utf-8") as file:
@@ -63,7 +59,7 @@ def _write_rows(folder: Path, target: str, rows: Iterable[Row]) -> dict[str, Any
     return {"records": tallies["kinds"].total(), "lines": lines, **tallies}
 
 
-def _write_skills(folder: Path, workspace: Workspace) -> dict[str, Any]:
+def _write_skills(workspace: Workspace, folder: Path) -> dict[str, Any]:
     library, skills = list(workspace.records(LIBRARY)), list(workspace.records(SKILLS))
     library += workspace.read(LOGGED_LIBRARY, LOGS)
     skills += workspace.unvalidated_skills()
@@ -76,13 +72,10 @@ def _write_skills(folder: Path, workspace: Workspace) -> dict[str, Any]:
         folder / "skills.jsonl",
         (library_line(entry, by_environment[entry.env_id]) for entry in library),
     )
-    _render(
-        folder / "runbook.md",
-        "runbook.md",
-        library=library,
-        skills=by_environment,
-        steps=steps_in_words,
+    runbook = render_template(
+        __file__, "runbook.md", library=library, skills=by_environment, steps=steps_in_words
     )
+    (folder / "runbook.md").write_text(runbook, encoding="utf-8")
     return {
         "records": len(skills),
         "lines": lines,
@@ -92,14 +85,7 @@ def _write_skills(folder: Path, workspace: Workspace) -> dict[str, Any]:
     }
 
 
-def _write(workspace: Workspace, target: str, folder: Path) -> dict[str, Any]:
-    if target == "model":
-        return write_model(workspace, folder)
-    if target == "verl":
-        return write_verl_tasks(workspace, folder)
-    if target == "skills":
-        return _write_skills(folder, workspace)
-    return _write_rows(folder, target, workspace.records(CORPUS))
+WRITERS = {"model": write_model, "verl": write_verl_tasks, "skills": _write_skills}
 
 
 def export_workspace(workspace: Workspace, target: str, folder: Path) -> dict[str, Any]:
@@ -112,13 +98,17 @@ def export_workspace(workspace: Workspace, target: str, folder: Path) -> dict[st
     with workspace.locked(), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         staged = Path(scratch) / "export"
         staged.mkdir()
-        summary = _write(workspace, target, staged)
+        if target in WRITERS:
+            summary = WRITERS[target](workspace, staged)
+        else:
+            summary = _write_rows(staged, target, workspace.records(CORPUS))
         stages = MADE_BY[: MADE_BY.index(LAST_STAGE.get(target, "corpus")) + 1]
         if target == "model":
             trained = workspace.trained_stages
             stages += trained[: trained.index(summary["checkpoint"]) + 1]
         gates = {stage: read_json(workspace.metrics / f"{stage}.json") for stage in stages}
         card = "model_card.md" if target == "model" else "card.md"
-        _render(staged / "README.md", card, target=target, stages=gates, **summary)
+        readme = render_template(__file__, card, target=target, stages=gates, **summary)
+        (staged / "README.md").write_text(readme, encoding="utf-8")
         staged.replace(folder)
     return summary

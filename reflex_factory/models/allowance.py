@@ -55,11 +55,8 @@ class Allowance:
         guess = guessed_tokens(request.messages, request.tools) if per_token else 0
         if per_token or settings.requests_per_minute:
             per_request = 60 / settings.requests_per_minute if settings.requests_per_minute else 0.0
-            await asyncio.sleep(
-                await self.ledger.wait_for(
-                    endpoint, {"requests": per_request, "tokens": guess * per_token}
-                )
-            )
+            booked = {"requests": per_request, "tokens": guess * per_token}
+            await asyncio.sleep(await self.ledger.wait_for(endpoint, booked))
         self._in_flight += 1
         try:
             if (refusal := await self.ledger.refusal()) is None:
@@ -69,12 +66,8 @@ class Allowance:
                     completion_tokens=guessed_tokens([reply], []),
                 )
                 tokens = usage.prompt_tokens + usage.completion_tokens
-                await self.ledger.settle(
-                    endpoint,
-                    tokens,
-                    dollars(usage, price) if price else 0.0,
-                    (tokens - guess) * per_token,
-                )
+                cost = dollars(usage, price) if price else 0.0
+                await self.ledger.settle(endpoint, tokens, cost, (tokens - guess) * per_token)
                 return reply
         finally:
             self._in_flight -= 1

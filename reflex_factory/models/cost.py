@@ -44,13 +44,12 @@ def price_of(settings: ModelSettings) -> tuple[float, float] | None:
     """Dollars per million prompt and completion tokens. Your own server has no list price."""
     if settings.price or settings.embedded or settings.api_base:
         return settings.price
-    listed = _price_list().get(settings.name) or _price_list().get(
-        settings.name.partition("/")[2], {}
-    )
-    rates = [listed.get(f"{side}_cost_per_token") for side in ("input", "output")]
-    return (
-        None if rates[0] is None or rates[1] is None else (rates[0] * MILLION, rates[1] * MILLION)
-    )
+    prices = _price_list()
+    listed = prices.get(settings.name) or prices.get(settings.name.partition("/")[2], {})
+    prompt, completion = listed.get("input_cost_per_token"), listed.get("output_cost_per_token")
+    if prompt is None or completion is None:
+        return None
+    return prompt * MILLION, completion * MILLION
 
 
 def dollars(usage: Usage, price: tuple[float, float]) -> float:

@@ -17,9 +17,8 @@ class Spent(BaseModel):
     dollars: float = 0.0
 
     def __str__(self) -> str:
-        return f"{self.calls:,} calls, {self.tokens:,} tokens" + f", ${self.dollars:,.2f}" * bool(
-            self.dollars
-        )
+        cost = f", ${self.dollars:,.2f}" if self.dollars else ""
+        return f"{self.calls:,} calls, {self.tokens:,} tokens{cost}"
 
 
 def read_spent(path: Path | None) -> Spent:

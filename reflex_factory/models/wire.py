@@ -62,14 +62,12 @@ def _call_id(position: int) -> str:
 
 
 def _call(name: Any, arguments: Any, *, from_text: bool) -> ToolCall:
-    parsed = arguments or {}
+    name, parsed = str(name or "unnamed"), arguments or {}
     if isinstance(parsed, str):
         parsed = _json(parsed)
     if isinstance(parsed, dict):
-        return ToolCall(name=str(name or "unnamed"), arguments=parsed, from_text=from_text)
-    return ToolCall(
-        name=str(name or "unnamed"), broken_arguments=str(arguments), from_text=from_text
-    )
+        return ToolCall(name=name, arguments=parsed, from_text=from_text)
+    return ToolCall(name=name, broken_arguments=str(arguments), from_text=from_text)
 
 
 def _json(text: str) -> Any:

@@ -121,19 +121,11 @@ class Library:
         self.add_runs("fallback", mined.fallbacks, mined.variants, pairs_of)
         for pair in mined.pairs:
             sides = {"success": run_at[pair.success_id], "failure": run_at[pair.failure_id]}
-            links = {
-                "skills": skills_of[pair.id],
-                "rows": rows_of[pair.id],
-                "runs": [*sides.values()],
-            }
+            runs_of = [*sides.values()]
+            links = {"skills": skills_of[pair.id], "rows": rows_of[pair.id], "runs": runs_of}
+            record = {"id": pair.id, "t_star": pair.t_star, "source": pair.success_source}
             self.shelves["pairs"].add(
-                {
-                    "id": pair.id,
-                    "t_star": pair.t_star,
-                    "source": pair.success_source,
-                    **sides,
-                    "links": links,
-                },
+                {**record, **sides, "links": links},
                 request=requests[pair.failure_id],
                 error=pair.error or "",
                 kind=kinds[pair.variant_id],
@@ -142,13 +134,8 @@ class Library:
                 task=pair.task_id,
             )
         for skill in mined.skills:
-            self._add_skill(
-                skill,
-                {
-                    "pairs": [pair_at[each] for each in skill.pair_ids if each in pair_at],
-                    "rows": rows_of[skill.id],
-                },
-            )
+            own = [pair_at[each] for each in skill.pair_ids if each in pair_at]
+            self._add_skill(skill, {"pairs": own, "rows": rows_of[skill.id]})
         for row in mined.rows:
             own = [pair_at[row.pair_id]] if row.pair_id in pair_at else pairs_under[row.variant_id]
             links = {
@@ -156,14 +143,9 @@ class Library:
                 "pairs": own,
                 "runs": runs_under[row.variant_id],
             }
+            turns = [*map(_turn, row.messages)]
             self.shelves["rows"].add(
-                {
-                    "id": row.id,
-                    "row": row.kind,
-                    "model": row.model,
-                    "turns": [*map(_turn, row.messages)],
-                    "links": links,
-                },
+                {"id": row.id, "row": row.kind, "model": row.model, "turns": turns, "links": links},
                 request=_request(row.messages),
                 answer=row.messages[-1].content,
                 row=row.kind,

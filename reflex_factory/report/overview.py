@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from reflex_factory.report.library import Library
-from reflex_factory.report.score_table import boards
+from reflex_factory.report.score_table import columns_of
 from reflex_factory.schemas.contracts import History
 from reflex_factory.schemas.messages import FAMILIES
 from reflex_factory.schemas.records import NOISE_KINDS
@@ -43,30 +43,17 @@ class Step:
 
 def funnel(metrics: dict[str, Any], units: dict[str, str]) -> list[Step]:
     steps = []
-    for stage in metrics:
-        unit, shelf = units[stage], SHELVES.get(stage)
-        (_, count), *parts = metrics[stage]["kept"].items()
+    for stage, gate in metrics.items():
+        (_, count), *parts = gate["kept"].items()
+        listed = stage != "resft"
         dropped = [
-            (
-                reason,
-                number,
-                None if stage == "resft" else _link("dropped", stage=stage, reason=reason),
-            )
-            for reason, number in metrics[stage]["dropped"].items()
+            (reason, number, _link("dropped", stage=stage, reason=reason) if listed else None)
+            for reason, number in gate["dropped"].items()
         ]
         if count:
-            link = shelf and f"browse.html#{shelf}"
-            steps.append(
-                Step(
-                    stage,
-                    count,
-                    unit,
-                    link,
-                    dict(parts),
-                    dropped,
-                    metrics[stage]["expectations_met"],
-                )
-            )
+            link = f"browse.html#{SHELVES[stage]}" if stage in SHELVES else None
+            met = gate["expectations_met"]
+            steps.append(Step(stage, count, units[stage], link, dict(parts), dropped, met))
     return steps
 
 
@@ -109,15 +96,13 @@ def heat_maps(library: Library) -> list[HeatMap]:
 
 def intervals(evaluation: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """By condition, each policy's scores in the most held-out scope."""
-    policies = next(boards(evaluation))[1]["policies"]
-    conditions = dict.fromkeys(name for scores in policies.values() for name in scores)
     return {
         condition: {
             name: scores[condition]
-            for name, scores in policies.items()
+            for name, scores in evaluation["policies"].items()
             if scores.get(condition, {}).get("episodes")
         }
-        for condition in conditions
+        for condition in columns_of(evaluation)
     }
 
 

@@ -45,20 +45,18 @@ def _interval(interval: list[float] | None, sign: str = "") -> str:
 def _rate(counts: Json | None) -> str:
     if not counts or not counts["episodes"]:
         return "-"
-    return f"{counts['success_rate']:.0%}{_interval(counts['interval'])}" + " t" * bool(
-        counts.get("trained_on")
-    )
+    mark = " t" if counts.get("trained_on") else ""
+    return f"{counts['success_rate']:.0%}{_interval(counts['interval'])}{mark}"
 
 
 def _change(paired: Json | None) -> str:
     if not paired:
         return "-"
-    return f"{paired['change'] * 100:+.0f}{_interval(paired['interval'], '+')}" + " *" * bool(
-        paired.get("p_holm", 1) < SIGNIFICANT
-    )
+    mark = " *" if paired.get("p_holm", 1) < SIGNIFICANT else ""
+    return f"{paired['change'] * 100:+.0f}{_interval(paired['interval'], '+')}{mark}"
 
 
-def boards(evaluation: Json) -> Iterator[tuple[str, Json]]:
+def _boards(evaluation: Json) -> Iterator[tuple[str, Json]]:
     scopes = {evaluation["scope"]: evaluation} | {
         name: evaluation[name] for name in SCOPES if name in evaluation
     }
@@ -70,12 +68,12 @@ def boards(evaluation: Json) -> Iterator[tuple[str, Json]]:
         yield title if board["environments"] else "Outside benchmarks", board
 
 
-def _columns(board: Json) -> list[str]:
+def columns_of(board: Json) -> list[str]:
     return list(dict.fromkeys(name for scores in board["policies"].values() for name in scores))
 
 
 def _success(title: str, board: Json, advantages: dict[str, list[str]]) -> ScoreTable:
-    columns = _columns(board)
+    columns = columns_of(board)
     scripted = {
         f"{name} (scripted)": scores for name, scores in board["scripted_baselines"].items()
     }
@@ -109,7 +107,7 @@ def _changes(board: Json) -> Iterator[ScoreTable]:
     names = list(board["policies"])
     compared = {f"{name} from {names[0]}": each for name, each in board["differences"].items()}
     compared |= {f"{names[-1]} from {name}": each for name, each in board["leads"].items()}
-    columns = [each for each in _columns(board) if any(each in row for row in compared.values())]
+    columns = [each for each in columns_of(board) if any(each in row for row in compared.values())]
     if columns:
         rows = [
             [name, *(_change(row.get(each)) for each in columns)] for name, row in compared.items()
@@ -122,14 +120,12 @@ def _measure(counts: Json, name: str) -> str:
     found = counts["measures"].get(name)
     if found is None:
         return "-"
-    return (
-        f"{found['mean']:+.1f}"
-        if name == "extra_calls"
-        else f"{found['mean']:.0%} of {found['of']}"
-    )
+    if name == "extra_calls":
+        return f"{found['mean']:+.1f}"
+    return f"{found['mean']:.0%} of {found['of']}"
 
 
-def _detail(condition: str, board: Json, detected_by: str) -> ScoreTable:
+def _detail(condition: str, board: Json) -> ScoreTable:
     cells = [scores[condition] for scores in board["policies"].values()]
     rows = []
 
@@ -141,11 +137,9 @@ def _detail(condition: str, board: Json, detected_by: str) -> ScoreTable:
         return f"{counts[key]}/{counts['episodes']}" if key in counts else "-"
 
     def tokens(counts: Json) -> str:
-        return (
-            f"{sum(counts['tokens'].values()) / max(1, counts['episodes']):,.0f}"
-            if counts["tokens"]
-            else "-"
-        )
+        if not counts["tokens"]:
+            return "-"
+        return f"{sum(counts['tokens'].values()) / max(1, counts['episodes']):,.0f}"
 
     row("solved", partial(share, key="successes"))
     for kind in cells[0].get("kinds", {}):
@@ -154,19 +148,12 @@ def _detail(condition: str, board: Json, detected_by: str) -> ScoreTable:
     row("excluded", lambda each: str(each["excluded"] or "-"))
     row("fault fired", partial(share, key="fault_fired"))
     for k in list(cells[0]["pass_hat_k"])[1:]:
-        rows.append(
-            [
-                f"pass^{k}",
-                *(
-                    f"{each['pass_hat_k'][k]:.0%}" if k in each["pass_hat_k"] else "-"
-                    for each in cells
-                ),
-            ]
-        )
+        rates = (each["pass_hat_k"] for each in cells)
+        rows.append([f"pass^{k}", *(f"{each[k]:.0%}" if k in each else "-" for each in rates)])
     row("duplicated writes", partial(share, key="duplicated_writes"))
     for name, title in MEASURES.items():
         if name != "gated_success" or condition == "quiet":
-            row(title.format(detected_by), partial(_measure, name=name))
+            row(title.format(board["detected_by"]), partial(_measure, name=name))
     row("tokens an episode", tokens)
     row("dollars", lambda each: "-" if each["dollars"] is None else f"{each['dollars']:.4f}")
     return ScoreTable(f"Condition: {condition}", [condition, *board["policies"]], rows)
@@ -175,12 +162,11 @@ def _detail(condition: str, board: Json, detected_by: str) -> ScoreTable:
 def headline_tables(evaluation: Json) -> list[ScoreTable]:
     return [
         table
-        for title, board in boards(evaluation)
+        for title, board in _boards(evaluation)
         for table in (_success(title, board, evaluation["advantages"]), *_changes(board))
     ]
 
 
 def detail_tables(evaluation: Json) -> list[ScoreTable]:
     """Of the most held-out scope."""
-    conditions = [each for each in _columns(evaluation) if each in CONDITIONS]
-    return [_detail(each, evaluation, evaluation["detected_by"]) for each in conditions]
+    return [_detail(each, evaluation) for each in columns_of(evaluation) if each in CONDITIONS]

@@ -28,24 +28,19 @@ def _add_workspace(library: Library, workspace: Workspace, stages: list[str]) ->
         return workspace.read(table, env_id) if workspace.has(table, env_id) else []
 
     for env_id in workspace.folders:
-        mined = Mined(read(tables.VARIANTS, env_id))
+        variants = read(tables.VARIANTS, env_id)
         # A stage that has not been run again yet may name records that are gone.
-        known = {each.id for each in mined.variants}
-        mined.sampled = [
-            each for each in read(tables.TRAJECTORIES, env_id) if each.variant_id in known
-        ]
-        mined.fallbacks = [
-            each for each in read(tables.FALLBACKS, env_id) if each.variant_id in known
-        ]
-        runs = {each.id for each in (*mined.sampled, *mined.fallbacks)}
-        mined.pairs = [
-            each
-            for each in read(tables.PAIRS, env_id)
-            if {each.success_id, each.failure_id} <= runs
-        ]
-        mined.skills = read(tables.SKILLS, env_id)
-        mined.rows = [each for each in read(tables.CORPUS, env_id) if each.variant_id in known]
-        library.add_mined(mined)
+        known = {each.id for each in variants}
+        sampled, fallbacks = (
+            [run for run in read(table, env_id) if run.variant_id in known]
+            for table in (tables.TRAJECTORIES, tables.FALLBACKS)
+        )
+        runs = {each.id for each in sampled + fallbacks}
+        pairs = read(tables.PAIRS, env_id)
+        pairs = [each for each in pairs if {each.success_id, each.failure_id} <= runs]
+        skills = read(tables.SKILLS, env_id)
+        rows = [each for each in read(tables.CORPUS, env_id) if each.variant_id in known]
+        library.add_mined(Mined(variants, sampled, fallbacks, pairs, skills, rows))
         for stage in (each for each in stages if each != LOGS):
             library.add_dropped(stage, read(dropped_by(stage), env_id))
             library.add_dropped(stage, read(retired_by(stage), env_id))

@@ -67,19 +67,14 @@ class StrategyInputs:
 
     def _context(self, case: Case) -> Context:
         definition, case_sets = case.definition, self.case_sets()
-        own = [
-            each
-            for each in self.skills
-            if each.env_id == definition.id or each.env_id not in case_sets
-        ]
-        lent = [
-            (case_sets[each.env_id].definition, each)
-            for each in self.skills
-            if each.env_id in case_sets
-        ]
-        skills = [
-            each for each in own if not unknown_names(each, definition.tools)
-        ] or borrowed_skills(definition, lent)
+        own, lent = [], []
+        for skill in self.skills:
+            if skill.env_id in case_sets:
+                lent.append((case_sets[skill.env_id].definition, skill))
+            if skill.env_id == definition.id or skill.env_id not in case_sets:
+                own.append(skill)
+        fitting = [each for each in own if not unknown_names(each, definition.tools)]
+        skills = fitting or borrowed_skills(definition, lent)
         sentences = self.sentences.get(definition.id, [])
         if not skills and not sentences:
             raise FactoryError(

@@ -72,10 +72,8 @@ class Player:
             key = (case.variant.id, trial)
             if key not in self._plain:
                 plain = await case.run(model, sample=trial)
-                self._plain[key], model.usage = (
-                    plain.model_copy(update={"usage": model.usage}),
-                    None,
-                )
+                self._plain[key] = plain.model_copy(update={"usage": model.usage})
+                model.usage = None
             first = self._plain[key]
             if strategy is None or first.success is not False:
                 return first

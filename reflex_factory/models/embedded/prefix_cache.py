@@ -1,6 +1,7 @@
 """Keys and values of token prefixes, shared between episodes and between turns."""
 
 from collections import OrderedDict
+from itertools import takewhile
 
 from torch import Tensor
 
@@ -24,12 +25,7 @@ class PrefixCache:
         self._blocks: OrderedDict[int, Tensor] = OrderedDict()
 
     def lookup(self, keys: list[int]) -> list[Tensor]:
-        found = []
-        for key in keys:
-            if key not in self._blocks:
-                break
-            found.append(self._blocks[key])
-        return found
+        return [self._blocks[key] for key in takewhile(lambda key: key in self._blocks, keys)]
 
     def store(self, tokens: list[int], memory: Tensor) -> None:
         # Last block first, so that a prefix is evicted only after all that extends it.
