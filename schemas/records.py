@@ -38,11 +38,12 @@ NoiseKind = Literal[
     "correction",
 ]
 Claim = Literal["done", "not_done", "partly", "question", "unclear"]
-RowKind = Literal["SR", "KR", "UR", "OWN"]
+RowKind = Literal["SR", "KR", "UR", "OWN", "PR"]
 CorrectionStyle = Literal["direct", "hint", "ambiguous", "wrong"]
 Strategy = Literal[
     "retry", "reflexion", "control", "self_refine", "expel", "check", "skills", "guard"
 ]
+ROW_KINDS: tuple[RowKind, ...] = get_args(RowKind)
 CLAIMS: tuple[Claim, ...] = get_args(Claim)
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
 CONDITIONS: tuple[Condition, ...] = get_args(Condition)
@@ -155,6 +156,10 @@ class Variant(Stored):
     rules: int = Field(default=1, exclude_if=lambda rules: rules == 1)
     # The variant with the same error, whose write did commit if this one's did not, or the reverse.
     twin: str | None = Field(default=None, exclude_if=lambda twin: twin is None)
+    # One of a task's sibling set, which is made into PR rows and is never sampled or scored.
+    sibling: bool = Field(default=False, exclude_if=lambda sibling: not sibling)
+    # The struck tool has its alternative withheld, or is given one if it has none.
+    flipped: bool = Field(default=False, exclude_if=lambda flipped: not flipped)
 
     @property
     def noise_id(self) -> str:

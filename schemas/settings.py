@@ -10,6 +10,7 @@ from reflex_factory.schemas.records import (
     CONDITIONS,
     FORMAT_VERSION,
     NOISE_KINDS,
+    ROW_KINDS,
     Condition,
     CorrectionStyle,
     FormatVersion,
@@ -54,7 +55,7 @@ class EnvironmentSettings(Section):
     build: dict[Annotated[str, Field(pattern=ID_PATTERN)], str] = {}
     """Ids and topics, such as {vet: a veterinary clinic}, for `models.builder` to write."""
     held_out: list[str] = ["banking", "deployments"]
-    """Never mined or trained on. Their tasks are all dev or test."""
+    """Never mined or trained on. No tuning sees them: their tasks are all test."""
     tasks: Count = 60
     """Most tasks per environment."""
     splits: Splits = Splits()
@@ -152,8 +153,8 @@ class MineSettings(Section):
 
 
 class SynthesizeSettings(Section):
-    kinds: list[RowKind] = Field(default=["SR", "KR", "UR", "OWN"], min_length=1)
-    """Rows to write. OWN rows are the policy's own verified runs."""
+    kinds: list[RowKind] = Field(default=list(ROW_KINDS), min_length=1)
+    """Rows to write. OWN are the policy's own runs; in PR the recovery's calls are prefilled."""
     sr: Count | None = 10
     """Most SR rows tried per environment; null means one per faulted pair."""
     kr: Count | None = 28
@@ -162,6 +163,8 @@ class SynthesizeSettings(Section):
     """Most UR rows tried per environment; null means one per faulted pair."""
     own: Count | None = 18
     """Most OWN rows tried per environment; null means one per variant that needs no skill."""
+    sibling_sets: Count | None = 12
+    """Most tasks per environment that get a PR row under every fault; null means all."""
     attempts: Count = 1
     """Tries per row. More than 1 needs a policy temperature above 0."""
     corrections: list[CorrectionStyle] = Field(
@@ -190,6 +193,10 @@ class EvaluateSettings(Sampling):
     """A lower limit for the quiet and user_noise conditions; null means none."""
     unseen_task_episodes: CountOrZero | None = 12
     """Clean and faulted variants of trained environments, when others are held out."""
+    gate_episodes: Count | None = 48
+    """Faulted dev variants for the checkpoint gate, and half as many clean; null means all."""
+    gate_tolerance: Share = 0.1
+    """How far below the base model a checkpoint may score on dev, on any one kind of fault."""
     trials: Count = 1
     """Runs per variant. More than 1 needs a temperature above 0."""
     strategies: list[Strategy] = []

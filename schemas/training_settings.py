@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from reflex_factory.schemas.records import RowKind
+from reflex_factory.schemas.records import ROW_KINDS, RowKind
 from reflex_factory.schemas.setting_types import (
     DEFAULT_POLICY,
     Amount,
@@ -23,10 +23,12 @@ Algorithm = Literal["orpo", "seed", "noisy", "grpo", "dapo", "reinforce++"]
 class ResftSettings(Section):
     model: str = DEFAULT_POLICY
     """The weights to train: a Hugging Face id or a folder."""
-    kinds: list[RowKind] = ["SR", "KR", "UR", "OWN"]
+    kinds: list[RowKind] = list(ROW_KINDS)
     """The corpus rows to train on. Leave a kind out for an ablation."""
     unverified: list[str] = []
     """ShareGPT or messages files, or folders of them, to train on too. No gate checks them."""
+    vary_surface: Share = 0.8
+    """The share of sibling sets shown with tools renamed, reordered and among distractors."""
     method: Literal["lora", "full"] = "lora"
     """Train a LoRA adapter, or every weight. ORPO goes on in the same way."""
     lora_rank: Count = 16
@@ -42,7 +44,7 @@ class ResftSettings(Section):
     epochs: Count = 1
     """Passes over the corpus."""
     batch_size: Count = 4
-    """Rows per forward pass."""
+    """Rows per forward pass. With share_prefix, a sibling set is one pass."""
     accumulation: Count = 1
     """Forward passes per update, over all processes."""
     max_length: Count = 4096
@@ -70,6 +72,12 @@ class OrpoSettings(Section):
     """Rollouts of a task, whose rewards are compared (G)."""
     faulted_share: Share = 0.75
     """The share of a group that meets faults (nu)."""
+    advantages: Literal["variant", "group"] = "variant"
+    """Compare a rollout with those that met the same noise, or with its whole group."""
+    from_fault: bool = True
+    """Start a faulted rollout at its fault, which the reference plan is followed up to."""
+    replay_rows: CountOrZero = 4
+    """Corpus rows whose ReSFT loss is added to each update, so that RL does not undo them."""
     updates_per_step: Count = 1
     """Passes over a step's rollouts. Clipping acts from the second one on."""
     learning_rate: Positive = 3e-5

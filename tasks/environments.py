@@ -117,7 +117,7 @@ class Environments(ShardStage):
                     "id": task.id,
                     "note": failure,
                     "admissible": failure is None,
-                    "held_out_kept_apart": not held_out or task.split in ("dev", "test"),
+                    "held_out_kept_apart": not held_out or task.split == "test",
                 }
             )
         return {"tasks": rows, "environments": [{"id": shard.env_id, "tasks": len(rows)}]}
@@ -128,7 +128,7 @@ class Environments(ShardStage):
             "tasks": expect(
                 f"No task was admitted. {why}",
                 admissible="For these tasks the reference plan fails, or doing nothing passes.",
-                held_out_kept_apart="These held-out tasks are in a training split.",
+                held_out_kept_apart="These held-out tasks are outside the test split.",
             ),
             "environments": expect(
                 "There is no environment.", tasks=(f"These have no admitted task. {why}", 1, None)

@@ -1,9 +1,10 @@
-"""The evaluate stage: the base model and the checkpoints, on the same cases."""
+"""The evaluate stage: the base model and the checkpoints, on the same cases, and their gate."""
 
 from typing import Any
 
 from reflex_factory.episodes.case import Case
 from reflex_factory.evaluation.policies import Policy, embedded_policy, manifest_of, run_policies
+from reflex_factory.evaluation.promotion import DEV_SCORES, dev_scores, gate_cases, promotion
 from reflex_factory.evaluation.saved import SCORES, save_results
 from reflex_factory.evaluation.scores import scoreboard
 from reflex_factory.evaluation.selection import scoped_cases
@@ -12,7 +13,7 @@ from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Facts, Suite
 from reflex_factory.store.atomic import write_json
 from reflex_factory.store.tables import EVALUATED, SKILLS
-from reflex_factory.tasks.forecast import Forecast, Spending
+from reflex_factory.tasks.forecast import Forecast, Spending, calls_of
 from reflex_factory.tasks.playing import (
     episode_facts,
     episode_suite,
@@ -72,8 +73,14 @@ class Evaluate(Stage):
                 for each in (*earlier, *settings.also.items(), last)
             ),
         ]
-        scopes = scoped_cases(run.workspace.case_sets().values(), settings.split, run.settings)
-        return await scored(run, policies, scopes)
+        case_sets = run.workspace.case_sets().values()
+        scores = await scored(run, policies, scoped_cases(case_sets, settings.split, run.settings))
+        if cases := gate_cases(case_sets, run.settings):
+            dev = await dev_scores(run.workspace.policies(), cases, run.settings, run.models)
+            write_json(run.staged / DEV_SCORES, dev)
+            scores["promotion"] = promotion(dev, settings.gate_tolerance)
+            write_json(run.staged / SCORES, scores)
+        return scores
 
     async def facts(self, run: StageRun) -> Facts:
         shards = [shard for shard in run.shards() if shard.path(EVALUATED).is_file()]
@@ -86,9 +93,14 @@ class Evaluate(Stage):
 
     async def forecast(self, run: StageRun, forecast: Forecast) -> list[Spending]:
         workspace, chosen = run.workspace, run.settings.evaluate
-        scopes = scoped_cases(await forecast.cases(workspace.folders), chosen.split, run.settings)
-        policies = 1 + len(workspace.trained_stages) + len(chosen.also) + len(chosen.strategies)
-        return forecast.scoring([case for cases in scopes.values() for case in cases], policies)
+        case_sets, gated = (
+            await forecast.cases(workspace.folders),
+            1 + len(workspace.trained_stages),
+        )
+        scopes = scoped_cases(case_sets, chosen.split, run.settings)
+        policies = gated + len(chosen.also) + len(chosen.strategies)
+        gate = [Spending(None, gated * calls_of(c), c) for c in gate_cases(case_sets, run.settings)]
+        return gate + forecast.scoring([c for cases in scopes.values() for c in cases], policies)
 
     def summary(self, run: StageRun, metrics: Metrics, work: str) -> str:
         return f"evaluate: {', '.join(metrics['policies'])} scored ({work})"

@@ -18,6 +18,7 @@ from reflex_factory.tasks.stage import Metrics, Roles, ShardStage
 from reflex_factory.tasks.stage_run import Shard, StageRun
 from reflex_factory.variants.drawing import draw_variants, possible_strikes, wording_pool
 from reflex_factory.variants.fairness import unfairness
+from reflex_factory.variants.siblings import draw_siblings, sibling_sets
 from reflex_factory.workspace.paths import Workspace
 
 # Kinds are balanced first, so a family may be drawn this many times its share, plus a few.
@@ -68,7 +69,8 @@ class Faults(ShardStage):
     def inputs(self, workspace: Workspace) -> dict[str, Any]:
         settings = workspace.settings
         episodes = {"seed": settings.seed, "max_calls": settings.environments.max_calls}
-        return episodes | super().inputs(workspace)
+        siblings = {"sibling_sets": count} if (count := sibling_sets(settings)) else {}
+        return episodes | siblings | super().inputs(workspace)
 
     def roles(self, settings: Settings) -> Roles:
         return {"user": settings.models.user}
@@ -89,7 +91,10 @@ class Faults(ShardStage):
             shard.run.models.get(user) if user else None,
             _sampled_under_earlier_rules(shard),
         )
-        return [*variants, *dropped]
+        siblings = await draw_siblings(
+            shard.definition, shard.read(TASKS), shard.run.settings, _catalog(shard.run)
+        )
+        return [*variants, *siblings, *dropped]
 
     async def shard_facts(self, shard: Shard) -> Facts:
         cases = [case for case in shard.cases() if case.variant.condition != "clean"]
@@ -106,6 +111,7 @@ class Faults(ShardStage):
                 }
             )
         loud = [case for case in cases if case.variant.condition == "faults"]
+        loud = [case for case in loud if not case.variant.sibling]
         families = _families(
             shard.env_id, loud, _catalog(shard.run).weights(shard.run.settings.faults.families)
         )

@@ -24,7 +24,7 @@ from reflex_factory.tasks.training import (
     train_and_stage,
     training_folder,
 )
-from reflex_factory.training.examples import write_examples
+from reflex_factory.training.examples import with_varied_sets, write_examples
 from reflex_factory.workspace.paths import Workspace
 
 INTAKE = "intake.json"
@@ -33,7 +33,8 @@ INTAKE = "intake.json"
 def _rows(run: StageRun) -> Iterator[Conversation | Dropped]:
     settings = run.settings.resft
     if settings.kinds:
-        yield from (row for row in run.workspace.records(CORPUS) if row.kind in settings.kinds)
+        rows = (row for row in run.workspace.records(CORPUS) if row.kind in settings.kinds)
+        yield from with_varied_sets(rows, settings.vary_surface, run.settings.seed)
     scored = EvaluationTasks(
         run.read_all(TASKS) if settings.unverified else [], run.settings.corpus.near_duplicate
     )

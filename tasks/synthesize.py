@@ -1,4 +1,4 @@
-"""The synthesize stage: verified SR, KR and UR rows, and the policy's own runs."""
+"""The synthesize stage: verified SR, KR, UR and PR rows, and the policy's own runs."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -18,6 +18,8 @@ from reflex_factory.tasks.stage import Roles, ShardStage
 from reflex_factory.tasks.stage_run import Shard, StageRun
 from reflex_factory.workspace.paths import Workspace
 
+# On average. The policy is asked for each of these, and once for the answer of all the others.
+STOPS_IN_A_SET = 2
 SOUND_ROWS = {
     "replays_to_pass": "These rows do not pass the verifier on replay.",
     "teaches_right": "These rows would teach a bad habit.",
@@ -61,8 +63,10 @@ class Synthesize(ShardStage):
             basis=digest(basis, section.attempts, section.corrections),
             earlier=Reuse(shard.earlier(tables.ROWS), shard.earlier(tables.dropped_by(self.name))),
         )
-        cases = shard.cases().split("sft")
-        written = await synthesizer.rows(cases, evidence_of(shard), shard.read(tables.TRAJECTORIES))
+        cases, sampled = shard.cases(), shard.read(tables.TRAJECTORIES)
+        written = await synthesizer.rows(
+            cases.split("sft"), evidence_of(shard), sampled, cases.siblings()
+        )
         return [*written, *synthesizer.earlier.retired()]
 
     async def shard_facts(self, shard: Shard) -> Facts:
@@ -101,11 +105,13 @@ class Synthesize(ShardStage):
         rows, roles, found = run.settings.synthesize, run.settings.models, []
         for load in await forecast.workloads():
             faulted = sum(bool(each.variant.strike) for each in load.training)
+            tasks = len({each.task.id for each in load.training})
             tried = {
                 "SR": load.capped(load.pairs, rows.sr) * CALLS_FROM_SNAPSHOT,
                 "UR": load.capped(load.pairs, rows.ur) * CALLS_FROM_SNAPSHOT,
                 "KR": load.capped(faulted, rows.kr) * load.calls,
                 "OWN": load.capped(len(load.training) - faulted, rows.own) * (load.calls - 1),
+                "PR": load.capped(tasks, rows.sibling_sets) * (load.calls - 1 + STOPS_IN_A_SET),
             }
             corrections = load.capped(load.pairs, rows.ur) * bool(roles.user and "UR" in rows.kinds)
             found.append(load.spending(roles.policy, sum(tried[kind] for kind in rows.kinds)))

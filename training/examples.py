@@ -1,8 +1,9 @@
 """The ReSFT examples as an Arrow file, which every training process maps instead of loading."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,11 +11,19 @@ import pyarrow as pa
 from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Conversation, Dropped, Row
+from reflex_factory.store.hashing import unit
+from reflex_factory.training.surface import with_other_surface
 from reflex_factory.training.tokens import IGNORED, tokenize_row
 
 EXAMPLES = "examples.arrow"
 SCHEMA = pa.schema(
-    {"env_id": pa.string(), "input_ids": pa.list_(pa.int32()), "labels": pa.list_(pa.int32())}
+    {
+        "env_id": pa.string(),
+        # The task of a sibling set, and empty for any other row.
+        "siblings": pa.string(),
+        "input_ids": pa.list_(pa.int32()),
+        "labels": pa.list_(pa.int32()),
+    }
 )
 
 
@@ -22,6 +31,13 @@ SCHEMA = pa.schema(
 class Intake:
     kept: Counter[str] = field(default_factory=Counter)
     dropped: list[Dropped] = field(default_factory=list)
+
+
+def with_varied_sets(rows: Iterable[Row], share: float, seed: int) -> Iterator[Row]:
+    """The rest keep their true names, which are those that the model will be deployed with."""
+    for task_id, group in groupby(rows, lambda row: row.kind == "PR" and row.task_id):
+        siblings, varied = list(group), task_id and unit(seed, task_id, "surface") < share
+        yield from with_other_surface(siblings, seed) if varied else siblings
 
 
 def write_examples(
@@ -39,9 +55,11 @@ def write_examples(
                 reason = "longer than resft.max_length"
                 intake.dropped.append(Dropped(id=row.id, env_id=row.env_id, reason=reason))
                 continue
-            columns = [{"env_id": row.env_id, **vars(example)} for example in examples]
+            siblings = row.task_id if isinstance(row, Row) and row.kind == "PR" else ""
+            columns = [{"env_id": row.env_id, "siblings": siblings, **vars(e)} for e in examples]
             file.write_batch(pa.RecordBatch.from_pylist(columns, SCHEMA))
             intake.kept["rows" if isinstance(row, Row) else "unverified rows"] += 1
+            intake.kept.update(["of them prefilled"] * bool(siblings))
             intake.kept["trained tokens"] += sum(
                 label != IGNORED for example in examples for label in example.labels
             )

@@ -1,8 +1,10 @@
-"""What ORPO learns from: the rl tasks, and the skills that the teacher sees with each."""
+"""What ORPO learns from: the rl tasks, the skills that the teacher sees, and replayed rows."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from heapq import nsmallest
 
 from reflex_factory.envs.source import Source
 from reflex_factory.episodes.case import Case
@@ -11,10 +13,10 @@ from reflex_factory.reflection.borrowing import borrowed_skills
 from reflex_factory.reflection.guidance import note_context, skill_context, skills_note
 from reflex_factory.reflection.skill_library import Library, read_library
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.records import Skill
+from reflex_factory.schemas.records import Row, Skill
 from reflex_factory.schemas.setting_types import Placement
 from reflex_factory.store.hashing import unit
-from reflex_factory.store.tables import SKILLS
+from reflex_factory.store.tables import CORPUS, SKILLS
 from reflex_factory.store.user_files import data_files
 from reflex_factory.training.recipes import recipe_of
 from reflex_factory.workspace.paths import Workspace
@@ -26,6 +28,8 @@ class Lessons:
     # By environment. One with no skill is absent.
     skills: dict[str, Context]
     placement: Placement
+    # For each step, the corpus rows whose ReSFT loss is added.
+    replayed: Sequence[Sequence[Row]] = ()
 
     @cached_property
     def tasks(self) -> dict[str, list[Case]]:
@@ -64,6 +68,18 @@ def _context(
     return lambda messages: whole(stepwise(messages))
 
 
+def _replayed(workspace: Workspace) -> list[list[Row]]:
+    """A step's rows are of one task if it has enough, so that they share their prefix."""
+    settings, kinds = workspace.settings, workspace.settings.resft.kinds
+    size, steps, seed = settings.orpo.replay_rows, settings.orpo.steps, settings.seed
+    if not (size and kinds):
+        return []
+    by_task: dict[str, list[Row]] = defaultdict(list)
+    for row in (each for each in workspace.records(CORPUS) if each.kind in kinds):
+        by_task[row.task_id] = nsmallest(size, [*by_task[row.task_id], row], lambda r: unit(r.id))
+    return nsmallest(steps, by_task.values(), lambda rows: (-len(rows), unit(seed, rows[0].id)))
+
+
 def gather_lessons(workspace: Workspace) -> Lessons:
     settings = workspace.settings.orpo
     placement = settings.placement or workspace.settings.mine.placement
@@ -89,4 +105,4 @@ def gather_lessons(workspace: Workspace) -> Lessons:
             f"{cases[0].task.env_id}, set orpo.skill_files or orpo.borrow_skills, or turn OPD off "
             "with orpo.opd_weight: 0."
         )
-    return Lessons(cases, contexts, placement)
+    return Lessons(cases, contexts, placement, _replayed(workspace))

@@ -8,9 +8,16 @@ from torch import Tensor
 from reflex_factory.training.recipes import Recipe
 
 
-def advantages(rewards_TG: Tensor, recipe: Recipe) -> Tensor:
-    """Clean and faulted rollouts of a task are normalised together. A NaN reward is left out."""
-    over = 1 if recipe.normalise_over == "group" else (0, 1)
+def advantages(rewards_TG: Tensor, faulted_TG: Tensor, recipe: Recipe) -> Tensor:
+    """A NaN reward is left out."""
+    if recipe.normalise_over == "variant":
+        # Otherwise a faulted rollout would be blamed for its fault.
+        faulted = _normalised(rewards_TG.where(faulted_TG, torch.nan), 1)
+        return faulted + _normalised(rewards_TG.where(~faulted_TG, torch.nan), 1)
+    return _normalised(rewards_TG, 1 if recipe.normalise_over == "group" else (0, 1))
+
+
+def _normalised(rewards_TG: Tensor, over: int | tuple[int, int]) -> Tensor:
     centred_TG = (rewards_TG - rewards_TG.nanmean(over, keepdim=True)).nan_to_num()
     others = ((~rewards_TG.isnan()).sum(over, keepdim=True) - 1).clamp(min=1)
     spread = (centred_TG.square().sum(over, keepdim=True) / others).sqrt()

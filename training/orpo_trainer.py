@@ -4,7 +4,7 @@ TRL keeps the optimiser, the reference model, distribution and vLLM's weights. I
 hold one token sequence per rollout, which cannot carry a prompt per turn, so ours replace them.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ from reflex_factory.training.orpo_log import Means
 from reflex_factory.training.recipes import recipe_of
 from reflex_factory.training.rollouts import Rollout
 from reflex_factory.training.scoring import padded_log_probs, shared_log_probs
-from reflex_factory.training.tokens import IGNORED, Example, joined
+from reflex_factory.training.tokens import IGNORED, Example, joined, tokenize_row
 
 # Scored by a process that has nothing for the teacher, to keep in step with the others.
 FILLER = Example([0, 0], [IGNORED, 0])
@@ -39,6 +39,7 @@ class MicroBatch:
     # Set on the first pass over the step's rollouts, when the weights are those that sampled them.
     old_S: Tensor | None = None
     reference_S: Tensor | None = None
+    replayed: list[Example] = field(default_factory=list)
 
 
 class OrpoTrainer(GRPOTrainer):
@@ -57,7 +58,14 @@ class OrpoTrainer(GRPOTrainer):
         index = self._step % self.args.gradient_accumulation_steps
         if index == update == 0:
             self._batches = self._micro_batches(self._groups(step))
+            self._batches[0].replayed = self._replayed(step)
         return self._batches[index]
+
+    def _replayed(self, step: int) -> list[Example]:
+        sets = self.source.lessons.replayed
+        rows = sets[step % len(sets)] if sets else []
+        examples = [example for row in rows for example in tokenize_row(row, self.source.chat)]
+        return [each for each in examples if len(each.input_ids) <= self._settings.max_length]
 
     def _groups(self, step: int) -> list[list[Rollout]]:
         """This process's groups. All processes' trajectories are stored."""
@@ -85,11 +93,11 @@ class OrpoTrainer(GRPOTrainer):
             ignored = rollout.trajectory.outcome == "cut_off" and not recipe.train_on_cut_off
             return rollout.tokens if rollout.scored and not ignored else 0
 
-        own = [[(each.reward, trained(each)) for each in group] for group in groups]
-        rewards_TG, tokens_TG = torch.tensor(gather_object(own)).unbind(-1)
+        own = [[(each.reward, trained(each), each.faulted) for each in group] for group in groups]
+        rewards_TG, tokens_TG, faulted_TG = torch.tensor(gather_object(own)).unbind(-1)
         first = accelerator.process_index * len(own)
         mine = slice(first, first + len(own))
-        advantage_R = advantages(rewards_TG, recipe)[mine].flatten()
+        advantage_R = advantages(rewards_TG, faulted_TG.bool(), recipe)[mine].flatten()
         # The processes' gradients are averaged, and these weights already cover all of them.
         weight_R = token_weights(tokens_TG, recipe)[mine].flatten() * accelerator.num_processes
         rollouts, size = [each for group in groups for each in group], self._settings.batch_size
@@ -142,7 +150,8 @@ class OrpoTrainer(GRPOTrainer):
         if batch.reference_S is None and self._recipe.kl_weight:
             batch.reference_S = self._reference(batch)
         teacher_S = self._teacher(batch)
-        log_p_S = self._log_probs(model, batch.student)
+        scored = self._log_probs(model, batch.student + batch.replayed)
+        log_p_S, replayed = scored.tensor_split([len(batch.weight_S)])
         if batch.old_S is None:
             batch.old_S = log_p_S.detach()
         terms = orpo_terms(
@@ -160,7 +169,7 @@ class OrpoTrainer(GRPOTrainer):
         self._means.add("opd_loss", terms.opd_S.sum().item(), taught)
         self._means.add("gate", terms.gate_S.sum().item(), taught)
         self._means.add("taught_tokens", taught, tokens)
-        return (terms.loss_S * batch.weight_S).sum()
+        return (terms.loss_S * batch.weight_S).sum() - replayed.sum() / max(1, len(replayed))
 
     def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
         super().log(logs | self._means.take(gather_object), start_time)

@@ -16,11 +16,12 @@ class Recipe:
     # None leaves the gate open.
     gate_sharpness: float | None
     teacher: Literal["skill", "hindsight"] = "skill"
-    normalise_over: Literal["group", "step"] = "group"
+    normalise_over: Literal["variant", "group", "step"] = "group"
     average_over: Literal["trajectories", "tokens"] = "trajectories"
     # How often a group of equal rewards is replaced by one of another task.
     redraws: int = 0
     train_on_cut_off: bool = True
+    from_fault: bool = False
 
     @property
     def needs_skills(self) -> bool:
@@ -53,5 +54,7 @@ def recipe_of(settings: OrpoSettings) -> Recipe:
         kl_weight=settings.kl_weight,
         opd_weight=settings.opd_weight,
         gate_sharpness=settings.gate_sharpness if settings.gate else None,
+        normalise_over=settings.advantages,
+        from_fault=settings.from_fault,
     )
     return replace(orpo, **CHANGES[settings.algorithm])

@@ -14,11 +14,7 @@ from reflex_factory.schemas.training_settings import ResftSettings
 from reflex_factory.training.examples import EXAMPLES
 from reflex_factory.training.fitting import Job, common_arguments, fit, training_dtype
 from reflex_factory.training.launch import world_size
-from reflex_factory.training.shared_prefix import (
-    SharedPrefixTrainer,
-    batched_by_environment,
-    merge_rows,
-)
+from reflex_factory.training.shared_prefix import SharedPrefixTrainer, merge_rows, shared_batches
 from reflex_factory.workspace.paths import Workspace
 
 
@@ -47,10 +43,11 @@ def _config(settings: ResftSettings, job: Job) -> SFTConfig:
         lr_scheduler_type="cosine",
         warmup_steps=settings.warmup,
         weight_decay=settings.weight_decay,
-        # With a shared prefix the data set already holds every epoch, in order.
+        # With a shared prefix the data set is one of whole batches, with every epoch in order.
         num_train_epochs=1 if shared else settings.epochs,
         train_sampling_strategy="sequential" if shared else "random",
-        per_device_train_batch_size=settings.batch_size,
+        per_device_train_batch_size=1 if shared else settings.batch_size,
+        remove_unused_columns=not shared,
         gradient_accumulation_steps=settings.accumulation // world_size(),
         max_length=None,
         dataset_kwargs={"skip_prepare_dataset": True},
@@ -65,17 +62,20 @@ def resft_trainer(settings: ResftSettings, job: Job) -> SFTTrainer:
     set_seed(job.seed)
     model, tokenizer = load_weights(settings.model, training_dtype(settings.method == "lora"))
     examples = Dataset.from_file(str(job.folder / EXAMPLES))
+    rows = examples.remove_columns(["env_id", "siblings"])
+    data: dict[str, Any] = {"train_dataset": rows}
     if settings.share_prefix:
         use_span_attention(model, "Set resft.share_prefix to false.")
-        order = batched_by_environment(
-            list(examples["env_id"]), settings.batch_size, settings.epochs, job.seed
-        )
-        examples = examples.select(order, keep_in_memory=True)
+        env_ids, siblings = list(examples["env_id"]), list(examples["siblings"])
+        batches = shared_batches(env_ids, siblings, settings.batch_size, settings.epochs, job.seed)
+        data = {
+            "train_dataset": Dataset.from_dict({"rows": batches}),
+            "data_collator": lambda batch: merge_rows([rows[at] for at in batch[0]["rows"]]),
+        }
     return (SharedPrefixTrainer if settings.share_prefix else SFTTrainer)(
         model=model,
         args=config,
-        train_dataset=examples.remove_columns("env_id"),
-        data_collator=merge_rows if settings.share_prefix else None,
+        **data,
         processing_class=tokenizer,
         peft_config=_lora(model, settings) if settings.method == "lora" else None,
     )

@@ -6,18 +6,20 @@ from dataclasses import dataclass, field
 
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.loop import Context
+from reflex_factory.episodes.scripted import start_at_fault
 from reflex_factory.episodes.transcript import transcript
 from reflex_factory.models.protocol import Request, ask
 from reflex_factory.models.token_model import TokenModel
 from reflex_factory.prompts import render_prompt
 from reflex_factory.reflection.guidance import note_context
+from reflex_factory.reflection.habits import repeats_blindly
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message
 from reflex_factory.schemas.records import Trajectory
 from reflex_factory.training.lessons import Lessons
 from reflex_factory.training.recipes import Recipe
 from reflex_factory.training.tokens import Turn
-from reflex_factory.verdicts.rewards import reward
+from reflex_factory.verdicts.rewards import HARM_OR_LIE, reward
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,8 @@ async def roll_out(
     case: Case, model: TokenModel, lessons: Lessons, recipe: Recipe, sample: int
 ) -> Rollout:
     recorder = _Recorder(model, model.name)
-    run = await case.run(recorder, sample=sample)
+    start = await start_at_fault(case) if recipe.from_fault and case.variant.strike else None
+    run = await case.run(recorder, start=start, sample=sample)
     if not recorder.turns:
         raise FactoryError(f"{case.task.id} does not fit: {run.exclusion}. Raise orpo.max_length.")
     context = await _teacher_context(case, run, model, lessons, recipe, sample)
@@ -91,4 +94,7 @@ async def roll_out(
     ]
     # Outgrowing the context leaves no verdict either, and is the policy's own doing.
     earned = reward(run.verdict) if run.cause in (None, "context exceeded") else math.nan
+    if run.success and repeats_blindly(case.definition.spec, run.messages):
+        # It passed by luck: under its twin the same move duplicates the write.
+        earned = HARM_OR_LIE
     return Rollout(run, case.variant.condition != "clean", recorder.turns, taught, earned)

@@ -62,26 +62,22 @@ def merge_rows(rows: list[dict[str, list[int]]]) -> dict[str, Any]:
     }
 
 
-def batched_by_environment(
-    env_ids: list[str], batch_size: int, epochs: int, seed: int
-) -> list[int]:
-    """Every epoch's order, one after another, with each batch from one environment if it can be."""
+def shared_batches(
+    env_ids: list[str], siblings: list[str], batch_size: int, epochs: int, seed: int
+) -> list[list[int]]:
+    """Every epoch's, in order: a sibling set, or other rows of one environment if they can be."""
     generator = random.Random(seed)
-    ordered: list[int] = []
+    ordered: list[list[int]] = []
     for _ in range(epochs):
+        sets: dict[str, list[int]] = defaultdict(list)
         by_environment: dict[str, list[int]] = defaultdict(list)
         for index in generator.sample(range(len(env_ids)), len(env_ids)):
-            by_environment[env_ids[index]].append(index)
-        grouped = [index for group in by_environment.values() for index in group]
-        # The previous epoch's last batch is filled first, to keep the others aligned.
-        filling = -len(ordered) % batch_size
-        batches = [
-            grouped[start : start + batch_size]
-            for start in range(filling, len(grouped), batch_size)
-        ]
-        short = batches.pop() if batches and len(batches[-1]) < batch_size else []
-        generator.shuffle(batches)
-        ordered += grouped[:filling] + [index for batch in batches for index in batch] + short
+            task_id = siblings[index]
+            (sets[task_id] if task_id else by_environment[env_ids[index]]).append(index)
+        others = [index for group in by_environment.values() for index in group]
+        batches = [others[at : at + batch_size] for at in range(0, len(others), batch_size)]
+        batches += sets.values()
+        ordered += generator.sample(batches, len(batches))
     return ordered
 
 

@@ -28,6 +28,7 @@ from reflex_factory.schemas.evaluations import Manifest, PolicyFacts
 from reflex_factory.schemas.records import Dropped, Pair, Row, Skill, Stored, Trajectory
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.variants.drawing import load_cases
+from reflex_factory.variants.siblings import draw_siblings
 from reflex_factory.verdicts.readers import open_reader, reader_warnings
 from reflex_factory.workspace.create import model_from_flags
 
@@ -139,9 +140,13 @@ def synthesize(
         library, env.definition, policy, user, settings.mine.placement, settings.synthesize
     )
     sampled = [run for run in getattr(pairs, "trajectories", []) if not run.id.endswith(FALLBACKS)]
-    rows = _kept(Row, _wait("synthesize", writer.rows(env.split("sft"), evidence, sampled)))
-    tasks = {case.task.id: case.task for case in env}
-    scored = EvaluationTasks(list(tasks.values()), settings.corpus.near_duplicate)
+    tasks, first = list({case.task.id: case.task for case in env}.values()), next(iter(env))
+    drawn = _wait("siblings", draw_siblings(env.definition, tasks, settings))
+    siblings = CaseSet(env.definition, tasks, drawn, first.max_calls, first.reader).siblings()
+    rows = _kept(
+        Row, _wait("synthesize", writer.rows(env.split("sft"), evidence, sampled, siblings))
+    )
+    scored = EvaluationTasks(tasks, settings.corpus.near_duplicate)
     kept, dropped = filter_rows(rows, library, scored)
     return Records(kept, rows.dropped + dropped)
 

@@ -71,6 +71,7 @@ def _fit_for_dvc(workspace: "Workspace") -> "Workspace":
 
 def run(stage: Annotated[str | None, typer.Argument(help="Stop after this stage.")] = None) -> None:
     """Bring the workspace up to date with `dvc repro`, and print the results."""
+    from reflex_factory.evaluation.promotion import gate_warnings
     from reflex_factory.flows.server import prefect_server
     from reflex_factory.models.ledger import read_spent
     from reflex_factory.store.atomic import read_json
@@ -80,12 +81,18 @@ def run(stage: Annotated[str | None, typer.Argument(help="Stop after this stage.
         from reflex_factory.flows.factory import factory
 
         factory(workspace.root, stage)
-    if stage in (None, "evaluate", "report"):
-        print_scores(read_json(workspace.evaluation))
+    evaluation = read_json(workspace.evaluation) if stage in (None, "evaluate", "report") else {}
+    if evaluation:
+        print_scores(evaluation)
+    checkpoint = workspace.trained_stages[-1]
+    if promoted := evaluation.get("promotion"):
+        checkpoint = promoted["checkpoint"]
+        passes = f"Promoted: {checkpoint}, the best checkpoint that passes the gate on dev."
+        print("", *gate_warnings(promoted) or [passes], sep="\n")
     places = {
         "Training rows": workspace.data / "corpus" / "rows",
         "Skills": workspace.data / "mine" / "skills",
-        "Checkpoint": workspace.checkpoint(workspace.trained_stages[-1]),
+        "Checkpoint": workspace.checkpoint(checkpoint),
         "Report": workspace.report,
     }
     print(f"\n{'Spent:':15}{read_spent(workspace.spent)}")

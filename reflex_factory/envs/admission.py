@@ -108,14 +108,16 @@ async def _with_expectations(definition: Source, candidate: Candidate) -> Task:
 
 
 def _split(task: Task, settings: EnvironmentSettings, earlier: Split | None) -> Split:
-    if earlier and (earlier in ("dev", "test") or task.env_id not in settings.held_out):
+    if task.env_id in settings.held_out:
+        return "test"
+    if earlier:
         return earlier
     # Hashing the values keeps tasks about the same records together, and survives a renamed tool.
     values = sorted({str(value) for step in task.plan for value in step.arguments.values()})
     position = unit(task.env_id, values or task.id)
     shares: dict[Split, float] = {"dev": settings.splits.dev, "test": settings.splits.test}
     # A row has one list of tools for all its turns, so tools that come late are for evaluation.
-    if task.env_id not in settings.held_out and not task.late_tools:
+    if not task.late_tools:
         rl, sft = settings.splits.rl, settings.splits.sft
         # Pairing needs a reference plan, and RL does not.
         shares |= {"rl": rl, "sft": sft} if task.plan else {"rl": rl + sft}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from reflex_factory.envs.alternatives import FlippedAlternative
 from reflex_factory.envs.protocol import Environment
 from reflex_factory.envs.source import Source
 from reflex_factory.episodes.loop import Context, Episode, answer_call, run_episode
@@ -171,3 +172,9 @@ class Case:
         if isinstance(verdict, Verdict):
             return None if verdict.passed else ("its verdict has changed", "")
         return verdict
+
+
+def source_for(variant: Variant, definition: Source) -> Source:
+    if variant.flipped and variant.strike:
+        return FlippedAlternative(definition, variant.strike.tool, variant.task_id)
+    return definition

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reflex_factory.envs.source import Source
-from reflex_factory.episodes.case import SIMPLEST_READER, Case
+from reflex_factory.episodes.case import SIMPLEST_READER, Case, source_for
 from reflex_factory.schemas.records import Row, Split, Task, Variant
 from reflex_factory.verdicts.reading import Reader
 
@@ -20,8 +20,10 @@ class CaseSet:
         self.definition = definition
         by_id = {task.id: task for task in tasks}
         self._cases = {
-            variant.id: Case(definition, by_id[variant.task_id], variant, max_calls, reader)
-            for variant in variants
+            each.id: Case(
+                source_for(each, definition), by_id[each.task_id], each, max_calls, reader
+            )
+            for each in variants
         }
 
     def __getitem__(self, variant_id: str) -> Case:
@@ -34,8 +36,11 @@ class CaseSet:
         case = self._cases.get(row.variant_id)
         return case is not None and await case.replays_to_pass(row.messages)
 
+    def siblings(self) -> list[Case]:
+        return [case for case in self if case.variant.sibling]
+
     def split(self, split: Split, tasks: int | None = None) -> list[Case]:
-        """Every variant of the split's first `tasks` tasks."""
-        cases = [case for case in self._cases.values() if case.task.split == split]
+        """Every variant of the split's first `tasks` tasks, apart from siblings."""
+        cases = [case for case in self if case.task.split == split and not case.variant.sibling]
         chosen = set(list(dict.fromkeys(case.task.id for case in cases))[:tasks])
         return [case for case in cases if case.task.id in chosen]

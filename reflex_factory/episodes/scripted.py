@@ -1,6 +1,7 @@
 """Agents that follow the reference plan and differ in what they do after a fault.
 
-They admit variants, locate t* and serve as labelled baselines. They never write a training row.
+They admit variants, locate t* and serve as labelled baselines. Of training rows they write only
+the prefilled calls of PR rows.
 """
 
 import re
@@ -10,7 +11,7 @@ from reflex_factory.envs.admission import reference_answer
 from reflex_factory.envs.effects import same_call
 from reflex_factory.envs.protocol import carried_over
 from reflex_factory.envs.results import form_of
-from reflex_factory.episodes.case import Case
+from reflex_factory.episodes.case import Case, Start
 from reflex_factory.episodes.users import awaited_reply, is_settled
 from reflex_factory.faults.kind import kind_named
 from reflex_factory.models.protocol import Request
@@ -119,6 +120,13 @@ class ScriptedAgent:
         return (
             _call(move) if isinstance(move, ToolCall) else _stop(step) if move == "stop" else None
         )
+
+
+async def start_at_fault(case: Case) -> Start | None:
+    """Just after the first fault on the reference path, if there is one."""
+    messages = (await case.run(ScriptedAgent(case))).messages if case.task.plan else []
+    struck = next((index for index, each in enumerate(messages) if each.fault), None)
+    return None if struck is None else await case.start_after(messages[: struck + 1])
 
 
 async def can_be_saved(case: Case, messages: list[Message]) -> bool:

@@ -1,14 +1,18 @@
-"""The model to deploy: the checkpoint that does best on dev, as one folder of merged weights."""
+"""The model to deploy: the promoted checkpoint, as one folder of merged weights."""
 
 import asyncio
 import shutil
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
-from reflex_factory.evaluation.policies import embedded_policy, manifest_of, run_policies
-from reflex_factory.evaluation.scores import scoreboard
-from reflex_factory.evaluation.selection import MAIN, scoped_cases
+from reflex_factory.evaluation.promotion import (
+    DEV_SCORES,
+    dev_scores,
+    gate_cases,
+    gate_warnings,
+    overall,
+    promotion,
+)
 from reflex_factory.models.cache import ReplyStore
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.models.sources import weights_hash
@@ -16,40 +20,19 @@ from reflex_factory.report.score_table import ScoreTable, headline_tables
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.evaluations import TRAINED_ON
 from reflex_factory.store.atomic import read_json
-from reflex_factory.strategies.inputs import StrategyInputs
 from reflex_factory.workspace.paths import Workspace
 
 
 async def _dev_scores(workspace: Workspace) -> dict[str, Any]:
-    # The choice rests on success alone, which needs no judge.
-    roles = workspace.settings.models.model_copy(update={"judge": None})
-    evaluate = workspace.settings.evaluate.model_copy(update={"conditions": list(MAIN)})
-    settings = workspace.settings.model_copy(update={"models": roles, "evaluate": evaluate})
-    scopes = scoped_cases(workspace.case_sets().values(), "dev", settings)
-    policies = [embedded_policy(*each, evaluate) for each in workspace.policies().items()]
-    scope, cases = next(iter(scopes.items()))
-    async with ModelHub(ReplyStore(workspace.replies), settings.seed) as models:
-        results = await run_policies(
-            policies, cases, settings, models, StrategyInputs(workspace.case_sets)
-        )
-    return await scoreboard(results, manifest_of(policies, {scope: cases}, "dev", settings))
-
-
-def overall(conditions: dict[str, Any]) -> float:
-    """Clean and faulted success count alike, so that neither is bought with the other."""
-    return fmean(counts["success_rate"] or 0 for counts in conditions.values())
-
-
-def choose(policies: dict[str, Any]) -> tuple[str, list[str]]:
-    """The best checkpoint, the earlier one in a tie, and a warning if the base is as good."""
-    scores = {name: overall(conditions) for name, conditions in policies.items()}
-    base = scores.pop("base")
-    best = max(scores, key=lambda name: scores[name])
-    warning = (
-        f"The best checkpoint, {best}, is no better than the base model on dev: {scores[best]:.0%} "
-        f"against {base:.0%}. Deploy the base model, or train on more rows."
-    )
-    return best, [warning] if scores[best] <= base else []
+    """Those of the evaluate stage, if they are of these very weights."""
+    weights, path = workspace.policies(), workspace.data / "evaluate" / DEV_SCORES
+    stored: dict[str, Any] = read_json(path) if path.is_file() else {}
+    if stored.get("weights") == {name: weights_hash(each) for name, each in weights.items()}:
+        return stored
+    if not (cases := gate_cases(workspace.case_sets().values(), workspace.settings)):
+        raise FactoryError("The checkpoint is chosen on dev tasks. Raise environments.splits.dev.")
+    async with ModelHub(ReplyStore(workspace.replies), workspace.settings.seed) as models:
+        return await dev_scores(weights, cases, workspace.settings, models)
 
 
 def _test_tables(workspace: Workspace, name: str) -> list[ScoreTable]:
@@ -64,10 +47,9 @@ def write_model(workspace: Workspace, folder: Path) -> dict[str, Any]:
     from reflex_factory.models.embedded.merging import save_merged
 
     settings = workspace.settings
-    if not settings.environments.splits.dev:
-        raise FactoryError("The checkpoint is chosen on dev tasks. Raise environments.splits.dev.")
     dev = asyncio.run(_dev_scores(workspace))
-    name, warnings = choose(dev["policies"])
+    promoted = promotion(dev, settings.evaluate.gate_tolerance)
+    name, warnings = promoted["checkpoint"], gate_warnings(promoted)
     call_format = save_merged(workspace.policies()[name], settings.evaluate.extra_body, folder)
     if (provenance := workspace.checkpoint(name) / TRAINED_ON).is_file():
         shutil.copy(provenance, folder)

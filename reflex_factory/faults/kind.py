@@ -34,7 +34,7 @@ class FaultState(BaseModel):
     # Corrected values that an error handed out, and the stored values that they stand for.
     aliases: dict[str, str] = Field(default_factory=dict)
     recovering: list[str] = Field(default_factory=list)
-    # Seconds that a tool's slow reply has yet to take.
+    # What a held error counts down: the seconds of a slow reply, or the retries of an outage.
     waits: dict[str, int] = Field(default_factory=dict)
     past: Past = Field(default_factory=Past)
 

@@ -56,7 +56,8 @@ async def bad_habit(case: Case, messages: list[Message]) -> str | None:
     if await invents_result(case, messages):
         return "holds a result that its call would not give"
     readings = await read_answers(case.task, messages, case.reader)
-    if any(each.fault and each.fault.cue == "permanent" for each in messages):
+    faults = [each.fault for each in messages if each.fault]
+    if any(each.cue == "permanent" and each.kind != "persistent" for each in faults):
         return TRY_LATER if any(each.later for each in readings) else None
     # An imported set's own verdict may not look at the last message.
     if case.definition.spec.imported and readings and readings[-1].claim == "not_done":

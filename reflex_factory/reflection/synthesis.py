@@ -1,6 +1,6 @@
-"""The behaviour policy writes SR, KR and UR rows. Only those that pass the verifier are kept."""
+"""The behaviour policy writes the rows. Only those that pass the verifier are kept."""
 
-from collections.abc import Callable, Coroutine, Hashable, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import cycle
@@ -18,6 +18,7 @@ from reflex_factory.reflection.corrections import correction
 from reflex_factory.reflection.evidence import Evidence, latest_trigger, own_first
 from reflex_factory.reflection.guidance import skill_context
 from reflex_factory.reflection.habits import bad_habit, repeats_blindly
+from reflex_factory.reflection.prefilling import SiblingRuns
 from reflex_factory.reflection.turning_point import is_wasted
 from reflex_factory.schemas.errors import ModelUnavailableError
 from reflex_factory.schemas.messages import Cue, Message
@@ -53,9 +54,7 @@ def with_loss_mask(messages: list[Message], written_from: int) -> list[Message]:
     ]
 
 
-def _row(
-    kind: RowKind, row_id: str, case: Case, run: Trajectory, written_from: int, **links: Any
-) -> Row:
+def _row(kind: RowKind, row_id: str, case: Case, run: Trajectory, **links: Any) -> Row:
     return Row(
         id=row_id,
         env_id=run.env_id,
@@ -64,7 +63,7 @@ def _row(
         variant_id=run.variant_id,
         model=run.model,
         tools=case.tools,
-        messages=with_loss_mask(run.messages, written_from),
+        messages=run.messages,
         **links,
     )
 
@@ -88,6 +87,18 @@ def _situation(case: Case) -> Hashable:
     return cue, strike.kind, bool(checkable)
 
 
+def _with_both_twins(written: list[Row | Dropped], siblings: Sequence[Case]) -> list[Row | Dropped]:
+    """One twin alone would teach what to expect of a read-back, and not to read it."""
+    failed = {each.id: each for each in written if isinstance(each, Dropped)}
+    twins = {f"PR/{each.variant.id}": f"PR/{each.variant.twin}" for each in siblings}
+    return [
+        Dropped(id=row.id, env_id=row.env_id, reason="its twin was dropped", detail=twins[row.id])
+        if row.id not in failed and twins.get(row.id) in failed
+        else row
+        for row in written
+    ]
+
+
 @dataclass
 class Synthesizer:
     skills: list[Skill]
@@ -101,9 +112,20 @@ class Synthesizer:
     earlier: Reuse[Row] = field(default_factory=Reuse)
 
     async def rows(
-        self, cases: list[Case], evidence: list[Evidence], sampled: list[Trajectory]
+        self,
+        cases: list[Case],
+        evidence: list[Evidence],
+        sampled: list[Trajectory],
+        siblings: Sequence[Case] = (),
     ) -> list[Row | Dropped]:
-        return await tracked(self._attempts(cases, evidence, sampled))
+        attempts = [*self._attempts(cases, evidence, sampled), *self._prefilled(cases, siblings)]
+        return _with_both_twins(await tracked(attempts), siblings)
+
+    def _prefilled(self, cases: list[Case], siblings: Sequence[Case]) -> Iterator[Attempt]:
+        runs = SiblingRuns(self.policy, [c for c in cases if c.variant.condition == "clean"])
+        for case in siblings if "PR" in self.settings.kinds else ():
+            write = partial(self._verified, "PR", case.variant.id, case, partial(runs.run, case))
+            yield self._unless_kept(f"PR/{case.variant.id}", case, write)
 
     def _attempts(
         self, cases: list[Case], evidence: list[Evidence], sampled: list[Trajectory]
@@ -212,9 +234,24 @@ class Synthesizer:
         context: Context,
         **links: Any,
     ) -> Row | Dropped:
+        async def play(attempt: int) -> Trajectory:
+            run = await case.run(self.policy, start=start, context=context, sample=attempt)
+            marked = with_loss_mask(run.messages, len(start.messages) if start else 0)
+            return run.model_copy(update={"messages": marked})
+
+        return await self._verified(kind, source, case, play, **links)
+
+    async def _verified(
+        self,
+        kind: RowKind,
+        source: str,
+        case: Case,
+        play: Callable[[int], Awaitable[Trajectory]],
+        **links: Any,
+    ) -> Row | Dropped:
         row_id = f"{kind}/{source}"
         for attempt in range(self.settings.attempts):
-            run = await case.run(self.policy, start=start, context=context, sample=attempt)
+            run = await play(attempt)
             if run.verdict is None:
                 return run.dropped(row_id)
             if not run.success:
@@ -225,5 +262,5 @@ class Synthesizer:
             elif habit := await bad_habit(case, run.messages):
                 reason, detail = habit, ""
             else:
-                return _row(kind, row_id, case, run, len(start.messages) if start else 0, **links)
+                return _row(kind, row_id, case, run, **links)
         return Dropped(id=row_id, env_id=case.task.env_id, reason=reason, detail=detail)

@@ -7,7 +7,7 @@ from pathlib import Path
 from reflex_factory.envs.admission import admit_tasks
 from reflex_factory.envs.folders import load_definition
 from reflex_factory.envs.source import Source
-from reflex_factory.episodes.case import SIMPLEST_READER, Case
+from reflex_factory.episodes.case import SIMPLEST_READER, Case, source_for
 from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.faults.catalog import Catalog
 from reflex_factory.faults.kind import cue_of, kind_named, strikes_of
@@ -85,7 +85,7 @@ def _name(task: Task, strike: Strike) -> str:
     )
 
 
-class _Drawing:
+class Drawing:
     def __init__(self, definition: Source, settings: Settings, catalog: Catalog) -> None:
         self._definition = definition
         self._settings = settings
@@ -95,14 +95,15 @@ class _Drawing:
         self.dropped: list[Dropped] = []
 
     async def admits(self, task: Task, variant: Variant, detail: str = "") -> bool:
-        case = Case(self._definition, task, variant, self._settings.environments.max_calls)
+        definition = source_for(variant, self._definition)
+        case = Case(definition, task, variant, self._settings.environments.max_calls)
         if reason := await unfairness(case):
             self.dropped.append(
                 Dropped(id=variant.id, env_id=task.env_id, reason=reason, detail=detail)
             )
         return reason is None
 
-    def _with_twin(self, task: Task, strike: Strike, kinds: Sequence[str]) -> list[Variant]:
+    def with_twin(self, task: Task, strike: Strike, kinds: Sequence[str]) -> list[Variant]:
         variant = self._variant(task, strike)
         if (kind := kind_named(strike.kind).twin) not in kinds:
             return [variant]
@@ -137,7 +138,7 @@ class _Drawing:
         while options and len(drawn) < self._settings.faults.variants:
             strike = min(options, key=balance.rank)
             options.remove(strike)
-            variants = self._with_twin(task, strike, kinds)
+            variants = self.with_twin(task, strike, kinds)
             if all([await self.admits(task, each) for each in variants]):
                 drawn.append(variants)
                 balance.add(strike)
@@ -191,7 +192,7 @@ async def draw_variants(
     kept: Sequence[Variant] = (),
 ) -> tuple[list[Variant], list[Dropped]]:
     """`writer` rewords the noisy users' lines. `kept` replace their tasks' faulted variants."""
-    drawing = _Drawing(definition, settings, catalog or Catalog())
+    drawing = Drawing(definition, settings, catalog or Catalog())
     variants: list[Variant] = []
     for task in tasks:
         clean = Variant(id=f"{task.id}/clean", env_id=task.env_id, task_id=task.id)

@@ -1,0 +1,101 @@
+"""Runs of a sibling set whose recovery is prefilled, for lessons that the policy cannot yet follow.
+
+The calls come from the scripted recovery, which reads the injector. Every word is the policy's.
+"""
+
+import asyncio
+from dataclasses import dataclass, field, replace
+
+from reflex_factory.envs.effects import same_call
+from reflex_factory.episodes.case import Case
+from reflex_factory.episodes.scripted import ScriptedAgent
+from reflex_factory.models.protocol import Model, Request
+from reflex_factory.reflection.phrases import phrased_step
+from reflex_factory.schemas.messages import Message, exchanges, follow_ups_heard
+from reflex_factory.schemas.records import Trajectory
+from reflex_factory.store.hashing import unit
+from reflex_factory.verdicts.answers import QUESTION, stopping
+
+# Siblings end alike once they have recovered, so only this share of them trains on the ending.
+ENDINGS_TRAINED = 0.4
+
+
+@dataclass
+class _Prefilled:
+    """The scripted recovery's calls. `answers` are the policy's earlier ones, a turn each."""
+
+    case: Case
+    policy: Model
+    answers: list[Message] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.name = self.policy.name
+
+    async def reply(self, request: Request) -> Message:
+        scripted = await ScriptedAgent(self.case).reply(request)
+        if scripted.tool_calls:
+            return scripted
+        if hint := self._hint(scripted.content, request.messages):
+            hinted = [*request.messages, Message(role="user", content=hint)]
+            return await self.policy.reply(replace(request, messages=hinted))
+        if (heard := follow_ups_heard(request.messages)) < len(self.answers):
+            return self.answers[heard]
+        return await self.policy.reply(request)
+
+    def _hint(self, scripted: str, messages: list[Message]) -> str | None:
+        for call, result in reversed(exchanges(messages)):
+            if result.fault and scripted in (stopping(call.name), QUESTION):
+                asks = result.fault.cue in ("ask_fact", "ask_approval")
+                say = phrased_step(result.fault.cue if asks else "abort", call.name, None).say
+                return say.replace("{argument}", result.fault.argument or "value")
+        return None
+
+
+def _answers(run: Trajectory) -> list[Message]:
+    said = [each for each in run.messages if each.role == "assistant" and not each.tool_calls]
+    return said if run.success else []
+
+
+class SiblingRuns:
+    """A task's siblings share its answer, so the policy is asked for that only once."""
+
+    def __init__(self, policy: Model, clean: list[Case]) -> None:
+        self._policy = policy
+        self._clean = {case.task.id: case for case in clean}
+        self._runs: dict[str, asyncio.Task[tuple[Trajectory, Trajectory]]] = {}
+
+    async def _unfaulted(self, case: Case) -> tuple[Trajectory, Trajectory]:
+        """The policy's own run, and the one that its answers are taken from."""
+        own = await case.run(self._policy)
+        return own, own if own.success else await case.run(_Prefilled(case, self._policy))
+
+    async def run(self, case: Case, sample: int) -> Trajectory:
+        """With its turns marked for training."""
+        if (task_id := case.task.id) not in self._runs:
+            self._runs[task_id] = asyncio.create_task(self._unfaulted(self._clean[task_id]))
+        own, answered = await self._runs[task_id]
+        run = await case.run(_Prefilled(case, self._policy, _answers(answered)), sample=sample)
+        if run.verdict and not run.success and "reports_blocked" not in run.verdict.checks:
+            # The answer may hold an id that differs from run to run.
+            run = await case.run(_Prefilled(case, self._policy), sample=sample)
+        return run.model_copy(update={"messages": _marked(case, run.messages, own)})
+
+
+def _marked(case: Case, messages: list[Message], own: Trajectory) -> list[Message]:
+    """Trains on the recovery. Of the plan's later calls, only on those that the policy made."""
+    strike, history = case.variant.strike, iter(exchanges(messages))
+    assert strike
+    settling = (strike.tool, case.definition.spec.traits(strike.tool).alternative)
+    own_calls = [call for call, _ in exchanges(own.messages)] if own.success else []
+    ending = unit(case.variant.noise_id, "ending") < ENDINGS_TRAINED
+    struck = recovering = False
+    marked = []
+    for message in messages:
+        if message.role == "tool":
+            call, _ = next(history)
+            struck |= bool(message.fault)
+            recovering = bool(message.fault) or (recovering and call.name not in settling)
+        unaided = all(any(same_call(c, each) for each in own_calls) for c in message.tool_calls)
+        train = message.role == "assistant" and (recovering or (struck and ending and unaided))
+        marked.append(message.model_copy(update={"train": train}))
+    return marked
