@@ -12,7 +12,7 @@ from reflex_factory.schemas.messages import ToolCall
 from reflex_factory.schemas.settings import EnvironmentSettings
 from reflex_factory.store.tables import TASKS
 from reflex_factory.workspace import paths
-from tests.support.cases import case_of, play, use, wait
+from tests.support.cases import case_of, case_set, play, use, wait
 from tests.support.stages import run_stages, small_workspace
 
 
@@ -28,16 +28,30 @@ def append(path, text):
 @pytest.mark.parametrize("env_id", all_folders(BUILTINS))
 def test_built_ins_admit_sixty_tasks(env_id):
     settings = EnvironmentSettings()
-    tasks, rejected = wait(admit_tasks(NativeSource(BUILTINS / env_id), settings))
+    source = NativeSource(BUILTINS / env_id)
+    tasks, rejected = wait(admit_tasks(source, settings))
     assert (len(tasks), rejected) == (60, [])
-    # The local profile's are short. The others have long tasks, and users who speak again.
-    small = env_id in settings.builtins
+    # Those that raise the limit on calls have long tasks, and users who speak again.
+    small = not source.spec.max_calls
+    assert small or env_id not in settings.builtins
     assert max(len(task.plan) for task in tasks) in ((2, 3) if small else (6,))
     assert any(task.follow_ups for task in tasks) is not small
     held_out = env_id in settings.held_out
     assert {task.split for task in tasks} == (
         {"dev", "test"} if held_out else {"sft", "rl", "dev", "test"}
     )
+
+
+@pytest.mark.parametrize("env_id", ["clinic", "fleet"])
+def test_the_built_ins_kept_for_testing_have_an_outline_of_their_own(env_id):
+    cases = case_set(env_id)
+    traits, tools = cases.definition.spec.traits, cases.definition.open("seed").tools
+    assert sum(not tool.parameters["properties"] for tool in tools) > 1
+    assert sum(bool(traits(tool.name).read_back) for tool in tools) == 2
+    assert len({case.task.id for case in cases if len(case.task.plan) == 2}) == 24
+    blocked = [traits(case.variant.strike.tool) for case in cases if case.variant.kind == "lasting"]
+    ways = {(each.writes, bool(each.alternative)) for each in blocked}
+    assert ways >= {(True, True), (True, False), (False, False)}
 
 
 def test_breaking_a_policy_fails_although_the_tool_allows_it():

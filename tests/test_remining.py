@@ -80,10 +80,10 @@ def endpoint():
 
 
 @pytest.fixture(scope="module")
-def twelve(endpoint, tmp_path_factory):
-    """The twelve built-ins and a live server after a first run, and its calls and forecast."""
+def full_run(endpoint, tmp_path_factory):
+    """Every built-in and a live server after a first run, and its calls and forecast."""
     root = small_workspace(
-        tmp_path_factory.mktemp("twelve"), endpoint, [*all_folders(BUILTINS), "depot"]
+        tmp_path_factory.mktemp("full_run"), endpoint, [*all_folders(BUILTINS), "depot"]
     )
     server = shutil.copy(depot.__file__, root.parent / "depot_server.py")
     run_command("env", "add", "depot", "--", sys.executable, server, cwd=root)
@@ -93,8 +93,8 @@ def twelve(endpoint, tmp_path_factory):
     return root, len(requests_during(endpoint, lambda: run_stages(root))[1]), forecast
 
 
-def test_a_renamed_parameter_costs_only_its_own_tasks(twelve, endpoint):
-    root, first_calls, forecast = twelve
+def test_a_renamed_parameter_costs_only_its_own_tasks(full_run, endpoint):
+    root, first_calls, forecast = full_run
     stages = forecast["stages"]
     assert (
         0.5 < sum(stages[name]["calls"] for name in stages if name != "evaluate") / first_calls < 3
@@ -150,8 +150,8 @@ def test_a_renamed_parameter_costs_only_its_own_tasks(twelve, endpoint):
     assert unknown_names(outdated, after.definition("helpdesk").tools) == ["ticket_id"]
 
 
-def test_a_live_server_that_changes_between_runs(twelve, endpoint):
-    root, first_calls, _ = twelve
+def test_a_live_server_that_changes_between_runs(full_run, endpoint):
+    root, first_calls, _ = full_run
     server = Path(root.parent / "depot_server.py")
     assert probed(root) == {}
     replace_in(server, "def count(part: str)", "def count(sku: str)")
