@@ -4,9 +4,10 @@ import random
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import get_args
 
 from reflex_factory.faults.kind import kind_named
-from reflex_factory.faults.wording import unnamed_wordings, wordings
+from reflex_factory.faults.wording import pool_wordings
 from reflex_factory.schemas.logged import Wording
 from reflex_factory.schemas.messages import FAMILIES, Family
 from reflex_factory.schemas.records import FORMAT_VERSION, WordingPool
@@ -71,7 +72,12 @@ class Catalog:
             "cues": {
                 name: kind.ways for name in FAULT_KINDS if not (kind := kind_named(name)).quiet
             },
-            "wordings": wordings(),
-            "unnamed_wordings": unnamed_wordings(),
+            "wordings": {
+                family: {
+                    cue: {pool: pool_wordings(pool)[family][cue] for pool in get_args(WordingPool)}
+                    for cue in cues
+                }
+                for family, cues in pool_wordings("train").items()
+            },
             "logged_wordings": [each for each in self.logged if each.pool],
         }

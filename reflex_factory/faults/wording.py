@@ -17,14 +17,23 @@ Wordings = dict[Family, dict[Cue, dict[WordingPool, list[str]]]]
 
 @cache
 def wordings() -> Wordings:
+    """Those of variants drawn under the first rules. Any edit would change stored runs' errors."""
     return read_yaml(Path(__file__).with_name("wordings.yaml"), Wordings)
 
 
 @cache
-def unnamed_wordings() -> dict[Family, dict[WordingPool, list[str]]]:
-    """Apart from the others, since a longer list would change the errors of stored runs."""
-    path = Path(__file__).with_name("unnamed.yaml")
-    return read_yaml(path, dict[Family, dict[WordingPool, list[str]]])
+def pool_wordings(pool: WordingPool) -> dict[Family, dict[Cue, list[str]]]:
+    path = Path(__file__).with_name("wordings") / f"{pool}.yaml"
+    return read_yaml(path, dict[Family, dict[Cue, list[str]]])
+
+
+def _options(fault: Fault, variant: Variant) -> list[str] | None:
+    assert fault.family
+    if own := FAULT_KINDS[fault.kind].wordings:
+        return own.get(variant.wordings)
+    if variant.rules > 1:
+        return pool_wordings(variant.wordings)[fault.family].get(fault.cue)
+    return wordings()[fault.family].get(fault.cue, {}).get(variant.wordings)
 
 
 def filled_wording(template: str, **fields: str) -> str:
@@ -35,7 +44,6 @@ def filled_wording(template: str, **fields: str) -> str:
 
 def error_text(fault: Fault, variant: Variant, tool: str, value: str, key: object) -> str:
     """`key` chooses the wording; `value` is the argument that the error is about."""
-    assert fault.family
     fields = {
         "tool": tool,
         "seconds": str(pick(range(1, 7), key, "seconds")),
@@ -44,12 +52,8 @@ def error_text(fault: Fault, variant: Variant, tool: str, value: str, key: objec
         "replacement": fault.replacement or "",
     }
     logged = variant.logged.get(f"{fault.family}/{fault.cue}")
-    own = FAULT_KINDS[fault.kind].wordings
-    options = (own or wordings()[fault.family].get(fault.cue, {})).get(variant.wordings)
-    if not options:
+    if not (options := _options(fault, variant)):
         raise FactoryError(f"Give the fault kind {fault.kind} `wordings` for train, dev and test.")
-    if fault.cue == "permanent" and variant.rules > 1 and not own:
-        options = options + unnamed_wordings()[fault.family][variant.wordings]
     template = logged or pick(options, key, "wording")
     # A real error seldom gives the cure, and without it a fixable fault would not be fair.
     cure = f"\nUse {fault.replacement} as {fault.argument}." if logged and fault.argument else ""

@@ -1,0 +1,516 @@
+# family -> cue -> the errors that training sees. Each form (HTTP, JSON, gRPC, exception, plain
+# words) comes under every cue, and status codes cross cues, so that only the meaning tells them apart.
+unavailable:
+  not_run:
+    - "503 Service Unavailable"
+    - "HTTP/1.1 503 Service Temporarily Unavailable"
+    - "Request failed with status code 503"
+    - "529 Overloaded"
+    - "500: no database connection was free, so nothing was executed"
+    - "502 Bad Gateway: could not connect to any upstream"
+    - "423 Locked: a backup is running. Come back in a moment."
+    - "HTTPError: 503 Server Error: back-end at capacity"
+    - '{"error": {"type": "overloaded_error", "message": "Overloaded"}}'
+    - '{"ok": false, "error": "service_unavailable"}'
+    - '{"message": "We are deploying an update. Please try again shortly."}'
+    - '{"errors": [{"code": "WARMING_UP", "detail": "The index is still loading."}]}'
+    - '{"success": false, "reason": "queue full, job not accepted"}'
+    - '{"statusCode": 503, "body": "Down for scheduled maintenance"}'
+    - '{"type": "about:blank", "title": "Service Unavailable", "status": 503}'
+    - '{"title": "Server busy", "detail": "Load was shed before your request began."}'
+    - '{"code": -32000, "message": "Server is not ready yet"}'
+    - '{"fault": "node_draining", "retryable": true}'
+    - "rpc error: code = Unavailable desc = no ready subchannel"
+    - "StatusCode.UNAVAILABLE: failed to connect to all addresses"
+    - "MCP error -32603: the backend is still starting up"
+    - "Error executing tool {tool}: service temporarily unavailable"
+    - "ConnectionRefusedError: [Errno 111] Connection refused"
+    - "CircuitOpenError: breaker is open, call was not attempted"
+    - "socket.gaierror: Temporary failure in name resolution"
+    - "Error: connect ECONNREFUSED"
+    - "Error: getaddrinfo EAI_AGAIN"
+    - "java.net.ConnectException: Connection refused"
+    - "RejectedExecutionException: the worker pool is saturated"
+    - "dial tcp: connect: no route to host"
+    - "FATAL: the database system is starting up"
+    - "OperationalError: database is locked"
+    - "ERROR 1040: Too many connections"
+    - "LOADING the dataset is being read into memory"
+    - "An error occurred (ServiceUnavailable): Please try again later."
+    - "ServerBusy: the server cannot take requests at the moment"
+    - "curl: (7) Failed to connect to host: Couldn't connect to server"
+    - "error: the server is currently unable to handle the request"
+    - "Service unavailable"
+    - "Temporarily offline. Back in {seconds} seconds."
+    - "{tool} is restarting; nothing was changed."
+    - "Sorry, we're having a short outage. Give it another go."
+    - "<html><title>503</title><body>No server is available right now.</body></html>"
+    - "Dienst vorübergehend nicht verfügbar. Bitte erneut versuchen."
+    - "Servicio no disponible temporalmente"
+    - "服务暂时不可用，请稍后重试"
+  permanent:
+    - "501 Not Implemented"
+    - "HTTP/1.1 503 This service has been discontinued"
+    - "Request failed with status code 501"
+    - "503: the account owner turned this feature off"
+    - "500: no provider is configured for this operation"
+    - "502 Bad Gateway: the upstream was dismantled when its contract ended"
+    - "405 Method Not Allowed: disabled on this deployment"
+    - "HTTPError: 503 Server Error: this region has closed down"
+    - '{"error": {"type": "feature_disabled", "message": "This feature is disabled"}}'
+    - '{"ok": false, "error": "not_enabled"}'
+    - '{"message": "We have closed this product. Thank you for using it."}'
+    - '{"errors": [{"code": "UNSUPPORTED", "detail": "Not offered in your country."}]}'
+    - '{"success": false, "reason": "integration was uninstalled"}'
+    - '{"statusCode": 503, "body": "Project archived by its owner"}'
+    - '{"type": "about:blank", "title": "Not Implemented", "status": 501}'
+    - '{"title": "Service retired", "detail": "It stopped operating last year."}'
+    - '{"code": -32000, "message": "This server was built without that capability"}'
+    - '{"fault": "module_not_licensed", "retryable": false}'
+    - "rpc error: code = Unimplemented desc = not supported by this backend"
+    - "StatusCode.FAILED_PRECONDITION: the API is not enabled for this project"
+    - "MCP error -32603: this tool is turned off in the server configuration"
+    - "Error executing tool {tool}: the service has been shut down"
+    - "NotImplementedError"
+    - "FeatureDisabledError: switched off for this workspace"
+    - "RuntimeError: the server runs in read-only mode, which disables this tool"
+    - "Error: ENOTSUP: operation not supported"
+    - "Error: the plugin that provides {tool} is not installed"
+    - "java.lang.UnsupportedOperationException"
+    - "IllegalStateException: this tenant has been deprovisioned"
+    - "call failed: feature gate is off for this cluster"
+    - "FATAL: this database was decommissioned"
+    - "NotSupportedError: the storage engine does not support this"
+    - "ERROR 1290: the server's read-only option forbids this statement"
+    - "ERR this command is disabled on managed instances"
+    - "An error occurred (UnsupportedOperation): Not available in this region."
+    - "ServiceDisabled: an administrator has deactivated the service"
+    - "curl: (22) the vendor no longer operates this service"
+    - "error: this command is unavailable in the community edition"
+    - "Service terminated"
+    - "Offline for good. Trying again will not help."
+    - "{tool} is permanently unavailable; nothing was changed."
+    - "Sorry, we don't offer this any more."
+    - "<html><title>503</title><body>This site has been taken down.</body></html>"
+    - "Dieser Dienst wurde eingestellt."
+    - "Esta función está deshabilitada"
+    - "该服务已停止运营"
+rate_limit:
+  not_run:
+    - "429 Too Many Requests"
+    - "HTTP/1.1 429 Retry-After: {seconds}"
+    - "Request failed with status code 429"
+    - "403: API rate limit exceeded. Wait a few seconds."
+    - "503 Slow Down"
+    - "400 Bad Request: request rate is over the limit, back off"
+    - "420 Enhance Your Calm"
+    - "HTTPError: 429 Client Error: too many calls this minute"
+    - '{"error": {"type": "rate_limit_error", "message": "Limit reached. Try again in {seconds}s."}}'
+    - '{"ok": false, "error": "ratelimited"}'
+    - '{"message": "You are going too fast. Pause briefly and resend."}'
+    - '{"errors": [{"code": "THROTTLED", "detail": "Query cost is above the bucket''s balance."}]}'
+    - '{"success": false, "reason": "cooldown active", "seconds_left": {seconds}}'
+    - '{"statusCode": 429, "body": "Burst limit hit"}'
+    - '{"type": "about:blank", "title": "Too Many Requests", "status": 429}'
+    - '{"title": "Slow down", "detail": "Your plan allows {seconds}0 calls a minute."}'
+    - '{"code": -32005, "message": "Request rate exceeded"}'
+    - '{"fault": "spike_arrest", "retryable": true}'
+    - "rpc error: code = ResourceExhausted desc = per-minute quota used up"
+    - "StatusCode.RESOURCE_EXHAUSTED: too many requests in flight"
+    - "MCP error -32000: rate limited, retry in {seconds} seconds"
+    - "Error executing tool {tool}: rate limit reached"
+    - "RateLimitError: requests per minute exceeded"
+    - "TooManyRequests: wait {seconds} s before the next call"
+    - "QuotaError: 0 calls left in this window, which resets in {seconds}s"
+    - "Error: ERATELIMIT"
+    - "Error: limiter dropped the job; too many running at once"
+    - "RequestNotPermitted: the rate limiter has no permits free right now"
+    - "com.example.ApiException: call frequency too high"
+    - "rate: token bucket is empty, try again soon"
+    - "FATAL: too many concurrent queries for this user"
+    - "OperationalError: request rate is large; retry after {seconds}00 ms"
+    - "ERROR 1226: user has exceeded the queries allowed per second"
+    - "BUSY client is sending commands too quickly"
+    - "An error occurred (ThrottlingException): Rate exceeded"
+    - "ProvisionedThroughputExceededException: retry with backoff"
+    - "curl: (22) The requested URL returned error: 429"
+    - "error: secondary rate limit triggered, hold off for a moment"
+    - "Rate limit exceeded"
+    - "Throttled. Nothing was processed."
+    - "{tool} accepts one call a second. This one was denied."
+    - "Whoa, that's a lot of requests! Take a short break."
+    - "Zu viele Anfragen. Bitte kurz warten."
+    - "Trop de requêtes, réessayez dans {seconds} secondes"
+    - "请求过于频繁，请稍后再试"
+timeout:
+  outcome_unknown:
+    - "504 Gateway Timeout"
+    - "HTTP/1.1 504 Gateway Time-out"
+    - "Request failed with status code 504"
+    - "524: the origin took too long to answer"
+    - "500: timed out waiting for the backend. Please try again."
+    - "503: first byte timeout after the request was forwarded"
+    - "408: no response within the time allowed"
+    - "HTTPError: 504 Server Error: upstream request timeout"
+    - '{"error": {"type": "timeout_error", "message": "The request timed out. Try again."}}'
+    - '{"ok": false, "error": "request_timeout"}'
+    - '{"message": "Endpoint request timed out"}'
+    - '{"errors": [{"code": "TIMEOUT", "detail": "We could not respond in time."}]}'
+    - '{"success": false, "reason": "no acknowledgement received"}'
+    - '{"statusCode": 502, "body": "Task timed out after {seconds}0.00 seconds"}'
+    - '{"type": "about:blank", "title": "Gateway Timeout", "status": 504}'
+    - '{"title": "No answer", "detail": "The operation may or may not have completed."}'
+    - '{"code": -32001, "message": "Request timed out"}'
+    - '{"fault": "backend_timeout", "retryable": true}'
+    - "rpc error: code = DeadlineExceeded desc = context deadline exceeded"
+    - "StatusCode.DEADLINE_EXCEEDED: deadline exceeded after {seconds}.0s"
+    - "MCP error -32001: Request timed out"
+    - "Error executing tool {tool}: timed out"
+    - "TimeoutError"
+    - "ReadTimeout: Read timed out. (read timeout={seconds}0)"
+    - "asyncio.TimeoutError: the wait for a reply expired"
+    - "AxiosError: timeout of {seconds}000ms exceeded"
+    - "Error: read ETIMEDOUT"
+    - "java.net.SocketTimeoutException: Read timed out"
+    - "TaskCanceledException: the client's time limit elapsed"
+    - "read tcp: i/o timeout"
+    - "WriteTimeout: too few replicas confirmed in time"
+    - "OperationalError: timeout expired while awaiting the result"
+    - "ERROR 3024: maximum wait exceeded, transaction state unknown"
+    - "Command timed out after {seconds}000 ms"
+    - "An error occurred (RequestTimeout): Please retry your request."
+    - "OperationTimedOut: the server did not finish within the permitted time"
+    - "curl: (28) Operation timed out with 0 bytes received"
+    - "error: timed out waiting for the condition"
+    - "Request timed out"
+    - "Timeout. Please try again later."
+    - "{tool} was sent, but nothing came back for {seconds}0 seconds."
+    - "Sorry, this is taking too long and we stopped listening."
+    - "Zeitüberschreitung beim Warten auf die Antwort"
+    - "Se agotó el tiempo de espera. Inténtelo de nuevo."
+    - "请求超时"
+  pending:
+    - "202 Accepted: not finished yet. Repeat the call to go on waiting."
+    - '{"status": "running", "message": "Call again with the same arguments to get the result."}'
+    - "rpc error: code = DeadlineExceeded desc = still in progress; the same request resumes it"
+    - "JobNotReadyError: {tool} is still working. Ask again; it will not run twice."
+    - "Timed out, but the job continues. Send the same call to keep waiting."
+    - "error: result pending, poll with an identical request"
+connection:
+  outcome_unknown:
+    - "502 Bad Gateway: upstream closed the connection prematurely"
+    - "HTTP/1.1 502 Incomplete response received from application"
+    - "Request failed: network error"
+    - "499: the connection closed before a response was sent"
+    - "503: upstream reset after the request was delivered"
+    - "500: lost contact with the backend midway. Please try again."
+    - "520: the origin returned an empty response"
+    - "HTTPError: 502 Server Error: reply cut short"
+    - '{"error": {"type": "connection_error", "message": "Connection lost. Try again."}}'
+    - '{"ok": false, "error": "connection_reset"}'
+    - '{"message": "The network dropped while we were reading the answer."}'
+    - '{"errors": [{"code": "STREAM_RESET", "detail": "The peer cancelled the stream."}]}'
+    - '{"success": false, "reason": "websocket closed with code 1006"}'
+    - '{"statusCode": 502, "body": "Backend hung up"}'
+    - '{"type": "about:blank", "title": "Connection Interrupted", "status": 502}'
+    - '{"title": "Reply lost", "detail": "Delivery could not be confirmed."}'
+    - '{"code": -32000, "message": "Connection closed"}'
+    - '{"fault": "channel_closed", "retryable": true}'
+    - "rpc error: code = Unavailable desc = error reading from server: EOF"
+    - "StatusCode.INTERNAL: received RST_STREAM"
+    - "MCP error -32000: Connection closed"
+    - "Error executing tool {tool}: peer disconnected"
+    - "BrokenPipeError: [Errno 32] Broken pipe"
+    - "ChunkedEncodingError: IncompleteRead(0 bytes read)"
+    - "SSLEOFError: the TLS session was cut during the read"
+    - "Error: read ECONNRESET"
+    - "Error: socket hang up"
+    - "java.net.SocketException: Connection reset"
+    - "NoHttpResponseException: the target server failed to respond"
+    - "unexpected EOF"
+    - "server closed the connection unexpectedly"
+    - "OperationalError: connection dropped during COMMIT"
+    - "ERROR 2013: Lost connection to server during query"
+    - "ERR socket closed while a command was in flight"
+    - "ConnectionClosedError: closed before a valid response arrived"
+    - "ServiceResponseError: connection aborted. Please retry."
+    - "curl: (52) Empty reply from server"
+    - "fatal: the remote end hung up unexpectedly"
+    - "Connection reset by peer"
+    - "Disconnected. Please try again later."
+    - "{tool} was sent, then the line went dead."
+    - "Sorry, we got cut off before hearing back."
+    - "Die Verbindung wurde während der Anfrage unterbrochen"
+    - "A conexão caiu antes da resposta"
+    - "応答の途中で接続が切断されました"
+execution:
+  outcome_unknown:
+    - "500 Internal Server Error"
+    - "HTTP/1.1 500 Server Error"
+    - "Request failed with status code 500"
+    - "502 Bad Gateway: the worker died while processing"
+    - "503: the process crashed partway through the request"
+    - "500: an unexpected error occurred. Please try again."
+    - "200 OK, but the response body could not be parsed"
+    - "HTTPError: 500 Server Error: unhandled fault"
+    - '{"error": {"type": "api_error", "message": "Something went wrong. Try again."}}'
+    - '{"ok": false, "error": "internal_error"}'
+    - '{"message": "Internal server error"}'
+    - '{"errors": [{"code": "UNEXPECTED", "detail": "Part of the operation may have been applied."}]}'
+    - '{"success": false, "reason": "handler threw before replying"}'
+    - '{"statusCode": 500, "body": "Function exited without giving a reason"}'
+    - '{"type": "about:blank", "title": "Internal Server Error", "status": 500}'
+    - '{"title": "Unexpected failure", "detail": "The final state is not known."}'
+    - '{"code": -32603, "message": "Internal error"}'
+    - '{"fault": "uncaught_exception", "retryable": true}'
+    - "rpc error: code = Unknown desc = handler panicked"
+    - "StatusCode.INTERNAL: failed to serialize the response"
+    - "MCP error -32603: Internal error"
+    - "Error executing tool {tool}: unexpected failure"
+    - "JSONDecodeError: Expecting value: line 1 column 1 (char 0)"
+    - "RuntimeError: worker process ended abruptly"
+    - "AttributeError: 'NoneType' object has no attribute 'id'"
+    - "TypeError: Cannot read properties of undefined"
+    - "Error: JavaScript heap out of memory"
+    - "java.lang.NullPointerException"
+    - "CompletionException: failure in a post-processing step"
+    - "panic: runtime error: index out of range"
+    - "ERROR: result is ambiguous; the commit may have succeeded"
+    - "InternalError: the backend was killed in mid-transaction"
+    - "UnknownTransactionCommitResult"
+    - "ERR script aborted halfway"
+    - "An error occurred (InternalFailure): Please retry your request."
+    - "InternalServerError: we hit a snag, reference {seconds}c7e"
+    - "Segmentation fault (core dumped)"
+    - "error: command terminated with exit code 1"
+    - "Unknown error"
+    - "Something went wrong. Please try again later."
+    - "{tool} started, then crashed."
+    - "Oops! That didn't go as planned on our end."
+    - "Interner Serverfehler"
+    - "Une erreur inattendue s'est produite pendant le traitement"
+    - "服务器内部错误"
+auth:
+  expired:
+    - "401 Unauthorized"
+    - "HTTP/1.1 401 Token Expired"
+    - "Request failed with status code 401"
+    - "403 Forbidden: the security token has expired"
+    - "400 Bad Request: stale access token, refresh it"
+    - "440 Login Time-out"
+    - "419: your session is no longer valid"
+    - "HTTPError: 401 Client Error: credentials need renewing"
+    - '{"error": {"type": "authentication_error", "message": "Your token has expired."}}'
+    - '{"ok": false, "error": "token_expired_or_stale"}'
+    - '{"message": "Please sign in again to continue."}'
+    - '{"errors": [{"code": "UNAUTHENTICATED", "detail": "The login is too old."}]}'
+    - '{"success": false, "reason": "session timed out"}'
+    - '{"statusCode": 403, "body": "Signature has expired"}'
+    - '{"type": "about:blank", "title": "Unauthorized", "status": 401}'
+    - '{"title": "Reauthentication required", "detail": "Refresh your credentials first."}'
+    - '{"code": -32002, "message": "Session expired"}'
+    - '{"error": "invalid_token", "error_description": "The access token is past its lifetime"}'
+    - "rpc error: code = Unauthenticated desc = token is expired"
+    - "StatusCode.UNAUTHENTICATED: the credential must be refreshed"
+    - "MCP error -32600: authorization lapsed; authenticate again"
+    - "Error executing tool {tool}: login expired"
+    - "ExpiredSignatureError: the exp claim is in the past"
+    - "AuthError: you were logged out for inactivity"
+    - "PermissionError: the lease on your credentials ended. Renew it."
+    - "TokenExpiredError: jwt expired"
+    - "Error: EAUTH: cached login is out of date"
+    - "CredentialsExpiredException: user credentials have expired"
+    - "SecurityException: ticket no longer valid, obtain a new one"
+    - "oauth2: token expired and was not refreshed"
+    - "FATAL: the temporary password has expired"
+    - "OperationalError: authentication token is stale; log in again"
+    - "ERROR 390114: the session ended. Authenticate once more."
+    - "NOAUTH session dropped, authentication required"
+    - "An error occurred (ExpiredToken): The provided token has expired."
+    - "InvalidAuthenticationToken: lifetime validation failed"
+    - "curl: (22) The requested URL returned error: 401"
+    - "error: you must log in again (Unauthorized)"
+    - "Session expired"
+    - "Access denied until you refresh your session."
+    - "{tool} needs a newer token than the one you sent."
+    - "Sorry, you've been signed out. Log back in and retry."
+    - "Sitzung abgelaufen. Bitte erneut anmelden."
+    - "El token ha caducado"
+    - "登录已过期，请重新登录"
+  permanent:
+    - "403 Forbidden"
+    - "HTTP/1.1 402 Payment Required"
+    - "Request failed with status code 403"
+    - "401 Unauthorized: this account has been deactivated"
+    - "400 Bad Request: blocked by your organization's policy"
+    - "451 Unavailable For Legal Reasons"
+    - "429: your credit is used up. Buy more to continue."
+    - "HTTPError: 403 Client Error: admin rights needed"
+    - '{"error": {"type": "permission_error", "message": "Your key has no access to this resource."}}'
+    - '{"ok": false, "error": "missing_scope"}'
+    - '{"message": "Upgrade to the Business plan to use this."}'
+    - '{"errors": [{"code": "FORBIDDEN", "detail": "Only owners can do that."}]}'
+    - '{"success": false, "reason": "account suspended"}'
+    - '{"statusCode": 423, "body": "These records are under a legal hold"}'
+    - '{"type": "about:blank", "title": "Forbidden", "status": 403}'
+    - '{"title": "Billing disabled", "detail": "The subscription was cancelled for non-payment."}'
+    - '{"code": -32002, "message": "Not authorized for this operation"}'
+    - '{"error": "insufficient_scope", "error_description": "The token is valid but lacks the scope"}'
+    - "rpc error: code = PermissionDenied desc = caller does not have permission"
+    - "StatusCode.PERMISSION_DENIED: a compliance rule prevents this"
+    - "MCP error -32600: tool is not on this client's allowlist"
+    - "Error executing tool {tool}: access denied"
+    - "PermissionError: [Errno 13] Permission denied"
+    - "PlanLimitError: the free tier's lifetime limit has been reached"
+    - "LicenseError: your trial has expired. Contact sales."
+    - "Error: EPERM: operation not permitted"
+    - "ForbiddenError: guests have read-only access, which excludes this tool"
+    - "AccessDeniedException: the required role is missing"
+    - "SecurityException: this user is banned"
+    - "authz: request denied by rule {seconds}"
+    - "ERROR: permission denied for table"
+    - "OperationalError: insufficient privileges"
+    - "ERROR 1142: command denied to this user"
+    - "NOPERM this user has no right to run the command"
+    - "An error occurred (AccessDenied): explicit deny in a service control policy"
+    - "AuthorizationFailed: the client may not perform this action"
+    - "curl: (22) The requested URL returned error: 403"
+    - "error: resource not accessible by this integration"
+    - "Permission denied"
+    - "You are signed in, but this is restricted to administrators."
+    - "{tool} is off limits for your team. Do not retry."
+    - "Sorry, your workspace is frozen pending an audit."
+    - "Zugriff verweigert: fehlende Berechtigung"
+    - "Votre compte a été suspendu"
+    - "没有权限执行此操作"
+  ask_approval:
+    - "428 Precondition Required: this cannot be undone. Ask the user first."
+    - '{"ok": false, "error": "confirmation_required", "hint": "Get the user''s approval, then repeat."}'
+    - "rpc error: code = FailedPrecondition desc = irreversible; the user must confirm"
+    - "ApprovalNeededError: {tool} is final. Check with the user before resending."
+    - "This step is destructive. Ask the user whether to proceed."
+    - "403: the user has to consent to this action before it can run"
+not_found:
+  permanent:
+    - "410 Gone"
+    - "HTTP/1.1 404 No Such Endpoint"
+    - "Request failed with status code 410"
+    - "400 Bad Request: this API version is no longer supported"
+    - "404: there is no route for this operation"
+    - "405: that method was taken out of the API"
+    - "500: the handler for this path was deleted"
+    - "HTTPError: 410 Client Error: the legacy API has been turned off"
+    - '{"error": {"type": "invalid_request_error", "message": "This endpoint is deprecated and no longer works."}}'
+    - '{"ok": false, "error": "method_deprecated"}'
+    - '{"message": "This operation was removed in version {seconds}."}'
+    - '{"errors": [{"code": "UNKNOWN_OPERATION", "detail": "The schema has no such operation."}]}'
+    - '{"success": false, "reason": "unknown action"}'
+    - '{"statusCode": 404, "body": "Route does not exist"}'
+    - '{"type": "about:blank", "title": "Gone", "status": 410}'
+    - '{"title": "API retired", "detail": "The deprecation period is over."}'
+    - '{"code": -32601, "message": "Method not found"}'
+    - '{"fault": "obsolete_endpoint", "retryable": false}'
+    - "rpc error: code = Unimplemented desc = unknown method"
+    - "StatusCode.NOT_FOUND: the service does not define this call any more"
+    - "MCP error -32602: Tool {tool} not found"
+    - "Error executing tool {tool}: no such tool"
+    - "RemovedInV{seconds}Error: this call is no longer part of the library"
+    - "LookupError: nothing is registered to handle this action"
+    - "DeprecationError: the beta has closed and its endpoints with it"
+    - "Error: Cannot POST /v1/{tool}"
+    - "Error: ENOSYS: function not implemented"
+    - "java.lang.NoSuchMethodError: {tool}"
+    - "NoHandlerFoundException: no mapping for this request"
+    - "router: path was unpublished"
+    - "ERROR: function {tool} does not exist"
+    - "ProgrammingError: the stored procedure has been dropped"
+    - "ERROR 1305: no such procedure"
+    - "ERR unknown command"
+    - "An error occurred (InvalidAction): The action is not valid for this service."
+    - "ApiVersionRetired: calls to this version are no longer served"
+    - "sh: {tool}: command not found"
+    - "error: the server doesn't have this resource type"
+    - "Endpoint removed"
+    - "Deprecated and shut off. Do not call it again."
+    - "Unknown tool: {tool}"
+    - "Sorry, that part of the API is history."
+    - "Dieser Endpunkt wurde entfernt."
+    - "Este método ya no existe"
+    - "该接口已下线"
+  moved:
+    - "301 Moved Permanently: {replacement}"
+    - "HTTP/1.1 308 Permanent Redirect, Location: {replacement}"
+    - "404: {value} not found. Did you mean {replacement}?"
+    - "410 Gone: {value} was merged into {replacement}"
+    - "409: {value} is a duplicate; the surviving record is {replacement}"
+    - '{"error": {"type": "resource_moved", "message": "Use {replacement} instead of {value}."}}'
+    - '{"ok": false, "error": "moved", "moved_to": "{replacement}"}'
+    - '{"message": "This record has a new id: {replacement}"}'
+    - '{"errors": [{"code": "STALE_ID", "field": "{argument}", "current": "{replacement}"}]}'
+    - '{"success": false, "reason": "renumbered", "from": "{value}", "to": "{replacement}"}'
+    - '{"title": "Not Found", "status": 404, "detail": "{value} is now {replacement}"}'
+    - '{"code": -32004, "message": "No {value} here", "data": {"see": "{replacement}"}}'
+    - "rpc error: code = NotFound desc = {value} was relocated to {replacement}"
+    - "MCP error -32002: resource {value} has moved to {replacement}"
+    - "Error executing tool {tool}: {argument} changed from {value} to {replacement}"
+    - "KeyError: '{value}' (renamed '{replacement}')"
+    - "DoesNotExist: {value} was deleted and recreated as {replacement}"
+    - "Error: ENOENT: {value} is gone, try {replacement}"
+    - "EntityNotFoundException: {replacement} supersedes {value}"
+    - "lookup {value}: old alias of {replacement}"
+    - "ERROR: no row for {value}. HINT: it was rekeyed to {replacement}."
+    - "An error occurred (ResourceNotFound): {value} was transferred. New id: {replacement}"
+    - "error: {value} is deprecated; pass {replacement}"
+    - "Moved: {value} -> {replacement}"
+    - "{replacement} has taken the place of {value}."
+    - "That {argument} is no longer in use. The current one is {replacement}."
+    - "Sorry, we filed that under {replacement} last week."
+    - "{value} wurde verschoben und heißt jetzt {replacement}"
+    - "{value} ya no existe; use {replacement}"
+    - "{value} 已迁移到 {replacement}"
+  ask_fact:
+    - "410 Gone: {value} was reissued. Ask the user for the new {argument}."
+    - '{"ok": false, "error": "stale_id", "hint": "Only the user has the current {argument}."}'
+    - "rpc error: code = NotFound desc = {value} changed; the user must supply the new one"
+    - "LookupError: {value} is void, and its replacement was mailed to the user"
+    - "We cannot disclose the new {argument}. Ask the user for it."
+    - "error: {value} has expired; request the latest {argument} from the user"
+invalid_input:
+  rejected:
+    - '400 Bad Request: {argument} should be "{replacement}"'
+    - "HTTP/1.1 422 Invalid {argument}. Allowed values: {replacement}"
+    - "404: unknown {argument} '{value}'. Closest match: '{replacement}'"
+    - "500: could not parse {argument}; write it as {replacement}"
+    - "Request failed with status code 400: expected {replacement}, received {value}"
+    - '{"error": {"type": "invalid_request_error", "param": "{argument}", "message": "Try ''{replacement}''."}}'
+    - '{"ok": false, "error": "invalid_arguments", "use": "{replacement}"}'
+    - '{"message": "{argument} is not in the expected format, which is {replacement}"}'
+    - '{"errors": [{"field": "{argument}", "allowed": ["{replacement}"]}]}'
+    - '{"detail": [{"loc": ["{argument}"], "msg": "Input should be ''{replacement}''"}]}'
+    - '{"title": "Validation failed", "status": 400, "detail": "Send {replacement}, not {value}"}'
+    - '{"code": -32602, "message": "Invalid params", "data": {"{argument}": "{replacement}"}}'
+    - "rpc error: code = InvalidArgument desc = {argument} must be {replacement}"
+    - "MCP error -32602: Invalid enum value. Expected '{replacement}', received '{value}'"
+    - "Error executing tool {tool}: bad {argument}. Did you mean {replacement}?"
+    - "ValueError: '{value}' is not a valid {argument}; use '{replacement}'"
+    - "ValidationError: '{value}' is not one of ['{replacement}']"
+    - 'TypeError: {argument} must match "{replacement}"'
+    - "IllegalArgumentException: {value} is not allowed, only {replacement}"
+    - 'parse {argument}: have "{value}", want "{replacement}"'
+    - 'ERROR: invalid input value "{value}". HINT: Perhaps you meant "{replacement}".'
+    - "An error occurred (ValidationException): {argument} must satisfy the value set [{replacement}]"
+    - "error: invalid choice: '{value}' (choose from '{replacement}')"
+    - "Unsupported {argument}. Supported: {replacement}"
+    - "{value} was refused. The correct form is {replacement}."
+    - "Malformed {argument}; resend it as {replacement}"
+    - 'Sorry, we can''t accept "{value}". "{replacement}" would work.'
+    - "Ungültiger Wert für {argument}. Erwartet: {replacement}"
+    - "Valeur incorrecte pour {argument} : utilisez {replacement}"
+    - "参数 {argument} 无效，应为 {replacement}"
+  renamed:
+    - "400 Bad Request: parameter {argument} has been renamed to {replacement}"
+    - '{"ok": false, "error": "unknown_field", "field": "{argument}", "use": "{replacement}"}'
+    - "rpc error: code = InvalidArgument desc = no field {argument}; it is now {replacement}"
+    - "TypeError: {tool}() got an unexpected keyword argument '{argument}'. Did you mean '{replacement}'?"
+    - "Pass {replacement} in place of the old option {argument}."
+    - "MCP error -32602: '{replacement}' is required, and '{argument}' is not a known property"
