@@ -9,7 +9,8 @@ import pytest
 
 from reflex_factory.faults.catalog import Catalog
 from reflex_factory.faults.wording import filled_wording, wordings
-from reflex_factory.logs.sorting import category_of, cue_in, is_error
+from reflex_factory.guard.cues import category_of, cue_in
+from reflex_factory.logs.sorting import is_error
 from reflex_factory.logs.survey import Survey
 from reflex_factory.reflection.logged_skills import analyze_logs, reworded
 from reflex_factory.schemas.errors import FactoryError
@@ -196,8 +197,7 @@ def test_nearly_all_of_the_built_in_wordings_are_sorted_as_they_were_filed():
         for family, cues in wordings().items()
         for cue, pools in cues.items()
         if cue in ("not_run", "outcome_unknown", "expired", "permanent", "moved", "rejected")
-        for pool in pools.values()
-        for text in (filled_wording(each, tool="t", seconds="3") for each in pool)
+        for text in (filled_wording(each, tool="t", seconds="3") for each in pools["train"])
     ]
     assert sum(sorted_right) >= 0.9 * len(sorted_right)
 

@@ -1,4 +1,4 @@
-"""Carries skills over to an environment that has none, between tools that are alike."""
+"""Carries skills over between tools that are alike, within an environment or to another."""
 
 import re
 from collections.abc import Iterable

@@ -10,10 +10,12 @@ from reflex_factory.envs.results import scalars
 from reflex_factory.envs.source import Source
 from reflex_factory.episodes.loop import Context, with_system_note
 from reflex_factory.faults.arguments import with_key
+from reflex_factory.guard.demands import OF_THE_CALL, Demand, demand_of
 from reflex_factory.prompts import render_prompt
+from reflex_factory.reflection.borrowing import borrowed_skills
 from reflex_factory.reflection.phrases import fill
 from reflex_factory.schemas.messages import ONE_OFF, Message, ToolCall, exchanges
-from reflex_factory.schemas.records import Skill, Trigger
+from reflex_factory.schemas.records import Skill, Step, Trigger
 from reflex_factory.schemas.setting_types import Placement
 
 # A skill that is shown whole comes before any error, so its placeholders stay general.
@@ -65,39 +67,77 @@ def _entry_of(write: ToolCall, read: ToolCall, result: Message) -> str | None:
     return min(reversed(showing), key=len, default=None)
 
 
-def next_step(skills: list[Skill], definition: Source, messages: list[Message]) -> str | None:
-    """The step that is due after the latest fault, judged only by what the agent has seen."""
-    history = exchanges(messages)
-    faults = [(index, result.fault) for index, (_, result) in enumerate(history) if result.fault]
-    if not faults or messages[-1].role != "tool":
-        return None
-    index, fault = faults[-1]
-    failed = history[index][0]
-    if fault.cue in ONE_OFF and index < len(history) - 1:
-        return None
-    trigger = Trigger(tool=failed.name, cue=fault.cue)
-    steps = next((skill.steps for skill in skills if skill.trigger == trigger), [])
-    done = {call.name: (call, result) for call, result in history[index:] if result.sound}
-    entry = None
+def _demand(call: ToolCall, result: Message, definition: Source) -> Demand | None:
+    if result.error:
+        return demand_of(call, result.content, definition.spec.traits(call.name))
+    # A quiet fault has no error to read, so only the injector's label tells of it.
+    return Demand(result.fault.cue) if result.fault else None
+
+
+def _steps_for(skills: list[Skill], definition: Source, trigger: Trigger) -> list[Step]:
+    """Those of the tool's own skill, or else of a tool with like traits."""
+    own = [skill for skill in skills if skill.trigger == trigger]
+    lent = ((definition, skill) for skill in skills if skill.trigger.cue == trigger.cue)
+    fitting = own or [each for each in borrowed_skills(definition, lent) if each.trigger == trigger]
+    return fitting[0].steps if fitting else []
+
+
+def _can_be_filled(steps: list[Step], demand: Demand) -> bool:
+    given = {"{argument}": demand.argument, "{replacement}": demand.replacement}
+    return all(value or name not in step.say for step in steps for name, value in given.items())
+
+
+def _first_undone(
+    steps: list[Step], demand: Demand, definition: Source, since: list[tuple[ToolCall, Message]]
+) -> Step | None:
+    """`since` begins with the call that failed."""
+    failed, entry = since[0][0], None
+    done = {call.name: (call, result) for call, result in since if result.sound}
     for step in steps:
         if step.when == ("write_missing" if entry else "write_found"):
             continue
         if step.tool is None or step.tool not in done:
             tool, traits = step.tool or failed.name, definition.spec.traits(failed.name)
             arguments = carried_over(failed, tool, definition.tools, traits).arguments
-            if fault.cue == "renamed" and fault.argument and fault.replacement:
-                arguments = with_key(arguments, fault.argument, fault.replacement)
-            return fill(
+            if demand.cue == "renamed" and demand.argument and demand.replacement:
+                arguments = with_key(arguments, demand.argument, demand.replacement)
+            say = fill(
                 step.say,
                 arguments=_listed(arguments),
                 entry=entry,
-                argument=fault.argument,
-                # Only the user may tell that one.
-                replacement=None if fault.cue == "ask_fact" else fault.replacement,
+                argument=demand.argument,
+                replacement=demand.replacement,
             )
+            return step.model_copy(update={"say": say})
         if step.when == "always":
             entry = _entry_of(failed, *done[step.tool])
     return None
+
+
+def due_step(skills: list[Skill], definition: Source, messages: list[Message]) -> Step | None:
+    """The step that is due after the latest error, judged only by what the agent has seen."""
+    if not messages or messages[-1].role != "tool":
+        return None
+    history, tools = exchanges(messages), {tool.name for tool in definition.tools}
+    # A slip in the middle of a recovery, such as a mistyped id, leaves its step due.
+    slips: list[ToolCall] = []
+    for index, (call, result) in reversed(list(enumerate(history))):
+        if call.name not in tools or not (demand := _demand(call, result, definition)):
+            continue
+        if call in slips or (demand.cue in ONE_OFF and index < len(history) - 1):
+            return None
+        steps = _steps_for(skills, definition, Trigger(tool=call.name, cue=demand.cue))
+        if steps and _can_be_filled(steps, demand):
+            return _first_undone(steps, demand, definition, history[index:])
+        if demand.cue not in OF_THE_CALL:
+            return None
+        slips.append(call)
+    return None
+
+
+def next_step(skills: list[Skill], definition: Source, messages: list[Message]) -> str | None:
+    step = due_step(skills, definition, messages)
+    return step.say if step else None
 
 
 def skills_note(sentences: list[str]) -> str:
