@@ -147,7 +147,7 @@ class MineSettings(Section):
     placement: Placement = "latest"
     """Where the policy sees a skill: in the system prompt, or as the newest message."""
     replays: Count = 3
-    """Most failure snapshots from which a skill is replayed, with and without it."""
+    """Replays of a skill, with and without it: from failures, then from other `sft` variants."""
     pairs_per_prompt: Count = 12
     """Pairs that the llm analyzer reads at once."""
 

@@ -48,6 +48,7 @@ class Mine(ShardStage):
             ),
             earlier_entry=next(iter(shard.earlier(tables.LIBRARY)), None),
             cause="; ".join(map(str, run.workspace.changed_since(self.name).get(shard.env_id, []))),
+            cases=shard.cases().split("sft"),
         )
         return await miner.mine(evidence_of(shard))
 

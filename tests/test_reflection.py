@@ -197,7 +197,7 @@ def test_the_llm_analyzer_never_sees_a_reference_run_and_gets_to_correct_its_jso
     assert not failed.skills and "not the JSON" in failed.dropped[0].reason
 
 
-def test_validation_keeps_a_skill_only_if_it_helps():
+def test_validation_keeps_a_skill_only_if_it_works():
     case = case_of("assign", "transient", "rate_limit")
     skill, call = skill_of(case), case.task.plan[0]
 
@@ -210,7 +210,9 @@ def test_validation_keeps_a_skill_only_if_it_helps():
 
     counts = validated(skill, call, "Done.", "Sorry.").validation
     assert (counts.replays, counts.passed_with, counts.passed_without) == (1, 1, 0)
-    assert validated(skill, call, "Done.", call, "Done.").reason == "does not help on replay"
+    assert validated(skill, call, "Done.", call, "Done.").validation.passed_without == 1
+    quitting = skill.model_copy(update={"recovery": "abort", "steps": [Step(say="Give up.")]})
+    assert validated(quitting, "Sorry.", call, "Done.").reason == "does not help on replay"
     invented = skill.model_copy(
         update={"steps": [Step(say="Call assign_ticket, then page_admin.", tool="assign_ticket")]}
     )

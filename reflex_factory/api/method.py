@@ -121,7 +121,7 @@ def mine(
     settings: Settings = DEFAULTS,
 ) -> Records[Skill]:
     """Finds skills in the pairs, and keeps those that help `policy` on replay."""
-    miner = Miner(env.definition, policy, analyzer, settings.mine)
+    miner = Miner(env.definition, policy, analyzer, settings.mine, cases=env.split("sft"))
     return _kept(Skill, _wait("mine", miner.mine(_evidence(env, pairs))))
 
 

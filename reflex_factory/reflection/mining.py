@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from reflex_factory.envs.mentions import states
 from reflex_factory.envs.migrations import read_migrations
 from reflex_factory.envs.source import Source
+from reflex_factory.episodes.case import Case
 from reflex_factory.models.protocol import Model
 from reflex_factory.progress import together
 from reflex_factory.reflection.contrast import analyze_by_contrast
 from reflex_factory.reflection.evidence import Evidence
 from reflex_factory.reflection.guidance import in_words
 from reflex_factory.reflection.llm_analyzer import analyze_by_model
+from reflex_factory.reflection.replays import spare_cases
 from reflex_factory.reflection.skills import Analysis, unknown_names
 from reflex_factory.reflection.validation import from_logs, one_per_trigger, validate_skill
 from reflex_factory.schemas.records import CAUSES, Dropped, LibraryEntry, Skill, Stored, Trigger
@@ -33,6 +35,8 @@ class Miner:
     earlier: Reuse[Skill] = field(default_factory=Reuse)
     earlier_entry: LibraryEntry | None = None
     cause: str = ""
+    # Where a skill has too few failures to be replayed from, these make up the number.
+    cases: list[Case] = field(default_factory=list)
 
     async def _objection(self, skill: Skill) -> Objection:
         gone = unknown_names(skill, self.definition.tools)
@@ -87,6 +91,9 @@ class Miner:
         for each in evidence:
             runs = each.success.messages, each.failure.messages
             shown[each.trigger].append((each.pair.id, each.case.basis, *runs))
+        for trigger, sources in shown.items():
+            spare = spare_cases(trigger, evidence, self.cases, self.settings.replays)
+            sources += [(case.variant.id, case.basis, [], []) for case in spare]
         basis = digest(self.basis, [(each.id, each.steps) for each in logged])
         bases = {trigger: digest(basis, trigger, pairs) for trigger, pairs in shown.items()}
         kept = {key: await self.earlier.take_all(bases[key], self._objection) for key in bases}
@@ -95,7 +102,7 @@ class Miner:
         )
         candidates = [each for each in analysis.skills + logged if not kept.get(each.trigger)]
         validated = await together(
-            validate_skill(definition, skill, evidence, self.policy, self.settings)
+            validate_skill(definition, skill, evidence, self.policy, self.settings, self.cases)
             for skill in candidates
         )
         outcomes = [each for group in kept.values() for each in group]
