@@ -1,0 +1,54 @@
+"""Fetches pinned wheels into the user's cache, without installing them or what they require."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+from filelock import FileLock
+
+from reflex_factory.schemas.errors import FactoryError
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "reflex-factory"
+
+
+def _download(release: str, sha256: str, folder: Path) -> Path:
+    command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
+    done = subprocess.run(
+        [*command, "--dest", folder, release], capture_output=True, text=True, check=False
+    )
+    wheel = next(folder.glob("*.whl"), None)
+    if wheel is None:
+        cause = (done.stderr.strip().splitlines() or ["no wheel came"])[-1]
+        raise FactoryError(
+            f"pip could not fetch {release}: {cause}. It is needed once, from your package index."
+        )
+    if hashlib.sha256(wheel.read_bytes()).hexdigest() != sha256:
+        raise FactoryError(
+            f"Your package index has another file than PyPI's for {release}. Use PyPI."
+        )
+    return wheel
+
+
+def unpacked(wheels: dict[str, str], note: str) -> Path:
+    """One folder, named for the first, with the files of each NAME==VERSION that has its hash."""
+    first = next(iter(wheels))
+    folder = cache_folder() / first.replace("==", "-")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        if not folder.is_dir():
+            print(f"Fetching {first} ({note})", file=sys.stderr)
+            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+                files = Path(scratch) / "files"
+                for release, sha256 in wheels.items():
+                    with zipfile.ZipFile(
+                        _download(release, sha256, Path(scratch, sha256))
+                    ) as wheel:
+                        wheel.extractall(files)
+                files.replace(folder)
+    return folder
