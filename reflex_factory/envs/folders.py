@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from reflex_factory.envs.imported.bfcl_package import cache_folder
+from reflex_factory.envs.imported.wheels import cache_folder
 from reflex_factory.envs.migrations import read_spec
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.envs.source import Source
@@ -79,7 +79,7 @@ def new_folder(target: Path) -> Iterator[Path]:
 def find_folder(root: Path, name_or_path: str) -> Path:
     name, colon, detail = name_or_path.partition(":")
     if colon and name in SOURCES:
-        if not (folder := cache_folder() / f"{name}-{detail}").exists():
+        if not (folder := cache_folder() / name_or_path.replace(":", "-")).exists():
             list(SOURCES[name].add(folder, detail))
         return folder
     folders = all_folders(root)
@@ -101,8 +101,8 @@ def load_definition(folder: Path) -> Source:
     spec = read_spec(folder)
     if spec.source_name not in SOURCES:
         raise FactoryError(
-            f"{shown(folder / 'env.yaml')}: source must be bfcl:CATEGORY, envscaler, or one that "
-            "you have registered."
+            f"{shown(folder / 'env.yaml')}: source must be agentdojo:SUITE, bfcl:CATEGORY, "
+            "envscaler, or one that you have registered."
         )
     definition: Source = SOURCES[spec.source_name](folder, spec)
     return definition
