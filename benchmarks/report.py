@@ -41,12 +41,13 @@ def numbered(run: Trajectory, number: int) -> Trajectory:
 def build(site: Path) -> None:
     cases = list(asyncio.run(load_cases(BUILTINS / "helpdesk", Settings())))
     runs = cycle([asyncio.run(case.run(ScriptedAgent(case))) for case in cases])
+    tasks, variants = [case.task for case in cases], [case.variant for case in cases]
     write_site(site, None, [], {}, {})
     shutil.rmtree(site / "data")
     library = Library(site / "data")
     for first in range(0, COUNT, PER_SHARD):
         shard = [numbered(run, n) for n, run in enumerate(islice(runs, PER_SHARD), start=first)]
-        library.add_runs("sample", shard, [case.variant for case in cases])
+        library.add_runs("sample", shard, tasks, variants)
     library.close()
 
 

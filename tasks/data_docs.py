@@ -1,6 +1,7 @@
 """Great Expectations' Data Docs, from the results that each gate left beside its output."""
 
 import re
+import sys
 import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
@@ -21,6 +22,19 @@ UNWANTED = re.compile(
 NO_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 
 
+def _readable(outcome: dict[str, Any]) -> dict[str, Any]:
+    """A bound at the largest float only says that values must be finite."""
+    kwargs = outcome["kwargs"]
+    endless = [
+        name
+        for name in ("min_value", "max_value")
+        if kwargs.get(name) in (sys.float_info.max, -sys.float_info.max)
+    ]
+    if len(endless) == 2:
+        return {"type": outcome["type"], "kwargs": kwargs, "description": "values must be finite."}
+    return {"type": outcome["type"], "kwargs": kwargs | dict.fromkeys(endless)}
+
+
 def _store(context: Any, stage: str, table: str, outcomes: list[dict[str, Any]]) -> None:
     from great_expectations.core import (
         ExpectationSuiteValidationResult,
@@ -36,7 +50,7 @@ def _store(context: Any, stage: str, table: str, outcomes: list[dict[str, Any]])
     results = [
         ExpectationValidationResult(
             success=each["success"],
-            expectation_config=ExpectationConfiguration(type=each["type"], kwargs=each["kwargs"]),
+            expectation_config=ExpectationConfiguration(**_readable(each)),
             result=each["result"],
         )
         for each in outcomes
@@ -66,12 +80,24 @@ def _results_in(site: Path, name: str) -> str:
     return " ".join(UNWANTED.sub("", RESULTS_PART.findall(page)[0]).split())
 
 
-def data_docs(workspace: Workspace, stages: list[str]) -> dict[str, list[str]]:
-    """By stage, the HTML of each table's validation result."""
+def failed_gates(workspace: Workspace, stages: list[str]) -> dict[str, Any]:
+    """The results of each stage whose last attempt was refused."""
+    paths = {stage: workspace.staging(stage) / RESULTS for stage in stages}
+    found = {stage: read_json(path) for stage, path in paths.items() if path.is_file()}
+    return {stage: results for stage, results in found.items() if "complaints" in results}
+
+
+def data_docs(
+    workspace: Workspace, stages: list[str], failed: dict[str, Any]
+) -> dict[str, list[str]]:
+    """By stage, the HTML of each table's validation result. A failure goes before an older pass."""
     import great_expectations as gx
 
-    paths = {stage: workspace.data / stage / RESULTS for stage in stages}
-    gates = {stage: read_json(path)["tables"] for stage, path in paths.items() if path.is_file()}
+    gates = {
+        stage: (failed.get(stage) or read_json(path))["tables"]
+        for stage in stages
+        if (path := workspace.data / stage / RESULTS).is_file() or stage in failed
+    }
     context: Any = gx.get_context(mode="ephemeral")
     for stage, tables in gates.items():
         for table, outcomes in tables.items():

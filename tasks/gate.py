@@ -1,5 +1,6 @@
 """Runs a stage's Great Expectations suite over facts found in its staged files."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -33,11 +34,14 @@ def _outcome(result: Any) -> dict[str, Any]:
     whole = result.to_json_dict()
     config = whole["expectation_config"]
     counts = ("observed_value", "element_count", "unexpected_count", "unexpected_percent")
+    found = {name: whole["result"][name] for name in counts if name in whole["result"]}
+    if isinstance(observed := found.get("observed_value"), float) and not math.isfinite(observed):
+        found["observed_value"] = str(observed)
     return {
         "type": config["type"],
         "kwargs": {name: value for name, value in config["kwargs"].items() if name != "batch_id"},
         "success": whole["success"],
-        "result": {name: whole["result"][name] for name in counts if name in whole["result"]},
+        "result": found,
     }
 
 
@@ -67,11 +71,14 @@ def enforce(stage: str, facts: Facts, suite: Suite, staged: Path) -> int:
         kept[table] = [_outcome(result) for result in results]
         met += sum(result.success for result in results)
         complaints += [_complaint(result, rows) for result in results if not result.success]
+    outcome = {"format_version": FORMAT_VERSION, "tables": kept}
     if complaints:
+        # It stays with the refused output, where `report` finds it.
+        write_json(staged / RESULTS, outcome | {"complaints": list(dict.fromkeys(complaints))})
         raise GateError(
             f"The {stage} gate failed, so nothing was published.\n"
             + "\n".join(dict.fromkeys(complaints))
             + f"\nThe refused output is in {shown(staged)}. Delete it to have it built anew."
         )
-    write_json(staged / RESULTS, {"format_version": FORMAT_VERSION, "tables": kept})
+    write_json(staged / RESULTS, outcome)
     return met

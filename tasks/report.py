@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from reflex_factory.report.site import write_site
-from reflex_factory.tasks.data_docs import data_docs
+from reflex_factory.tasks.data_docs import data_docs, failed_gates
 from reflex_factory.tasks.stage import Metrics, Stage
 from reflex_factory.tasks.stage_run import StageRun
 from reflex_factory.workspace.paths import Workspace
@@ -20,10 +21,22 @@ class Report(Stage):
     def deps(self) -> list[str]:
         return [*super().deps(), *filter(None, (each.metrics_file for each in self._earlier))]
 
-    def write(self, folder: Path, workspace: Workspace | None, included: list[Path]) -> None:
+    def failed_gates(self, workspace: Workspace) -> dict[str, Any]:
+        return failed_gates(workspace, [each.name for each in self._earlier])
+
+    def write(
+        self,
+        folder: Path,
+        workspace: Workspace | None,
+        included: list[Path],
+        failed: dict[str, Any] | None = None,
+    ) -> None:
+        """A run gets here only through gates that passed, so only the command gives `failed`."""
         units = {each.name: each.unit for each in self._earlier if each.unit}
-        gates = data_docs(workspace, [each.name for each in self._earlier]) if workspace else {}
-        write_site(folder, workspace, included, gates, units)
+        names, failed = [each.name for each in self._earlier], failed or {}
+        gates = data_docs(workspace, names, failed) if workspace else {}
+        complaints = {stage: results["complaints"] for stage, results in failed.items()}
+        write_site(folder, workspace, included, gates, units, complaints)
 
     async def work(self, run: StageRun) -> Metrics:
         self.write(run.staged, run.workspace, [])

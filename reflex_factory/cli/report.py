@@ -27,7 +27,9 @@ def report(
 
     root = find_root()
     workspace = Workspace(root) if root else None
-    if not include and not (workspace and any(workspace.metrics.glob("*.json"))):
+    site = Report([*stages().values()][:-1])
+    failed = site.failed_gates(workspace) if workspace else {}
+    if not include and not failed and not (workspace and any(workspace.metrics.glob("*.json"))):
         raise FactoryError(
             "There is nothing to report. Run `reflex-factory run` in a workspace, or give "
             "--include FOLDER."
@@ -39,7 +41,7 @@ def report(
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
         staged = Path(scratch) / "site"
-        Report([*stages().values()][:-1]).write(staged, workspace, include or [])
+        site.write(staged, workspace, include or [], failed)
         replace_folder(target, staged)
     if as_json:
         print_json({"path": str(target / "index.html")})

@@ -1,9 +1,11 @@
-"""Training logs as lines for the report's SVG charts."""
+"""Training logs as lines and ticks for the report's SVG charts."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
-WIDTH, HEIGHT = 400, 100
+WIDTH, HEIGHT = 340, 120
+MOST_GAPS = 5
 CHARTS = [
     ("resft", "ReSFT loss", ["loss"]),
     ("orpo", "ORPO reward", ["reward_clean", "reward_faulted"]),
@@ -15,33 +17,53 @@ CHARTS = [
 @dataclass(frozen=True)
 class Chart:
     title: str
-    steps: int
-    highest: float
     lines: dict[str, list[tuple[int, int]]]
+    # Each tick's place and label.
+    x_ticks: list[tuple[int, str]]
+    y_ticks: list[tuple[int, str]]
+
+
+def ticks(low: float, high: float, finest: float = 0) -> list[float]:
+    """Round numbers that reach from `low` to `high`, or just beyond."""
+    high = high if high > low else low + 1
+    least = max((high - low) / MOST_GAPS, finest)
+    power = 10.0 ** math.floor(math.log10(least))
+    gap = next(each * power for each in (1, 2, 5, 10) if each * power >= least)
+    return [gap * each for each in range(math.floor(low / gap), math.ceil(high / gap) + 1)]
+
+
+def _place(value: float, axis: list[float], length: int) -> int:
+    return round(length * (value - axis[0]) / (axis[-1] - axis[0]))
+
+
+def _chart(title: str, series: dict[str, list[tuple[int, float]]]) -> Chart:
+    steps, values = zip(*(point for points in series.values() for point in points), strict=True)
+    across, up = ticks(0, max(steps), finest=1), ticks(min(0, *values), max(0, *values))
+    return Chart(
+        title,
+        {
+            name: [(_place(x, across, WIDTH), HEIGHT - _place(y, up, HEIGHT)) for x, y in points]
+            for name, points in series.items()
+        },
+        [(_place(each, across, WIDTH), f"{each:,.0f}") for each in across],
+        [(HEIGHT - _place(each, up, HEIGHT), f"{each:g}") for each in up],
+    )
 
 
 def charts(logs: dict[str, list[dict[str, Any]]]) -> list[Chart]:
     drawn = []
     for stage, title, names in CHARTS:
-        steps = logs.get(stage, [])
         series = {
-            name: [
-                (index, step[name]) for index, step in enumerate(steps) if step[name] is not None
-            ]
+            name.replace("_", " "): points
             for name in names
+            if (
+                points := [
+                    (step["step"], step[name])
+                    for step in logs.get(stage, [])
+                    if step.get(name) is not None and math.isfinite(step[name])
+                ]
+            )
         }
-        values = [value for points in series.values() for _, value in points]
-        if not values:
-            continue
-        highest = 1.0 if len(names) > 1 else max(values) or 1.0
-        across = WIDTH / max(1, len(steps) - 1)
-        lines = {
-            name.replace("_", " "): [
-                (round(index * across), round(HEIGHT * (1 - value / highest)))
-                for index, value in points
-            ]
-            for name, points in series.items()
-            if points
-        }
-        drawn.append(Chart(title, len(steps), highest, lines))
+        if series:
+            drawn.append(_chart(title, series))
     return drawn

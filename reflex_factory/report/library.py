@@ -2,29 +2,19 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from reflex_factory.reflection.guidance import steps_in_words
-from reflex_factory.report.shelves import Shelf
+from reflex_factory.report.links import Group, Links, Mined, result_of
+from reflex_factory.report.problems import problems_of
+from reflex_factory.report.shelves import Shelf, key_of
+from reflex_factory.report.terms import explained
 from reflex_factory.schemas.messages import Message
-from reflex_factory.schemas.records import Dropped, Pair, Retired, Row, Skill, Trajectory, Variant
+from reflex_factory.schemas.records import Dropped, Retired, Skill, Task, Trajectory, Variant
 
 SHELVES = ("runs", "pairs", "skills", "rows", "dropped", "retired")
-
-
-@dataclass
-class Mined:
-    """One environment's records, from sampling to the corpus."""
-
-    variants: list[Variant] = field(default_factory=list)
-    sampled: list[Trajectory] = field(default_factory=list)
-    fallbacks: list[Trajectory] = field(default_factory=list)
-    pairs: list[Pair] = field(default_factory=list)
-    skills: list[Skill] = field(default_factory=list)
-    rows: list[Row] = field(default_factory=list)
 
 
 def _turn(message: Message) -> dict[str, Any]:
@@ -42,11 +32,8 @@ def _request(messages: list[Message]) -> str:
     return next((each.content for each in messages if each.role == "user"), "")
 
 
-def _linked(links: Iterable[tuple[str | None, int]]) -> dict[str | None, list[int]]:
-    found = defaultdict(list)
-    for name, number in links:
-        found[name].append(number)
-    return found
+def _ids(*ids: str | None) -> str:
+    return " ".join(dict.fromkeys(filter(None, ids)))
 
 
 class Library:
@@ -62,99 +49,99 @@ class Library:
         self,
         source: str,
         runs: list[Trajectory],
+        tasks: list[Task],
         variants: list[Variant],
-        pairs: dict[str | None, list[int]] | None = None,
+        links: Links | None = None,
+        *,
+        judged: bool = False,
     ) -> None:
-        by_id = {variant.id: variant for variant in variants}
+        """Runs with no links are an evaluation's, whose ids another evaluation may repeat."""
+        task_of, variant_of = (
+            {each.id: each for each in tasks},
+            {each.id: each for each in variants},
+        )
         for run in runs:
-            variant = by_id[run.variant_id]
+            variant = variant_of[run.variant_id]
             noise = {
                 "kind": variant.kind,
                 "family": (variant.strike and variant.strike.family) or "",
             }
-            verdict = {True: "passed", False: "failed", None: "excluded"}[run.success]
+            problems = problems_of(run, task_of.get(run.task_id), variant, judged=judged)
             record = run.model_dump(
                 include={"id", "model", "outcome", "exclusion", "attempts", "verdict"},
                 exclude_defaults=True,
             )
-            links = {"pairs": (pairs or {}).get(run.id, [])}
+            record |= {
+                "source": source,
+                "result": result_of(run),
+                "problems": problems,
+                "turns": [*map(_turn, run.messages)],
+                "links": links.of_run(run) if links else [],
+            }
+            checks = run.verdict.checks if run.verdict else {}
             self.shelves["runs"].add(
-                record
-                | noise
-                | {"result": verdict, "turns": [*map(_turn, run.messages)], "links": links},
+                key_of(run.id) if links else key_of(source, run.id),
+                record | noise,
                 request=_request(run.messages),
                 answer=run.messages[-1].content,
-                result=verdict,
+                result=result_of(run),
+                problem=", ".join(problems),
+                failed_check=", ".join(name for name, passed in checks.items() if not passed),
                 model=run.model,
+                condition=variant.condition,
                 **noise,
                 environment=run.env_id,
                 source=source,
                 task=run.task_id,
+                ids=run.id,
             )
             for column, value in noise.items():
                 if value and run.success is not None:
                     self.episodes[source, run.model, column, value] += 1
                     self.successes[source, run.model, column, value] += run.success
 
-    def add_mined(self, mined: Mined) -> None:
-        runs = [*mined.sampled, *mined.fallbacks]
-        run_at = self.shelves["runs"].numbered([each.id for each in runs])
-        pair_at = self.shelves["pairs"].numbered([each.id for each in mined.pairs])
-        skill_at = self.shelves["skills"].numbered([each.id for each in mined.skills])
-        row_at = self.shelves["rows"].numbered([each.id for each in mined.rows])
-        pairs_of = _linked(
-            (run, pair_at[pair.id])
-            for pair in mined.pairs
-            for run in (pair.success_id, pair.failure_id)
-        )
-        skills_of = _linked(
-            (pair, skill_at[skill.id]) for skill in mined.skills for pair in skill.pair_ids
-        )
-        rows_of = _linked(
-            (source, row_at[row.id]) for row in mined.rows for source in (row.pair_id, row.skill_id)
-        )
-        runs_under = _linked((run.variant_id, run_at[run.id]) for run in runs)
-        pairs_under = _linked((pair.variant_id, pair_at[pair.id]) for pair in mined.pairs)
-        kinds = {variant.id: variant.kind for variant in mined.variants}
-        requests = {run.id: _request(run.messages) for run in runs}
-        self.add_runs("sample", mined.sampled, mined.variants, pairs_of)
-        self.add_runs("fallback", mined.fallbacks, mined.variants, pairs_of)
+    def add_mined(self, mined: Mined) -> Links:
+        links = Links(mined)
+        self.add_runs("sample", mined.sampled, mined.tasks, mined.variants, links)
+        self.add_runs("fallback", mined.fallbacks, mined.tasks, mined.variants, links)
         for pair in mined.pairs:
-            sides = {"success": run_at[pair.success_id], "failure": run_at[pair.failure_id]}
-            runs_of = [*sides.values()]
-            links = {"skills": skills_of[pair.id], "rows": rows_of[pair.id], "runs": runs_of}
+            sides = {"success": key_of(pair.success_id), "failure": key_of(pair.failure_id)}
             record = {"id": pair.id, "t_star": pair.t_star, "source": pair.success_source}
             self.shelves["pairs"].add(
-                {**record, **sides, "links": links},
-                request=requests[pair.failure_id],
+                key_of(pair.id),
+                {**record, **sides, "links": links.of_pair(pair)},
+                request=_request(links.runs[pair.failure_id].messages),
                 error=pair.error or "",
-                kind=kinds[pair.variant_id],
+                kind=links.kinds[pair.variant_id],
                 success=pair.success_source,
                 environment=pair.env_id,
                 task=pair.task_id,
+                ids=_ids(pair.id, pair.failure_id, pair.success_id),
             )
         for skill in mined.skills:
-            own = [pair_at[each] for each in skill.pair_ids if each in pair_at]
-            self._add_skill(skill, {"pairs": own, "rows": rows_of[skill.id]})
+            self._add_skill(skill, links.of_skill(skill))
         for row in mined.rows:
-            own = [pair_at[row.pair_id]] if row.pair_id in pair_at else pairs_under[row.variant_id]
-            links = {
-                "skills": [skill_at[row.skill_id]] if row.skill_id in skill_at else [],
-                "pairs": own,
-                "runs": runs_under[row.variant_id],
-            }
-            turns = [*map(_turn, row.messages)]
             self.shelves["rows"].add(
-                {"id": row.id, "row": row.kind, "model": row.model, "turns": turns, "links": links},
+                key_of(row.id),
+                {
+                    "id": row.id,
+                    "row": row.kind,
+                    "model": row.model,
+                    "turns": [*map(_turn, row.messages)],
+                    "no_pair": links.why_no_pair(row),
+                    "links": links.of_row(row),
+                },
                 request=_request(row.messages),
                 answer=row.messages[-1].content,
                 row=row.kind,
-                kind=kinds[row.variant_id],
+                kind=links.kinds[row.variant_id],
                 environment=row.env_id,
                 task=row.task_id,
+                ids=_ids(row.id, row.variant_id, row.pair_id, row.skill_id),
             )
+        return links
 
-    def _add_skill(self, skill: Skill, links: dict[str, list[int]]) -> None:
+    def _add_skill(self, skill: Skill, links: list[Group]) -> None:
         steps, replays = steps_in_words(skill), skill.validation
         proof = (
             f"{replays.passed_with} with, {replays.passed_without} without, of {replays.replays}"
@@ -162,6 +149,7 @@ class Library:
             else "unvalidated"
         )
         self.shelves["skills"].add(
+            key_of(skill.id),
             skill.model_dump(exclude={"pair_ids", "validation"})
             | {"steps": steps, "replays": proof, "links": links},
             diagnosis=skill.diagnosis,
@@ -170,16 +158,20 @@ class Library:
             cue=skill.trigger.cue,
             environment=skill.env_id,
             replays=proof,
+            ids=skill.id,
         )
 
-    def add_dropped(self, stage: str, dropped: Sequence[Dropped | Retired]) -> None:
+    def add_dropped(self, stage: str, dropped: Sequence[Dropped | Retired], links: Links) -> None:
         for each in dropped:
             if isinstance(each, Retired):
                 self.retired[each.env_id][stage, each.reason] += 1
+            why = explained(each.reason, each.detail)
             self.shelves["retired" if isinstance(each, Retired) else "dropped"].add(
-                each.model_dump() | {"stage": stage, "links": {}},
+                key_of(stage, each.id),
+                each.model_dump()
+                | {"stage": stage, "why": why, "links": links.of_drop(each.id, each.detail)},
                 what=each.id,
-                detail=each.detail,
+                why=why,
                 reason=each.reason,
                 stage=stage,
                 environment=each.env_id,

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from reflex_factory.report.library import Library
-from reflex_factory.report.score_table import columns_of
+from reflex_factory.report.score_table import SCOPES, columns_of
 from reflex_factory.schemas.contracts import History
 from reflex_factory.schemas.messages import FAMILIES
 from reflex_factory.schemas.records import NOISE_KINDS
@@ -21,8 +21,12 @@ RETIRED = {
 }
 
 
-def _link(shelf: str, **filters: str) -> str:
+def list_link(shelf: str, **filters: str) -> str:
     return f"browse.html#{shelf}?{urlencode(filters)}"
+
+
+def source_name(evaluation: str, scope: str) -> str:
+    return f"{evaluation}: {SCOPES[scope].lower()}" if scope in SCOPES else evaluation
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,7 @@ def funnel(metrics: dict[str, Any], units: dict[str, str]) -> list[Step]:
         (_, count), *parts = gate["kept"].items()
         listed = stage != "resft"
         dropped = [
-            (reason, number, _link("dropped", stage=stage, reason=reason) if listed else None)
+            (reason, number, list_link("dropped", stage=stage, reason=reason) if listed else None)
             for reason, number in gate["dropped"].items()
         ]
         if count:
@@ -78,13 +82,15 @@ def heat_maps(library: Library) -> list[HeatMap]:
     for source in sorted(sources, key=lambda name: name == "sample"):
         for by, order in (("kind", ("clean", *FAULT_KINDS, *NOISE_KINDS)), ("family", FAMILIES)):
             keys = [key for key in library.episodes if (key[0], key[2]) == (source, by)]
-            columns = [name for name in order if any(key[3] == name for key in keys)]
+            # A saved evaluation may have a kind whose plugin is not loaded here.
+            found = dict.fromkeys(key[3] for key in keys)
+            columns = [name for name in dict.fromkeys([*order, *found]) if name in found]
             rows = {
                 model: [
                     Cell(
                         library.successes[source, model, by, name],
                         library.episodes[source, model, by, name],
-                        _link("runs", source=source, model=model, **{by: name}),
+                        list_link("runs", source=source, model=model, **{by: name}),
                     )
                     for name in columns
                 ]
@@ -106,6 +112,24 @@ def intervals(evaluation: dict[str, Any]) -> dict[str, dict[str, Any]]:
     }
 
 
+def weighing(evaluation: dict[str, Any]) -> str:
+    """A worked example of a score that is not solved over played, if there is one."""
+    for condition, policies in intervals(evaluation).items():
+        for name, counts in policies.items():
+            kinds = {
+                kind: each for kind, each in counts.get("kinds", {}).items() if each["episodes"]
+            }
+            mean = f"{counts['success_rate']:.0%}"
+            pooled = f"{counts['successes'] / counts['episodes']:.0%}"
+            if kinds and mean != pooled:
+                parts = (f"{kind} {of['successes']}/{of['episodes']}" for kind, of in kinds.items())
+                return (
+                    f"In {condition}, {name} solved {counts['successes']} of {counts['episodes']}, "
+                    f"which is {pooled}, and scores {mean}: the mean of {', '.join(parts)}."
+                )
+    return ""
+
+
 def latest_changes(history: History, library: Library) -> list[dict[str, Any]]:
     return [
         {
@@ -114,7 +138,7 @@ def latest_changes(history: History, library: Library) -> list[dict[str, Any]]:
             "retired": [
                 (
                     f"{count} {RETIRED.get(stage, 'records')}: {reason}",
-                    _link("retired", environment=env_id, stage=stage, reason=reason),
+                    list_link("retired", environment=env_id, stage=stage, reason=reason),
                 )
                 for (stage, reason), count in library.retired[env_id].items()
             ],

@@ -56,7 +56,8 @@ def _change(paired: Json | None) -> str:
     return f"{paired['change'] * 100:+.0f}{_interval(paired['interval'], '+')}{mark}"
 
 
-def _boards(evaluation: Json) -> Iterator[tuple[str, Json]]:
+def boards(evaluation: Json) -> Iterator[tuple[str, str, Json]]:
+    """Each scope's name, title and scores."""
     scopes = {evaluation["scope"]: evaluation} | {
         name: evaluation[name] for name in SCOPES if name in evaluation
     }
@@ -65,7 +66,7 @@ def _boards(evaluation: Json) -> Iterator[tuple[str, Json]]:
             f"{SCOPES.get(scope, 'Chosen environments')} ({', '.join(board['environments'])}), "
             f"{evaluation['split']} split"
         )
-        yield title if board["environments"] else "Outside benchmarks", board
+        yield scope, title if board["environments"] else "Outside benchmarks", board
 
 
 def columns_of(board: Json) -> list[str]:
@@ -162,7 +163,7 @@ def _detail(condition: str, board: Json) -> ScoreTable:
 def headline_tables(evaluation: Json) -> list[ScoreTable]:
     return [
         table
-        for title, board in _boards(evaluation)
+        for _, title, board in boards(evaluation)
         for table in (_success(title, board, evaluation["advantages"]), *_changes(board))
     ]
 

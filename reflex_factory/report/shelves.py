@@ -1,9 +1,11 @@
 """Records as script files, which a page that is opened from disk may load and may not fetch.
 
-A record is known by its number. The list of a shelf needs only its index, and one record only
-its chunk, so a page stays quick however many there are.
+A record is known by a hash of its id, so its address leads to the same record in a later report,
+or to none. The list of a shelf needs only its index, and one record only the keys and its chunk,
+so a page stays quick however many there are.
 """
 
+import hashlib
 import json
 from collections import defaultdict
 from pathlib import Path
@@ -13,6 +15,12 @@ from pydantic_core import to_jsonable_python
 
 PER_CHUNK = 250
 LONGEST_CELL = 160
+# The columns that are cut short. Ids, and what is filtered by, must stay whole.
+TEXTS = ("request", "answer", "error", "diagnosis", "steps", "why")
+
+
+def key_of(*names: str) -> str:
+    return hashlib.sha256(json.dumps(names).encode()).hexdigest()[:12]
 
 
 class Shelf:
@@ -21,18 +29,20 @@ class Shelf:
         self._folder = folder
         self._name = name
         self._chunk: list[Any] = []
+        self._keys: dict[str, None] = {}
         # Each column's distinct texts, and which of them each record has.
         self._texts: dict[str, dict[str, int]] = defaultdict(dict)
         self._cells: dict[str, list[int]] = defaultdict(list)
 
-    def numbered(self, ids: list[str]) -> dict[str, int]:
-        """The numbers that these will get, if they are added next."""
-        return {name: number for number, name in enumerate(ids, start=self.count)}
-
-    def add(self, record: dict[str, Any], **cells: str) -> None:
+    def add(self, key: str, record: dict[str, Any], **cells: str) -> None:
+        # An id can be dropped twice.
+        while key in self._keys:
+            key = key_of(key)
+        self._keys[key] = None
         for column, text in cells.items():
             texts = self._texts[column]
-            cell = text[:LONGEST_CELL] + "…" * (len(text) > LONGEST_CELL)
+            is_long = column in TEXTS and len(text) > LONGEST_CELL
+            cell = f"{text[:LONGEST_CELL]}…" if is_long else text
             self._cells[column].append(texts.setdefault(cell, len(texts)))
         self._chunk.append(record)
         self.count += 1
@@ -58,4 +68,5 @@ class Shelf:
             name: {"texts": list(self._texts[name]), "cells": cells}
             for name, cells in self._cells.items()
         }
+        self._write("keys", list(self._keys))
         self._write("index", {"count": self.count, "columns": columns})

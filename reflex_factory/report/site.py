@@ -1,17 +1,27 @@
 """Writes the report: static files that need no server and no network."""
 
 import shutil
-from collections.abc import Iterator
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from reflex_factory.evaluation.saved import MANIFEST, SCORES, read_manifest, saved_shards
 from reflex_factory.prompts import render_template
-from reflex_factory.report.curves import charts
-from reflex_factory.report.library import Library, Mined
-from reflex_factory.report.overview import funnel, heat_maps, intervals, latest_changes
-from reflex_factory.report.score_table import SCOPES, detail_tables, headline_tables
+from reflex_factory.report.curves import HEIGHT, WIDTH, charts
+from reflex_factory.report.library import Library
+from reflex_factory.report.links import Links, Mined
+from reflex_factory.report.overview import (
+    funnel,
+    heat_maps,
+    intervals,
+    latest_changes,
+    source_name,
+    weighing,
+)
+from reflex_factory.report.score_table import detail_tables, headline_tables
 from reflex_factory.report.shelves import PER_CHUNK
+from reflex_factory.report.terms import glossary, terms
+from reflex_factory.report.verdict import verdict_of
 from reflex_factory.schemas.logged import LOGS
 from reflex_factory.store import tables
 from reflex_factory.store.atomic import read_json
@@ -40,25 +50,27 @@ def _add_workspace(library: Library, workspace: Workspace, stages: list[str]) ->
         pairs = [each for each in pairs if {each.success_id, each.failure_id} <= runs]
         skills = read(tables.SKILLS, env_id)
         rows = [each for each in read(tables.CORPUS, env_id) if each.variant_id in known]
-        library.add_mined(Mined(variants, sampled, fallbacks, pairs, skills, rows))
+        tasks = read(tables.TASKS, env_id)
+        links = library.add_mined(Mined(tasks, variants, sampled, fallbacks, pairs, skills, rows))
         for stage in (each for each in stages if each != LOGS):
-            library.add_dropped(stage, read(dropped_by(stage), env_id))
-            library.add_dropped(stage, read(retired_by(stage), env_id))
-    library.add_dropped(LOGS, read(dropped_by(LOGS), LOGS))
+            library.add_dropped(stage, read(dropped_by(stage), env_id), links)
+            library.add_dropped(stage, read(retired_by(stage), env_id), links)
+    library.add_dropped(LOGS, read(dropped_by(LOGS), LOGS), Links(Mined()))
     if workspace.has(tables.LOGGED_SKILLS, LOGS):
         library.add_mined(Mined(skills=workspace.unvalidated_skills()))
 
 
 def _add_evaluation(library: Library, name: str, folder: Path) -> dict[str, Any]:
-    scopes = {
-        env_id: scope for scope, ids in read_manifest(folder).scopes.items() for env_id in ids
-    }
-    for _, _, variants, runs in saved_shards(folder):
-        scope = SCOPES.get(scopes[runs[0].env_id], "").lower()
-        library.add_runs(f"{name}: {scope}" if scope else name, runs, variants)
+    manifest = read_manifest(folder)
+    scopes = {env_id: scope for scope, ids in manifest.scopes.items() for env_id in ids}
+    for _, tasks, variants, runs in saved_shards(folder):
+        source = source_name(name, scopes[runs[0].env_id])
+        library.add_runs(source, runs, tasks, variants, judged=manifest.judge is not None)
     evaluation = read_json(folder / SCORES)
     return {
         "name": name,
+        "verdict": verdict_of(name, evaluation),
+        "weighing": weighing(evaluation),
         "sampling": evaluation["sampling"],
         "advantages": evaluation["advantages"],
         "intervals": intervals(evaluation),
@@ -67,11 +79,18 @@ def _add_evaluation(library: Library, name: str, folder: Path) -> dict[str, Any]
     }
 
 
-def _saved(workspace: Workspace | None, included: list[Path]) -> Iterator[tuple[str, Path]]:
-    for stage in ("evaluate", "recheck"):
-        if workspace and (workspace.data / stage / MANIFEST).is_file():
-            yield stage, workspace.data / stage
-    yield from ((folder.resolve().name, folder) for folder in included)
+def _saved(workspace: Workspace | None, included: list[Path]) -> dict[str, Path]:
+    saved = {
+        stage: workspace.data / stage
+        for stage in ("evaluate", "recheck")
+        if workspace and (workspace.data / stage / MANIFEST).is_file()
+    }
+    for folder in included:
+        # Two folders with one name must not share their lists.
+        name = folder.resolve().name
+        names = chain([name], (f"{name} ({number})" for number in count(2)))
+        saved[next(each for each in names if each not in saved)] = folder
+    return saved
 
 
 def _existing(paths: dict[str, Path]) -> dict[str, Any]:
@@ -84,10 +103,12 @@ def write_site(
     included: list[Path],
     data_docs: dict[str, list[str]],
     units: dict[str, str],
+    failed_gates: dict[str, list[str]] | None = None,
 ) -> None:
     """`included` are saved evaluations; `data_docs` is Great Expectations' HTML, by stage.
 
-    `units` has the stages of the funnel, each with what it counts.
+    `units` has the stages of the funnel, each with what it counts. `failed_gates` has the
+    complaints of each stage whose last attempt was refused.
     """
     library = Library(folder / "data")
     metrics, logs = {}, {}
@@ -97,9 +118,16 @@ def write_site(
         logs = _existing(
             {stage: workspace.data / stage / "training.json" for stage in workspace.trained_stages}
         )
-    evaluations = [_add_evaluation(library, *each) for each in _saved(workspace, included)]
+    evaluations = [_add_evaluation(library, *each) for each in _saved(workspace, included).items()]
     library.close()
+    kinds = dict.fromkeys(key[3] for key in library.episodes if key[2] == "kind")
+    kinds.pop("clean", None)
     values = {
+        "failed_gates": failed_gates or {},
+        "changed_since": list(workspace.changed_since("evaluate")) if workspace else [],
+        "terms": terms(),
+        "glossary": glossary(kinds),
+        "chart_size": (WIDTH, HEIGHT),
         "counts": {name: shelf.count for name, shelf in library.shelves.items()},
         "per_chunk": PER_CHUNK,
         "gates": list(data_docs),

@@ -1,17 +1,35 @@
-// The searchable list of a shelf, and the routes: #SHELF?FILTERS and #SHELF/NUMBER.
+// The searchable list of a shelf.
 "use strict";
 
 const PER_PAGE = 50;
-const FILTERS = ["result", "model", "row", "kind", "family", "success", "recovery", "cue", "reason", "stage", "environment", "source"];
-const UNSHOWN = ["task", "family"];
+const FILTERS = [
+  "result", "problem", "failed_check", "model", "row", "condition", "kind", "family", "success", "recovery", "cue", "reason",
+  "stage", "environment", "source",
+];
+// A cell of these holds several values, or none.
+const MANY = ["problem", "failed_check"];
+const UNSHOWN = ["task", "family", "condition", "failed_check", "ids"];
+const NOT_FILTERS = ["q", "anywhere", "page"];
 let latestSearch = 0;
 
+const valuesIn = (name, text) => (MANY.includes(name) ? text.split(", ") : [text]).filter(Boolean);
+const filtersIn = (query) => [...query].filter(([name, value]) => value && !NOT_FILTERS.includes(name));
+const spaced = (name) => name.replaceAll("_", " ");
+
+function columnOf(index, name) {
+  return Object.hasOwn(index.columns, name) ? index.columns[name] : { texts: [], cells: [] };
+}
+
+function valuesOf(index, name) {
+  return new Set(columnOf(index, name).texts.flatMap((text) => valuesIn(name, text)));
+}
+
 function listed(index, query) {
-  const columns = Object.entries(index.columns);
   let numbers = Array.from({ length: index.count }, (_, number) => number);
-  for (const [name, { texts, cells }] of columns.filter(([name]) => query.get(name))) {
-    const wanted = texts.indexOf(query.get(name));
-    numbers = numbers.filter((number) => cells[number] === wanted);
+  for (const [name, value] of filtersIn(query)) {
+    const { texts, cells } = columnOf(index, name);
+    const hits = texts.map((text) => valuesIn(name, text).includes(value));
+    numbers = numbers.filter((number) => hits[cells[number]]);
   }
   return numbers;
 }
@@ -31,93 +49,120 @@ function allText(value) {
   return typeof value === "object" && value ? Object.values(value).map(allText).join("\n") : String(value);
 }
 
-async function withWordsAnywhere(shelf, numbers, words, report) {
+async function withWordsAnywhere(shelf, index, numbers, words, report) {
   const found = [];
+  const columns = Object.values(index.columns);
   for (const [done, number] of numbers.entries()) {
-    const text = allText(await record(shelf, number)).toLowerCase();
+    const { links, ...own } = await recordAt(shelf, number);
+    const text = allText([own, columns.map(({ texts, cells }) => texts[cells[number]])]).toLowerCase();
     if (words.every((word) => text.includes(word))) found.push(number);
     if (done % PER_CHUNK === 0 && !report(found, done / numbers.length)) break;
   }
   return found;
 }
 
-function pageView(shelf, index, numbers, query, change, note) {
-  const last = Math.max(0, Math.ceil(numbers.length / PER_PAGE) - 1);
-  const page = Math.min(Math.max(0, Math.floor(query.get("page")) || 0), last);
+function tableView(shelf, index, keys, numbers) {
   const columns = Object.entries(index.columns).filter(([name]) => !UNSHOWN.includes(name));
-  const rows = numbers.slice(page * PER_PAGE, (page + 1) * PER_PAGE).map((number) =>
+  const rows = numbers.map((number) =>
     element("tr", {}, columns.map(([name, { texts, cells }], at) => {
       const text = texts[cells[number]];
-      return element("td", { className: name === "result" ? text : "" },
-        at ? text : element("a", { href: `#${shelf}/${number}` }, text || "(empty)"));
+      return element("td", { className: { result: text, problem: name }[name] ?? "" },
+        at ? text : element("a", { href: `#${shelf}/${keys[number]}` }, text || "(empty)"));
     })));
-  const turn = (label, to) =>
-    element("button", { disabled: to < 0 || to > last, onclick: () => change("page", to) }, label);
-  return [
-    element("div", { className: "paging" }, turn("Previous", page - 1), turn("Next", page + 1),
-      element("span", { className: "note", id: "found" },
-        `${numbers.length.toLocaleString("en")} of ${index.count.toLocaleString("en")}, page ${page + 1} of ${last + 1}${note}`)),
-    element("div", { className: "scroll" }, element("table", { className: "list" },
-      element("tr", {}, columns.map(([name]) => element("th", {}, name))), rows)),
-  ];
+  return element("div", { className: "scroll" }, element("table", { className: "list" },
+    element("tr", {}, columns.map(([name]) => element("th", {}, spaced(name)))), rows));
+}
+
+function whyNothing(index, query) {
+  if (!index.count) return "This report has no records of this sort.";
+  const absent = filtersIn(query).filter(([name, value]) => !valuesOf(index, name).has(value));
+  if (absent.length) {
+    const named = absent.map(([name, value]) => `the ${spaced(name)} "${value}"`).join(" or ");
+    return `No record here has ${named}. The address may be from an earlier report.`;
+  }
+  const shallow = query.get("q") && !query.get("anywhere");
+  return `Nothing matches.${shallow ? ' Ids and the listed columns were searched; "in every turn" searches the rest.' : ""}`;
+}
+
+// Whatever the address filters by has a menu that shows it, even if no record has that value.
+function menusView(index, query, change) {
+  const usual = FILTERS.filter((name) => columnOf(index, name).texts.length > 1);
+  return [...new Set([...usual, ...filtersIn(query).map(([name]) => name)])].map((name) => {
+    const values = new Set([...(usual.includes(name) ? valuesOf(index, name) : []), query.get(name)]);
+    return element("select", { name, ariaLabel: spaced(name), onchange: (event) => change(name, event.target.value) },
+      element("option", { value: "" }, `${spaced(name)}: all`),
+      [...values].filter(Boolean).sort().map((text) =>
+        element("option", { value: text, selected: text === query.get(name) }, text)));
+  });
+}
+
+function listTitle(shelf, query) {
+  const chosen = [...filtersIn(query).map(([, value]) => value), query.get("q")].filter(Boolean);
+  return TITLES[shelf] + (chosen.length ? `: ${chosen.join(", ")}` : "");
 }
 
 async function listView(shelf, query) {
-  const index = await load(`${shelf}-index`);
+  const [index, keys] = await Promise.all([load(`${shelf}-index`), load(`${shelf}-keys`)]);
   const results = element("div");
-  let numbers = [];
-  const show = (note = "") => results.replaceChildren(...pageView(shelf, index, numbers, query, change, note));
+  const found = element("span", { className: "note", id: "found", role: "status" });
+  // They outlive each page of results, so that they keep the focus.
+  const previous = element("button", { onclick: () => change("page", page - 1) }, "Previous");
+  const next = element("button", { onclick: () => change("page", page + 1) }, "Next");
+  let [numbers, page] = [[], 0];
+
+  function show(share = 1) {
+    const last = Math.max(0, Math.ceil(numbers.length / PER_PAGE) - 1);
+    page = Math.min(Math.max(0, Math.floor(query.get("page")) || 0), last);
+    [previous.disabled, next.disabled] = [page === 0, page === last];
+    found.textContent = `${numbers.length.toLocaleString("en")} of ${index.count.toLocaleString("en")}, page ${page + 1} of ${last + 1}`
+      + (share < 1 ? `; searched ${Math.round(100 * share)}%` : "");
+    results.replaceChildren(numbers.length || share < 1
+      ? tableView(shelf, index, keys, numbers.slice(page * PER_PAGE, (page + 1) * PER_PAGE))
+      : element("p", { id: "nothing" }, whyNothing(index, query)));
+  }
 
   async function search() {
     const mine = ++latestSearch;
     const words = (query.get("q") ?? "").toLowerCase().split(/\s+/).filter(Boolean);
-    const report = (found, share) => {
+    const report = (some, share) => {
       if (mine !== latestSearch) return false;
-      numbers = found;
-      show(share < 1 ? `; searched ${Math.round(100 * share)}%` : "");
+      numbers = some;
+      show(share);
       return true;
     };
     const filtered = listed(index, query);
     const deep = query.get("anywhere") && words.length;
-    report(deep ? await withWordsAnywhere(shelf, filtered, words, report) : withWords(index, filtered, words), 1);
+    try {
+      report(deep ? await withWordsAnywhere(shelf, index, filtered, words, report) : withWords(index, filtered, words), 1);
+    } catch (error) {
+      results.replaceChildren(element("p", { className: "failed" }, error.message));
+    }
   }
 
   function change(name, value) {
     query.delete("page");
     value ? query.set(name, value) : query.delete(name);
-    history.replaceState(null, "", `#${shelf}?${query}`);
+    history.replaceState(history.state, "", `#${shelf}?${query}`);
+    setTitle(listTitle(shelf, query));
     name === "page" ? show() : search();
   }
 
-  const choices = Object.entries(index.columns).filter(([name, { texts }]) => FILTERS.includes(name) && texts.length > 1);
   const filters = element("div", { className: "filters" },
     element("input", {
-      type: "search", placeholder: "Search", ariaLabel: "Search", value: query.get("q") ?? "",
+      type: "search", placeholder: "Search words or ids", ariaLabel: "Search", value: query.get("q") ?? "",
       oninput: (event) => change("q", event.target.value),
     }),
     element("label", { className: "note" }, element("input", {
-      type: "checkbox", checked: query.has("anywhere"),
+      type: "checkbox", checked: Boolean(query.get("anywhere")),
       onchange: (event) => change("anywhere", event.target.checked ? "1" : ""),
     }), " in every turn"),
-    choices.map(([name, { texts }]) =>
-      element("select", { name, ariaLabel: name, onchange: (event) => change(name, event.target.value) },
-        element("option", { value: "" }, `any ${name}`),
-        texts.filter(Boolean).sort().map((text) =>
-          element("option", { value: text, selected: text === query.get(name) }, text)))));
-  search();
-  return [element("h2", {}, TITLES[shelf]), filters, results];
+    menusView(index, query, change));
+  return {
+    title: listTitle(shelf, query),
+    parts: [
+      element("h1", {}, TITLES[shelf]), line(TERMS.shelves[shelf], "note"), filters,
+      element("div", { className: "paging" }, previous, next, found), results,
+    ],
+    searched: search(),
+  };
 }
-
-async function route() {
-  const hash = location.hash;
-  const [, named, number, filters] = hash.match(/^#(\w+)(?:\/(\d+))?(?:\?(.*))?$/) ?? [];
-  const shelf = Object.hasOwn(TITLES, named) ? named : "runs";
-  latestSearch++;
-  document.querySelectorAll("nav a").forEach((link) => link.classList.toggle("here", link.dataset.shelf === shelf));
-  const parts = await (number ? recordView(shelf, Number(number)) : listView(shelf, new URLSearchParams(filters)))
-    .catch((error) => [element("p", { className: "failed" }, error.message)]);
-  if (hash === location.hash) view.replaceChildren(...parts);
-}
-
-addEventListener("hashchange", route);
-route();

@@ -1,7 +1,9 @@
 // One record: a trajectory, a pair side by side, a skill, a training row or a drop.
 "use strict";
 
-const SINGULAR = { runs: "trajectory", pairs: "pair", skills: "skill", rows: "row" };
+const SINGULAR = {
+  runs: "Trajectory", pairs: "Pair", skills: "Skill", rows: "Training row", dropped: "Dropped", retired: "Retired",
+};
 const LINKS_SHOWN = 30;
 
 const tag = (text, className) => element("span", { className: `tag ${className ?? ""}` }, text);
@@ -33,13 +35,16 @@ function diffView(verdict) {
     ...(changes.length ? changes : [line("No difference is recorded.", "note")]),
     element("p", {}, "Checks:", Object.entries(verdict.checks).map(([name, passed]) =>
       tag(`${passed ? "\u2713" : "\u2717"} ${name}`, passed ? "passed" : "failed"))),
+    ...Object.keys(verdict.checks).filter((name) => !verdict.checks[name] && Object.hasOwn(TERMS.checks, name))
+      .map((name) => line(`${name}: ${TERMS.checks[name]}.`, "note")),
   ];
 }
 
 function runView(run, tStar) {
   return element("section", { className: "card" },
     element("h3", {}, run.model, tag(run.result, run.result), tag(run.outcome.replace("_", " ")),
-      run.attempts && tag(`attempt ${run.attempts}`)),
+      run.attempts && tag(`attempt ${run.attempts}`), run.problems.map((problem) => tag(problem, "problem"))),
+    line(`${run.source}; ${run.kind}`, "note"),
     run.exclusion && line(run.exclusion, "failed"),
     run.turns.map((turn, index) => turnView(turn, index === tStar)),
     run.verdict && diffView(run.verdict));
@@ -52,7 +57,7 @@ function factsView(facts) {
 }
 
 function dropView(drop) {
-  return factsView({ Stage: drop.stage, Environment: drop.env_id, Reason: drop.reason, Detail: drop.detail });
+  return factsView({ Reason: drop.reason, Why: drop.why, Stage: drop.stage, Environment: drop.env_id });
 }
 
 const BODIES = {
@@ -60,7 +65,8 @@ const BODIES = {
   pairs: async (pair) => element("div", { className: "sides" },
     runView(await record("runs", pair.failure), pair.t_star), runView(await record("runs", pair.success))),
   rows: (row) => element("section", { className: "card" },
-    element("h3", {}, `${row.row} row, written by ${row.model}`), row.turns.map((turn) => turnView(turn))),
+    element("h3", {}, `${row.row} row, from ${row.model}`), line(TERMS.rows[row.row], "note"),
+    row.turns.map((turn) => turnView(turn))),
   skills: (skill) => factsView({
     Trigger: `${skill.trigger.tool}: ${skill.trigger.cue}`,
     Diagnosis: skill.diagnosis,
@@ -77,15 +83,20 @@ const BODIES = {
   retired: dropView,
 };
 
-function linksView(links) {
-  return Object.entries(links).filter(([, numbers]) => numbers.length).map(([shelf, numbers]) =>
-    element("div", { className: `links to-${shelf}` }, element("span", { className: "note" }, `${TITLES[shelf]}: `),
-      numbers.slice(0, LINKS_SHOWN).flatMap((number) =>
-        [element("a", { href: `#${shelf}/${number}` }, `${SINGULAR[shelf]}\u00a0${number}`), " "]),
-      numbers.length > LINKS_SHOWN && `and ${numbers.length - LINKS_SHOWN} more`));
+function linksView({ title, shelf, to }) {
+  const links = to.map(([key, label]) => element("a", { href: `#${shelf}/${key}` }, label));
+  const rest = links.splice(LINKS_SHOWN);
+  return element("div", { className: `links to-${shelf}` }, element("span", { className: "note" }, `${title}: `), links,
+    rest.length > 0 && element("details", {}, element("summary", {}, `${rest.length} more`), rest));
 }
 
-async function recordView(shelf, number) {
-  const found = await record(shelf, number);
-  return [element("h2", {}, found.id), ...linksView(found.links), element("p"), await BODIES[shelf](found)];
+async function recordView(shelf, key) {
+  const found = await record(shelf, key);
+  return {
+    title: `${SINGULAR[shelf]} ${found.id}`,
+    parts: [
+      element("h1", { className: "id" }, found.id), found.no_pair && line(found.no_pair, "no-pair"),
+      ...found.links.map(linksView), element("p"), await BODIES[shelf](found),
+    ],
+  };
 }

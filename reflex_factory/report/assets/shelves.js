@@ -3,6 +3,7 @@
 
 const view = document.getElementById("view");
 const PER_CHUNK = Number(view.dataset.perChunk);
+const TERMS = JSON.parse(view.dataset.terms);
 const TITLES = {
   runs: "Trajectories", pairs: "Pairs", skills: "Skills", rows: "Training rows", dropped: "Dropped", retired: "Retired",
 };
@@ -21,7 +22,7 @@ function lenient(text) {
 
 function load(name) {
   if (!files.has(name)) {
-    const chunks = [...files.keys()].filter((key) => !key.endsWith("index"));
+    const chunks = [...files.keys()].filter((key) => /\d$/.test(key));
     if (chunks.length > CHUNKS_KEPT) files.delete(chunks[0]);
     files.set(name, new Promise((resolve, reject) => {
       const script = element("script", { src: `data/${name}.js` });
@@ -34,10 +35,14 @@ function load(name) {
   return files.get(name);
 }
 
-async function record(shelf, number) {
-  const found = (await load(`${shelf}-${Math.floor(number / PER_CHUNK)}`))[number % PER_CHUNK];
-  if (!found) throw new Error("This report has no such record.");
-  return found;
+async function recordAt(shelf, number) {
+  return (await load(`${shelf}-${Math.floor(number / PER_CHUNK)}`))[number % PER_CHUNK];
+}
+
+async function record(shelf, key) {
+  const number = (await load(`${shelf}-keys`)).indexOf(key);
+  if (number < 0) throw new Error("This report has no such record. The address may be from an earlier report.");
+  return recordAt(shelf, number);
 }
 
 function element(tag, properties, ...children) {
