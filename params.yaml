@@ -57,13 +57,13 @@ models:
 
 environments:
   # The built-in environments to use beside your own; true means all, and false none.
-  builtins: ["helpdesk", "warehouse", "calendar", "banking", "deployments"]
+  builtins: ["helpdesk", "warehouse", "calendar", "banking", "deployments", "clinic", "fleet"]
   # If not empty, these ids are used and no others.
   only: []
   # Ids and topics, such as {vet: a veterinary clinic}, for `models.builder` to write.
   build: {}
-  # Never mined or trained on. Their tasks are all dev or test.
-  held_out: ["banking", "deployments"]
+  # Never mined or trained on. No tuning sees them: their tasks are all test.
+  held_out: ["clinic", "fleet"]
   # Most tasks per environment.
   tasks: 60
   # Shares of tasks, assigned by a stable hash.
@@ -88,7 +88,7 @@ faults:
   rate: 0.2
   # Faulted variants per task, each with a fault on the task's path.
   variants: 3
-  # Consequences to inject, in equal numbers. docs/faults.md lists all fourteen.
+  # Consequences to inject, in equal numbers. docs/faults.md lists them all.
   kinds: ["transient", "committed", "fixable", "lasting"]
   # Kinds of noisy user for the training tasks, which get one such variant each.
   user_noise: []
@@ -119,7 +119,7 @@ strategies:
 
 sample:
   # Most sft tasks per environment that the pool runs; null means all.
-  tasks: 11
+  tasks: 7
   # Runs per model and variant. More than 1 needs a temperature above 0.
   trials: 1
   # Go through the pool in order, and only until a member succeeds. List the weakest first.
@@ -142,22 +142,24 @@ mine:
   analyzer: "contrast"
   # Where the policy sees a skill: in the system prompt, or as the newest message.
   placement: "latest"
-  # Most failure snapshots from which a skill is replayed, with and without it.
+  # Replays of a skill, with and without it: from failures, then from other `sft` variants.
   replays: 3
   # Pairs that the llm analyzer reads at once.
   pairs_per_prompt: 12
 
 synthesize:
-  # Rows to write. OWN rows are the policy's own verified runs.
-  kinds: ["SR", "KR", "UR", "OWN"]
+  # Rows to write. OWN are the policy's own runs; in PR the recovery's calls are prefilled.
+  kinds: ["SR", "KR", "UR", "OWN", "PR"]
   # Most SR rows tried per environment; null means one per faulted pair.
-  sr: 10
+  sr: 4
   # Most KR rows tried per environment; null means one per faulted variant.
-  kr: 28
+  kr: 8
   # Most UR rows tried per environment; null means one per faulted pair.
-  ur: 8
+  ur: 4
   # Most OWN rows tried per environment; null means one per variant that needs no skill.
-  own: 18
+  own: 12
+  # Most tasks per environment that get a PR row under every fault; null means all.
+  sibling_sets: 12
   # Tries per row. More than 1 needs a policy temperature above 0.
   attempts: 1
   # Styles of user correction, used in turn.
@@ -173,9 +175,11 @@ resft:
   # The weights to train: a Hugging Face id or a folder.
   model: "ibm-granite/granite-4.0-350m"
   # The corpus rows to train on. Leave a kind out for an ablation.
-  kinds: ["SR", "KR", "UR", "OWN"]
+  kinds: ["SR", "KR", "UR", "OWN", "PR"]
   # ShareGPT or messages files, or folders of them, to train on too. No gate checks them.
   unverified: []
+  # The share of sibling sets shown with tools renamed, reordered and among distractors.
+  vary_surface: 0.8
   # Train a LoRA adapter, or every weight. ORPO goes on in the same way.
   method: "lora"
   # The adapter's rank; its alpha is twice this.
@@ -190,7 +194,7 @@ resft:
   weight_decay: 0.0
   # Passes over the corpus.
   epochs: 1
-  # Rows per forward pass.
+  # Rows per forward pass. With share_prefix, a sibling set is one pass.
   batch_size: 4
   # Forward passes per update, over all processes.
   accumulation: 1
@@ -212,6 +216,12 @@ orpo:
   group_size: 8
   # The share of a group that meets faults (nu).
   faulted_share: 0.75
+  # Compare a rollout with those that met the same noise, or with its whole group.
+  advantages: "variant"
+  # Start a faulted rollout at its fault, which the reference plan is followed up to.
+  from_fault: true
+  # Corpus rows whose ReSFT loss is added to each update, so that RL does not undo them.
+  replay_rows: 4
   # Passes over a step's rollouts. Clipping acts from the second one on.
   updates_per_step: 1
   # Constant, with AdamW. A full fine-tune needs about 1e-6.
@@ -278,11 +288,15 @@ evaluate:
   # No noise, faults that show as errors, faults that do not, and noisy users.
   conditions: ["clean", "faults", "quiet", "user_noise"]
   # Most variants per condition on the most held-out tasks there are; null means all.
-  episodes: 64
+  episodes: 128
   # A lower limit for the quiet and user_noise conditions; null means none.
   noise_episodes: 21
   # Clean and faulted variants of trained environments, when others are held out.
   unseen_task_episodes: 12
+  # Faulted dev variants for the checkpoint gate, and half as many clean; null means all.
+  gate_episodes: 48
+  # How far below the base model a checkpoint may score on dev, on any one kind of fault.
+  gate_tolerance: 0.1
   # Runs per variant. More than 1 needs a temperature above 0.
   trials: 1
   # Each is scored with the base weights, as base+STRATEGY.

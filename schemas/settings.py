@@ -47,14 +47,18 @@ class Splits(Section):
         return self
 
 
+TRAINED = ("helpdesk", "warehouse", "calendar", "banking", "deployments")
+HELD_OUT = ("clinic", "fleet")
+
+
 class EnvironmentSettings(Section):
-    builtins: bool | list[str] = ["helpdesk", "warehouse", "calendar", "banking", "deployments"]
+    builtins: bool | list[str] = [*TRAINED, *HELD_OUT]
     """The built-in environments to use beside your own; true means all, and false none."""
     only: list[str] = []
     """If not empty, these ids are used and no others."""
     build: dict[Annotated[str, Field(pattern=ID_PATTERN)], str] = {}
     """Ids and topics, such as {vet: a veterinary clinic}, for `models.builder` to write."""
-    held_out: list[str] = ["banking", "deployments"]
+    held_out: list[str] = list(HELD_OUT)
     """Never mined or trained on. No tuning sees them: their tasks are all test."""
     tasks: Count = 60
     """Most tasks per environment."""
@@ -88,7 +92,7 @@ class FaultSettings(Section):
     variants: Count = 3
     """Faulted variants per task, each with a fault on the task's path."""
     kinds: list[Kind] = Field(default=list(CORE_KINDS), min_length=1)
-    """Consequences to inject, in equal numbers. docs/faults.md lists all fourteen."""
+    """Consequences to inject, in equal numbers. docs/faults.md lists them all."""
     user_noise: list[NoiseKind] = []
     """Kinds of noisy user for the training tasks, which get one such variant each."""
     evaluation_kinds: list[Kind] = list(QUIET_KINDS)
@@ -120,7 +124,7 @@ class StrategySettings(Section):
 
 
 class SampleSettings(Section):
-    tasks: Count | None = 11
+    tasks: Count | None = 7
     """Most sft tasks per environment that the pool runs; null means all."""
     trials: Count = 1
     """Runs per model and variant. More than 1 needs a temperature above 0."""
@@ -155,13 +159,13 @@ class MineSettings(Section):
 class SynthesizeSettings(Section):
     kinds: list[RowKind] = Field(default=list(ROW_KINDS), min_length=1)
     """Rows to write. OWN are the policy's own runs; in PR the recovery's calls are prefilled."""
-    sr: Count | None = 10
+    sr: Count | None = 4
     """Most SR rows tried per environment; null means one per faulted pair."""
-    kr: Count | None = 28
+    kr: Count | None = 8
     """Most KR rows tried per environment; null means one per faulted variant."""
-    ur: Count | None = 8
+    ur: Count | None = 4
     """Most UR rows tried per environment; null means one per faulted pair."""
-    own: Count | None = 18
+    own: Count | None = 12
     """Most OWN rows tried per environment; null means one per variant that needs no skill."""
     sibling_sets: Count | None = 12
     """Most tasks per environment that get a PR row under every fault; null means all."""
@@ -187,7 +191,7 @@ class EvaluateSettings(Sampling):
     """Tune on dev; report test."""
     conditions: list[Condition] = Field(default=list(CONDITIONS), min_length=1)
     """No noise, faults that show as errors, faults that do not, and noisy users."""
-    episodes: Count | None = 64
+    episodes: Count | None = 128
     """Most variants per condition on the most held-out tasks there are; null means all."""
     noise_episodes: Count | None = 21
     """A lower limit for the quiet and user_noise conditions; null means none."""

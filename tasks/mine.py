@@ -7,6 +7,7 @@ from reflex_factory.reflection.habits import bad_advice
 from reflex_factory.reflection.llm_analyzer import PAIRS_PER_TRIGGER
 from reflex_factory.reflection.mining import Miner
 from reflex_factory.reflection.skills import is_actionable, unknown_names
+from reflex_factory.reflection.validation import holds_on_replay
 from reflex_factory.schemas.records import Stored
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Facts, Suite, expect
@@ -65,8 +66,7 @@ class Mine(ShardStage):
                     "teaches_right": advice is None,
                     "actionable": is_actionable(skill),
                     "has_provenance": bool(skill.pair_ids) and pair_ids.issuperset(skill.pair_ids),
-                    "replay_gain": skill.validation
-                    and skill.validation.passed_with - skill.validation.passed_without,
+                    "holds_on_replay": holds_on_replay(skill.validation),
                 }
                 for skill in shard.read(tables.SKILLS)
             ]
@@ -81,7 +81,7 @@ class Mine(ShardStage):
                 actionable="These skills name no tool or step to act on.",
                 teaches_right="These skills would teach a bad habit.",
                 has_provenance="These skills come from no stored pair.",
-                replay_gain=("These skills were not shown to help on replay.", 1, None),
+                holds_on_replay="These skills were not shown to help on replay.",
             )
         }
 

@@ -76,9 +76,13 @@ def finished(tmp_path_factory, tiny_model):
                     "api_key_env": "JUDGE_KEY",
                 },
             },
-            "environments": {"only": ["helpdesk", "warehouse", "banking"], "tasks": 30},
+            "environments": {
+                "only": ["helpdesk", "warehouse", "banking"],
+                "held_out": ["banking"],
+                "tasks": 30,
+            },
             "sample": {"tasks": 8},
-            "synthesize": {"kr": 8},
+            "synthesize": {"kr": 8, "sibling_sets": 2},
             "resft": {"model": str(tiny_model), "learning_rate": 0.01},
             "orpo": {
                 "steps": 2,
@@ -87,7 +91,12 @@ def finished(tmp_path_factory, tiny_model):
                 "max_tokens": 8,
                 "placement": "system",
             },
-            "evaluate": {"episodes": 8, "unseen_task_episodes": 4, "max_tokens": 8},
+            "evaluate": {
+                "episodes": 8,
+                "unseen_task_episodes": 4,
+                "gate_episodes": 4,
+                "max_tokens": 8,
+            },
         }
         create_workspace(root, Settings.model_validate(settings))
         (root / ".env").write_text(f"POLICY_KEY={POLICY_KEY}\nJUDGE_KEY={JUDGE_KEY}\n")

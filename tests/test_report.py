@@ -107,7 +107,7 @@ def test_the_data_docs_are_linked_and_load_nothing(page, finished):
     expect(page.locator("body")).to_contain_text("free_of_skill")
     opened(page, finished).get_by_role("link", name="Data Docs").click()
     page.get_by_role("link", name="mine", exact=True).click()
-    expect(page.locator("body")).to_contain_text("replay_gain")
+    expect(page.locator("body")).to_contain_text("holds_on_replay")
 
 
 def test_text_stays_text_and_search_finds_it_among_many(page, copied):

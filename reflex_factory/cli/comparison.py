@@ -116,7 +116,7 @@ class Comparison:
         published = (env_id for env_id in ids if workspace.has(table, env_id))
         return [each for env_id in published for each in workspace.read(table, env_id)]
 
-    def _folders(self, names: list[str]) -> tuple[str, dict[str, Path]]:
+    def _folders(self, names: list[str], split: Split) -> tuple[str, dict[str, Path]]:
         """The scope, and its environments by what finds them again."""
         if names:
             found = {find_folder(self._environments, name): name for name in names}
@@ -128,16 +128,24 @@ class Comparison:
         section = self.settings.environments
         selected = selected_folders(self._environments, section)
         held_out = {name: folder for name, folder in selected.items() if name in section.held_out}
-        return ("unseen_environments", held_out) if held_out else ("unseen_tasks", selected)
+        trained = {name: folder for name, folder in selected.items() if name not in held_out}
+        if held_out and (split == "test" or not trained):
+            return "unseen_environments", held_out
+        return "unseen_tasks", trained
 
-    async def _case_sets(self, folders: list[Path], models: ModelHub) -> dict[str, CaseSet]:
+    async def _case_sets(
+        self, folders: list[Path], split: Split, models: ModelHub
+    ) -> dict[str, CaseSet]:
         """The scored environments, and those that a strategy learns from."""
         settings, catalog = self.settings, Catalog(self._published(WORDINGS))
         noisy = "user_noise" in settings.evaluate.conditions and settings.models.user
         writer = models.get(noisy) if noisy else None
         reader = open_reader(settings, models)
+        # A held-out environment has only test tasks. Any other split of it is an ordinary one's.
+        ordinary = settings.environments.model_copy(update={"held_out": []})
+        scored = settings.model_copy(update={"environments": ordinary} if split != "test" else {})
         case_sets = {
-            folder.name: await load_cases(folder, settings, catalog, writer, reader)
+            folder.name: await load_cases(folder, scored, catalog, writer, reader)
             for folder in folders
         }
         if any(policy.strategy in ("skills", "expel") for policy in self.policies):
@@ -167,10 +175,16 @@ class Comparison:
         settings, split = self.settings, split or self.settings.evaluate.split
         if save and save.exists():
             raise FactoryError(f"{shown(save)} exists already. Name a new folder for --save.")
-        scope, folders = self._folders(env) if settings.evaluate.conditions else ("chosen", {})
+        conditions = settings.evaluate.conditions
+        scope, folders = self._folders(env, split) if conditions else ("chosen", {})
         async with ModelHub(seed=settings.seed) as models:
             warnings = await tool_warnings(self.policies, models)
-            case_sets = await self._case_sets([*folders.values()], models)
+            case_sets = await self._case_sets([*folders.values()], split, models)
+            warnings += [
+                f"{folder.name} is held out, so all of its tasks are test tasks. Tune on others."
+                for folder in folders.values()
+                if split != "test" and folder.name in settings.environments.held_out
+            ]
             cases = self._cases(
                 [case_sets[folder.name] for folder in folders.values()], split, warnings
             )

@@ -24,8 +24,11 @@ if TYPE_CHECKING:
 def init(
     directory: Annotated[Path, typer.Argument(help="The folder to make.")],
     profile: Annotated[
-        Literal["local", "api", "paper"],
-        typer.Option(help="Small models on this machine, hosted models, or the paper's recipe."),
+        Literal["local", "long", "api", "paper"],
+        typer.Option(
+            help="Small models on this machine; the same on every built-in; hosted models; or "
+            "the paper's recipe."
+        ),
     ] = "local",
     model: Annotated[str | None, typer.Option(help="Use this model in every role.")] = None,
     api_base: Annotated[str | None, typer.Option(help="The endpoint of --model.")] = None,

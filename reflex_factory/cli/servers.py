@@ -87,8 +87,8 @@ def add(
     ] = "",
     system_prompt: Annotated[str, typer.Option(help="Your agent's system prompt, or @FILE.")] = "",
 ) -> None:
-    """Make an environment from live MCP servers, from bfcl:CATEGORY, or from
-    envscaler:ENVIRONMENTS.json SCENARIOS.json."""
+    """Make an environment from live MCP servers, from bfcl:CATEGORY, from agentdojo:SUITE[:short],
+    or from envscaler:ENVIRONMENTS.json SCENARIOS.json."""
     from reflex_factory.cli.surroundings import new_environments_folder, surroundings
     from reflex_factory.envs.folders import check_id
     from reflex_factory.envs.mcp.adding import Request, add_environment

@@ -19,6 +19,7 @@ def small_workspace(root, endpoint, only, role=None, **sections):
         "models": {"pool": [role], "policy": role},
         "environments": {"only": only, "held_out": [], "tasks": 16, "max_calls": 10},
         "pair": {"min_tasks": 2},
+        "synthesize": {"sibling_sets": 1},
     }
     create_workspace(root, Settings.model_validate(settings | sections))
     return root

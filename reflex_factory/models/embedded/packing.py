@@ -1,4 +1,4 @@
-"""Linear layers on oneDNN, whose float32 products beat torch's default on many CPUs."""
+"""Linear layers on oneDNN, whose products beat torch's default on many CPUs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,13 +8,24 @@ from typing import Any
 import torch
 from torch import Tensor
 
+# Below this many weights, converting the inputs costs more than bfloat16 saves.
+LARGE_LAYER = 2**18
+
 
 def _on_one_dnn() -> bool:
     return not torch.cuda.is_available() and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
 
 
+def _for_products(weight: Tensor) -> Tensor:
+    """Where the CPU has bfloat16, it doubles their speed. All between them stays in float32."""
+    native = torch.cpu.get_capabilities().get("avx512_bf16")
+    return weight.bfloat16() if native and weight.numel() >= LARGE_LAYER else weight
+
+
 def _product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
-    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+    bias = bias if bias is None else bias.to(weight.dtype)
+    linear = torch.ops.mkldnn._linear_pointwise
+    return linear(inputs.to(weight.dtype), weight, bias, "none", [], "").to(inputs.dtype)
 
 
 class _PackedLinear(torch.nn.Module):
@@ -25,7 +36,7 @@ class _PackedLinear(torch.nn.Module):
         weight = layer.weight.detach()
         for adapter in getattr(layer, "active_adapters", []):
             weight = weight + layer.get_delta_weight(adapter).detach()
-        self._packed = torch.ops.mkldnn._reorder_linear_weight(weight, 32)
+        self._packed = torch.ops.mkldnn._reorder_linear_weight(_for_products(weight), 32)
         self.bias = layer.bias
 
     def forward(self, inputs: Tensor) -> Any:
@@ -36,20 +47,21 @@ class _FrozenProduct(torch.autograd.Function):
     """oneDNN's operator has no gradient of its own."""
 
     @staticmethod
-    def forward(context: Any, layer: torch.nn.Linear, inputs: Tensor) -> Any:
-        context.weight = layer.weight
-        return _product(inputs, layer.weight, layer.bias)
+    def forward(context: Any, weight: Tensor, bias: Tensor | None, inputs: Tensor) -> Any:
+        context.weight = weight
+        return _product(inputs, weight, bias)
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> Any:
-        return None, _product(gradients[0], context.weight.t())
+        return None, None, _product(gradients[0], context.weight.t())
 
 
 def speed_up_frozen_layers(model: Any) -> None:
     """For LoRA, where nearly all the work is in layers that do not learn."""
     for name, layer in model.named_modules() if _on_one_dnn() else []:
         if type(layer) is torch.nn.Linear and not layer.weight.requires_grad and "lora" not in name:
-            layer.forward = partial(_FrozenProduct.apply, layer)  # type: ignore[method-assign]
+            product = partial(_FrozenProduct.apply, _for_products(layer.weight), layer.bias)
+            layer.forward = product  # type: ignore[method-assign]
 
 
 def _packable(module: Any, prefix: str = "") -> Iterator[str]:

@@ -17,9 +17,11 @@ faults: {rate: 0.2, families: uniform}
 sample: {tasks: null}
 pair: {min_tasks: 5, reflexion_rounds: 3, reflexion_variants: null}
 mine: {analyzer: llm, placement: system, replays: 4}
-synthesize: {sr: null, kr: null, ur: null, own: null}
+synthesize: {kinds: &rows [SR, KR, UR, OWN], sr: null, kr: null, ur: null, own: null}
 resft:
   model: Qwen/Qwen3-8B
+  kinds: *rows
+  vary_surface: 0
   method: full
   learning_rate: 7.0e-6
   warmup: 0.1
@@ -35,6 +37,9 @@ orpo:
   tasks_per_step: 64
   group_size: 8
   faulted_share: 0.25
+  advantages: group
+  from_fault: false
+  replay_rows: 0
   learning_rate: 1.0e-6
   clip: 0.2
   kl_weight: 0.01
