@@ -78,5 +78,5 @@ def test_the_notebook_example_runs_from_the_wheel_inside_an_event_loop(tmp_path)
         ).stdout.splitlines()
     where, heavy, kinds, clean = json.loads(printed[-1])
     assert where.startswith(str(tmp_path / "site")) and not heavy
-    assert kinds == ["KR", "OWN", "SR", "UR"] or kinds == ["KR", "OWN", "SR"]
+    assert set(kinds) - {"UR"} == {"KR", "OWN", "PR", "SR"}
     assert clean["successes"] == clean["episodes"] > 0 and printed[-2] == "0"

@@ -7,7 +7,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig, Mistr
 from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.models.embedded.attention import use_span_attention
 from reflex_factory.models.embedded.engine import Engine, Generation
-from reflex_factory.models.embedded.packing import prepare_for_generation
+from reflex_factory.models.embedded.packing import prepare_for_generation, speed_up_frozen_layers
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.models.protocol import ask
 from reflex_factory.models.tool_check import WEATHER
@@ -76,6 +76,22 @@ def test_tokens_are_drawn_by_their_probability(top_p, expected):
     logits = 2 * torch.tensor([0.1, 0.0, 0.6, 0.3]).log()
     drawn = [Generation([], 1, 2.0, top_p, seed).choose(logits) for seed in range(2000)]
     assert [drawn.count(token) / 2000 for token in range(4)] == pytest.approx(expected, abs=0.03)
+
+
+def test_large_frozen_layers_give_nearly_the_same_outputs_and_gradients():
+    model = torch.nn.Sequential(torch.nn.Linear(512, 512)).requires_grad_(False)
+    inputs = torch.randn(5, 512, requires_grad=True)
+
+    def results():
+        outputs = model(inputs)
+        return outputs, *torch.autograd.grad(outputs.square().sum(), inputs)
+
+    plain = results()
+    speed_up_frozen_layers(model)
+    packed = prepare_for_generation(torch.nn.Sequential(model[0]))(inputs.detach())
+    for ours, expected in zip([*results(), packed], [*plain, plain[0]], strict=True):
+        assert ours.dtype == torch.float32
+        assert (ours - expected).norm() < 0.01 * expected.norm()
 
 
 def test_the_embedded_model_serves_concurrent_requests_and_names_its_limits(tiny_model):

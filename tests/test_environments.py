@@ -38,7 +38,7 @@ def test_built_ins_admit_sixty_tasks(env_id):
     assert any(task.follow_ups for task in tasks) is not small
     held_out = env_id in settings.held_out
     assert {task.split for task in tasks} == (
-        {"dev", "test"} if held_out else {"sft", "rl", "dev", "test"}
+        {"test"} if held_out else {"sft", "rl", "dev", "test"}
     )
 
 

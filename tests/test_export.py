@@ -10,7 +10,6 @@ from trl import SFTConfig, SFTTrainer
 from reflex_factory.envs.sources.native import NativeSource
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.scripted import ScriptedAgent
-from reflex_factory.export.deployable import choose
 from reflex_factory.export.folder import export_workspace
 from reflex_factory.export.training_sets import for_sharegpt
 from reflex_factory.models.chat_format import ChatFormat
@@ -134,23 +133,6 @@ def test_verl_tasks_run_from_the_export_alone(finished, tmp_path):
     case = Case(definition, tasks[-1], variant, rows[-1]["extra_info"]["max_calls"])
     run = wait(case.run(ScriptedAgent(case)))
     assert run.success and any(message.fault for message in run.messages)
-
-
-@pytest.mark.parametrize(
-    "rates, best, warned",
-    [
-        ([(0.9, 0.1), (1.0, 0.4), (1.0, 0.5)], "orpo", False),
-        ([(0.9, 0.1), (1.0, 0.4), (0.7, 0.5)], "resft", False),
-        ([(0.9, 0.5), (0.5, 0.5), (0.5, 0.9)], "orpo", True),
-    ],
-)
-def test_the_best_checkpoint_on_dev_is_chosen(rates, best, warned):
-    policies = {
-        name: {"clean": {"success_rate": clean}, "faults": {"success_rate": faults}}
-        for name, (clean, faults) in zip(("base", "resft", "orpo"), rates, strict=True)
-    }
-    chosen, warnings = choose(policies)
-    assert (chosen, bool(warnings)) == (best, warned)
 
 
 def test_the_exported_model_stands_alone_and_its_card_warns(copied):

@@ -77,17 +77,26 @@ def test_dapo_clips_higher_and_has_neither_kl_nor_opd():
 def test_advantages_use_the_sample_deviation_and_equal_rewards_give_zero():
     rewards = torch.tensor([[1.0, 0, 0, 0], [1, 1, 1, 1], [0, 0, 0, 0]], dtype=torch.float64)
     high, low = 0.75 / 0.500001, -0.25 / 0.500001
-    assert advantages(rewards, recipe()).flatten().tolist() == pytest.approx(
+    assert advantages(rewards, rewards < 0, recipe()).flatten().tolist() == pytest.approx(
         [high, low, low, low] + [0] * 8, rel=1e-9
     )
-    over_step = advantages(rewards, recipe(algorithm="reinforce++"))
+    over_step = advantages(rewards, rewards < 0, recipe(algorithm="reinforce++"))
     assert over_step[1, 0].item() == pytest.approx((7 / 12) / math.sqrt(35 / 132), rel=1e-5)
+
+
+def test_a_rollout_is_not_blamed_for_its_fault():
+    rewards, faulted = torch.tensor([[1.0, 1, 0, -1]]), torch.tensor([[False, False, True, True]])
+    within = advantages(rewards, faulted, recipe(advantages="variant"))
+    assert within.flatten().tolist() == pytest.approx([0, 0, 0.5**0.5, -(0.5**0.5)], rel=1e-5)
+    assert advantages(rewards, faulted, recipe(advantages="group"))[0, 2] < 0
 
 
 def test_a_rollout_lost_to_an_outage_is_no_part_of_its_group():
     rewards = torch.tensor([[1.0, math.nan, 0], [math.nan] * 3, [1, math.nan, math.nan]])
     expected = [math.sqrt(0.5), 0, -math.sqrt(0.5)] + [0] * 6
-    assert advantages(rewards, recipe()).flatten().tolist() == pytest.approx(expected, rel=1e-5)
+    assert advantages(rewards, rewards < 0, recipe()).flatten().tolist() == pytest.approx(
+        expected, rel=1e-5
+    )
 
 
 def test_a_trajectory_counts_once_however_long_unless_tokens_are_averaged():

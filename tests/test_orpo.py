@@ -63,7 +63,8 @@ def lessons(placement="latest"):
 
 def settings_of(**changes):
     small = {"steps": 2, "tasks_per_step": 2, "group_size": 4, "batch_size": 2, "max_tokens": 6}
-    return OrpoSettings(**small | {"learning_rate": 0.01, "temperature": 0.8} | changes)
+    paper = {"advantages": "group", "from_fault": False}
+    return OrpoSettings(**small | paper | {"learning_rate": 0.01, "temperature": 0.8} | changes)
 
 
 def puppet_trainer(start, folder, placement="latest", seed=0, **changes):
@@ -180,6 +181,21 @@ def test_groups_are_mixed_and_only_the_models_tokens_are_trained(tmp_path, start
     assert "say that again" in decode(example.input_ids)
     assert text.count("<|end|>") == len(longest.turns) > 2
     assert not any(mark in text for mark in ("<|user|>", "<|tool|>", "say that again"))
+
+
+def test_a_faulted_rollout_can_start_at_its_fault(tmp_path, starts):
+    trainer = puppet_trainer(starts["lora"], tmp_path, from_fault=True)
+    for rollout in sampled(trainer):
+        first_prompt = trainer.processing_class.decode(rollout.turns[0].prompt)
+        assert ("<|tool|>" in first_prompt) is rollout.faulted
+
+
+def test_replayed_rows_are_learnt_where_rewards_give_no_signal(tmp_path, starts, rows):  # noqa: F811
+    settings = settings_of(opd_weight=0, kl_weight=0, steps=3)
+    replaying = replace(lessons(), replayed=[rows[:2]])
+    steps = trained(orpo_trainer(starts["lora"], replaying, settings, Job(tmp_path)))
+    assert [step["groups_without_signal"] for step in steps] == [1] * 3
+    assert 0 < steps[-1]["loss"] < steps[0]["loss"]
 
 
 def test_the_engine_samples_from_the_current_weights_and_its_ids_are_kept(tmp_path, starts):

@@ -50,7 +50,8 @@ def test_a_run_ends_with_scores_and_places(finished):
         "orpo from resft",
         "always-retry",
         "t: trained on",
-        "data/orpo/checkpoint",
+        "No checkpoint passes the gate",
+        "data/resft/checkpoint",
         "100% of tasks have a skill",
     ):
         assert expected in finished.output
@@ -72,7 +73,7 @@ def test_a_run_ends_with_scores_and_places(finished):
 
 def test_the_corpus_has_every_kind_and_no_held_out_environment(finished):
     rows = corpus(finished.root)
-    assert {row.kind for row in rows} == {"SR", "KR", "UR", "OWN"}
+    assert {row.kind for row in rows} == {"SR", "KR", "UR", "OWN", "PR"}
     assert {row.env_id for row in rows} == {"helpdesk", "warehouse"}
     assert {row.model for row in rows} == {"openai/timid"}
     shown = [request["messages"][-1]["content"] for request in finished.policy.requests]
@@ -108,7 +109,7 @@ def test_an_outside_corpus_is_mixed_in_and_marked(copied):
     ]
     (copied / "theirs.jsonl").write_text("\n".join([*map(json.dumps, rows), "{broken"]))
     params = copied / "params.yaml"
-    every_kind = 'kinds: ["SR", "KR", "UR", "OWN"]\n  # ShareGPT'
+    every_kind = 'kinds: ["SR", "KR", "UR", "OWN", "PR"]\n  # ShareGPT'
     text = params.read_text().replace(every_kind, "kinds: [SR]\n  # ShareGPT")
     params.write_text(text.replace("unverified: []", "unverified: [theirs.jsonl]"))
     output = run_command("stage", "resft", cwd=copied).output

@@ -15,7 +15,7 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Row
 from reflex_factory.schemas.training_settings import ResftSettings
 from reflex_factory.training.examples import write_examples
-from reflex_factory.training.shared_prefix import batched_by_environment, merge_rows
+from reflex_factory.training.shared_prefix import merge_rows, shared_batches
 from reflex_factory.training.tokens import IGNORED, tokenize_row
 from tests.support.cases import case_of, case_set, play, use, wait
 from tests.support.training import train_on
@@ -105,15 +105,11 @@ def test_the_faster_frozen_layers_give_the_same_gradient():
 
 
 def test_each_epoch_holds_every_row_and_most_batches_one_environment():
-    env_ids = ["ab"[index % 2] for index in range(41)]
-    ordered = batched_by_environment(env_ids, 4, epochs=3, seed=0)
-    assert Counter(ordered) == dict.fromkeys(range(41), 3)
-    mixed = [
-        start
-        for start in range(0, len(ordered), 4)
-        if len({env_ids[index] for index in ordered[start : start + 4]}) > 1
-    ]
-    assert len(mixed) <= 5
+    env_ids = ["ab"[index % 2] for index in range(41)] + ["a"] * 7
+    batches = shared_batches(env_ids, [""] * 41 + ["a/task"] * 7, 4, epochs=3, seed=0)
+    assert Counter(index for batch in batches for index in batch) == dict.fromkeys(range(48), 3)
+    assert [sorted(batch) for batch in batches if len(batch) > 4] == [list(range(41, 48))] * 3
+    assert sum(len({env_ids[index] for index in batch}) > 1 for batch in batches) <= 3
 
 
 @pytest.mark.parametrize(

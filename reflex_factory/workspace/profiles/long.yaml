@@ -1,0 +1,2 @@
+# The local models, trained on all twelve built-ins that are not held out.
+environments: {builtins: true}
