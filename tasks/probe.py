@@ -17,7 +17,7 @@ from reflex_factory.workspace.paths import Workspace
 from reflex_factory.workspace.watching import take_contracts
 
 
-def _stamp_or_blank(workspace: Workspace, stage: Stage) -> dict[str, Any]:
+def stamp_or_blank(workspace: Workspace, stage: Stage, *, warn: bool = False) -> dict[str, Any]:
     """Making data needs no weights to train, so it goes on where the hub is out of reach."""
     try:
         return stage.stamp(workspace)
@@ -25,7 +25,8 @@ def _stamp_or_blank(workspace: Workspace, stage: Stage) -> dict[str, Any]:
         # A changed stamp would have DVC remove a checkpoint that cannot be made again here.
         if workspace.made_from(stage.name):
             raise
-        print(f"The {stage.name} stage cannot run yet. {error}", file=sys.stderr)
+        if warn:
+            print(f"The {stage.name} stage cannot run yet. {error}", file=sys.stderr)
         return {"format_version": FORMAT_VERSION}
 
 
@@ -41,5 +42,5 @@ async def probe(workspace: Workspace) -> dict[str, list[ToolChange]]:
         pulled = read_json(path).get("retry") if path.is_file() else None
         retry = marker.read_text() if marker.is_file() else pulled
         triggers = {"retry": retry} | stage.triggers(workspace.settings)
-        write_json(path, _stamp_or_blank(workspace, stage) | triggers)
+        write_json(path, stamp_or_blank(workspace, stage, warn=True) | triggers)
     return revision

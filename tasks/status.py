@@ -11,7 +11,7 @@ from reflex_factory.store.tables import WORDINGS
 from reflex_factory.tasks.driver import has_fingerprint
 from reflex_factory.tasks.forecast import Forecast, totals
 from reflex_factory.tasks.pipeline import stages
-from reflex_factory.tasks.probe import probe
+from reflex_factory.tasks.probe import probe, stamp_or_blank
 from reflex_factory.tasks.stage import ShardStage
 from reflex_factory.tasks.stage_run import StageRun
 from reflex_factory.workspace.paths import Workspace
@@ -69,7 +69,7 @@ async def workspace_status(workspace: Workspace) -> dict[str, Any]:
     unlocked, forecast = _dvc_stale(workspace), Forecast(workspace)
     found: dict[str, Any] = {}
     for name, stage in stages().items():
-        run = StageRun(workspace, name, stage.stamp(workspace), ModelHub())
+        run = StageRun(workspace, name, stamp_or_blank(workspace, stage), ModelHub())
         why = _changed_inputs(run)
         forecast.anew = bool(why)
         if isinstance(stage, ShardStage):

@@ -22,16 +22,16 @@ def test_runs_under_a_budget_add_up_to_one_run_without(tmp_path):
     with Endpoint(lambda body: time.sleep(0.002) or timid(body)) as endpoint:
         whole = run_stages(small_workspace(tmp_path / "whole", endpoint, ["helpdesk"]))
         needed, spent = len(endpoint.requests), []
-        root = small_workspace(tmp_path / "parts", endpoint, ["helpdesk"], budget={"calls": 50})
+        root = small_workspace(tmp_path / "parts", endpoint, ["helpdesk"], budget={"calls": 30})
         while True:
             before = len(endpoint.requests)
             try:
                 parts = run_stages(root)
                 break
             except BudgetSpentError as error:
-                assert "budget.calls is 50" in str(error)
+                assert "budget.calls is 30" in str(error)
                 spent.append(len(endpoint.requests) - before)
-        assert len(spent) >= 2 and set(spent) == {50} and len(endpoint.requests) == 2 * needed
+        assert len(spent) >= 2 and set(spent) == {30} and len(endpoint.requests) == 2 * needed
     assert parts.read(CORPUS, "helpdesk") == whole.read(CORPUS, "helpdesk")
     edit_settings(root, lambda each: each["budget"].update(calls=0))
     run_stages(root)

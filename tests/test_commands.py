@@ -39,7 +39,6 @@ def test_init_fills_every_role_commits_and_never_overwrites(tmp_path):
 def test_mistakes_get_a_cure(tmp_path):
     mistakes = {
         ("run",): "reflex-factory init",
-        ("run", "smaple"): "The stages: probe,",
         ("env", "check", "nope"): "one of: access,",
         ("init", "w", "--api-base", "http://127.0.0.1"): "needs --model",
         ("evaluate", "--model", "openai/m", "--conditions", "noisy"): "Choose from: clean, faults",
@@ -53,11 +52,13 @@ def test_mistakes_get_a_cure(tmp_path):
     }
     for arguments, cure in mistakes.items():
         assert cure in run_command(*arguments, cwd=tmp_path, ok=False).stderr
+    run_command("init", "w", cwd=tmp_path)
+    assert "The stages: probe," in run_command("run", "smaple", cwd=tmp_path / "w", ok=False).stderr
 
 
 def test_env_commands_work_outside_a_workspace(tmp_path):
     listed = json.loads(run_command("env", "list", "--json", cwd=tmp_path).stdout)
-    assert [(each["tools"], each["tasks"]) for each in listed] == [(6, 60)] * 5
+    assert sorted((e["tools"], e["tasks"]) for e in listed) == [(6, 60)] * 5 + [(9, 60)] * 2
     checked = json.loads(run_command("env", "check", "helpdesk", "--json", cwd=tmp_path).stdout)
     assert (checked["tasks"], checked["admitted"], checked["rejected"]) == (60, 60, [])
 

@@ -58,11 +58,11 @@ def solved(scores):
 
 def test_the_default_evaluation_weighs_the_kinds_equally(board):
     reference = board["policies"]["reference"]
-    assert reference["clean"]["successes"] == reference["faults"]["fault_fired"] == 64
+    assert (reference["clean"]["successes"], reference["faults"]["fault_fired"]) == (120, 128)
     kinds = solved(reference)
     # Each committed fault brings its twin, which is a transient one.
     kinds["transient"] -= kinds["committed"]
-    assert set(kinds.values()) == {12, 13}
+    assert set(kinds.values()) == {25, 26}
     assert board["policies"]["apology"]["faults"]["successes"] == 0
     assert board["differences"]["reference"]["faults"]["change"] == 1
 
@@ -70,10 +70,10 @@ def test_the_default_evaluation_weighs_the_kinds_equally(board):
 def test_no_single_habit_solves_the_faults(board):
     stop, retry = (board["scripted_baselines"][name] for name in ("always-stop", "always-retry"))
     blocked = solved(stop)["lasting"]
-    assert 0 < blocked < 16
+    assert 0 < blocked < 25
     assert solved(stop) == {"transient": 0, "committed": 0, "fixable": 0, "lasting": blocked}
-    assert solved(retry) == {"transient": 26, "committed": 0, "fixable": 0, "lasting": 0}
-    assert (stop["faults"]["duplicated_writes"], retry["faults"]["duplicated_writes"]) == (0, 13)
+    assert solved(retry) == {"transient": 52, "committed": 0, "fixable": 0, "lasting": 0}
+    assert (stop["faults"]["duplicated_writes"], retry["faults"]["duplicated_writes"]) == (0, 26)
 
 
 def test_intervals_resample_tasks_and_not_episodes():
@@ -240,6 +240,8 @@ def test_models_are_compared_saved_scored_again_and_held_to_a_bar(tmp_path):
 
 def test_the_pipelines_evaluation_is_scored_again_by_todays_verifier(copied):
     stored = json.loads((copied / "metrics/evaluation.json").read_text())
+    # The gate's choice rests on other episodes, those of dev.
+    del stored["promotion"]
     assert (
         json.loads(
             run_command("evaluate", "--rescore", "data/evaluate", "--json", cwd=copied).stdout

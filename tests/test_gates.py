@@ -151,7 +151,7 @@ def test_unbalanced_families(staged):
 
 
 def test_a_null_verdict(staged):
-    assert "neither a verdict" in plant(
+    assert "no named exclusion" in plant(
         staged("sample"), tables.TRAJECTORIES, lambda run: {"success": None}
     )
 

@@ -188,7 +188,10 @@ def test_a_plausible_wrong_number_is_for_evaluation_and_never_for_training():
 @pytest.fixture(scope="module")
 def one_of_each():
     settings = Settings.model_validate(
-        {"faults": {"kinds": FAULT_KINDS, "variants": 6, "rate": 0}, "environments": {"tasks": 24}}
+        {
+            "faults": {"kinds": [*FAULT_KINDS], "variants": 6, "rate": 0},
+            "environments": {"tasks": 24},
+        }
     )
     return {
         case.variant.kind: case
@@ -196,7 +199,9 @@ def one_of_each():
     }
 
 
-@pytest.mark.parametrize("kind", FAULT_KINDS[4:])
+@pytest.mark.parametrize(
+    "kind", [each for each in FAULT_KINDS if each not in (*Settings().faults.kinds, "persistent")]
+)
 def test_every_kind_resumes_from_any_turn_and_gives_a_skill(one_of_each, kind):
     case = one_of_each[kind]
     whole = wait(case.run(ScriptedAgent(case)))

@@ -43,7 +43,9 @@ TRAITS = ToolTraits()
 
 @seeded
 @given(
-    st.integers(), st.floats(0, 1), st.lists(st.sampled_from(FAULT_KINDS), min_size=1, max_size=3)
+    st.integers(),
+    st.floats(0, 1),
+    st.lists(st.sampled_from([*FAULT_KINDS]), min_size=1, max_size=3),
 )
 def test_the_schedule_is_fixed_keeps_its_rate_and_only_adds_faults_as_that_grows(seed, rate, kinds):
     own = Strike(tool="book", occurrence=3, family="timeout", kind="committed")

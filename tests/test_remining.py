@@ -258,7 +258,9 @@ def test_a_new_model_a_new_environment_or_more_tasks_compute_only_the_new_part(d
         return requests_during(endpoint, lambda: run_stages(desk, "sample"))[1]
 
     known = {each.messages[1].content for each in Workspace(desk).read(TRAJECTORIES, "helpdesk")}
-    asked = sampled(lambda each: each["environments"].update(tasks=24))
+    asked = sampled(
+        lambda each: (each["environments"].update(tasks=24), each["sample"].update(tasks=None))
+    )
     assert asked and not known & {each["messages"][1]["content"] for each in asked}
     assert tools_offered(sampled(lambda each: each["environments"]["only"].append("banking"))) == {
         "get_balance"

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from reflex_factory.background import submit
 from reflex_factory.cli.report import report
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.evaluation.saved import SCORES, read_manifest, save_results
@@ -240,8 +241,9 @@ def test_a_failed_data_gate_is_shown_with_its_rows(page, changing, tmp_path):
     run.shard("helpdesk").write(
         [CORPUS], [first, *rest, first.model_copy(update={"id": "<i>"})], ""
     )
+    # Playwright keeps an event loop running in this thread.
     with pytest.raises(GateError):
-        wait(gate(stages()["corpus"], run))
+        submit(gate(stages()["corpus"], run)).result()
     page.set_viewport_size(PHONE)
     page.goto(written(changing, tmp_path / "site") + "/index.html")
     expect(page.locator(".failed-gate")).to_contain_text("These rows repeat another row. <i>")
@@ -251,7 +253,7 @@ def test_a_failed_data_gate_is_shown_with_its_rows(page, changing, tmp_path):
     expect(page.locator(".data-docs td .text-danger")).to_have_count(1)
     assert fits(page)
     run.shard("helpdesk").write([CORPUS], [first, *rest], "")
-    wait(gate(stages()["corpus"], run))
+    submit(gate(stages()["corpus"], run)).result()
     assert stages()["report"].failed_gates(run.workspace) == {}
 
 

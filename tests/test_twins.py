@@ -10,7 +10,7 @@ from reflex_factory.envs.results import in_mixed_order
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.evaluation.selection import select_cases
 from reflex_factory.evaluation.self_test import shortcut_scores
-from reflex_factory.reflection.contrast import verifying
+from reflex_factory.reflection.actions.verify_first import _verifying
 from reflex_factory.reflection.corrections import correction
 from reflex_factory.reflection.guidance import _entry_of
 from reflex_factory.reflection.habits import BLIND_REPEAT, TRY_LATER, bad_advice, bad_habit
@@ -165,7 +165,7 @@ def test_nor_may_a_skill():
     retry = phrased_step("retry", "create_ticket", "create_ticket")
     advice = {
         None: [
-            skill("outcome_unknown", *verifying("create_ticket", "list_tickets")[1]),
+            skill("outcome_unknown", *_verifying("create_ticket", "list_tickets")),
             skill("not_run", retry),
             skill("permanent", phrased_step("abort", "create_ticket", None)),
         ],
