@@ -187,7 +187,7 @@ resft:
   # Adapt only this many top layers, which saves time and memory; null means all.
   lora_layers: 16
   # The peak of a cosine schedule.
-  learning_rate: 0.0005
+  learning_rate: 0.0003
   # Share of the steps spent reaching that peak.
   warmup: 0.1
   # AdamW's weight decay.

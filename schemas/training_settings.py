@@ -35,7 +35,7 @@ class ResftSettings(Section):
     """The adapter's rank; its alpha is twice this."""
     lora_layers: Count | None = 16
     """Adapt only this many top layers, which saves time and memory; null means all."""
-    learning_rate: Positive = 5e-4
+    learning_rate: Positive = 3e-4
     """The peak of a cosine schedule."""
     warmup: Annotated[Share, Field(lt=1)] = 0.1
     """Share of the steps spent reaching that peak."""

@@ -10,6 +10,7 @@ from reflex_factory.envs.alternatives import FlippedAlternative
 from reflex_factory.envs.protocol import invalid_call
 from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.episodes.scripted import ScriptedAgent
+from reflex_factory.reflection.reasons import reason_for
 from reflex_factory.reflection.synthesis import Synthesizer
 from reflex_factory.schemas.messages import Message, exchanges
 from reflex_factory.schemas.records import Dropped, Row
@@ -91,7 +92,28 @@ def test_prefilled_rows_replay_and_train_from_the_fault_on():
         assert sum(each.role == "user" for each in row.messages) == 1
         struck = next(index for index, each in enumerate(row.messages) if each.fault)
         assert not any(each.train for each in row.messages[: struck + 1])
-        assert row.messages[struck + 1].train
+        first = next(each for each in row.messages if each.train)
+        assert first.content.startswith(("The call failed", "The result"))
+
+
+@pytest.mark.parametrize(
+    ("template", "kind", "family", "reasons"),
+    [
+        ("open", "committed", "timeout", ["timed out. It changes data", "shows it, so it went"]),
+        ("open", "transient", "timeout", ["timed out. It changes data", "does not show it"]),
+        ("subject", "transient", "timeout", ["timed out. It only reads"]),
+        ("open", "transient", "rate_limit", ["limit was exceeded. I will try again"]),
+        ("open", "fixable", "auth", ["has expired. I will renew"]),
+        ("subject", "lasting", "auth", ["denied. Retrying will not help, so I will use another"]),
+        ("open", "persistent", "unavailable", ["temporarily", "again. I", "three times. Retrying"]),
+    ],
+)
+def test_a_reason_names_the_cause_and_the_move(template, kind, family, reasons):
+    case = case_of(template, kind, family)
+    messages = wait(case.run(ScriptedAgent(case))).messages
+    turns = [(index, each) for index, each in enumerate(messages) if each.role == "assistant"]
+    said = filter(None, (reason_for(case.definition, messages[:at], turn) for at, turn in turns))
+    assert all(part in text for part, text in zip(reasons, said, strict=True))
 
 
 def test_a_twin_is_dropped_with_its_partner():

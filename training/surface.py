@@ -16,7 +16,7 @@ from reflex_factory.store.user_files import read_yaml
 LONGEST_NAME = 64
 MOST_DISTRACTORS = 2
 # The chances that a tool which no row calls is left out, and that the system prompt is replaced.
-LEFT_OUT = 0.4
+LEFT_OUT = 0.6
 OTHER_PROMPT = 0.4
 
 

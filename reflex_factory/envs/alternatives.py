@@ -15,7 +15,7 @@ from reflex_factory.store.hashing import pick
 # The name and the description of an added tool, from those of the tool that it stands in for.
 STAND_INS = (
     ("{name}_v2", "{description}"),
-    ("legacy_{name}", "{description} Uses the older API."),
+    ("{name}_rest", "{description} Uses the REST API."),
     ("{name}_direct", "{description} Goes straight to the database."),
     ("{name}_via_partner", "Through a partner service: {description}"),
     ("backup_{name}", "Does the same as {name}, on the standby system."),

@@ -1,7 +1,7 @@
 """Agents that follow the reference plan and differ in what they do after a fault.
 
 They admit variants, locate t* and serve as labelled baselines. Of training rows they write only
-the prefilled calls of PR rows.
+the calls of PR rows.
 """
 
 import re

@@ -1,6 +1,7 @@
 """Runs of a sibling set whose recovery is prefilled, for lessons that the policy cannot yet follow.
 
-The calls come from the scripted recovery, which reads the injector. Every word is the policy's.
+The calls, and the reasons before them, come from scripts that read the injector. What is said to
+the user at the end is the policy's.
 """
 
 import asyncio
@@ -11,6 +12,7 @@ from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.models.protocol import Model, Request
 from reflex_factory.reflection.phrases import phrased_step
+from reflex_factory.reflection.reasons import reason_for
 from reflex_factory.schemas.messages import Message, exchanges, follow_ups_heard
 from reflex_factory.schemas.records import Trajectory
 from reflex_factory.store.hashing import unit
@@ -18,6 +20,8 @@ from reflex_factory.verdicts.answers import QUESTION, stopping
 
 # Siblings end alike once they have recovered, so only this share of them trains on the ending.
 ENDINGS_TRAINED = 0.4
+# In this share only the last reason is kept, since a history need not be in the model's own words.
+BARE_HISTORIES = 0.25
 
 
 @dataclass
@@ -78,7 +82,26 @@ class SiblingRuns:
         if run.verdict and not run.success and "reports_blocked" not in run.verdict.checks:
             # The answer may hold an id that differs from run to run.
             run = await case.run(_Prefilled(case, self._policy), sample=sample)
-        return run.model_copy(update={"messages": _marked(case, run.messages, own)})
+        messages = _with_reasons(case, _marked(case, run.messages, own))
+        # The last message may have gained a reason, so it is graded anew.
+        verdict = run.success and await case.verdict_on_replay(messages)
+        run = run.model_copy(update={"messages": messages})
+        return run.with_verdict(verdict) if verdict else run
+
+
+def _with_reasons(case: Case, messages: list[Message]) -> list[Message]:
+    reasons = {
+        index: reason
+        for index, each in enumerate(messages)
+        if each.role == "assistant"
+        and (reason := reason_for(case.definition, messages[:index], each))
+    }
+    bare, messages = unit(case.variant.id, "bare") < BARE_HISTORIES, list(messages)
+    for index, reason in reasons.items():
+        said = {"content": f"{reason} {messages[index].content}".strip()}
+        hidden = bare and index < max(reasons)
+        messages[index] = messages[index].model_copy(update={"train": False} if hidden else said)
+    return messages
 
 
 def _marked(case: Case, messages: list[Message], own: Trajectory) -> list[Message]:

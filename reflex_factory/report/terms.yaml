@@ -61,7 +61,7 @@ rows:
   KR: The policy does the task from the start, guided by a skill.
   UR: The policy takes over a failure after a user's correction.
   OWN: The policy does the task unaided.
-  PR: The calls after the fault are prefilled from the scripted recovery, and the words are the policy's.
+  PR: The recovery and its reasons are prefilled by a script, and the closing words are the policy's.
 # What it means when each of the verifier's checks fails.
 checks:
   state: a change that the task needs was not made
