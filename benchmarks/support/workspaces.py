@@ -1,4 +1,4 @@
-"""Workspaces with any number of environments: the five default ones, copied in turn."""
+"""Workspaces with any number of environments: the five trained by default, copied in turn."""
 
 import shutil
 import tempfile
@@ -9,11 +9,10 @@ from typing import Any
 
 from reflex_factory.envs.folders import BUILTINS
 from reflex_factory.envs.templates import Template
-from reflex_factory.schemas.settings import EnvironmentSettings, Settings
+from reflex_factory.schemas.settings import TRAINED, Settings
 from reflex_factory.store.user_files import as_yaml, read_yaml
 from reflex_factory.workspace.create import create_workspace
 
-ORIGINALS = EnvironmentSettings().builtins
 # Each copy's tasks end in words of its own, so that copies share no reply and repeat no task.
 MARK = " Reference:"
 
@@ -41,11 +40,13 @@ def workspace_of(copies: int, pool: list[dict[str, Any]], **sections: Any) -> It
         "faults": {"evaluation_kinds": [], "evaluation_user_noise": []}
         | sections.pop("faults", {}),
         "sample": {"tasks": None},
+        "synthesize": {"kinds": ["SR", "KR", "UR", "OWN"]},
+        "verifier": {"reader": "ngrams"},
     }
     with tempfile.TemporaryDirectory() as folder:
         create_workspace(root := Path(folder), Settings.model_validate(settings | sections))
         for number in range(copies):
-            original = ORIGINALS[number % len(ORIGINALS)]
+            original = TRAINED[number % len(TRAINED)]
             _copy(original, root / "environments" / f"{original}-{number}", number)
         yield root
 
