@@ -8,6 +8,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from reflex_factory.models.memory import keep_freed_memory
 from reflex_factory.processes import collect_seldom, exit_with
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.user_files import shown
@@ -50,6 +51,7 @@ def _train_or_explain(workspace: Workspace, stage: str) -> None:
 def main() -> None:
     stage, host, pid = sys.argv[1:]
     collect_seldom()
+    keep_freed_memory()
     # Otherwise the next run would find a second writer in its folder.
     if host == socket.gethostname():
         exit_with(int(pid))

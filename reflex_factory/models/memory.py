@@ -1,12 +1,26 @@
-"""Gives freed memory back to the system."""
+"""When the memory of freed tensors goes back to the system. Only glibc lets us choose."""
 
 import ctypes
 import gc
 import sys
 
+# From malloc.h.
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
+NEVER = -1
+
+
+def _call_glibc(name: str, *arguments: int) -> None:
+    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
+        function(*arguments)
+
+
+def keep_freed_memory() -> None:
+    """Otherwise each large tensor is mapped anew, and the kernel zeroes it page by page."""
+    _call_glibc("mallopt", M_MMAP_MAX, 0)
+    _call_glibc("mallopt", M_TRIM_THRESHOLD, NEVER)
+
 
 def release_memory() -> None:
     """glibc keeps freed tensors in its heap, where they would add to the next model's peak."""
     gc.collect()
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    _call_glibc("malloc_trim", 0)
