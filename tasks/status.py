@@ -68,13 +68,14 @@ async def workspace_status(workspace: Workspace) -> dict[str, Any]:
     await probe(workspace)
     unlocked, forecast = _dvc_stale(workspace), Forecast(workspace)
     found: dict[str, Any] = {}
+    anew: dict[str, bool] = {}
     for name, stage in stages().items():
         run = StageRun(workspace, name, stamp_or_blank(workspace, stage), ModelHub())
         why = _changed_inputs(run)
-        forecast.anew = bool(why)
+        forecast.anew = anew[name] = bool(why)
         if isinstance(stage, ShardStage):
             # Every environment shares the logs' one shard.
-            new_logs = WORDINGS in stage.reads and found[WORDINGS.stage]["stale"]
+            new_logs = WORDINGS in stage.reads and anew[WORDINGS.stage]
             shards = set(workspace.folders) if why or new_logs else _stale_shards(stage, run)
             if not why and (new := shards - forecast.stale):
                 changed = set(workspace.changed_since(name)) & new

@@ -14,7 +14,7 @@ from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.shards import write_shard
-from reflex_factory.store.tables import SKILLS, TASKS, VARIANTS
+from reflex_factory.store.tables import CORPUS, SKILLS, TASKS, VARIANTS
 from reflex_factory.training.examples import write_examples
 from reflex_factory.training.launch import launch
 from reflex_factory.training.lessons import gather_lessons
@@ -41,7 +41,7 @@ def small_workspace(root, model, skills=(RETRY,), split="rl", **sections):
     workspace = Workspace(root)
     task = CASES[0].task.model_copy(update={"split": split})
     variants = [case.variant for case in CASES]
-    for table, records in ((TASKS, [task]), (VARIANTS, variants), (SKILLS, skills)):
+    for table, records in ((TASKS, [task]), (VARIANTS, variants), (SKILLS, skills), (CORPUS, [])):
         shard = table.shard(workspace.data / table.stage, "helpdesk")
         write_shard(shard, records, table.record_type, "test")
     # After the fault it learns both to retry and to give up, so that rewards differ.

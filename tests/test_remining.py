@@ -130,7 +130,7 @@ def test_a_renamed_parameter_costs_only_its_own_tasks(full_run, endpoint):
         for row in rows
     )
     assert {name for each in calls_to("get_ticket", rows) for name in each} == {"number"}
-    assert calls_to("read_ticket_backup", rows) == calls_to("read_ticket_backup", old[CORPUS]) != []
+    assert calls_to("assign_ticket", rows) == calls_to("assign_ticket", old[CORPUS]) != []
     touched = {each.id for each in old[TRAJECTORIES] if calls_to("get_ticket", [each])}
     retired = after.read(retired_by("sample"), "helpdesk")
     assert {(each.id, each.reason) for each in retired} == {

@@ -237,7 +237,9 @@ def test_a_failed_checkpoint_gate_says_not_to_ship_and_why(page, changing, tmp_p
 def test_a_failed_data_gate_is_shown_with_its_rows(page, changing, tmp_path):
     run = StageRun(Workspace(changing), "corpus", {}, ModelHub())
     shutil.copytree(run.published, run.staged)
-    first, *rest = run.shard("helpdesk").read(CORPUS)
+    # The release's other rows dump raw results or repeat a write, which today's gate refuses.
+    sound = ("OWN/helpdesk/assign-", "SR/helpdesk/assign-0abed7df/lasting")
+    first, *rest = (row for row in run.shard("helpdesk").read(CORPUS) if row.id.startswith(sound))
     run.shard("helpdesk").write(
         [CORPUS], [first, *rest, first.model_copy(update={"id": "<i>"})], ""
     )
@@ -250,7 +252,7 @@ def test_a_failed_data_gate_is_shown_with_its_rows(page, changing, tmp_path):
     expect(page.locator("#funnel tr", has_text="corpus")).to_contain_text("last attempt failed")
     page.get_by_role("link", name="See the checks").click()
     expect(page.locator("h1")).to_have_text("The corpus gate failed")
-    expect(page.locator(".data-docs td .text-danger")).to_have_count(1)
+    expect(page.locator(".data-docs tr:has(.text-danger)")).to_have_count(1)
     assert fits(page)
     run.shard("helpdesk").write([CORPUS], [first, *rest], "")
     submit(gate(stages()["corpus"], run)).result()

@@ -66,7 +66,7 @@ def test_mixing_keeps_the_records_and_the_layout():
     assert sorted(json.loads(in_mixed_order(json.dumps(records), "key")), key=str) == records
 
 
-@pytest.mark.parametrize("limit", [1, 2, 3, 7, 64])
+@pytest.mark.parametrize("limit", [1, 2, 3, 7, 48])
 def test_an_evaluation_takes_twins_together(limit):
     cases = select_cases([case_set("banking")], "test", {"faults": limit})
     assert len(cases) == limit
