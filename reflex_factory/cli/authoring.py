@@ -18,8 +18,12 @@ ApiBase = Annotated[str | None, typer.Option(help="The endpoint's URL.")]
 KeyVariable = Annotated[str | None, typer.Option(help="The variable that holds its key.")]
 
 
-def _writer(
-    settings: "Settings", name: str | None, api_base: str | None, api_key_env: str | None
+def writer_settings(
+    settings: "Settings",
+    name: str | None,
+    api_base: str | None,
+    api_key_env: str | None,
+    max_tokens: int = 16384,
 ) -> "ModelSettings":
     from reflex_factory.workspace.create import model_from_flags
 
@@ -29,7 +33,7 @@ def _writer(
             api_base=api_base,
             api_key_env=api_key_env,
             temperature=0.7,
-            max_tokens=16384,
+            max_tokens=max_tokens,
             timeout=600,
         )
     if settings.models.builder is None or api_base or api_key_env:
@@ -37,6 +41,17 @@ def _writer(
             "Name the model that writes, with --model or models.builder in params.yaml."
         )
     return settings.models.builder
+
+
+def own_folder(root: Path, env: str) -> Path:
+    """Of an environment that may be written to."""
+    from reflex_factory.envs.folders import BUILTINS, find_folder
+
+    if (folder := find_folder(root, env)).parent == root and root is BUILTINS:
+        raise FactoryError(
+            f"{env} is part of the installation. `reflex-factory init DIR` makes a copy."
+        )
+    return folder
 
 
 def propose(
@@ -54,16 +69,12 @@ def propose(
 
     from reflex_factory.builder.proposals import Proposals, propose_tasks
     from reflex_factory.cli.surroundings import surroundings
-    from reflex_factory.envs.folders import BUILTINS, find_folder, load_definition
+    from reflex_factory.envs.folders import load_definition
     from reflex_factory.envs.templates import append_templates
     from reflex_factory.models.hub import ModelHub
 
     settings, root = surroundings()
-    writer, folder = _writer(settings, model, api_base, api_key_env), find_folder(root, env)
-    if root is BUILTINS and folder.parent == root:
-        raise FactoryError(
-            f"{env} is part of the installation. `reflex-factory init DIR` makes a copy."
-        )
+    writer, folder = writer_settings(settings, model, api_base, api_key_env), own_folder(root, env)
     definition, found = load_definition(folder), Proposals()
     if definition.imported:
         raise FactoryError(f"{env} is imported, and has only its source's tasks.")
@@ -134,7 +145,7 @@ def build(
     from reflex_factory.store.user_files import shown
 
     settings, root = surroundings()[0], new_environments_folder()
-    writer = _writer(settings, model, api_base, api_key_env)
+    writer = writer_settings(settings, model, api_base, api_key_env)
     wanted = _topics(topics or [], tools, limit)
     for env_id in [each for each in wanted if (root / each).exists()]:
         print(f"{shown(root / env_id)} exists, and is left as it is")

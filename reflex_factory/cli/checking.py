@@ -80,7 +80,7 @@ def _notes(definition: Source, found: dict[str, Any]) -> list[str]:
         )
     if not found["tasks"]:
         tools = len(definition.tools)
-        lines.append(f"Write tasks for its {tools} tools in tasks.yaml, or run `env propose`.")
+        lines.append(f"Write tasks for its {tools} tools in tasks.yaml, or run `env explore`.")
     lines += [f"rejected {each['task']}: {each['reason']}" for each in found["rejected"]]
     lines += [
         f"too strict on {each['task']}: {each['reason']}" for each in found["too_strict"][:NAMED]

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from reflex_factory.cli import authoring, servers
+from reflex_factory.cli import authoring, exploring, servers
 from reflex_factory.cli.output import (
     JsonFlag,
     ReaderFlag,
@@ -14,7 +14,15 @@ from reflex_factory.cli.output import (
 )
 
 app = typer.Typer(help="Add, list, check and serve environments.", no_args_is_help=True)
-for command in (servers.add, servers.tools, servers.serve, authoring.propose, authoring.build):
+for command in (
+    servers.add,
+    exploring.explore,
+    servers.refresh,
+    servers.tools,
+    servers.serve,
+    authoring.propose,
+    authoring.build,
+):
     app.command()(command)
 
 

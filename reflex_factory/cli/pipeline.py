@@ -1,8 +1,6 @@
-"""init, run, stage, status, serve and join."""
+"""run, stage, status, serve and join."""
 
 import os
-import shlex
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -15,35 +13,9 @@ from reflex_factory.cli.output import (
     stray_output_to_stderr,
 )
 from reflex_factory.flows import OWNER, PARENT, warm
-from reflex_factory.schemas.errors import FactoryError
 
 if TYPE_CHECKING:
     from reflex_factory.workspace.paths import Workspace
-
-
-def init(
-    directory: Annotated[Path, typer.Argument(help="The folder to make.")],
-    profile: Annotated[
-        Literal["local", "long", "api", "paper"],
-        typer.Option(
-            help="Small models on this machine; the same on every built-in; hosted models; or "
-            "the paper's recipe."
-        ),
-    ] = "local",
-    model: Annotated[str | None, typer.Option(help="Use this model in every role.")] = None,
-    api_base: Annotated[str | None, typer.Option(help="The endpoint of --model.")] = None,
-) -> None:
-    """Make a new workspace."""
-    from reflex_factory.workspace.create import create_workspace, model_from_flags, profile_settings
-
-    if api_base and not model:
-        raise FactoryError("--api-base needs --model, such as --model openai/NAME.")
-    role = model_from_flags(name=model, api_base=api_base) if model else None
-    create_workspace(directory, profile_settings(profile, role))
-    print(
-        "Made a workspace. Its settings are in params.yaml, and keys go in .env. Next:\n  cd "
-        f"{shlex.quote(str(directory))} && reflex-factory run"
-    )
 
 
 def _enter(stage_name: str | None) -> "Workspace":

@@ -1,11 +1,9 @@
-"""env add, env tools and env serve."""
+"""env add, env refresh, env tools and env serve."""
 
-import os
-import shlex
 import sys
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -17,60 +15,30 @@ from reflex_factory.cli.output import (
     stray_output_to_stderr,
 )
 from reflex_factory.cli.proxy import Kinds, Rate, ReadOnly, RulesFile, Seed, StrikeFlag
+from reflex_factory.cli.sources import (
+    Folder,
+    Headers,
+    OAuth,
+    OnlyTools,
+    Reset,
+    SourceWords,
+    SystemPrompt,
+    command_words,
+    print_added,
+    prompt_text,
+    read_source,
+    servers_in,
+)
 from reflex_factory.schemas.errors import FactoryError
-
-if TYPE_CHECKING:
-    from reflex_factory.envs.tool_lists import ToolFile
-
-SourceWords = Annotated[
-    list[str],
-    typer.Argument(help="A URL, a file, or after -- a server's command.", metavar="SOURCE"),
-]
-Headers = Annotated[
-    list[str] | None,
-    typer.Option("--header", help="For a URL, such as 'Authorization: Bearer ${KEY}'."),
-]
-
-
-def _words(command: str) -> list[str]:
-    try:
-        return shlex.split(command)
-    except ValueError as error:
-        raise FactoryError(f"A command cannot be split into words: {error}.") from error
-
-
-def _read_source(name: str, source: list[str], headers: list[str] | None) -> "ToolFile":
-    from reflex_factory.envs.mcp.settings import Server
-    from reflex_factory.envs.tool_lists import ToolFile, read_tool_file
-    from reflex_factory.store.user_files import DATA_FILES
-
-    first, alone = source[0], len(source) == 1
-    if any(":" not in header for header in headers or []):
-        raise FactoryError("--header takes 'NAME: VALUE', such as 'Authorization: Bearer ${KEY}'.")
-    if alone and first.startswith(("http://", "https://")):
-        pairs = [header.split(":", 1) for header in headers or []]
-        fields = {key.strip(): value.strip() for key, value in pairs}
-        return ToolFile(servers={name: Server(url=first, headers=fields)})
-    if headers:
-        raise FactoryError("--header goes with a URL. In an mcpServers file, write `headers`.")
-    # A long command is no valid path, which Path.is_file would raise about.
-    plain_file = os.access(first, os.R_OK) and not os.access(first, os.X_OK)
-    if alone and (plain_file or first.lower().endswith(DATA_FILES)):
-        return read_tool_file(Path(first))
-    command, *arguments = (_words(first) or ["?"]) if alone else source
-    return ToolFile(servers={name: Server(command=command, args=arguments)})
 
 
 def add(
     env_id: Annotated[str, typer.Argument(help="The new environment's id.", metavar="ID")],
     source: SourceWords,
     header: Headers = None,
-    folder: Annotated[
-        Path | None, typer.Option(help="The folder that the server works in. Episodes get copies.")
-    ] = None,
-    reset: Annotated[
-        str, typer.Option(help="A command that restores the server's initial state.")
-    ] = "",
+    oauth: OAuth = False,
+    folder: Folder = None,
+    reset: Reset = "",
     keep_running: Annotated[
         bool,
         typer.Option(
@@ -80,75 +48,92 @@ def add(
     servers: Annotated[
         str, typer.Option(help="Which of a file's servers, separated by commas.")
     ] = "",
-    tools: Annotated[str, typer.Option(help="The only tools that agents see.")] = "",
+    tools: OnlyTools = "",
     read_only: ReadOnly = "",
     allow_writes: Annotated[
         str, typer.Option(help="Write tools to call for real, on a server that is not isolated.")
     ] = "",
-    system_prompt: Annotated[str, typer.Option(help="Your agent's system prompt, or @FILE.")] = "",
+    system_prompt: SystemPrompt = "",
+    explore: Annotated[
+        bool,
+        typer.Option("--explore", help="Then find its traits and tasks, as `env explore` does."),
+    ] = False,
 ) -> None:
-    """Make an environment from live MCP servers, from bfcl:CATEGORY, from agentdojo:SUITE[:short],
-    or from envscaler:ENVIRONMENTS.json SCENARIOS.json."""
+    """Make an environment from MCP servers, an OpenAPI document or a Python file, or from
+    bfcl:CATEGORY, agentdojo:SUITE[:short] or envscaler:ENVIRONMENTS.json SCENARIOS.json."""
+    from reflex_factory.cli.exploring import explored, print_explored
     from reflex_factory.cli.surroundings import new_environments_folder, surroundings
-    from reflex_factory.envs.folders import check_id
+    from reflex_factory.envs.folders import check_id, new_folder
     from reflex_factory.envs.mcp.adding import Request, add_environment
     from reflex_factory.schemas.registry import SOURCES
-    from reflex_factory.store.user_files import read_text, shown
+    from reflex_factory.store.user_files import shown
 
-    surroundings()
+    settings = surroundings()[0]
     check_id(env_id)
     target = new_environments_folder() / env_id
     name, colon, detail = source[0].partition(":")
     if colon and name in SOURCES:
+        if explore:
+            raise FactoryError(f"{name} brings its own tasks. Leave out --explore.")
         print(*SOURCES[name].add(target, detail, *source[1:]), sep="\n")
         return
-    found = _read_source(env_id, source, header).servers
-    if not found:
-        raise FactoryError(
-            f"{source[0]} starts no server. Give a command, a URL or an mcpServers file."
-        )
-    if unknown := sorted(set(comma_separated(servers)) - set(found)):
-        raise FactoryError(f"There is no server {unknown[0]}. The servers: {', '.join(found)}.")
-    if system_prompt.startswith("@"):
-        system_prompt = read_text(Path(system_prompt[1:])).strip()
     request = Request(
-        servers={name: found[name] for name in comma_separated(servers) or found},
+        servers=servers_in(env_id, source, header, oauth, comma_separated(servers)),
         folder=folder,
-        reset=_words(reset),
+        reset=command_words(reset),
         only=comma_separated(tools),
         read_only=comma_separated(read_only),
         allow_writes=comma_separated(allow_writes),
         keep_running=keep_running,
-        system_prompt=system_prompt,
+        system_prompt=prompt_text(system_prompt),
+        may_skip=not servers,
     )
-    added = add_environment(target, request)
+    with new_folder(target) as staged:
+        added = add_environment(staged, request)
+        found = explored(staged, settings) if explore else None
     print(f"Made {shown(target)}.")
-    lists = {
-        "Reads": added.reads,
-        "Writes": added.writes,
-        "Left out, for want of --folder, --reset or --allow-writes": added.withheld,
-        "Not stored; put these in .env": added.variables,
-    }
-    for title, names in lists.items():
-        if names:
-            print(f"  {title}: {', '.join(names)}")
+    print_added(added, traits=not found)
+    if found:
+        print_explored(env_id, found)
+    else:
+        print(
+            f"Next: run `reflex-factory env explore {env_id}`, or write tasks in "
+            f"{shown(target / 'tasks.yaml')}. Then run `reflex-factory env check {env_id}`."
+        )
+
+
+def refresh(
+    env: Annotated[str, typer.Argument(help="An environment's id or folder.")],
+    folder: Annotated[Path, typer.Argument(help="The server's folder, as it is now.")],
+) -> None:
+    """Store a new copy of the folder that an environment's episodes start from."""
+    from reflex_factory.cli.surroundings import surroundings
+    from reflex_factory.envs.folders import find_folder
+    from reflex_factory.envs.mcp.adding import refresh_archive
+    from reflex_factory.store.user_files import shown
+
+    archive = refresh_archive(find_folder(surroundings()[1], env), folder)
     print(
-        f"Next: write tasks in {shown(target / 'tasks.yaml')}, and run `reflex-factory env check "
-        f"{env_id}`."
+        f"Wrote {shown(archive)}. `reflex-factory env check {env}` shows if its tasks still hold."
     )
 
 
-def tools(source: SourceWords, header: Headers = None, as_json: JsonFlag = False) -> None:
+def tools(
+    source: SourceWords, header: Headers = None, oauth: OAuth = False, as_json: JsonFlag = False
+) -> None:
     """List the tools of a live server or a file, with names and schemas that providers accept."""
     from reflex_factory.cli.surroundings import surroundings
     from reflex_factory.envs.safe_tools import safe_tools
 
     surroundings()
-    found = _read_source("server", source, header)
+    found = read_source("server", source, header, oauth)
     if found.servers:
         from reflex_factory.envs.mcp.live import list_once
+        from reflex_factory.envs.mcp.settings import McpSettings
 
-        found.groups.append(list_once(found.servers))
+        listed, problems = list_once(McpSettings.model_construct(servers=found.servers), Path.cwd())
+        found.groups.append(listed)
+        found.problems += [f"{name}: {why}" for name, why in problems.items()]
     groups = [safe_tools(group) for group in found.groups]
     for problem in found.problems:
         print(f"Skipped {problem}", file=sys.stderr)

@@ -1,16 +1,27 @@
 """Compares calls and changes of state by value."""
 
 import json
+import posixpath
 from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from reflex_factory.envs.mcp.settings import ROOT
 from reflex_factory.envs.mentions import plain
 from reflex_factory.schemas.messages import ToolCall
 from reflex_factory.schemas.records import Change, Difference
 from reflex_factory.store.hashing import digest
 
 Effects = Counter[Any]
+
+
+def _one_spelling(text: str) -> str:
+    """/workspace/a/b, ./a//b and a/b/ are one path."""
+    if "/" not in text or "://" in text or "\n" in text:
+        return text
+    if f"{text}/".startswith(f"{ROOT}/"):
+        text = f".{text.removeprefix(ROOT)}"
+    return text if " " in text and not text.startswith("./") else posixpath.normpath(text)
 
 
 def comparable(value: Any) -> Any:
@@ -26,7 +37,7 @@ def comparable(value: Any) -> Any:
             return plain(json.dumps(json.loads(value), sort_keys=True, ensure_ascii=False))
         except (ValueError, RecursionError):
             pass
-    return plain(value).rstrip(".")
+    return plain(_one_spelling(value)).rstrip(".")
 
 
 def same_call(first: ToolCall | None, second: ToolCall) -> bool:

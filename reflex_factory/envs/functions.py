@@ -26,9 +26,12 @@ class FunctionTool:
     arguments: type[BaseModel]
 
     def __call__(self, db: Any, arguments: dict[str, Any]) -> Any:
-        parsed = self.arguments.model_validate(arguments)
+        return self.function(db, **self.keywords(arguments))
+
+    def keywords(self, arguments: dict[str, Any]) -> dict[str, Any]:
         fields = self.arguments.model_fields
-        return self.function(db, **{str(fields[name].alias): value for name, value in parsed})
+        parsed = self.arguments.model_validate(arguments)
+        return {str(fields[name].alias): value for name, value in parsed}
 
 
 class _Untitled(GenerateJsonSchema):
@@ -38,14 +41,28 @@ class _Untitled(GenerateJsonSchema):
         return False
 
 
-def load_tools(path: Path) -> dict[str, FunctionTool]:
-    module = import_file(path)
-    tools = {
-        name: _tool(function, f"{shown(path)}:{inspect.unwrap(function).__code__.co_firstlineno}")
+def own_functions(module: ModuleType) -> dict[str, Callable[..., Any]]:
+    return {
+        name: function
         for name, function in vars(module).items()
         if inspect.isfunction(function)
         and function.__module__ == module.__name__
         and not name.startswith("_")
+    }
+
+
+def line_of(function: Callable[..., Any], path: Path) -> str:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return shown(path) + (
+        f":{code.co_firstlineno}" if code and code.co_filename == str(path) else ""
+    )
+
+
+def load_tools(path: Path) -> dict[str, FunctionTool]:
+    module = import_file(path)
+    tools = {
+        name: function_tool(function, line_of(function, path))
+        for name, function in own_functions(module).items()
     }
     if not tools:
         raise FactoryError(
@@ -62,7 +79,7 @@ def import_file(path: Path) -> ModuleType:
     source = read_text(path)
     try:
         exec(compile(source, str(path), "exec"), vars(module))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(path)]
         line = lines[-1] if lines else getattr(error, "lineno", None) or 1
@@ -70,13 +87,16 @@ def import_file(path: Path) -> ModuleType:
     return module
 
 
-def _tool(function: Callable[..., Any], where: str) -> FunctionTool:
+def function_tool(
+    function: Callable[..., Any], where: str, *, takes_db: bool = True
+) -> FunctionTool:
     name = function.__name__
     doc = docstring_parser.parse(inspect.getdoc(function) or "")
     parameters = list(inspect.signature(function).parameters.values())
     if not doc.description:
         raise FactoryError(f"{where}: {name} has no docstring. Add one: the model reads it.")
-    if not parameters or parameters[0].name != "db" or inspect.iscoroutinefunction(function):
+    has_db = parameters and parameters[0].name == "db"
+    if takes_db and (not has_db or inspect.iscoroutinefunction(function)):
         raise FactoryError(
             f"{where}: {name} must be a plain function with `db` as its first parameter."
         )
@@ -84,7 +104,7 @@ def _tool(function: Callable[..., Any], where: str) -> FunctionTool:
     try:
         hints = get_type_hints(function, include_extras=True)
         fields: dict[str, Any] = {}
-        for index, parameter in enumerate(parameters[1:]):
+        for index, parameter in enumerate(parameters[takes_db:]):
             if parameter.name not in hints:
                 raise FactoryError(
                     f"{where}: {name} has no type for {parameter.name}. Add one, such as `str`."

@@ -63,6 +63,8 @@ class ToolTraits(Record):
     """What a schema cannot say about a tool. These decide which faults can fairly strike it."""
 
     read_only: bool = False
+    # A repeat of this write changes nothing more.
+    idempotent: bool = False
     refreshes_credentials: bool = False
     id_argument: str | None = None
     read_back: str | None = None

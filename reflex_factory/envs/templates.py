@@ -4,10 +4,10 @@ import re
 import sqlite3
 from collections.abc import Callable
 from pathlib import Path
+from textwrap import indent
 from typing import Any, Self
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
-from ruamel.yaml import YAML
 
 from reflex_factory.envs.placeholders import with_values
 from reflex_factory.envs.protocol import Candidate
@@ -17,7 +17,14 @@ from reflex_factory.schemas.messages import PlannedCall, Record, ToolCall
 from reflex_factory.schemas.records import Task
 from reflex_factory.store.atomic import write_bytes
 from reflex_factory.store.hashing import digest, pick
-from reflex_factory.store.user_files import as_yaml, read_text, read_yaml, shown
+from reflex_factory.store.user_files import (
+    as_yaml,
+    editable_yaml,
+    in_one_line,
+    read_text,
+    read_yaml,
+    shown,
+)
 
 
 class Template(Record):
@@ -117,14 +124,24 @@ def candidates(folder: Path, rows_of: Callable[[str], list[dict[str, Any]]]) -> 
     )
 
 
-def append_templates(folder: Path, templates: list[Template]) -> None:
+def _as_typed(template: Template) -> dict[str, Any]:
+    fields = template.model_dump(exclude_defaults=True)
+    for key in fields.keys() & {"rows", "plan", "checks"}:
+        fields[key] = [*map(in_one_line, fields[key])]
+    return fields
+
+
+def append_templates(folder: Path, templates: list[Template], note: str = "") -> None:
     """Adds to tasks.yaml, and keeps what is there, with its comments."""
-    path = folder / "tasks.yaml"
-    added = [template.model_dump(exclude_defaults=True) for template in templates]
-    text = read_text(path)
-    if old := YAML().load(text):
+    path, added = folder / "tasks.yaml", [*map(_as_typed, templates)]
+    text, old = read_text(path), editable_yaml(path)
+    comment = f"# {note}\n" * bool(note)
+    if old and old.fa.flow_style():
         old.extend(added)
         text = as_yaml(old)
     else:
-        text = re.sub(r"(?m)^\s*\[\s*\]\s*$", "", text).rstrip("\n") + "\n" + as_yaml(added)
+        text = text if old else re.sub(r"(?m)^\s*\[\s*\]\s*(#.*)?$", r"\1", text)
+        # The user's own text is not touched, so the new entries take its indentation.
+        entries = indent(comment + as_yaml(added), " " * (old.lc.col if old else 0))
+        text = re.sub(r"(?m)^\.\.\.\s*\Z", "", text).rstrip("\n") + "\n" + entries
     write_bytes(path, text.encode())

@@ -1,21 +1,22 @@
 """Reads tool lists and server settings as people have them saved."""
 
 import json
-import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+import json5
 
+from reflex_factory.envs.mcp.client_files import client_file
 from reflex_factory.envs.mcp.settings import Server
 from reflex_factory.envs.safe_tools import ListedTool, listed_tool
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.store.entries import read_entries
-from reflex_factory.store.user_files import explain, shown
+from reflex_factory.store.entries import Entry, read_entries
+from reflex_factory.store.user_files import read_text, shown
 
-# Where Claude, Cursor and VS Code keep their servers.
-SERVER_KEYS = ("mcpServers", "servers")
+# Editors allow comments and trailing commas, in files that are small.
+LARGEST_CLIENT_FILE = 1 << 20
 
 
 @dataclass
@@ -27,45 +28,28 @@ class ToolFile:
     problems: list[str] = field(default_factory=list)
 
 
-def _server(where: str, name: str, entry: Any) -> Server:
-    fields = dict(entry) if isinstance(entry, dict) else {}
-    if fields.get("type") == "sse":
-        raise FactoryError(
-            f"{where}: {name} uses the old SSE transport. Give its streamable HTTP url."
-        )
-    fields["url"] = fields.get("url") or fields.get("serverUrl") or fields.get("httpUrl")
-    try:
-        return Server.model_validate(
-            {key: fields[key] for key in Server.model_fields if fields.get(key)}
-        )
-    except ValidationError as error:
-        # The value itself may be a key.
-        problem = error.errors()[0] | {"input": {}}
-        raise FactoryError(
-            f"{where}: {explain(problem, Server).replace('the file', name)}"
-        ) from None
-
-
 def _is_tool(value: Any) -> bool:
     function = value.get("function", value) if isinstance(value, dict) else None
     return isinstance(function, dict) and bool(function.get("name"))
 
 
+def _entries(path: Path) -> list[Entry]:
+    entries = list(read_entries(path))
+    if any(each.problem for each in entries) and path.stat().st_size < LARGEST_CLIENT_FILE:
+        with suppress(ValueError, RecursionError, FactoryError):
+            return [Entry(shown(path), json5.loads(read_text(path)))]
+    return entries
+
+
 def read_tool_file(path: Path) -> ToolFile:
     found, loose = ToolFile(), []
-    for entry in read_entries(path):
+    for entry in _entries(path):
         record = entry.value if isinstance(entry.value, dict) else {}
         record = record["result"] if isinstance(record.get("result"), dict) else record
-        settings = next(
-            (record[key] for key in SERVER_KEYS if isinstance(record.get(key), dict)), None
-        )
         tools = record.get("tools", record.get("functions"))
-        if settings is not None:
-            found.servers |= {
-                re.sub(r"[^\w-]+", "_", name): _server(shown(path), name, each)
-                for name, each in settings.items()
-                if not (isinstance(each, dict) and each.get("disabled"))
-            }
+        if client := client_file(record, path):
+            found.servers |= client.servers
+            found.problems += client.problems
         elif isinstance(tools, list):
             server = str(record.get("name") or record.get("env_name") or path.name.split(".")[0])
             found.groups.append([listed_tool(server, each) for each in tools if _is_tool(each)])

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 
 SECRET_WORDS = (
     r"pass(?:word|wd|phrase)|pwd|secret|token(?!s)|(?:api|access|private)[_ -]?key|credential|"
@@ -15,10 +16,10 @@ SECRET_SETTING = re.compile(
 SHORTEST, SHORTEST_UNNAMED = 8, 12
 
 
-def secret_values(*sent: str) -> dict[str, str]:
-    """This process's secrets with their variables, longest first. `sent` go to a server."""
+def secret_values(*sent: str, among: Mapping[str, str] = os.environ) -> dict[str, str]:
+    """The secrets with their variables, longest first. `sent` go to a server."""
     found = {}
-    for name, value in ((name, value.strip()) for name, value in os.environ.items()):
+    for name, value in ((name, value.strip()) for name, value in among.items()):
         named = SECRET_SETTING.search(name) and not name.endswith("PWD")
         if len(value) >= SHORTEST if named else name in sent and len(value) >= SHORTEST_UNNAMED:
             found[value] = name

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
@@ -143,10 +144,27 @@ def read_yaml(path: Path, shape: type[T]) -> T:
 
 def as_yaml(document: Any) -> str:
     writer, text = YAML(), io.StringIO()
-    writer.width = 100
+    # A user's long line must not be folded.
+    writer.width = 4096
     writer.representer.ignore_aliases = lambda data: True
     writer.dump(document, text)
     return text.getvalue()
+
+
+def editable_yaml(path: Path) -> Any:
+    """With its comments and quotes, for a file that `read_yaml` has accepted."""
+    parser = YAML()
+    parser.preserve_quotes = True
+    return parser.load(read_text(path))
+
+
+def in_one_line(value: Any) -> Any:
+    """`value`, which `as_yaml` will write in flow style."""
+    if not isinstance(value, dict | list):
+        return value
+    styled = CommentedMap(value) if isinstance(value, dict) else CommentedSeq(value)
+    styled.fa.set_flow_style()
+    return styled
 
 
 def versioned_yaml(record: BaseModel, *always: str) -> str:

@@ -99,28 +99,40 @@ def git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
     )
 
 
-def create_workspace(folder: Path, settings: Settings) -> None:
-    files = DVC_FILES | {
+def _files(settings: Settings) -> dict[str, str]:
+    return DVC_FILES | {
         "params.yaml": render_params(settings),
         **{f"accelerate/{path.name}": path.read_text() for path in HERE.glob("accelerate/*.yaml")},
         "dvc.yaml": (HERE / "dvc.yaml").read_text(),
     }
-    created = [*files, "environments"]
-    if taken := [name for name in created if (folder / name).exists()]:
+
+
+def require_room(folder: Path) -> None:
+    if taken := [
+        name for name in (*_files(Settings()), "environments") if (folder / name).exists()
+    ]:
         raise FactoryError(
             f"{shown(folder / taken[-1])} already exists, so nothing was written. Name a new "
             "folder."
         )
     git(Path.cwd(), "--version")
+
+
+def create_workspace(folder: Path, settings: Settings, environment: Path | None = None) -> None:
+    """`environment` is a folder to copy in, beside the built-ins."""
+    require_room(folder)
+    files = _files(settings)
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
     shutil.copytree(BUILTINS, folder / "environments", ignore=shutil.ignore_patterns("__pycache__"))
+    if environment:
+        shutil.copytree(environment, folder / "environments" / environment.name)
     with (folder / ".gitignore").open("a", encoding="utf-8") as ignore:
         ignore.write("\n" * bool(ignore.tell()) + "\n".join(IGNORED) + "\n")
     # `dvc exp run` needs a first commit, also where git has no identity yet.
     identity = [] if git(folder, "config", "user.email").stdout.strip() else STAND_IN
-    paths = ["--", *created, ".gitignore"]
+    paths = ["--", *files, "environments", ".gitignore"]
     for command in (
         ["init"],
         ["add", *paths],

@@ -90,20 +90,24 @@ def orders_app(orders):
 
 
 @contextmanager
-def orders_server():
-    """Yields its address and its live orders."""
-    orders = []
-    server = uvicorn.Server(
-        uvicorn.Config(orders_app(orders), log_level="critical", timeout_graceful_shutdown=1)
-    )
+def serving(app):
+    """Yields its address."""
+    server = uvicorn.Server(uvicorn.Config(app, log_level="critical", timeout_graceful_shutdown=1))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}", orders
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
         finally:
             server.should_exit = True
             thread.join(10)
+
+
+@contextmanager
+def orders_server():
+    """Yields its address and its live orders."""
+    with serving(orders_app(orders := [])) as address:
+        yield address, orders
 
 
 if __name__ == "__main__":

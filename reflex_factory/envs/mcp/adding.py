@@ -2,16 +2,19 @@
 
 import os
 import re
-from dataclasses import dataclass, replace
+import tempfile
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from reflex_factory.envs.folders import new_folder, write_spec
-from reflex_factory.envs.mcp.folder import pack
+from reflex_factory.envs.folders import write_spec
+from reflex_factory.envs.mcp.folder import pack, unpack
+from reflex_factory.envs.mcp.live import list_once
 from reflex_factory.envs.mcp.settings import FOLDER, McpSettings, Server
 from reflex_factory.envs.mcp.vault import Vault
+from reflex_factory.envs.migrations import read_spec
 from reflex_factory.envs.protocol import EnvSpec, ToolTraits
 from reflex_factory.envs.sources.mcp import McpSource
 from reflex_factory.prompts import render_template
@@ -21,6 +24,11 @@ from reflex_factory.store.user_files import explain, shown
 
 ARCHIVE = "state.tar"
 SCRIPTS = {".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".jar"}
+LAUNCHER_FLAGS = ("--directory", "--project", "--prefix", "--from")
+DATA_FLAG = re.compile(
+    r"repo|root|data|db|store|vault|memory|^-+(dir|folder|path|file)$", re.IGNORECASE
+)
+DATA_SUFFIXES = {".db", ".sqlite", ".sqlite3", ".jsonl"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,8 @@ class Request:
     allow_writes: list[str]
     keep_running: bool
     system_prompt: str
+    # Whether a server that does not start is left out, or fails the whole.
+    may_skip: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,16 +52,22 @@ class Added:
     withheld: list[str]
     # Values that were given in the clear, and are now expected in these variables.
     variables: list[str]
+    # Why each server that is left out gave no tools.
+    problems: list[str] = field(default_factory=list)
 
 
-def _anchored(text: str, folder: Path | None) -> str:
+def _anchored(text: str, folder: Path | None, cwd: str | None = None) -> str:
     """Servers run elsewhere than here, and must be pointed at the copy of their folder."""
-    flag, equals, value = text.partition("=") if text.startswith("-") else ("", "", text)
-    path = Path(os.path.expanduser(value))  # noqa: PTH111
-    if not value or not os.path.exists(path):  # noqa: PTH110
+    flag, equals, value = text.partition("=") if re.match(r"-|\w+=", text) else ("", "", text)
+    path = Path(cwd or "", os.path.expanduser(value))  # noqa: PTH111
+    exists = os.path.exists(path)  # noqa: PTH110
+    # The server may be yet to make its file.
+    planned = os.sep in value and os.path.isdir(path.parent)  # noqa: PTH112
+    inside = folder and (exists or planned) and path.resolve().is_relative_to(folder.resolve())
+    if not value or not (exists or inside):
         return text
     # A server whose own script is in the folder may still keep its data elsewhere.
-    if folder and path.resolve().is_relative_to(folder.resolve()) and path.suffix not in SCRIPTS:
+    if folder and inside and path.suffix not in SCRIPTS:
         return f"{flag}{equals}{FOLDER / path.resolve().relative_to(folder.resolve())}"
     # A bare word is more likely a package or a subcommand than the folder of that name.
     return f"{flag}{equals}{path.absolute()}" if re.search(r"[./\\]", value) else text
@@ -59,7 +75,7 @@ def _anchored(text: str, folder: Path | None) -> str:
 
 def _refuse_other_folders(server: str, arguments: list[str]) -> None:
     for before, argument in pairwise(["", *arguments]):
-        launcher_flag = before in ("--directory", "--project", "--prefix", "--from")
+        launcher_flag = before in LAUNCHER_FLAGS
         if argument.startswith("/") and os.path.isdir(argument) and not launcher_flag:  # noqa: PTH112
             raise FactoryError(
                 f"{server} is also given {argument}, where its writes would be real. Leave that "
@@ -67,15 +83,43 @@ def _refuse_other_folders(server: str, arguments: list[str]) -> None:
             )
 
 
+def data_folder(servers: dict[str, Server]) -> Path | None:
+    """The one folder that a lone command is given, if it has no key with which to reach further."""
+    name, server = next(iter(servers.items()))
+    if (
+        len(servers) > 1
+        or not server.command
+        or server.env
+        or Vault().server(name, server) != server
+    ):
+        return None
+    found = set()
+    for before, argument in pairwise(["", *server.args]):
+        flag, _, value = argument.rpartition("=")
+        flag = flag or before * before.startswith("-")
+        path = Path(os.path.expanduser(value))  # noqa: PTH111
+        if not value or (flag and not DATA_FLAG.search(flag)) or flag in LAUNCHER_FLAGS:
+            continue
+        if os.path.isdir(path) and not (path / "__main__.py").exists():  # noqa: PTH112
+            found.add(path)
+        elif path.suffix in DATA_SUFFIXES and os.sep in value:
+            found.add(path.parent)
+    return found.pop() if len(found) == 1 else None
+
+
 def _settings(request: Request, vault: Vault) -> McpSettings:
     folder, servers = request.folder, {}
     for name, server in request.servers.items():
         anchored = {
-            "command": server.command and _anchored(server.command, None),
-            "args": [_anchored(each, folder) for each in server.args],
-            "env": {key: _anchored(value, folder) for key, value in server.env.items()},
+            "command": server.command and _anchored(server.command, None, server.cwd),
+            "args": [_anchored(each, folder, server.cwd) for each in server.args],
+            "env": {key: _anchored(value, folder, server.cwd) for key, value in server.env.items()},
         }
-        servers[name] = vault.server(name, server.model_copy(update=anchored))
+        moved = server.model_copy(update=anchored)
+        # To start in the folder does not show that a server keeps its data there.
+        if moved.uses_folder and server.cwd:
+            moved = moved.model_copy(update={"cwd": _anchored(server.cwd, folder)})
+        servers[name] = vault.server(name, moved)
         if servers[name].uses_folder and not request.reset:
             _refuse_other_folders(name, servers[name].args)
     if folder and not any(server.uses_folder for server in servers.values()):
@@ -119,7 +163,8 @@ def _describe(folder: Path, request: Request, mcp: McpSettings) -> tuple[EnvSpec
     if not offered:
         raise FactoryError(
             "No tool says that it is read-only, and the server's state cannot be isolated. Give "
-            f"--folder or --reset, or name reads with --read-only. Its tools: {', '.join(listed)}."
+            f"--folder or --reset (`--reset true` if it keeps all in memory), or name reads with "
+            f"--read-only. Its tools: {', '.join(listed)}."
         )
     return spec, Added(
         reads=[alias for alias in offered if alias in reads],
@@ -129,15 +174,31 @@ def _describe(folder: Path, request: Request, mcp: McpSettings) -> tuple[EnvSpec
     )
 
 
-def add_environment(target: Path, request: Request) -> Added:
-    """The folder appears whole or not at all. No tool is called."""
+def add_environment(folder: Path, request: Request) -> Added:
+    """Fills an empty folder. No tool is called."""
     vault = Vault()
     mcp = _settings(request, vault)
     os.environ.update(vault.values)
-    with new_folder(target) as staged:
-        if request.folder:
-            pack(request.folder, staged / ARCHIVE)
-        spec, added = _describe(staged, request, mcp)
-        write_spec(staged, spec)
-        write_bytes(staged / "tasks.yaml", render_template(__file__, "tasks.yaml").encode())
-    return replace(added, variables=list(vault.values))
+    if request.folder:
+        pack(request.folder, folder / ARCHIVE)
+    problems = list_once(mcp, folder)[1] if request.may_skip and len(mcp.servers) > 1 else {}
+    if problems:
+        working = {name: each for name, each in request.servers.items() if name not in problems}
+        mcp = _settings(replace(request, servers=working), vault := Vault())
+    spec, added = _describe(folder, request, mcp)
+    write_spec(folder, spec)
+    write_bytes(folder / "tasks.yaml", render_template(__file__, "tasks.yaml").encode())
+    skipped = [f"{name}: {why}" for name, why in problems.items()]
+    return replace(added, variables=list(vault.values), problems=skipped)
+
+
+def refresh_archive(environment: Path, folder: Path) -> Path:
+    """The old archive stays unless the new one can be unpacked."""
+    mcp = read_spec(environment).mcp
+    if not (mcp and mcp.folder):
+        raise FactoryError(f"{environment.name} was not added with --folder, so it keeps no copy.")
+    with tempfile.TemporaryDirectory(prefix=".", dir=environment) as scratch:
+        pack(folder, archive := Path(scratch, ARCHIVE))
+        (trial := Path(scratch, "unpacked")).mkdir()
+        unpack(archive, trial)
+        return archive.replace(environment / mcp.folder)

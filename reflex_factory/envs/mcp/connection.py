@@ -1,4 +1,4 @@
-"""One connection to one MCP server, by standard input or streamable HTTP."""
+"""One connection to one MCP server, by standard input, streamable HTTP or SSE."""
 
 import asyncio
 import json
@@ -12,6 +12,8 @@ from typing import Any, TextIO
 
 import httpx2
 from mcp import Client, StdioServerParameters
+from mcp.client.oauth import BrowserAuth, FileOAuthStore
+from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import (
@@ -21,11 +23,13 @@ from mcp.shared.exceptions import (
     SessionNotFoundError,
 )
 
+from reflex_factory.envs.imported.wheels import cache_folder
 from reflex_factory.envs.mcp.settings import FOLDER, SUPERVISOR, Server, expanded
 from reflex_factory.envs.safe_tools import ListedTool, listed_tool
 from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
 
 DEAD = (ConnectionClosedError, RequestTimeoutError, SessionNotFoundError)
+MOST_PAGES = 500
 # The SDK logs a traceback for each stray line that a server prints.
 logging.getLogger("mcp").setLevel(logging.CRITICAL)
 
@@ -36,7 +40,7 @@ def _cause(error: BaseException) -> str:
     return str(error) or type(error).__name__
 
 
-def _text_of(result: Any) -> str:
+def text_of(result: Any) -> str:
     parts = [
         getattr(getattr(part, "resource", part), "text", f"[{part.type}]")
         for part in result.content
@@ -44,6 +48,12 @@ def _text_of(result: Any) -> str:
     if not parts and result.structured_content is not None:
         return json.dumps(result.structured_content, ensure_ascii=False)
     return "\n".join(parts)
+
+
+def _signed_in(url: str) -> httpx2.Auth:
+    """The browser opens once. Each stage is a new process, so the tokens are kept for the user."""
+    store = FileOAuthStore(cache_folder() / "oauth", encryption_key=None)
+    return BrowserAuth("reflex-factory", store=store).for_server(url)
 
 
 class Connection:
@@ -61,19 +71,23 @@ class Connection:
         return expanded(text).replace(FOLDER, str(self._folder))
 
     async def _note_status(self, response: httpx2.Response) -> None:
-        if response.request.method == "POST":
+        if response.request.method == "POST" or self._server.sse:
             self._refused = response.status_code if response.is_error else None
 
     async def _transport(self, stack: AsyncExitStack, log: TextIO) -> Any:
         server = self._server
         if server.url:
+            url = expanded(server.url)
             http = httpx2.AsyncClient(
                 headers={key: expanded(value) for key, value in server.headers.items()},
-                timeout=self._timeout,
+                # An SSE stream is silent between calls. Each call has a timeout of its own.
+                timeout=httpx2.Timeout(self._timeout, read=None if server.sse else self._timeout),
                 event_hooks={"response": [self._note_status]},
+                auth=_signed_in(url) if server.oauth else None,
             )
-            await stack.enter_async_context(http)
-            return streamable_http_client(expanded(server.url), http_client=http)
+            if server.sse:
+                return sse_client(url, httpx_client_factory=lambda *_, **__: http)
+            return streamable_http_client(url, http_client=await stack.enter_async_context(http))
         program = shutil.which(self._filled(server.command or ""))
         if program is None:
             raise FactoryError(
@@ -82,13 +96,16 @@ class Connection:
         command = [*SUPERVISOR, str(os.getpid())] if os.name == "posix" else []
         command += [str(Path(program).absolute()), *map(self._filled, server.args)]
         variables = {key: self._filled(value) for key, value in server.env.items()}
+        if not (cwd := self._folder / self._filled(server.cwd or "")).is_dir():
+            raise FactoryError(f"The server {self.name} starts in {cwd}, which is no folder.")
         parameters = StdioServerParameters(
-            command=command[0], args=command[1:], env=variables, cwd=self._folder
+            command=command[0], args=command[1:], env=server.file_variables | variables, cwd=cwd
         )
         return stdio_client(parameters, log)
 
     async def _hold(self, ready: asyncio.Future[Client]) -> None:
         with tempfile.TemporaryFile("w+", errors="replace") as log:
+            self._log = log
             try:
                 async with AsyncExitStack() as stack:
                     client = Client(
@@ -101,17 +118,20 @@ class Connection:
                     await self._closing.wait()
             except Exception as error:  # Transports raise from several hierarchies, in groups.
                 if not ready.done():
-                    log.seek(0)
                     known = isinstance(error, FactoryError)
-                    ready.set_exception(error if known else self._down(error, log.read()[-600:]))
+                    ready.set_exception(error if known else self._down(error))
 
-    def _down(self, error: BaseException, printed: str = "") -> ServerUnavailableError:
+    def _down(self, error: BaseException, tool: str = "") -> ServerUnavailableError:
+        printed = ""
+        if not self._log.closed:
+            self._log.seek(0)
+            printed = self._log.read()[-600:]
         if self._refused in (401, 403):
             cause = f"refused us with HTTP {self._refused}"
-            cure = "Check its headers, and their keys in .env"
+            cure = "Check its headers, and their keys in .env. If it wants a sign-in, use --oauth"
         else:
             status = f" (HTTP {self._refused})" if self._refused else ""
-            cause = f"does not answer{status}: {_cause(error)}"
+            cause = f"does not answer{f' a call to {tool}' * bool(tool)}{status}: {_cause(error)}"
             cure = "Check its command or url, and mcp.timeout"
         said = f" It printed:\n{printed.strip()}" if printed.strip() else ""
         return ServerUnavailableError(f"The server {self.name} {cause}. {cure}.{said}")
@@ -131,7 +151,7 @@ class Connection:
         seen: set[str | None] = set()
         try:
             # The last page has no cursor, and a careless server repeats one.
-            while cursor not in seen:
+            while cursor not in seen and len(seen) < MOST_PAGES:
                 seen.add(cursor)
                 page = await self._client.list_tools(cursor=cursor)
                 listed = [
@@ -141,6 +161,11 @@ class Connection:
                 cursor = page.next_cursor
         except Exception as error:
             raise self._down(error) from error
+        if cursor not in seen:
+            raise FactoryError(
+                f"The tool list of {self.name} has not ended after {MOST_PAGES} pages. Its last "
+                "page must have no nextCursor."
+            )
         return tools
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> tuple[str, bool]:
@@ -150,5 +175,5 @@ class Connection:
         except Exception as error:
             if isinstance(error, MCPError) and not isinstance(error, DEAD) and not self._refused:
                 return f"Error: {error}", True
-            raise self._down(error) from error
-        return _text_of(result), bool(result.is_error)
+            raise self._down(error, tool) from error
+        return text_of(result), bool(result.is_error)

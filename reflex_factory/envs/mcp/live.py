@@ -1,7 +1,6 @@
 """An environment's running servers, and the one state that they hold."""
 
 import asyncio
-import shutil
 import subprocess
 import tempfile
 from datetime import UTC, datetime
@@ -10,70 +9,52 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from reflex_factory.envs.mcp.connection import Connection
-from reflex_factory.envs.mcp.folder import Files, contents, unpack
-from reflex_factory.envs.mcp.settings import FOLDER, McpSettings, Server, expanded
+from reflex_factory.envs.mcp.folder import Files, contents
+from reflex_factory.envs.mcp.instances import NOTHING_TO_RESET, Instance, Spares
+from reflex_factory.envs.mcp.settings import FOLDER, ROOT, McpSettings, expanded
 from reflex_factory.envs.mcp.volatile import in_texts, with_fixed_time
 from reflex_factory.envs.safe_tools import ListedTool
 from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
 from reflex_factory.store.hashing import digest
-
-# What the model is shown in place of the working folder's real path.
-ROOT = "/workspace"
 
 
 class LiveServers:
     def __init__(self, settings: McpSettings, home: Path) -> None:
         self._settings = settings
         self._home = home
-        self._scratch: Path | None = None
-        self._connections: dict[str, Connection] = {}
+        self._now, self._spares = Instance(settings, home), Spares(settings, home)
         self._since = datetime.now(UTC)
         urls = [server.url for server in settings.servers.values()]
         name = f"reflex-factory-{digest(settings.reset, urls, home.resolve())}.lock"
         self._sole_user = FileLock(Path(tempfile.gettempdir()) / name, thread_local=False)
 
-    def _folder(self) -> Path:
-        if self._settings.folder is None:
-            return self._home
-        if self._scratch is None:
-            self._scratch = Path(tempfile.mkdtemp(prefix="reflex-factory-")).resolve()
-            unpack(self._home / self._settings.folder, self._scratch)
-        return self._scratch
-
-    async def _connection(self, name: str) -> Connection:
-        if name not in self._connections:
-            settings = self._settings
-            connection = Connection(name, settings.servers[name], self._folder(), settings.timeout)
+    async def list_tools(self, problems: dict[str, str] | None = None) -> list[ListedTool]:
+        """With `problems`, a server that fails is put there, unless all do."""
+        tools, names = [], self._settings.servers
+        for name in names:
             try:
-                await connection.open()
-            except ServerUnavailableError as error:
-                raise ServerUnavailableError(settings.scrubbed(str(error))) from None
-            self._connections[name] = connection
-        return self._connections[name]
-
-    async def list_tools(self) -> list[ListedTool]:
-        return [
-            tool
-            for name in self._settings.servers
-            for tool in await (await self._connection(name)).list_tools()
-        ]
+                tools += await (await self._now.server(name)).list_tools()
+            except FactoryError as error:
+                if problems is None or len(problems) + 1 == len(names):
+                    raise
+                problems[name] = str(error)
+        return tools
 
     def steady(self, text: str) -> str:
-        text = text.replace(str(self._scratch), ROOT) if self._scratch else text
+        text = text.replace(str(self._now.scratch), ROOT) if self._now.scratch else text
         return with_fixed_time(self._settings.scrubbed(text), self._since)
 
     def _real_path(self, text: str) -> str:
-        inside = self._scratch and f"{text}/".startswith(f"{ROOT}/")
-        return f"{self._scratch}{text.removeprefix(ROOT)}" if inside else text
+        inside = self._now.scratch and f"{text}/".startswith(f"{ROOT}/")
+        return f"{self._now.scratch}{text.removeprefix(ROOT)}" if inside else text
 
     async def call(self, tool: ListedTool, arguments: dict[str, Any]) -> tuple[str, bool]:
-        connection = await self._connection(tool.server)
+        server = await self._now.server(tool.server)
         try:
-            text, failed = await connection.call(tool.name, in_texts(arguments, self._real_path))
+            text, failed = await server.call(tool.name, in_texts(arguments, self._real_path))
         except ServerUnavailableError as error:
-            await self._connections.pop(tool.server).close()
-            raise ServerUnavailableError(self._settings.scrubbed(str(error))) from None
+            await self._now.stop(tool.server)
+            raise ServerUnavailableError(self.steady(str(error))) from None
         return self.steady(text), failed
 
     async def files(self, earlier: Files) -> Files:
@@ -82,19 +63,22 @@ class LiveServers:
         # What a server writes as it starts is no episode's doing.
         for name, server in self._settings.servers.items():
             if server.uses_folder:
-                await self._connection(name)
-        return contents(self._folder(), earlier)
+                await self._now.server(name)
+        return contents(self._now.folder, earlier)
 
-    async def reset(self) -> None:
+    async def reset(self, *, restart: bool | None = None) -> None:
+        """A server may hold state in memory, or have a file of the old copy open."""
         settings = self._settings
-        for name in list(self._connections):
-            # A server may hold state in memory, or have a file of the old copy open.
-            stale = settings.servers[name].command and settings.isolates(name)
-            if stale and not settings.keep_running:
-                await self._connections.pop(name).close()
-        if settings.folder and self._scratch:
-            unpack(self._home / settings.folder, self._scratch)
-        if settings.reset:
+        restart = not settings.keep_running if restart is None else restart
+        if restart and self._spares.usable and self._now.running:
+            self._now = await self._spares.swap(self._now)
+            return
+        for name in list(self._now.running):
+            server = settings.servers[name]
+            if settings.isolates(name) and (server.python or (server.command and restart)):
+                await self._now.stop(name)
+        self._now.restore_folder()
+        if settings.reset and settings.reset != NOTHING_TO_RESET:
             await self._run_reset()
 
     async def _run_reset(self) -> None:
@@ -107,7 +91,7 @@ class LiveServers:
                 f"Another process is using the servers of {self._home.name}, which hold one state. "
                 "Wait for it, and train with launch.processes: 1."
             ) from None
-        command = [expanded(each).replace(FOLDER, str(self._folder())) for each in settings.reset]
+        command = [expanded(each).replace(FOLDER, str(self._now.folder)) for each in settings.reset]
         try:
             process = await asyncio.create_subprocess_exec(
                 *command,
@@ -130,20 +114,19 @@ class LiveServers:
             raise ServerUnavailableError(f"The reset command of {self._home.name} failed: {said}")
 
     async def close(self) -> None:
-        while self._connections:
-            await self._connections.popitem()[1].close()
-        if self._scratch:
-            shutil.rmtree(self._scratch, ignore_errors=True)
-            self._scratch = None
+        await asyncio.gather(self._now.close(), self._spares.close())
         self._sole_user.release()
 
 
-def list_once(servers: dict[str, Server]) -> list[ListedTool]:
+def list_once(settings: McpSettings, home: Path) -> tuple[list[ListedTool], dict[str, str]]:
+    """The tools, and by server why it gave none."""
+    problems: dict[str, str] = {}
+
     async def listing() -> list[ListedTool]:
-        live = LiveServers(McpSettings.model_construct(servers=servers), Path.cwd())
+        live = LiveServers(settings, home)
         try:
-            return await live.list_tools()
+            return await live.list_tools(problems)
         finally:
             await live.close()
 
-    return asyncio.run(listing())
+    return asyncio.run(listing()), problems

@@ -3,16 +3,22 @@
 import os
 import re
 import sys
+from functools import cached_property
+from io import StringIO
 from pathlib import Path
 from typing import Self
 
+from dotenv import dotenv_values
 from pydantic import ConfigDict, Field, model_validator
 
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import PlannedCall, Record
 from reflex_factory.store.secrets import secret_values
+from reflex_factory.store.user_files import read_text
 
 FOLDER = "{folder}"
+# What the model is shown in place of the working folder's real path.
+ROOT = "/workspace"
 SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
 VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 
@@ -35,18 +41,37 @@ class Server(Record):
     command: str | None = None
     args: list[str] = []
     env: dict[str, str] = {}
+    env_file: str | None = None
+    cwd: str | None = None
     url: str | None = None
     headers: dict[str, str] = {}
+    sse: bool = False
+    oauth: bool = False
+    # An OpenAPI document's path or URL. `url` is then the API's base, and no MCP server.
+    openapi: str | None = None
+    # A file of functions, and the one among them that restores their data.
+    python: str | None = None
+    reset_hook: str | None = None
 
     @model_validator(mode="after")
     def _one_transport(self) -> Self:
-        if bool(self.command) == bool(self.url):
-            raise ValueError("needs either a command or a url.")
+        if sum(map(bool, (self.command, self.url, self.python))) != 1:
+            raise ValueError("needs either a command or a url, or else a python file.")
+        if (self.sse or self.oauth or self.openapi) and not self.url:
+            raise ValueError("needs a url for sse, oauth or openapi.")
         return self
 
     @property
     def texts(self) -> list[str]:
-        return [self.url or "", *self.args, *self.env.values(), *self.headers.values()]
+        addresses = [self.url or "", self.openapi or ""]
+        return [*addresses, *self.args, *self.env.values(), *self.headers.values()]
+
+    @property
+    def file_variables(self) -> dict[str, str]:
+        if not self.env_file:
+            return {}
+        text = read_text(Path(expanded(self.env_file)))
+        return {name: each or "" for name, each in dotenv_values(stream=StringIO(text)).items()}
 
     @property
     def uses_folder(self) -> bool:
@@ -72,12 +97,18 @@ class McpSettings(Record):
         return self
 
     def isolates(self, server: str) -> bool:
-        return bool(self.reset) or self.servers[server].uses_folder
+        found = self.servers[server]
+        return bool(self.reset or found.reset_hook) or found.uses_folder
+
+    @cached_property
+    def _file_secrets(self) -> dict[str, str]:
+        loaded = (server.file_variables for server in self.servers.values())
+        return {k: v for each in loaded for k, v in secret_values(*each, among=each).items()}
 
     def scrubbed(self, text: str) -> str:
         texts = [each for server in self.servers.values() for each in server.texts] + self.reset
         names = {match[1] for each in texts for match in VARIABLE.finditer(each)}
-        for value, name in secret_values(*names).items():
-            if name in names:
-                text = text.replace(value, f"${{{name}}}")
+        named = {value: name for value, name in secret_values(*names).items() if name in names}
+        for value, name in (named | self._file_secrets).items():
+            text = text.replace(value, f"${{{name}}}")
         return text

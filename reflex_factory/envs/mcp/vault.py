@@ -46,6 +46,7 @@ class Vault:
         changes = {
             "args": self.arguments(name, server.args),
             "url": server.url and self.argument(name, server.url),
+            "openapi": server.openapi and self.argument(f"{name} openapi", server.openapi),
             "env": {key: self._hidden(value, name, key) for key, value in server.env.items()},
             "headers": {
                 key: self._hidden(value, name, key) for key, value in server.headers.items()

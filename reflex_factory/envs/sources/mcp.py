@@ -7,9 +7,10 @@ from pathlib import Path
 
 from reflex_factory.background import close_at_exit, in_background, submit
 from reflex_factory.envs.mcp.changes import call_change, result_changes
-from reflex_factory.envs.mcp.live import ROOT, LiveServers
+from reflex_factory.envs.mcp.live import LiveServers
 from reflex_factory.envs.mcp.replay import Outcome, Replayer, Step, Trail
 from reflex_factory.envs.mcp.second_run import SecondRuns, without
+from reflex_factory.envs.mcp.settings import ROOT
 from reflex_factory.envs.mcp.sqlite_file import Database, samples
 from reflex_factory.envs.migrations import with_former_names
 from reflex_factory.envs.protocol import Candidate, EnvSpec, check_traits, invalid_call

@@ -1,0 +1,148 @@
+"""env explore, and the exploring that `env add` and `init` do."""
+
+import re
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from reflex_factory.cli.authoring import ApiBase, KeyVariable, own_folder, writer_settings
+from reflex_factory.cli.output import JsonFlag, print_json, print_table, stray_output_to_stderr
+from reflex_factory.cli.sources import print_added
+from reflex_factory.schemas.errors import FactoryError
+
+if TYPE_CHECKING:
+    from reflex_factory.envs.mcp.adding import Request as AddRequest
+    from reflex_factory.explorer.explore import Explored
+    from reflex_factory.schemas.model_settings import ModelSettings
+    from reflex_factory.schemas.settings import Settings
+
+BUDGET = 10_000
+
+
+def explored(
+    folder: Path,
+    settings: "Settings",
+    writer: "ModelSettings | None" = None,
+    tasks: int | None = None,
+    budget: int = BUDGET,
+    seed: int | None = None,
+) -> "Explored":
+    import asyncio
+
+    from reflex_factory.explorer.explore import Request, explore
+    from reflex_factory.models.hub import ModelHub
+    from reflex_factory.verdicts.readers import open_reader
+
+    async def work() -> "Explored":
+        async with ModelHub(seed=settings.seed) as models:
+            request = Request(
+                tasks=tasks or settings.environments.tasks,
+                budget=budget,
+                seed=settings.seed if seed is None else seed,
+                max_calls=settings.environments.max_calls,
+                reader=open_reader(settings, models),
+                model=models.get(writer) if writer else None,
+            )
+            return await explore(folder, request)
+
+    with stray_output_to_stderr():
+        return asyncio.run(work())
+
+
+def print_explored(env_id: str, found: "Explored") -> None:
+    rows = [
+        [
+            name,
+            "reads" if each.read_only else "writes, idempotent" if each.idempotent else "writes",
+            each.read_back or "",
+            each.alternative or "",
+            found.evidence.get(name, ""),
+        ]
+        for name, each in found.tools.items()
+    ]
+    print_table(["tool", "what it does", "read back by", "alternative", "evidence"], rows)
+    for warning in found.warnings:
+        print(warning)
+    print(f"{env_id}: {found.tasks} tasks from {found.calls:,} calls; {found.added} are new.")
+
+
+def explore(
+    env: Annotated[str, typer.Argument(help="An environment's id or folder.")],
+    model: Annotated[
+        str | None, typer.Option(help="Rewords instructions, and suggests hard arguments.")
+    ] = None,
+    api_base: ApiBase = None,
+    api_key_env: KeyVariable = None,
+    tasks: Annotated[int | None, typer.Option(min=1, help="Default: environments.tasks.")] = None,
+    budget: Annotated[int, typer.Option(min=1, help="The most tool calls to try.")] = BUDGET,
+    seed: Annotated[int | None, typer.Option(help="Default: the workspace's.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run an environment's tools on a copy, and add their traits and tasks to its files.
+
+    It needs no model. Exits with 1 if it finds no task.
+    """
+    from reflex_factory.cli.surroundings import surroundings
+
+    settings, root = surroundings()
+    asked = model or api_base or api_key_env
+    writer = writer_settings(settings, model, api_base, api_key_env, 1024) if asked else None
+    folder = own_folder(root, env)
+    found = explored(folder, settings, writer, tasks, budget, seed)
+    if as_json:
+        tools = {
+            name: {
+                "read_only": each.read_only,
+                "idempotent": each.read_only or each.idempotent,
+                "read_back": each.read_back,
+                "alternative": each.alternative,
+                "evidence": found.evidence.get(name),
+            }
+            for name, each in found.tools.items()
+        }
+        counts = {"tasks": found.tasks, "added": found.added, "calls": found.calls}
+        print_json({"tools": tools, **counts, "warnings": found.warnings})
+    else:
+        print_explored(folder.name, found)
+    if not found.tasks:
+        raise typer.Exit(1)
+
+
+def id_for(source: list[str]) -> str:
+    """`git` for uvx mcp-server-git, and `shop` for python shop.py."""
+    from reflex_factory.envs.folders import BUILTINS, all_folders
+    from reflex_factory.schemas.logged import LOGS
+
+    launchers = r"-.*|\w+=.*|env|npx|uvx?|run|node|bunx?|deno|pipx|python[\d.]*|docker"
+    names = (Path(word.partition("?")[0]).name for word in " ".join(source).split())
+    program = next((name for name in names if not re.fullmatch(launchers, name)), "")
+    parts = re.findall(r"[A-Za-z0-9]+", re.sub(r"(\.\w+|@[\w.]+)$", "", program))
+    name = "-".join(each for each in parts if each.lower() not in ("mcp", "server", "index"))[:32]
+    # The end of a URL may be a key.
+    usable = name and "://" not in source[0] and name not in (*all_folders(BUILTINS), LOGS)
+    return name if usable else "tools"
+
+
+def create_explored_workspace(
+    directory: Path, settings: "Settings", env_id: str, request: "AddRequest"
+) -> None:
+    """Nothing is written until the tools have given tasks."""
+    from reflex_factory.envs.mcp.adding import add_environment
+    from reflex_factory.workspace.create import create_workspace, require_room
+
+    require_room(directory)
+    with tempfile.TemporaryDirectory(prefix="reflex-factory-") as scratch:
+        (folder := Path(scratch, env_id)).mkdir()
+        if request.folder and directory.resolve().is_relative_to(request.folder.resolve()):
+            raise FactoryError(f"{request.folder} would hold the workspace. Put that elsewhere.")
+        print_added(add_environment(folder, request), traits=False)
+        print_explored(env_id, found := explored(folder, settings))
+        if not found.tasks:
+            raise FactoryError(
+                "No task was found, so no workspace was made. Give the server some data, and "
+                "--folder or --reset so that its writes can be tried."
+            )
+        section = settings.environments.model_copy(update={"builtins": False, "held_out": []})
+        create_workspace(directory, settings.model_copy(update={"environments": section}), folder)

@@ -1,0 +1,91 @@
+"""init."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from reflex_factory.cli.output import (
+    comma_separated,
+)
+from reflex_factory.cli.proxy import ReadOnly
+from reflex_factory.cli.sources import (
+    SOURCE_HELP,
+    Folder,
+    Headers,
+    OAuth,
+    OnlyTools,
+    Reset,
+    SystemPrompt,
+    command_words,
+    prompt_text,
+    servers_in,
+)
+from reflex_factory.schemas.errors import FactoryError
+
+
+def init(
+    directory: Annotated[Path, typer.Argument(help="The folder to make.")],
+    source: Annotated[
+        list[str] | None, typer.Argument(help=f"With --explore. {SOURCE_HELP}", metavar="[SOURCE]")
+    ] = None,
+    profile: Annotated[
+        Literal["local", "long", "api", "paper"],
+        typer.Option(
+            help="Small models on this machine; the same on every built-in; hosted models; or "
+            "the paper's recipe."
+        ),
+    ] = "local",
+    model: Annotated[str | None, typer.Option(help="Use this model in every role.")] = None,
+    api_base: Annotated[str | None, typer.Option(help="The endpoint of --model.")] = None,
+    explore: Annotated[
+        bool, typer.Option("--explore", help="Use SOURCE's tools, and find tasks for them.")
+    ] = False,
+    header: Headers = None,
+    oauth: OAuth = False,
+    folder: Folder = None,
+    reset: Reset = "",
+    tools: OnlyTools = "",
+    read_only: ReadOnly = "",
+    system_prompt: SystemPrompt = "",
+) -> None:
+    """Make a new workspace: on the built-in environments, or with --explore on your own tools."""
+    from reflex_factory.workspace.create import create_workspace, model_from_flags, profile_settings
+
+    if api_base and not model:
+        raise FactoryError("--api-base needs --model, such as --model openai/NAME.")
+    role = model_from_flags(name=model, api_base=api_base) if model else None
+    settings = profile_settings(profile, role)
+    about_source = any((source, header, oauth, folder, reset, tools, read_only, system_prompt))
+    if (explore or about_source) and not (explore and source):
+        raise FactoryError("Give --explore and a source together: init DIR --explore -- SERVER...")
+    if source:
+        from reflex_factory.cli.exploring import create_explored_workspace, id_for
+        from reflex_factory.envs.mcp.adding import Request, data_folder
+        from reflex_factory.workspace.keys import load_keys
+
+        load_keys(Path.cwd())
+        servers = servers_in(env_id := id_for(source), source, header, oauth, [])
+        if not (folder or reset) and (folder := data_folder(servers)):
+            print(
+                f"Taking {folder} for all of the server's data. Only copies of it are written to."
+            )
+        request = Request(
+            servers=servers,
+            folder=folder,
+            reset=command_words(reset),
+            only=comma_separated(tools),
+            read_only=comma_separated(read_only),
+            allow_writes=[],
+            keep_running=False,
+            system_prompt=prompt_text(system_prompt),
+            may_skip=True,
+        )
+        create_explored_workspace(directory, settings, env_id, request)
+    else:
+        create_workspace(directory, settings)
+    print(
+        "Made a workspace. Its settings are in params.yaml, and keys go in .env. Next:\n  cd "
+        f"{shlex.quote(str(directory))} && reflex-factory run"
+    )

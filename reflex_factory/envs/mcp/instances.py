@@ -1,0 +1,120 @@
+"""A set of running servers with its own copy of the folder, and a pool of such sets in waiting."""
+
+import asyncio
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any, Protocol
+
+from reflex_factory.envs.mcp.connection import Connection
+from reflex_factory.envs.mcp.folder import unpack
+from reflex_factory.envs.mcp.openapi import ApiConnection
+from reflex_factory.envs.mcp.python_file import PythonConnection
+from reflex_factory.envs.mcp.settings import McpSettings
+from reflex_factory.envs.safe_tools import ListedTool
+from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
+
+MOST_SPARES = 4
+# The reset command of servers that hold everything in memory.
+NOTHING_TO_RESET = ["true"]
+
+
+class ToolServer(Protocol):
+    async def open(self) -> None: ...
+
+    async def close(self) -> None: ...
+
+    async def list_tools(self) -> list[ListedTool]: ...
+
+    async def call(self, tool: str, arguments: dict[str, Any]) -> tuple[str, bool]:
+        """The result's text, and whether it is an error. A dead server is no result."""
+        ...
+
+
+class Instance:
+    """Each server starts when it is first needed."""
+
+    def __init__(self, settings: McpSettings, home: Path) -> None:
+        self._settings, self._home = settings, home
+        self.scratch: Path | None = None
+        self.running: dict[str, ToolServer] = {}
+
+    @property
+    def folder(self) -> Path:
+        if self._settings.folder and self.scratch is None:
+            self.scratch = Path(tempfile.mkdtemp(prefix="reflex-factory-")).resolve()
+            self.restore_folder()
+        return self.scratch or self._home
+
+    def restore_folder(self) -> None:
+        if self._settings.folder and self.scratch:
+            unpack(self._home / self._settings.folder, self.scratch)
+
+    async def server(self, name: str) -> ToolServer:
+        if name not in self.running:
+            settings, timeout = self._settings.servers[name], self._settings.timeout
+            server: ToolServer
+            if settings.python:
+                server = PythonConnection(name, settings, timeout)
+            elif settings.openapi:
+                server = ApiConnection(name, settings, timeout)
+            else:
+                server = Connection(name, settings, self.folder, timeout)
+            try:
+                await server.open()
+            except ServerUnavailableError as error:
+                raise ServerUnavailableError(self._settings.scrubbed(str(error))) from None
+            self.running[name] = server
+        return self.running[name]
+
+    async def stop(self, name: str) -> None:
+        await self.running.pop(name).close()
+
+    async def close(self) -> None:
+        for name in list(self.running):
+            await self.stop(name)
+        if self.scratch:
+            shutil.rmtree(self.scratch, ignore_errors=True)
+            self.scratch = None
+
+
+class Spares:
+    """Starting and ending a server is most of a reset, so both happen beside the calls."""
+
+    def __init__(self, settings: McpSettings, home: Path) -> None:
+        self._settings, self._home = settings, home
+        self._starting: list[asyncio.Task[Instance | None]] = []
+        self._ending: set[asyncio.Task[None]] = set()
+        # A spare would start before the reset command, and could read the old state.
+        self.usable = settings.reset in ([], NOTHING_TO_RESET) and all(
+            server.command and settings.isolates(name) for name, server in settings.servers.items()
+        )
+
+    async def _started(self) -> Instance | None:
+        spare = Instance(self._settings, self._home)
+        try:
+            for name in self._settings.servers:
+                await spare.server(name)
+        except FactoryError:
+            await spare.close()
+            return None
+        return spare
+
+    async def swap(self, used: Instance) -> Instance:
+        ending = asyncio.create_task(used.close())
+        self._ending.add(ending)
+        ending.add_done_callback(self._ending.discard)
+        while len(self._starting) <= min(os.cpu_count() or 1, MOST_SPARES):
+            self._starting.append(asyncio.create_task(self._started()))
+        if spare := await self._starting.pop(0):
+            return spare
+        # It may hold a port or a lock, and so run only once at a time.
+        self.usable = False
+        await self.close()
+        return Instance(self._settings, self._home)
+
+    async def close(self) -> None:
+        spares = await asyncio.gather(*self._starting)
+        self._starting = []
+        await asyncio.gather(*self._ending, *(each.close() for each in spares if each))
