@@ -2,11 +2,12 @@
 
 Sampling is counted: the free stages are run in memory, and stored episodes are replayed. Later
 stages depend on what the models will do, so they are reckoned from the settings, with the pool
-assumed to fail every faulted variant.
+assumed to fail every faulted variant. The fewest calls are those of a pool that fails none, and
+ends each episode after one tool call.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
@@ -25,6 +26,9 @@ from reflex_factory.workspace.paths import Workspace
 REPLY_TOKENS = 60
 # From a failure's snapshot: a recovery's call and an answer.
 CALLS_FROM_SNAPSHOT = 2
+SHORTEST_EPISODE = 2
+# Room for retries and detours, over the reckoning.
+DETOURS = 1.3
 
 
 @dataclass(frozen=True)
@@ -34,9 +38,10 @@ class Spending:
     model: ModelSettings | None
     calls: float
     case: Case
+    fewest: float = 0
 
 
-def totals(spending: list[Spending]) -> dict[str, Any]:
+def _summed(spending: list[Spending]) -> dict[str, Any]:
     tokens, cost, priced = 0, 0.0, True
     for each in spending:
         prompt = guessed_tokens(each.case.opening(), each.case.tools) + REPLY_TOKENS * len(
@@ -55,6 +60,13 @@ def totals(spending: list[Spending]) -> dict[str, Any]:
             )
     calls = round(sum(each.calls for each in spending))
     return {"calls": calls, "tokens": tokens, "dollars": round(cost, 4) if priced else None}
+
+
+def totals(spending: list[Spending]) -> dict[str, Any]:
+    low = _summed([replace(each, calls=each.fewest) for each in spending])
+    high = _summed([replace(each, calls=each.calls * DETOURS) for each in spending])
+    ranges = {f"{key}_range": [low[key], high[key]] for key in ("calls", "dollars")}
+    return _summed(spending) | ranges | ({"dollars_range": None} if high["dollars"] is None else {})
 
 
 def calls_of(case: Case) -> int:
@@ -118,6 +130,5 @@ class Forecast:
 
     def scoring(self, cases: list[Case], policies: int) -> list[Spending]:
         runs, judge = policies * self._settings.evaluate.trials, self._settings.models.judge
-        return [Spending(None, runs * calls_of(each), each) for each in cases] + [
-            Spending(judge, runs, each) for each in cases if judge
-        ]
+        played = [Spending(None, runs * calls_of(c), c, runs * SHORTEST_EPISODE) for c in cases]
+        return played + [Spending(judge, runs, each) for each in cases if judge]

@@ -19,7 +19,7 @@ from reflex_factory.store.reuse import Objection, Reuse
 from reflex_factory.store.tables import LOGGED_SKILLS, TASKS, TRAJECTORIES, VARIANTS, retired_by
 from reflex_factory.strategies.inputs import StrategyInputs
 from reflex_factory.strategies.player import Player
-from reflex_factory.tasks.forecast import Forecast, Spending, calls_of
+from reflex_factory.tasks.forecast import SHORTEST_EPISODE, Forecast, Spending, calls_of
 from reflex_factory.tasks.playing import (
     episode_facts,
     episode_suite,
@@ -189,4 +189,6 @@ class Sample(ShardStage):
                 due += [each for each in wanted if not await each.kept(earlier)]
         forecast.resampled = {each.case.variant.id for each in due}
         judged = [Spending(roles.judge, 1, each.case) for each in due if roles.judge]
-        return judged + [Spending(each.member, calls_of(each.case), each.case) for each in due]
+        return judged + [
+            Spending(each.member, calls_of(each.case), each.case, SHORTEST_EPISODE) for each in due
+        ]

@@ -9,7 +9,7 @@ from reflex_factory.models.hub import ModelHub
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.tables import WORDINGS
 from reflex_factory.tasks.driver import has_fingerprint
-from reflex_factory.tasks.forecast import Forecast, totals
+from reflex_factory.tasks.forecast import Forecast, Spending, totals
 from reflex_factory.tasks.pipeline import stages
 from reflex_factory.tasks.probe import probe, stamp_or_blank
 from reflex_factory.tasks.stage import ShardStage
@@ -69,6 +69,7 @@ async def workspace_status(workspace: Workspace) -> dict[str, Any]:
     unlocked, forecast = _dvc_stale(workspace), Forecast(workspace)
     found: dict[str, Any] = {}
     anew: dict[str, bool] = {}
+    overall: list[Spending] = []
     for name, stage in stages().items():
         run = StageRun(workspace, name, stamp_or_blank(workspace, stage), ModelHub())
         why = _changed_inputs(run)
@@ -86,17 +87,17 @@ async def workspace_status(workspace: Workspace) -> dict[str, Any]:
         if not why and (earlier or name in unlocked):
             why = [f"follows {earlier[-1]}" if earlier else "its files differ from dvc.lock"]
         spending = await stage.forecast(run, forecast) if why else []
+        overall += spending
         found[name] = {"stale": bool(why), "why": why, **totals(spending)}
         if isinstance(stage, ShardStage):
             found[name]["environments"] = sorted(forecast.stale)
-    dollars = [each["dollars"] for each in found.values()]
     return {
         "changes": {
             env_id: [*map(str, changes)]
             for env_id, changes in workspace.changed_since("corpus").items()
         },
         "stages": found,
-        "calls": sum(each["calls"] for each in found.values()),
-        "tokens": sum(each["tokens"] for each in found.values()),
-        "dollars": None if None in dollars else round(sum(dollars), 4),
+        **totals(overall),
+        # So that the stages' rounded figures add up.
+        **{key: sum(each[key] for each in found.values()) for key in ("calls", "tokens")},
     }

@@ -2,6 +2,8 @@ import json
 import re
 from pathlib import Path
 
+import pytest
+
 from reflex_factory.schemas.setting_types import CORE_KINDS
 from reflex_factory.workspace.create import git
 from reflex_factory.workspace.paths import Workspace
@@ -34,6 +36,30 @@ def test_init_fills_every_role_commits_and_never_overwrites(tmp_path):
     before = (root / "params.yaml").read_text()
     assert "already exists" in run_command("init", "my work", cwd=tmp_path, ok=False).stderr
     assert (root / "params.yaml").read_text() == before
+
+
+@pytest.fixture(scope="module")
+def hosted(tmp_path_factory):
+    root = tmp_path_factory.mktemp("hosted") / "w"
+    return root, run_command("init", "w", "--model", "openai/gpt-4.1-nano", cwd=root.parent).stdout
+
+
+def test_init_with_a_model_drops_the_caps_and_shows_the_cost(hosted):
+    root, shown = hosted
+    settings = Workspace(root).settings
+    assert settings.sample.tasks is settings.synthesize.kr is None
+    assert settings.models.policy.max_tokens == settings.models.pool[0].max_tokens == 1024
+    assert re.search(r"all +[\d,]+ to [\d,]+ +[\d.]+ to [\d.]+", shown)
+
+
+def test_run_can_be_narrowed_to_an_environment(hosted):
+    before = (params := hosted[0] / "params.yaml").read_text()
+    for name, cure in {"helpdsk": "There are: ", "clinic": "nothing to train on"}.items():
+        assert cure in run_command("run", "--env", name, cwd=params.parent, ok=False).stderr
+    assert params.read_text() == before
+    run_command("run", "environments", "--env", "helpdesk", cwd=params.parent)
+    assert params.read_text() == before.replace("  only: []", "  only: [helpdesk]")
+    assert {path.stem for path in params.parent.glob("data/environments/tasks/*")} == {"helpdesk"}
 
 
 def test_mistakes_get_a_cure(tmp_path):

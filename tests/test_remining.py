@@ -96,9 +96,9 @@ def full_run(endpoint, tmp_path_factory):
 def test_a_renamed_parameter_costs_only_its_own_tasks(full_run, endpoint):
     root, first_calls, forecast = full_run
     stages = forecast["stages"]
-    assert (
-        0.5 < sum(stages[name]["calls"] for name in stages if name != "evaluate") / first_calls < 3
-    )
+    ends = [stages[name]["calls_range"] for name in stages if name != "evaluate"]
+    fewest, most = map(sum, zip(*ends, strict=True))
+    assert first_calls / 3 < fewest <= first_calls <= most < 4 * first_calls
     before = Workspace(root)
     old = {table: before.read(table, "helpdesk") for table in (TRAJECTORIES, SKILLS, CORPUS)}
     tools = root / "environments/helpdesk/tools.py"

@@ -32,7 +32,8 @@ server.run()
 """
 VS_CODE = """// Servers for this project
 {
-  "inputs": [{"id": "region", "type": "promptString", "default": "eu"}, {"id": "gh-token", "password": true}],
+  "inputs": [{"id": "region", "type": "promptString", "default": "eu"},
+    {"id": "gh-token", "password": true}],
   "servers": {
     /* ours */
     "echo": {
@@ -192,9 +193,8 @@ def test_spare_servers_start_from_a_clean_copy_and_end_with_their_environment(tm
 
     (notes / "a").write_text("new")
     run_command("env", "refresh", "./own", notes, cwd=tmp_path)
-    assert (
-        said((fresh := load_definition(tmp_path / "own")).open(""), "notes_read", name="a") == "new"
-    )
+    fresh = load_definition(tmp_path / "own")
+    assert said(fresh.open(""), "notes_read", name="a") == "new"
     fresh.close()
 
 

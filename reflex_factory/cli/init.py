@@ -6,9 +6,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from reflex_factory.cli.output import (
-    comma_separated,
-)
+from reflex_factory.cli.output import comma_separated
+from reflex_factory.cli.pipeline import print_forecast, status_of
 from reflex_factory.cli.proxy import ReadOnly
 from reflex_factory.cli.sources import (
     SOURCE_HELP,
@@ -37,7 +36,9 @@ def init(
             "the paper's recipe."
         ),
     ] = "local",
-    model: Annotated[str | None, typer.Option(help="Use this model in every role.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="Use this model in every role, uncapped, and show the cost.")
+    ] = None,
     api_base: Annotated[str | None, typer.Option(help="The endpoint of --model.")] = None,
     explore: Annotated[
         bool, typer.Option("--explore", help="Use SOURCE's tools, and find tasks for them.")
@@ -85,6 +86,13 @@ def init(
         create_explored_workspace(directory, settings, env_id, request)
     else:
         create_workspace(directory, settings)
+    if model:
+        from reflex_factory.workspace.paths import Workspace
+
+        print_forecast(status_of(Workspace(directory.absolute())))
+        print(
+            "`budget` in params.yaml caps what a run spends, and `sample.tasks` makes it smaller."
+        )
     print(
         "Made a workspace. Its settings are in params.yaml, and keys go in .env. Next:\n  cd "
         f"{shlex.quote(str(directory))} && reflex-factory run"

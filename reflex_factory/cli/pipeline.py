@@ -7,6 +7,7 @@ import typer
 
 from reflex_factory.cli.output import (
     JsonFlag,
+    comma_separated,
     print_json,
     print_scores,
     print_table,
@@ -44,14 +45,24 @@ def _fit_for_dvc(workspace: "Workspace") -> "Workspace":
     return workspace
 
 
-def run(stage: Annotated[str | None, typer.Argument(help="Stop after this stage.")] = None) -> None:
+def run(
+    stage: Annotated[str | None, typer.Argument(help="Stop after this stage.")] = None,
+    env: Annotated[
+        list[str] | None,
+        typer.Option(help="Use only this environment from now on; it sets environments.only."),
+    ] = None,
+) -> None:
     """Bring the workspace up to date with `dvc repro`, and print the results."""
     from reflex_factory.evaluation.promotion import gate_warnings
     from reflex_factory.flows.server import prefect_server
     from reflex_factory.models.ledger import read_spent
     from reflex_factory.store.atomic import read_json
+    from reflex_factory.workspace.narrowing import narrowed
 
     workspace = _fit_for_dvc(_enter(stage))
+    if env:
+        workspace = narrowed(workspace, [name for each in env for name in comma_separated(each)])
+        print(f"params.yaml now has only {', '.join(workspace.folders)}. `only: []` undoes that.")
     with prefect_server(workspace.scratch):
         from reflex_factory.flows.factory import factory
 
@@ -107,32 +118,41 @@ def stage(name: Annotated[str, typer.Argument(help="The stage's name in dvc.yaml
                 print(asyncio.run(run_stage(stages()[name], workspace)), flush=True)
 
 
-def status(as_json: JsonFlag = False) -> None:
-    """Say what is stale and why, and about what a run would spend. No model is called."""
+def status_of(workspace: "Workspace") -> dict[str, Any]:
     import asyncio
 
     from reflex_factory.tasks.status import workspace_status
 
-    workspace = _fit_for_dvc(_enter(None))
     with workspace.locked(), stray_output_to_stderr():
-        found = asyncio.run(workspace_status(workspace))
+        return asyncio.run(workspace_status(workspace))
+
+
+def print_forecast(found: dict[str, Any]) -> None:
+    def spanned(ends: list[float], digits: int) -> str:
+        return " to ".join(dict.fromkeys(f"{each:,.{digits}f}" for each in ends))
+
+    def cost(each: dict[str, Any]) -> list[str]:
+        dollars = spanned(each["dollars_range"], 2) if each["dollars_range"] else "no price"
+        return [spanned(each["calls_range"], 0), dollars]
+
+    stale = {name: each for name, each in found["stages"].items() if each["stale"]}
+    rows = [[name, "; ".join(each["why"]), *cost(each)] for name, each in stale.items()]
+    print_table(["stale", "why", "calls", "dollars"], [*rows, ["all", "", *cost(found)]])
+    print("The more a pool fails, the more it takes. Cached replies are free, and not taken off.")
+
+
+def status(as_json: JsonFlag = False) -> None:
+    """Say what is stale and why, and about what a run would spend. No model is called."""
+    found = status_of(_fit_for_dvc(_enter(None)))
     if as_json:
         print_json(found)
         return
     for env_id, changes in found["changes"].items():
         print(*(f"{env_id}: {each}" for each in changes), sep="\n")
-    stale = {name: each for name, each in found["stages"].items() if each["stale"]}
-    if not stale:
+    if any(each["stale"] for each in found["stages"].values()):
+        print_forecast(found)
+    else:
         print("Everything is up to date.")
-        return
-
-    def cost(each: dict[str, Any]) -> list[str]:
-        dollars = "no price" if each["dollars"] is None else f"{each['dollars']:,.2f}"
-        return [f"{each['calls']:,}", dollars]
-
-    rows = [[name, "; ".join(each["why"]), *cost(each)] for name, each in stale.items()]
-    print_table(["stale", "why", "calls", "dollars"], [*rows, ["all", "", *cost(found)]])
-    print("Calls and dollars are rough. Cached replies cost nothing, and are not taken off.")
 
 
 def serve(

@@ -19,7 +19,8 @@ FIELD = re.compile(r"([A-Za-z][\w ]{0,24}?)\s*[:=]\s+(\S.*)")
 DECORATION = re.compile(r"^(?:[-*+•]|\d+\.|\[\w+\])\s+")
 # Many servers report a failure as an ordinary result.
 FAILURE = re.compile(
-    r"\W{0,3}(\S*/\S+: |(\w+ ){0,2})(?<!\w)(error|failed|failure|invalid|unknown|cannot|no such)\b(?!s)"
+    r"\W{0,3}(\S*/\S+: |(\w+ ){0,2})(?<!\w)"
+    r"(error|failed|failure|invalid|unknown|cannot|no such)\b(?!s)"
     r"|[^\n]{0,60}\b(not found|does not exist|already exists)\W*$",
     re.IGNORECASE,
 )

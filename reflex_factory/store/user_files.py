@@ -142,10 +142,14 @@ def read_yaml(path: Path, shape: type[T]) -> T:
         ) from None
 
 
-def as_yaml(document: Any) -> str:
+def as_yaml(document: Any, *, list_offset: int = 0) -> str:
     writer, text = YAML(), io.StringIO()
     # A user's long line must not be folded.
     writer.width = 4096
+    writer.indent(sequence=2 + list_offset, offset=list_offset)
+    writer.representer.add_representer(
+        type(None), lambda own, _: own.represent_scalar("tag:yaml.org,2002:null", "null")
+    )
     writer.representer.ignore_aliases = lambda data: True
     writer.dump(document, text)
     return text.getvalue()

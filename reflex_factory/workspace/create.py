@@ -26,6 +26,13 @@ IGNORED = [
     ".venv/",
     "__pycache__/",
 ]
+DEMOS = ("local", "long")
+# They keep the default models' run short, and would throw away most of what an endpoint can make.
+DEMO_CAPS = {
+    "sample": ["tasks"],
+    "pair": ["reflexion_variants"],
+    "synthesize": ["sr", "kr", "ur", "own", "sibling_sets"],
+}
 STAND_IN = ["-c", "user.name=reflex-factory", "-c", "user.email=reflex-factory@localhost"]
 DVC_FILES = {
     ".dvc/config": "[core]\n    analytics = false\n    check_update = false\n",
@@ -52,7 +59,11 @@ def profile_settings(profile: str, model: ModelSettings | None = None) -> Settin
     writer = role | {"max_tokens": 4096}
     roles = {"pool": [actor], "policy": actor, "analyzer": writer, "judge": role, "user": actor}
     roles["builder"] = role | {"max_tokens": 16384}
-    return Settings.model_validate(settings.model_dump() | {"models": roles})
+    values = settings.model_dump() | {"models": roles}
+    if profile in DEMOS:
+        for section, names in DEMO_CAPS.items():
+            values[section] |= dict.fromkeys(names)
+    return Settings.model_validate(values)
 
 
 def _yaml_value(value: Any) -> str:
