@@ -22,7 +22,7 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 bench: $(INSTALLED) build/inspect/.installed
-	for name in throughput slots adaptive engine prefixes overhead; do \
+	for name in throughput slots adaptive engine prefixes overhead proxy; do \
 		$(BIN)/python -m benchmarks.$$name || exit 1; \
 	done
 

@@ -11,11 +11,11 @@ if TYPE_CHECKING:
     __version__: str
 
 __all__ = [  # noqa: F405
-    "CaseSet", "Change", "Environment", "FactoryError", "FaultKind", "Hit", "Message", "Model",
-    "Pair", "Records", "Request", "Row", "Scores", "Settings", "Shard", "ShardStage", "Skill",
-    "SkillAction", "Source", "Stage", "Step", "Stored", "Table", "ToolCall", "ToolError",
-    "ToolSpec", "Trajectory", "evaluate", "expect", "load_environment", "mine", "open_model",
-    "pair", "register", "sample", "synthesize",
+    "AgentTurn", "CaseSet", "Change", "Environment", "FactoryError", "FaultKind", "Hit", "Message",
+    "Model", "Pair", "Records", "Request", "Row", "Scores", "Settings", "Shard", "ShardStage",
+    "Skill", "SkillAction", "Source", "Stage", "Step", "Stored", "Table", "ToolCall",
+    "ToolError", "ToolSpec", "Trajectory", "evaluate", "expect", "load_environment", "mine",
+    "open_model", "pair", "recover", "register", "sample", "synthesize",
 ]  # fmt: skip
 
 

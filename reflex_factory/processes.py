@@ -17,15 +17,27 @@ def collect_seldom() -> None:
     atexit.register(gc.freeze)
 
 
-def stop_tree(pid: int, grace_seconds: float) -> None:
-    """Ends a process and its descendants, after a moment to end by themselves."""
+def stop_tree(pid: int, grace_seconds: float | None) -> None:
+    """Ends a process and its descendants. With None, its exit status is left for its owner."""
     import psutil
 
     with suppress(psutil.NoSuchProcess):
         root = psutil.Process(pid)
-        _, alive = psutil.wait_procs([*root.children(recursive=True), root], grace_seconds)
+        alive = [*root.children(recursive=True), root]
+        if grace_seconds is not None:
+            _, alive = psutil.wait_procs(alive, grace_seconds)
         for process in alive:
             with suppress(psutil.NoSuchProcess):
+                process.kill()
+
+
+def stop_marked(variable: str, value: str) -> None:
+    """Ends those that inherited this variable from a child of ours, even if they left its group."""
+    import psutil
+
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.environ().get(variable) == value:
                 process.kill()
 
 

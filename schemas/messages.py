@@ -102,6 +102,9 @@ class GuardNote(Record):
     doubts: list[str] = []
     refused: bool = False
     read_twice: bool = False
+    # Under recovery: the calls that were really made for this one, and a hash of their results.
+    sent: list[ToolCall] | None = Field(default=None, exclude_if=lambda sent: sent is None)
+    saw: str = Field(default="", exclude_if=lambda saw: not saw)
 
 
 class Usage(Record):
@@ -126,6 +129,8 @@ class Message(Record):
     # Signed reasoning, which some providers demand back on the next request.
     thinking_blocks: list[dict[str, Any]] = Field(default_factory=list)
     cut_off: bool = False
+    # How an outside agent's program failed in this turn, and the end of its standard error.
+    crash: str = Field(default="", exclude_if=lambda crash: not crash)
     train: bool = False
     # A user's turn that is no new request: a correction, or a reply to the agent's question.
     correction: bool = False

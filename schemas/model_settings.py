@@ -1,9 +1,10 @@
 """The `models` section of params.yaml."""
 
 import re
-from typing import Any
+import shlex
+from typing import Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from reflex_factory.schemas.records import Strategy
 from reflex_factory.schemas.setting_types import (
@@ -16,6 +17,10 @@ from reflex_factory.schemas.setting_types import (
     Share,
     Url,
 )
+
+AGENTS_AT_ONCE, AGENT_SECONDS = 4, 300.0
+# The others need a model that answers our own prompts.
+AGENT_STRATEGIES = ("retry", "check", "guard", "recover")
 
 
 class Sampling(Section):
@@ -100,6 +105,28 @@ class PoolMember(ModelSettings):
     """Most tasks per environment for this model, if it is slow or costly."""
     strategy: Strategy | None = None
     """An inference-time strategy, such as reflexion (see docs/evaluation.md)."""
+    agent: str | None = Field(default=None, exclude_if=lambda agent: agent is None)
+    """Your own agent's command, in a model's place; `name` is then any label (docs/agents.md)."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _agent_defaults(cls, fields: Any) -> Any:
+        if not (isinstance(fields, dict) and fields.get("agent")):
+            return fields
+        own = {"name": fields["agent"], "concurrency": AGENTS_AT_ONCE, "timeout": AGENT_SECONDS}
+        return own | fields
+
+    @model_validator(mode="after")
+    def _suits_an_agent(self) -> Self:
+        if self.agent and self.strategy not in (None, *AGENT_STRATEGIES):
+            raise ValueError(f"is an agent, whose strategies are {', '.join(AGENT_STRATEGIES)}.")
+        # Raises a ValueError that names an open quote.
+        shlex.split(self.agent or "")
+        return self
+
+    @property
+    def embedded(self) -> bool:
+        return super().embedded and not self.agent
 
 
 class Roles(Section):

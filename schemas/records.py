@@ -26,7 +26,7 @@ FormatVersion = Annotated[int, AfterValidator(_readable)]
 Snapshot = dict[str, Any]
 Split = Literal["sft", "rl", "dev", "test"]
 WordingPool = Literal["train", "dev", "test"]
-Outcome = Literal["answered", "empty", "cut_off", "call_cap", "excluded"]
+Outcome = Literal["answered", "empty", "cut_off", "crashed", "call_cap", "excluded"]
 Condition = Literal["clean", "faults", "quiet", "user_noise"]
 NoiseKind = Literal[
     "ambiguity",
@@ -41,7 +41,7 @@ Claim = Literal["done", "not_done", "partly", "question", "unclear"]
 RowKind = Literal["SR", "KR", "UR", "OWN", "PR"]
 CorrectionStyle = Literal["direct", "hint", "ambiguous", "wrong"]
 Strategy = Literal[
-    "retry", "reflexion", "control", "self_refine", "expel", "check", "skills", "guard"
+    "retry", "reflexion", "control", "self_refine", "expel", "check", "skills", "guard", "recover"
 ]
 ROW_KINDS: tuple[RowKind, ...] = get_args(RowKind)
 CLAIMS: tuple[Claim, ...] = get_args(Claim)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
+from reflex_factory.episodes.agent_command import open_actor
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.progress import progress_bar, together, tracked
@@ -111,7 +112,9 @@ async def _sampled(
         )
 
     inputs, strategies = _strategy_inputs(run), run.settings.strategies
-    players = {n: Player(run.models.get(roles.pool[n]), inputs, strategies) for n in positions}
+    players = {
+        n: Player(open_actor(run.models, roles.pool[n]), inputs, strategies) for n in positions
+    }
     episodes = [
         (wanted, player)
         for position, player in players.items()
@@ -145,7 +148,8 @@ class Sample(ShardStage):
         }
 
     def roles(self, settings: Settings) -> Roles:
-        pool = {f"pool.{position}": each for position, each in enumerate(settings.models.pool)}
+        members = enumerate(settings.models.pool)
+        pool = {f"pool.{position}": each for position, each in members if not each.agent}
         return {**pool, "policy": settings.models.policy, "judge": settings.models.judge}
 
     async def prepare(self, run: StageRun) -> None:
@@ -190,5 +194,7 @@ class Sample(ShardStage):
         forecast.resampled = {each.case.variant.id for each in due}
         judged = [Spending(roles.judge, 1, each.case) for each in due if roles.judge]
         return judged + [
-            Spending(each.member, calls_of(each.case), each.case, SHORTEST_EPISODE) for each in due
+            Spending(each.member, calls_of(each.case), each.case, SHORTEST_EPISODE)
+            for each in due
+            if not each.member.agent
         ]

@@ -22,7 +22,7 @@ os.environ.update(
 collect_seldom()
 # The files of `make check`.
 QUICK = {"api", "environments", "facts", "faults", "guard", "new_faults", "readers", "reflection"}
-QUICK |= {"stages", "strategies", "twins", "users", "verdicts"}
+QUICK |= {"recovery", "stages", "strategies", "twins", "users", "verdicts"}
 POLICY_KEY, JUDGE_KEY = "sk-policy-0123456789", "sk-judge-9876543210"
 
 

@@ -1,22 +1,28 @@
+import html
 import json
+import re
 
 import pyarrow.parquet as pq
 import pytest
 import torch
 from datasets import load_dataset
+from markdown_it import MarkdownIt
+from ruamel.yaml import YAML
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from trl import SFTConfig, SFTTrainer
 
 from reflex_factory.envs.sources.native import NativeSource
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.scripted import ScriptedAgent
+from reflex_factory.export import playbook
 from reflex_factory.export.folder import export_workspace
 from reflex_factory.export.training_sets import for_sharegpt
 from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.models.embedded.weights import load_weights
+from reflex_factory.prompts import render_template
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message
-from reflex_factory.schemas.records import Task, Variant
+from reflex_factory.schemas.records import LibraryEntry, Task, Variant
 from reflex_factory.training.tokens import IGNORED, tokenize_row
 from reflex_factory.workspace.paths import Workspace
 from tests.support.cases import use, wait
@@ -99,10 +105,29 @@ def test_skills_come_with_a_runbook(finished, tmp_path):
         "bad_patterns",
         "skills",
         "skill_records",
+        "traits",
     ]
     assert all(isinstance(skill, str) for skill in lines[0]["skills"])
     runbook = (tmp_path / "out/runbook.md").read_text()
-    assert runbook.count("Replays passed") == sum(len(line["skills"]) for line in lines) > 0
+    replays = [each["validation"]["replays"] for line in lines for each in line["skill_records"]]
+    counted = re.findall(r"Replays passed: \d+ of (\d+)", runbook)
+    assert sum(map(int, counted)) == sum(replays) and 0 < len(counted) < len(replays)
+    assert "| create_ticket | **no** | list_tickets |" in runbook
+    skill = (tmp_path / "out/agent-skills/helpdesk-recovery/SKILL.md").read_text()
+    assert YAML().load(skill.split("---")[1])["name"] == "helpdesk-recovery"
+    assert "Call list_tickets" in (tmp_path / "out/system-prompts/helpdesk.txt").read_text()
+
+
+def test_users_text_stays_text_in_markdown():
+    text = "x\n# Title\n[a](http://b.c) ![d](e) <img src=f> `g` *h* _i_ | www.j.org snake_case"
+    entry = LibraryEntry(
+        id="e", env_id="e", description=text, tools=[], bad_patterns=["1. k", "- l"]
+    )
+    chapters = [{"entry": entry, "traits": {}, "sections": []}]
+    page = MarkdownIt().render(render_template(playbook.__file__, "runbook.md", chapters=chapters))
+    assert set(re.findall(r"<(\w+)", page)) == {"h1", "h2", "h3", "p", "ul", "li"}
+    assert page.count("<ul>") == page.count("<h1>") == 1
+    assert " ".join(text.split()) in html.unescape(page)
 
 
 def test_the_command_counts_rows_and_replaces_nothing(copied):

@@ -135,7 +135,7 @@ def test_the_model_sees_the_warning_and_the_stored_run_still_replays():
     )
     read = case.task.plan[0]
     model = Turns(read, read, case.task.facts[0])
-    run = wait(case.run(model, guard=rules))
+    run = wait(case.run(model, wrapper=lambda env: Guard(env, rules)))
     assert "Guard: do not trust" in model.requests[1].messages[-1].content
     assert "Guard" not in model.requests[2].messages[-1].content + run.messages[3].content
     assert run.messages[3].doubts and wait(case.replays_to_pass(run.messages))

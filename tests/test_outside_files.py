@@ -121,7 +121,7 @@ def test_a_skill_library_comes_back_with_its_steps_and_its_edits(tmp_path):
     entry = LibraryEntry(
         id="helpdesk", env_id="helpdesk", description="", tools=[], bad_patterns=[]
     )
-    line = library_line(entry, [RETRY])
+    line = library_line(entry, [RETRY], {})
     assert read_library([lines(tmp_path / "a.jsonl", line)])["helpdesk"].skills == [RETRY]
     edited = read_library([lines(tmp_path / "b.jsonl", line | {"skills": ["先重试。"]})])[
         "helpdesk"

@@ -383,6 +383,6 @@ def test_logs_feed_the_catalog_and_the_skills_and_a_pool_member_has_a_strategy(f
     assert replayed.trigger.tool == "assign_ticket" and replayed.validation.passed_with
     run_command("export", "--format", "skills", "--output", "out", cwd=copied)
     runbook = (copied / "out/runbook.md").read_text()
-    assert runbook.count("**Unvalidated**") == 1 and "Call fly again" in runbook
+    assert runbook.count("**Unvalidated**") == 1 and "After fly:\n\n1. Call it again" in runbook
     stored = [str(pq.read_table(path).to_pylist()) for path in copied.glob("data/logs/*/*.parquet")]
     assert "example.org" not in str([stored, runbook, finished.policy.requests])

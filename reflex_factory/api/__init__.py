@@ -7,10 +7,12 @@ from reflex_factory.api.method import open_model as open_model
 from reflex_factory.api.method import pair as pair
 from reflex_factory.api.method import sample as sample
 from reflex_factory.api.method import synthesize as synthesize
+from reflex_factory.api.recovering import recover as recover
 from reflex_factory.api.results import Records as Records
 from reflex_factory.api.results import Scores as Scores
 from reflex_factory.envs.protocol import Environment as Environment
 from reflex_factory.envs.source import Source as Source
+from reflex_factory.episodes.agents import AgentTurn as AgentTurn
 from reflex_factory.episodes.case_set import CaseSet as CaseSet
 from reflex_factory.faults.kind import FaultKind as FaultKind
 from reflex_factory.faults.kind import Hit as Hit

@@ -4,13 +4,14 @@ Each waits for an event loop on another thread, so it also works where one is ru
 """
 
 import warnings
-from collections.abc import Coroutine, Iterable, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from reflex_factory.api.results import R, Records, Scores
 from reflex_factory.background import close_at_exit, submit
 from reflex_factory.envs.folders import BUILTINS, find_folder
+from reflex_factory.episodes.agents import AgentTurn, OutsideAgent, function_program
 from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.evaluation.scores import scoreboard
 from reflex_factory.evaluation.selection import limits_of, select_cases
@@ -33,6 +34,7 @@ from reflex_factory.verdicts.readers import open_reader, reader_warnings
 from reflex_factory.workspace.create import model_from_flags
 
 T = TypeVar("T")
+Actor = Model | Callable[[AgentTurn], Any]
 LOOP = "api"
 # Runs that no sampled model made unaided.
 FALLBACKS = ("/reflexion#0", "/scripted/reference#0")
@@ -54,11 +56,20 @@ def _kept(kind: type[R], made: Sequence[Stored]) -> Records[R]:
     return Records((each for each in made if isinstance(each, kind)), dropped)
 
 
-def _labelled(models: Model | Iterable[Model]) -> dict[str, Model]:
+def _as_model(actor: Any) -> Model:
+    if hasattr(actor, "reply"):
+        return cast(Model, actor)
+    if not callable(actor):
+        raise FactoryError(
+            "Give a model from open_model(NAME), an object with `reply`, or your agent's function."
+        )
+    return OutsideAgent(getattr(actor, "__name__", "agent"), function_program(actor))
+
+
+def _labelled(models: Actor | Iterable[Actor]) -> dict[str, Model]:
     labelled: dict[str, Model] = {}
-    for position, model in enumerate(models if isinstance(models, Iterable) else [models]):
-        if not hasattr(model, "reply"):
-            raise FactoryError("Give a model from open_model(NAME), or an object with `reply`.")
+    given = models if isinstance(models, Iterable) else [models]
+    for position, model in enumerate(map(_as_model, given)):
         labelled[model.name + f"@{position}" * (model.name in labelled)] = model
     return labelled
 
@@ -84,9 +95,9 @@ def open_model(name: str, **options: Any) -> Model:
 
 
 def sample(
-    env: CaseSet, models: Model | Iterable[Model], *, settings: Settings = DEFAULTS
+    env: CaseSet, models: Actor | Iterable[Actor], *, settings: Settings = DEFAULTS
 ) -> Records[Trajectory]:
-    """Runs each model on the `sft` tasks, clean and faulted."""
+    """Runs each model or agent on the `sft` tasks, clean and faulted."""
     runs = [
         case.run(model, label=label, sample=trial)
         for label, model in _labelled(models).items()
@@ -152,9 +163,9 @@ def synthesize(
 
 
 def evaluate(
-    env: CaseSet, models: Model | Iterable[Model], *, settings: Settings = DEFAULTS
+    env: CaseSet, models: Actor | Iterable[Actor], *, settings: Settings = DEFAULTS
 ) -> Scores:
-    """Scores each model on the same held-out tasks and faults."""
+    """Scores each model or agent on the same held-out tasks and faults."""
     chosen, env_id, results = settings.evaluate, env.definition.id, {}
     if not (cases := select_cases([env], chosen.split, limits_of(chosen))):
         raise FactoryError(

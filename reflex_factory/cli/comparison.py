@@ -1,27 +1,33 @@
 """From the flags of `evaluate` to policies, cases and scores."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from reflex_factory.cli.benchmarks import outside_scores
 from reflex_factory.envs.folders import all_folders, find_folder, new_folder, selected_folders
+from reflex_factory.episodes.agent_command import CommandProgram
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.evaluation.caveats import result_warnings, tool_warnings
+from reflex_factory.evaluation.junit import write_junit
 from reflex_factory.evaluation.outside.running import BenchmarkRun
 from reflex_factory.evaluation.policies import Policy, manifest_of, run_policies
 from reflex_factory.evaluation.saved import SCORES, regraded, save_results
 from reflex_factory.evaluation.scores import scoreboard
 from reflex_factory.evaluation.selection import select_cases
 from reflex_factory.faults.catalog import Catalog
+from reflex_factory.logs.survey import Survey
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.logged import LOGS
+from reflex_factory.schemas.model_settings import PoolMember
 from reflex_factory.schemas.records import STRATEGIES, Split
 from reflex_factory.schemas.settings import EvaluateSettings, Settings
 from reflex_factory.store.atomic import write_json
+from reflex_factory.store.secrets import without_keys
 from reflex_factory.store.tables import LOGGED_SKILLS, SKILLS, WORDINGS, R, Table
-from reflex_factory.store.user_files import shown
+from reflex_factory.store.user_files import read_text, shown
 from reflex_factory.strategies.inputs import gather_inputs
 from reflex_factory.strategies.player import split_strategy
 from reflex_factory.variants.drawing import load_cases
@@ -77,6 +83,53 @@ def named_policies(
     return policies
 
 
+def agent_policies(
+    commands: list[str], names: list[str], timeout: float | None, concurrency: int | None
+) -> list[Policy]:
+    if names and len(names) != len(commands):
+        raise FactoryError("Give --name once for each --agent, in the same order.")
+    limits = {"timeout": timeout, "concurrency": concurrency}
+    given = {key: value for key, value in limits.items() if value}
+    labels = names or [without_keys(each) for each in commands]
+    policies = []
+    for index, (command, name) in enumerate(zip(commands, labels, strict=True)):
+        # A wrong command stops the run before any work.
+        CommandProgram(command)
+        member = PoolMember.model_validate({"name": "agent", "agent": command} | given)
+        policies.append(Policy(name + f"@{index + 1}" * (name in labels[:index]), member))
+    return policies
+
+
+def before_and_after(
+    policies: list[Policy], recover: bool, instructions: Path | None
+) -> list[Policy]:
+    """Each plain policy is followed by its helped ones."""
+    text = read_text(instructions).strip() if instructions else ""
+    if instructions and not text:
+        raise FactoryError(f"{shown(instructions)} is empty. Give --instructions a text.")
+    found = {each.name: each for each in policies}
+    for each in (each for each in policies if each.strategy is None):
+        if text:
+            name = f"{each.name}+instructions"
+            found[name] = replace(each, name=name, instructions=text)
+        if recover:
+            name = f"{each.name}+recover"
+            found[name] = replace(each, name=name, strategy="recover")
+    return list(found.values())
+
+
+def logged_faults(files: list[Path], settings: Settings, split: Split) -> Catalog:
+    """Nothing is trained here, so every wording goes to the split that is scored."""
+    pool = split if split in ("dev", "test") else "train"
+    found = Survey(settings.logs.hide).read(files).wordings()
+    if not (usable := [each.model_copy(update={"pool": pool}) for each in found if each.pool]):
+        raise FactoryError(
+            "The logs hold no error that can be injected. `reflex-factory logs FILE` shows how "
+            "theirs were sorted; business refusals and unsorted errors are never injected."
+        )
+    return Catalog(usable, replay=True)
+
+
 def with_roles(settings: Settings, roles: dict[str, tuple[str | None, str | None]]) -> Settings:
     """Each role's name and URL, where a flag gives them."""
     cast = {
@@ -102,7 +155,15 @@ def with_overrides(settings: Settings, kinds: list[str] | None, **evaluate: Any)
 
 
 class Comparison:
-    def __init__(self, settings: Settings, environments: Path, policies: list[Policy]) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        environments: Path,
+        policies: list[Policy],
+        catalog: Catalog | None = None,
+        junit: Path | None = None,
+    ) -> None:
+        self._catalog, self._junit = catalog, junit
         self.settings = settings
         self.policies = policies
         self._environments = environments
@@ -137,7 +198,7 @@ class Comparison:
         self, folders: list[Path], split: Split, models: ModelHub
     ) -> dict[str, CaseSet]:
         """The scored environments, and those that a strategy learns from."""
-        settings, catalog = self.settings, Catalog(self._published(WORDINGS))
+        settings, catalog = self.settings, self._catalog or Catalog(self._published(WORDINGS))
         noisy = "user_noise" in settings.evaluate.conditions and settings.models.user
         writer = models.get(noisy) if noisy else None
         reader = open_reader(settings, models)
@@ -148,7 +209,9 @@ class Comparison:
             folder.name: await load_cases(folder, scored, catalog, writer, reader)
             for folder in folders
         }
-        if any(policy.strategy in ("skills", "expel") for policy in self.policies):
+        strategies = {policy.strategy for policy in self.policies}
+        has_skills = settings.strategies.skill_files or self._published(SKILLS)
+        if strategies & {"skills", "expel"} or ("recover" in strategies and has_skills):
             for name, folder in selected_folders(self._environments, settings.environments).items():
                 case_sets[name] = case_sets.get(name) or await load_cases(
                     folder, settings, catalog, None, reader
@@ -205,6 +268,8 @@ class Comparison:
             }
             manifest = manifest.model_copy(update={"scopes": {scope: sources}, "policies": facts})
             scores = await scoreboard(results, manifest)
+        if self._junit:
+            write_junit(self._junit, results)
         if save:
             with new_folder(save) as staged:
                 save_results(staged, results, manifest)
@@ -212,12 +277,16 @@ class Comparison:
         return scores, warnings + result_warnings(results, manifest, settings)
 
 
-async def rescored(folder: Path, settings: Settings, environments: Path) -> Outcome:
+async def rescored(
+    folder: Path, settings: Settings, environments: Path, junit: Path | None = None
+) -> Outcome:
     async with ModelHub() as models:
         results, manifest, kept = await regraded(
             folder, environments, open_reader(settings, models)
         )
         scores = await scoreboard(results, manifest)
+    if junit:
+        write_junit(junit, results)
     warning = (
         f"{kept} trajectories no longer replay, as their environment has changed. They keep "
         "their old verdicts."

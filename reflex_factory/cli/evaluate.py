@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from reflex_factory.cli.logs import log_files
 from reflex_factory.cli.output import (
     JsonFlag,
     ReaderFlag,
@@ -45,6 +46,25 @@ def evaluate(
             "resft or orpo. Add +STRATEGY for a strategy. Repeat it to compare."
         ),
     ] = None,
+    agent: Annotated[
+        Many, _help("Your own agent's command, in a model's place. Repeat it to compare.")
+    ] = None,
+    name: Annotated[Many, _help("What to call each --agent. Default: its command.")] = None,
+    agent_timeout: Annotated[
+        float | None, _help("Seconds for an agent's answer. Default: 300.", min=0.1)
+    ] = None,
+    recover: Annotated[
+        bool, typer.Option("--recover", help="Also score each one behind `proxy --recover`.")
+    ] = False,
+    skills: Annotated[
+        Many, _help("A skill library for --recover and +skills, beside the workspace's.")
+    ] = None,
+    instructions: Annotated[
+        Path | None, _help("Also score each one with this file added to its system prompt.")
+    ] = None,
+    logs: Annotated[
+        Many, _help("Inject only the faults in this log or folder, in their own words.")
+    ] = None,
     api_base: Annotated[
         Many, _help("The endpoint's URL: one for all, or one for each model that is not local.")
     ] = None,
@@ -67,7 +87,9 @@ def evaluate(
     ] = None,
     episodes: Annotated[int | None, _help("Most variants per condition.", min=1)] = None,
     trials: Annotated[int | None, _help("Runs per variant.", min=1)] = None,
-    concurrency: Annotated[int | None, _help("Requests in flight.", min=1)] = None,
+    concurrency: Annotated[
+        int | None, _help("Requests in flight, or agents running.", min=1)
+    ] = None,
     temperature: Annotated[float | None, _help("Default: evaluate.temperature.", min=0)] = None,
     max_tokens: Annotated[int | None, _help("Longest reply.", min=1)] = None,
     judge: Annotated[
@@ -88,6 +110,7 @@ def evaluate(
     save: Annotated[
         Path | None, _help("Keep the trajectories and scores in this new folder.")
     ] = None,
+    junit: Annotated[Path | None, _help("Write each episode's verdict to this XML file.")] = None,
     rescore: Annotated[
         Path | None, _help("Score a saved folder, or data/evaluate, again. No policy is called.")
     ] = None,
@@ -105,7 +128,7 @@ def evaluate(
     reader: ReaderFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Score models on the same tasks, faults and seeds. Replies are never taken from the cache."""
+    """Score models or agents on the same tasks, faults and seeds, with no cache."""
     import asyncio
 
     from reflex_factory.cli import comparison
@@ -115,15 +138,27 @@ def evaluate(
     from reflex_factory.schemas.registry import FAULT_KINDS
     from reflex_factory.verdicts.readers import reader_warnings
 
-    if bool(model) == bool(rescore):
-        raise FactoryError("Give --model NAME, or else --rescore FOLDER.")
+    if bool(model or agent) == bool(rescore):
+        raise FactoryError("Give --model NAME or --agent 'COMMAND', or else --rescore FOLDER.")
+    if benchmark and (agent or recover or instructions):
+        raise FactoryError("A benchmark's own harness takes only a plain --model. Run it apart.")
+    if junit and junit.is_dir():
+        raise FactoryError(f"{junit} is a folder. Give --junit a file's name.")
     settings, environments = surroundings(reader)
+    files = [
+        *settings.strategies.skill_files,
+        *(str(each.absolute()) for each in log_files(skills or [])),
+    ]
+    section = settings.strategies.model_copy(update={"skill_files": files})
+    settings = settings.model_copy(update={"strategies": section})
     settings = comparison.with_roles(
         settings, {"judge": (judge, judge_api_base), "user": (user_model, user_api_base)}
     )
     with stray_output_to_stderr():
         if rescore:
-            scores, warnings = asyncio.run(comparison.rescored(rescore, settings, environments))
+            scores, warnings = asyncio.run(
+                comparison.rescored(rescore, settings, environments, junit)
+            )
         else:
             played = chosen_from(conditions or "clean,faults", CONDITIONS, "condition")
             settings = comparison.with_overrides(
@@ -137,10 +172,16 @@ def evaluate(
             )
             flags = {"api_base": api_base, "api_key_env": api_key_env, "price": price}
             policies = comparison.named_policies(model or [], flags, max_tokens, settings.evaluate)
+            policies += comparison.agent_policies(
+                agent or [], name or [], agent_timeout, concurrency
+            )
+            policies = comparison.before_and_after(policies, recover, instructions)
+            scored = split or settings.evaluate.split
+            catalog = comparison.logged_faults(log_files(logs), settings, scored) if logs else None
             runs = benchmark_runs(
                 benchmark or [], benchmark_tasks, checkout or [], policies, settings
             )
-            compared = comparison.Comparison(settings, environments, policies)
+            compared = comparison.Comparison(settings, environments, policies, catalog, junit)
             scores, warnings = asyncio.run(compared.run(env or [], split, save, runs))
     if as_json:
         print_json(scores)

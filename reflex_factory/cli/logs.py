@@ -13,11 +13,11 @@ PROBLEMS_SHOWN = 20
 WORDINGS_SHOWN = 10
 
 
-def _log_files(names: list[str]) -> list[Path]:
+def log_files(names: list[str]) -> list[Path]:
     from reflex_factory.store.user_files import data_files
 
     if missing := [name for name in names if not Path(name).exists()]:
-        raise FactoryError(f"There is no file {missing[0]}. Give a log, or a folder of them.")
+        raise FactoryError(f"There is no file {missing[0]}. Give a file, or a folder of them.")
     return data_files(Path.cwd(), names, "The command")
 
 
@@ -35,7 +35,7 @@ def logs(
     from reflex_factory.cli.surroundings import surroundings
     from reflex_factory.logs.survey import Survey
 
-    survey = Survey(surroundings()[0].logs.hide).read(_log_files(files))
+    survey = Survey(surroundings()[0].logs.hide).read(log_files(files))
     summary, wordings = survey.summary(), survey.wordings()
     for problem in survey.problems[:PROBLEMS_SHOWN]:
         print(f"Skipped {problem.where}: {problem.cause}", file=sys.stderr)
@@ -108,7 +108,7 @@ def guard(
             learned_from = [each for each in tasks if each.split != "test"]
             rules = asyncio.run(rules_for(definition, learned_from))
     else:
-        rules = rules_from_logs(_log_files(sources), settings.logs.hide)
+        rules = rules_from_logs(log_files(sources), settings.logs.hide)
     fields = sum(len(tool.fields) for tool in rules.tools.values())
     if not fields:
         raise FactoryError("No rule was learned. A tool needs at least 3 successful calls.")

@@ -14,7 +14,7 @@ from reflex_factory.cli.output import (
     print_json,
     stray_output_to_stderr,
 )
-from reflex_factory.cli.proxy import Kinds, Rate, ReadOnly, RulesFile, Seed, StrikeFlag
+from reflex_factory.cli.proxy import Kinds, Port, Rate, ReadOnly, RulesFile, Seed, StrikeFlag
 from reflex_factory.cli.sources import (
     Folder,
     Headers,
@@ -174,10 +174,7 @@ def serve(
     strike: StrikeFlag = None,
     seed: Seed = 0,
     guard: RulesFile = None,
-    port: Annotated[
-        int | None,
-        typer.Option(min=1, max=65535, help="Serve streamable HTTP on loopback, at /mcp."),
-    ] = None,
+    port: Port = None,
 ) -> None:
     """Offer an environment as an MCP server, on standard input unless --port is given."""
     import asyncio

@@ -53,6 +53,13 @@ def prompt_text(given: str) -> str:
     return read_text(Path(given[1:])).strip() if given.startswith("@") else given
 
 
+def header_fields(headers: list[str] | None) -> dict[str, str]:
+    if any(":" not in header for header in headers or []):
+        raise FactoryError("--header takes 'NAME: VALUE', such as 'Authorization: Bearer ${KEY}'.")
+    pairs = [header.split(":", 1) for header in headers or []]
+    return {key.strip(): value.strip() for key, value in pairs}
+
+
 def _is_openapi(first: str) -> bool:
     if first.startswith(OPENAPI) or OPENAPI_NAME.search(first):
         return True
@@ -72,10 +79,7 @@ def read_source(name: str, source: list[str], headers: list[str] | None, oauth: 
     from reflex_factory.store.user_files import DATA_FILES
 
     first, alone = source[0], len(source) == 1
-    if any(":" not in header for header in headers or []):
-        raise FactoryError("--header takes 'NAME: VALUE', such as 'Authorization: Bearer ${KEY}'.")
-    pairs = [header.split(":", 1) for header in headers or []]
-    fields = {key.strip(): value.strip() for key, value in pairs}
+    fields = header_fields(headers)
     if len(source) <= 2 and not oauth and _is_openapi(first):
         base = None if alone else source[1]
         return ToolFile(servers={name: api_server(first.removeprefix(OPENAPI), base, fields)})

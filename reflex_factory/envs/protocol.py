@@ -33,6 +33,8 @@ READING_VERBS = {
     "describe",
 }
 HELPERS = ("read_back", "alternative")
+# Where in a tool's `_meta` an MCP server can declare its traits.
+TRAITS_KEY = "reflex-factory/traits"
 
 
 class Environment(Protocol):
@@ -133,6 +135,26 @@ class EnvSpec(Record):
     @property
     def refresh_tool(self) -> str | None:
         return next((name for name, tool in self.tools.items() if tool.refreshes_credentials), None)
+
+
+class Toolbox(Protocol):
+    """Tools and their traits: an environment's, or those of a server behind the proxy."""
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def spec(self) -> EnvSpec: ...
+
+    @property
+    def tools(self) -> list[ToolSpec]: ...
+
+
+@dataclass(frozen=True)
+class KnownTools:
+    id: str
+    spec: EnvSpec
+    tools: list[ToolSpec]
 
 
 @dataclass(frozen=True)

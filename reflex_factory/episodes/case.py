@@ -1,5 +1,6 @@
 """A task under one variant's noise: the unit that is run, verified and replayed."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from reflex_factory.envs.alternatives import FlippedAlternative
@@ -8,10 +9,10 @@ from reflex_factory.envs.source import Source
 from reflex_factory.episodes.loop import Context, Episode, answer_call, run_episode
 from reflex_factory.episodes.users import SimulatedUser
 from reflex_factory.faults.injector import FaultInjector
-from reflex_factory.guard.wrapper import Guard, warned
-from reflex_factory.models.protocol import Model
+from reflex_factory.guard.recovering import Wrapper, replayed
+from reflex_factory.guard.wrapper import warned
+from reflex_factory.models.protocol import Agent, Model
 from reflex_factory.schemas.errors import ModelUnavailableError, ServerUnavailableError
-from reflex_factory.schemas.guard_rules import Rules
 from reflex_factory.schemas.messages import Message, ToolSpec, exchanges
 from reflex_factory.schemas.records import Snapshot, Task, Trajectory, Variant, Verdict
 from reflex_factory.store.hashing import digest
@@ -77,7 +78,7 @@ class Case:
         start: Start | None = None,
         context: Context = list,
         sample: int = 0,
-        guard: Rules | None = None,
+        wrapper: Wrapper | None = None,
     ) -> Trajectory:
         """`label` tells this run from others of the case; the model's name is the default."""
         env = self.open()
@@ -86,15 +87,17 @@ class Case:
         try:
             if start:
                 await env.restore(start.snapshot)
-            episode = await run_episode(
-                Guard(env, guard) if guard else env,
-                model,
-                self.user,
-                history,
-                self.call_limit,
-                lambda messages: context([*map(warned, messages)]),
-                sample,
-            )
+            outside = isinstance(model, Agent) and model.episode(self.definition)
+            async with outside or nullcontext(model) as actor:
+                episode = await run_episode(
+                    wrapper(env) if wrapper else env,
+                    actor,
+                    self.user,
+                    history,
+                    self.call_limit,
+                    lambda messages: context([*map(warned, messages)]),
+                    sample,
+                )
             if episode.exclusion is None:
                 verdict = await self._verdict(episode.messages, env)
         except (ServerUnavailableError, ModelUnavailableError) as error:
@@ -136,6 +139,9 @@ class Case:
                 note = before.guard if before else None
                 if before and (len(results) >= self.call_limit or (note and note.refused)):
                     results.append(before)
+                    continue
+                if before and note and note.sent is not None:
+                    results.append(await replayed(env, before))
                     continue
                 result = await answer_call(env, call, self.user.withheld_tools(messages[:index]))
                 if note and note.read_twice:

@@ -48,7 +48,7 @@ async def run_episode(
             return Episode(messages, "excluded", error)
         messages.append(turn)
         if turn.cut_off:
-            return Episode(messages, "cut_off")
+            return Episode(messages, "crashed" if turn.crash else "cut_off")
         if not turn.tool_calls:
             if not turn.content:
                 return Episode(messages, "empty")

@@ -11,7 +11,9 @@ from reflex_factory.schemas.settings import Settings
 async def tool_warnings(policies: list[Policy], models: ModelHub) -> list[str]:
     """Also stops the run at once for an endpoint that is down or misnamed."""
     endpoints = {
-        each.model.model_dump_json(): each.model for each in policies if not each.model.embedded
+        each.model.model_dump_json(): each.model
+        for each in policies
+        if not (each.model.embedded or each.is_agent)
     }
     return [
         f"{model.name} did not call a tool when asked to. Its server may lack a tool parser."
@@ -31,6 +33,11 @@ def result_warnings(results: Results, manifest: Manifest, settings: Settings) ->
         warnings.append(
             f"{cut} episodes failed because a reply was cut off. --max-tokens raises the limit."
         )
+    if crashes := [run.messages[-1].crash for run in runs if run.outcome == "crashed"]:
+        warnings.append(
+            f"{len(crashes)} episodes failed because the agent crashed or hung. The first: "
+            + crashes[0]
+        )
     if len({facts.engine for facts in manifest.policies.values()}) > 1:
         warnings.append("These policies run on different engines, which can move scores by itself.")
     if manifest.judge and (
@@ -40,7 +47,8 @@ def result_warnings(results: Results, manifest: Manifest, settings: Settings) ->
             f"The judge gave no opinion on {unjudged} episodes, which detection leaves out."
         )
     repeats = settings.evaluate.trials > 1 or any(name.endswith("+retry") for name in results)
-    if repeats and manifest.sampling["temperature"] == 0:
+    ours = any(facts.engine != "agent" for facts in manifest.policies.values())
+    if repeats and ours and manifest.sampling["temperature"] == 0:
         warnings.append(
             "At temperature 0 a further trial or retry repeats the first. Set --temperature."
         )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from reflex_factory.episodes.agent_command import open_actor
 from reflex_factory.episodes.case import Case
 from reflex_factory.evaluation.detection import with_detection
 from reflex_factory.evaluation.scores import Results
@@ -11,7 +12,7 @@ from reflex_factory.models.hub import ModelHub
 from reflex_factory.models.sources import weights_hash
 from reflex_factory.progress import progress_bar, tracked
 from reflex_factory.schemas.evaluations import TRAINED_ON, Manifest, PolicyFacts, TrainedOn
-from reflex_factory.schemas.model_settings import ModelSettings, Sampling
+from reflex_factory.schemas.model_settings import ModelSettings, PoolMember, Sampling
 from reflex_factory.schemas.records import Split, Strategy
 from reflex_factory.schemas.settings import EvaluateSettings, Settings
 from reflex_factory.store.atomic import read_json
@@ -24,6 +25,12 @@ class Policy:
     name: str
     model: ModelSettings
     strategy: Strategy | None = None
+    # Added to the system prompt.
+    instructions: str = ""
+
+    @property
+    def is_agent(self) -> bool:
+        return isinstance(self.model, PoolMember) and bool(self.model.agent)
 
 
 def embedded_policy(
@@ -51,11 +58,13 @@ def _facts(policy: Policy, cases: list[Case], settings: Settings) -> PolicyFacts
     if trained:
         scored = {case.task.id for case in cases}
         trained = trained.model_copy(update={"tasks": sorted(scored & set(trained.tasks))})
+    engine = "embedded" if model.embedded else model.api_base or model.name.partition("/")[0]
     return PolicyFacts(
-        engine="embedded" if model.embedded else model.api_base or model.name.partition("/")[0],
-        advantages=advantages(policy.strategy, settings.strategies),
+        engine="agent" if policy.is_agent else engine,
+        advantages=advantages(policy.strategy, settings.strategies)
+        + ["instructions in its prompt"] * bool(policy.instructions),
         trained_on=trained,
-        price=price_of(model),
+        price=None if policy.is_agent else price_of(model),
         weights=weights_hash(source) if source else None,
     )
 
@@ -94,11 +103,12 @@ async def run_policies(
             inputs.skill_context(case)
     # A model's strategies run together, so that only one set of weights is in memory.
     for model in {policy.model.model_dump_json(): policy.model for policy in policies}.values():
-        player = Player(models.get(model), inputs, settings.strategies)
+        player = Player(open_actor(models, model), inputs, settings.strategies)
         for policy in (each for each in policies if each.model == model):
             with progress_bar(f"evaluate {policy.name}"):
                 runs[policy.name] = await tracked(
-                    player.play(case, policy.strategy, policy.name, trial) for case, trial in trials
+                    player.play(case, policy.strategy, policy.name, n, None, policy.instructions)
+                    for case, n in trials
                 )
         await models.unload()
     if judge := settings.models.judge:

@@ -1,6 +1,6 @@
 """Learns how to call each tool, and runs trials of it: as the data is, and then with more data."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import dataclass, field
 from itertools import islice
@@ -121,7 +121,7 @@ class Survey:
                 self.pool.add({about: [next(iter(given.get(about, [])), {}) | written]})
         return draw.values, result
 
-    async def _accepted(self, found: Findings) -> AsyncIterator[tuple[Recipe, set[str]]]:
+    async def _accepted(self, found: Findings) -> AsyncGenerator[tuple[Recipe, set[str]], None]:
         """Recipes whose call does not fail, each with the words that its result adds."""
         guesses = Guesses(found.tool, self.pool, reads=found.may_be_read, files=self._files)
         accepted = 0

@@ -68,7 +68,7 @@ def leaning(tool: ToolSpec) -> Leaning:
     parts = from_the_verb(tool.name)
     # As in get_or_create.
     verbs = parts[:1] + [word for at, word in enumerate(parts[1:]) if parts[at] in ("and", "or")]
-    named = max(map(verb_leaning, verbs), key=LEANINGS.index, default="unknown")
+    named: Leaning = max(map(verb_leaning, verbs), key=LEANINGS.index, default="unknown")
     described = verb_leaning(next(iter(stems(tool.description)), ""))
     if len(verbs) > 1 and named in ("writes", "removes"):
         return named

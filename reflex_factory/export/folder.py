@@ -9,16 +9,13 @@ from typing import Any
 
 from reflex_factory.export import training_sets
 from reflex_factory.export.deployable import write_model
+from reflex_factory.export.playbook import write_skills
 from reflex_factory.export.verl_tasks import write_verl_tasks
 from reflex_factory.prompts import render_template
-from reflex_factory.reflection.guidance import steps_in_words
-from reflex_factory.reflection.habits import unsafe_steps
-from reflex_factory.reflection.skill_library import library_line
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.logged import LOGS
-from reflex_factory.schemas.records import Row, Skill
+from reflex_factory.schemas.records import Row
 from reflex_factory.store.atomic import read_json, write_json
-from reflex_factory.store.tables import CORPUS, LIBRARY, LOGGED_LIBRARY, SKILLS
+from reflex_factory.store.tables import CORPUS
 from reflex_factory.store.user_files import shown
 from reflex_factory.workspace.paths import Workspace
 
@@ -59,33 +56,7 @@ def _write_rows(folder: Path, target: str, rows: Iterable[Row]) -> dict[str, Any
     return {"records": tallies["kinds"].total(), "lines": lines, **tallies}
 
 
-def _write_skills(workspace: Workspace, folder: Path) -> dict[str, Any]:
-    library, skills = list(workspace.records(LIBRARY)), list(workspace.records(SKILLS))
-    library += workspace.read(LOGGED_LIBRARY, LOGS)
-    skills += workspace.unvalidated_skills()
-    # An earlier release may have mined some.
-    skills = [skill for skill in skills if not unsafe_steps(skill)]
-    by_environment: dict[str, list[Skill]] = {entry.env_id: [] for entry in library}
-    for skill in skills:
-        by_environment[skill.env_id].append(skill)
-    lines = _write_lines(
-        folder / "skills.jsonl",
-        (library_line(entry, by_environment[entry.env_id]) for entry in library),
-    )
-    runbook = render_template(
-        __file__, "runbook.md", library=library, skills=by_environment, steps=steps_in_words
-    )
-    (folder / "runbook.md").write_text(runbook, encoding="utf-8")
-    return {
-        "records": len(skills),
-        "lines": lines,
-        "kinds": Counter(skill.recovery for skill in skills),
-        "environments": Counter(skill.env_id for skill in skills),
-        "models": Counter(skill.analyzer for skill in skills),
-    }
-
-
-WRITERS = {"model": write_model, "verl": write_verl_tasks, "skills": _write_skills}
+WRITERS = {"model": write_model, "verl": write_verl_tasks, "skills": write_skills}
 
 
 def export_workspace(workspace: Workspace, target: str, folder: Path) -> dict[str, Any]:

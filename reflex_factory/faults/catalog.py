@@ -2,15 +2,16 @@
 
 import random
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import get_args
 
-from reflex_factory.faults.kind import kind_named
+from reflex_factory.faults.kind import cue_of, kind_named
 from reflex_factory.faults.wording import pool_wordings
 from reflex_factory.schemas.logged import Wording
 from reflex_factory.schemas.messages import FAMILIES, Family
-from reflex_factory.schemas.records import FORMAT_VERSION, WordingPool
+from reflex_factory.schemas.records import FORMAT_VERSION, Strike, WordingPool
 from reflex_factory.schemas.registry import FAULT_KINDS
 from reflex_factory.store.hashing import digest
 
@@ -27,11 +28,27 @@ OBSERVED_SHARES: dict[Family, float] = {
 }
 
 
+def _among(tool: str, logged: list[str]) -> bool:
+    """Clients put the server's name first, as in mcp__shop__pay."""
+    return any(tool in (each, each.rpartition("__")[2]) for each in logged)
+
+
 @dataclass(frozen=True)
 class Catalog:
     """The built-in wordings and shares, under those of the user's logs."""
 
     logged: list[Wording] = field(default_factory=list)
+    # Only the faults that the logs hold are drawn.
+    replay: bool = False
+
+    def offers(self, strike: Strike, tools: Collection[str]) -> bool:
+        """A logged fault strikes its own tool, or any if the environment has none of that name."""
+        for wording in self.logged if self.replay else ():
+            own = [name for name in tools if _among(name, wording.tools)]
+            same = (wording.category, wording.cue) == (strike.family, cue_of(strike))
+            if wording.pool and same and (strike.tool in own or not own):
+                return True
+        return not self.replay
 
     def weights(self, mode: str) -> dict[Family, float]:
         counts = Counter[str]()
@@ -56,7 +73,7 @@ class Catalog:
         chosen = {}
         for (slot, their_pool), options in self._usable.items():
             if their_pool == pool:
-                fitting = [each for each in options if tool in each.tools] or options
+                fitting = [each for each in options if _among(tool, each.tools)] or options
                 draw = random.Random(digest(key, slot))
                 chosen[slot] = draw.choices(fitting, [each.count for each in fitting])[0].text
         return chosen

@@ -29,7 +29,8 @@ def pool_wordings(pool: WordingPool) -> dict[Family, dict[Cue, list[str]]]:
 
 def _options(fault: Fault, variant: Variant) -> list[str] | None:
     assert fault.family
-    if own := FAULT_KINDS[fault.kind].wordings:
+    own: dict[WordingPool, list[str]] = FAULT_KINDS[fault.kind].wordings
+    if own:
         return own.get(variant.wordings)
     if variant.rules > 1:
         return pool_wordings(variant.wordings)[fault.family].get(fault.cue)

@@ -6,7 +6,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
-from reflex_factory.models.protocol import Model, Request
+from reflex_factory.models.protocol import Agent, Model, Request
 from reflex_factory.schemas.messages import Message, Usage
 from reflex_factory.schemas.model_settings import ModelSettings
 
@@ -29,6 +29,11 @@ class Metered:
         turn = await self._model.reply(request)
         self.usage = added(self.usage, turn.usage)
         return turn.model_copy(update={"usage": None})
+
+    @property
+    def actor(self) -> Model:
+        """An outside agent calls its own model, so there is nothing to meter."""
+        return self._model if isinstance(self._model, Agent) else self
 
 
 @cache

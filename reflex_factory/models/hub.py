@@ -1,7 +1,10 @@
 """Turns settings into models. A back end is loaded on the first reply that is not cached."""
 
+import os
+import shlex
 import sys
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Protocol, Self
 
 from reflex_factory.models.allowance import Allowance
@@ -15,9 +18,9 @@ from reflex_factory.models.throttle import OutageError, Throttle
 from reflex_factory.models.wire import wire_messages, wire_tools
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message
-from reflex_factory.schemas.model_settings import ModelSettings
+from reflex_factory.schemas.model_settings import ModelSettings, PoolMember
 from reflex_factory.schemas.run_settings import Budget
-from reflex_factory.store.hashing import digest
+from reflex_factory.store.hashing import digest, digest_files
 
 PATIENCE_SECONDS = 300
 GREETING = [Message(role="user", content="Say OK.")]
@@ -29,6 +32,11 @@ class Backend(Model, Protocol):
 
 def model_identity(settings: ModelSettings) -> dict[str, Any]:
     """Embedded weights are known by their hash, so that they may be moved."""
+    if isinstance(settings, PoolMember) and settings.agent:
+        # An edit to a script that the command names makes its runs stale.
+        named = [Path(each) for each in shlex.split(settings.agent)[1:] or [settings.agent]]
+        files = [each.absolute() for each in named if os.path.isfile(each)]  # noqa: PTH113
+        return settings.identity() | {"files": [digest_files(f.parent, [f]) for f in files]}
     if not settings.embedded:
         return settings.identity()
     return settings.identity() | {"name": weights_hash(settings.name.removeprefix("local/"))}
@@ -134,6 +142,7 @@ class ModelHub:
         self._share = share
         self._seed = seed
         self._models: dict[str, ManagedModel] = {}
+        self.agents: dict[str, Model] = {}
 
     def get(self, settings: ModelSettings) -> ManagedModel:
         key = settings.model_dump_json(exclude={"tasks", "strategy"})

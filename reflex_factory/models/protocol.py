@@ -1,8 +1,10 @@
 """A model takes messages and tools, and returns one assistant turn."""
 
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
+from reflex_factory.envs.protocol import Toolbox
 from reflex_factory.schemas.messages import Message, ToolSpec
 
 
@@ -20,6 +22,13 @@ class Model(Protocol):
     async def reply(self, request: Request) -> Message:
         """Raises ModelUnavailableError for an outage, and FactoryError for a wrong setting."""
         ...
+
+
+@runtime_checkable
+class Agent(Model, Protocol):
+    """A model that is a program of its own, and so has a state within each episode."""
+
+    def episode(self, toolbox: Toolbox) -> AbstractAsyncContextManager[Model]: ...
 
 
 async def ask(model: Model, prompt: str, sample: int = 0) -> str:

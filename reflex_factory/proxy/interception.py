@@ -7,7 +7,8 @@ from reflex_factory.envs.protocol import Environment
 from reflex_factory.faults.arguments import with_parameter_renamed
 from reflex_factory.faults.injector import FaultInjector
 from reflex_factory.guard.wrapper import Guard, warned
-from reflex_factory.proxy.replies import Json, as_line, as_message, changed_result
+from reflex_factory.proxy.protected import ProtectedUpstream
+from reflex_factory.proxy.replies import Json, as_line, as_message, changed_result, own_result
 from reflex_factory.proxy.upstream import Trip, Upstream, current_trip
 from reflex_factory.schemas.guard_rules import Rules
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
@@ -20,6 +21,7 @@ FORGET_SECONDS = 60
 class Interception:
     def __init__(self, upstream: Upstream, variant: Variant | None, rules: Rules | None) -> None:
         self.upstream = upstream
+        self._recovers, self._listed = isinstance(upstream, ProtectedUpstream), False
         self.injector = (
             FaultInjector(upstream, upstream.spec, variant, live=True) if variant else None
         )
@@ -41,29 +43,34 @@ class Interception:
             listed.append(tool)
         return listed
 
-    async def answer(self, request: Json) -> tuple[bytes, Json]:
+    async def answer(self, trip: Trip) -> tuple[bytes, Json]:
         """The line for the client, and notes on it for the transcript."""
-        params = request["params"]
+        request, params = trip.request, trip.request["params"]
         call = ToolCall(name=params["name"], arguments=params.get("arguments") or {})
-        if self.injector and call.name not in self.upstream.output_schemas:
+        unknown = call.name not in self.upstream.output_schemas
+        if unknown and (self.injector or (self._recovers and not self._listed)):
             await self.upstream.list_tools(request)
+            self._listed = True
         if self._guard and time.monotonic() - self._last_call > FORGET_SECONDS:
             self._guard.forget()
-        current_trip.set(trip := Trip(request))
+        current_trip.set(trip)
         shown = await self._env.call(call)
         self._last_call = time.monotonic()
-        reply = json.loads(trip.replies[0]) if trip.replies else None
+        # Recovery goes by the last of its tries, and the guard by the first of two reads.
+        line = trip.replies[-self._recovers] if trip.replies else None
+        reply = json.loads(line) if line else None
         true = reply and as_message(call, reply)
-        if true and true.content == shown.content and not shown.doubts:
-            return trip.replies[0], {}
-        if reply and true and not shown.error:
-            result = self._changed(call, reply["result"], true, shown)
-            if result is None:
-                return trip.replies[0], {}
+        if reply and reply["id"] != request["id"]:
+            line = as_line(reply | {"id": request["id"]})
+        if line and true and true.content == shown.content and not shown.doubts:
+            return line, {}
+        # An error that a server did not flag has no form that a success could take.
+        replaced = self._recovers and true and not shown.content.startswith(true.content)
+        if line and reply and true and not (shown.error or true.error or replaced):
+            if (result := self._changed(call, reply["result"], true, shown)) is None:
+                return line, {}
         else:
-            result = {"content": [{"type": "text", "text": shown.content}], "isError": True}
-            # Clients of the newest protocol want every result to say that it is final.
-            result |= {"resultType": "complete"}
+            result = own_result(shown, self.upstream.output_schemas.get(call.name))
         notes: Json = {"doubts": shown.doubts} if shown.doubts else {}
         if shown.fault:
             notes["fault"] = shown.fault.model_dump(exclude_none=True)

@@ -1,40 +1,46 @@
-"""Relays JSON-RPC lines between standard input and a server's process.
+"""Relays JSON-RPC lines between clients and a server.
 
-A line that no fault and no guard has changed goes on as the very bytes that came in.
+A line that no fault, guard or recovery has changed goes on as the very bytes that came in.
 """
 
 import asyncio
-import json
-import os
-import shutil
 import sys
-import threading
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, Protocol
 
-from reflex_factory.envs.mcp.settings import SUPERVISOR
 from reflex_factory.faults.kind import kind_named
-from reflex_factory.processes import stop_tree
+from reflex_factory.guard.holds import HOLD_SECONDS, MOST_ANSWERED
 from reflex_factory.proxy.interception import Interception
-from reflex_factory.proxy.replies import Json, as_line
+from reflex_factory.proxy.process_link import GRACE_SECONDS
+from reflex_factory.proxy.replies import CANCELLED, Json, as_line, error_line, parsed
 from reflex_factory.proxy.transcript import Transcript
-from reflex_factory.proxy.upstream import Upstream
-from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.guard_rules import Rules
-from reflex_factory.schemas.records import Variant
+from reflex_factory.proxy.upstream import Trip
 
-LONGEST_LINE = 1 << 30
-GRACE_SECONDS = 5
 LIST_CHANGED = b'{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}\n'
 
 
-def _parsed(line: bytes) -> Json:
-    try:
-        message = json.loads(line)
-    except (ValueError, RecursionError):
-        return {}
-    return message if isinstance(message, dict) else {}
+class Link(Protocol):
+    """The server's side."""
+
+    async def open(self, receive: Callable[[bytes], None]) -> None: ...
+
+    def send(self, line: bytes) -> None: ...
+
+    async def ended(self) -> int:
+        """Its exit status."""
+        ...
+
+    async def close(self) -> None: ...
+
+
+class Front(Protocol):
+    """The clients' side."""
+
+    def send(self, line: bytes) -> None: ...
+
+    async def serve(self, relay: "Relay") -> None: ...
 
 
 def _is_tool_call(message: Json) -> bool:
@@ -51,25 +57,19 @@ def _is_tool_call(message: Json) -> bool:
 class Relay:
     def __init__(
         self,
-        variant: Variant | None,
-        rules: Rules | None,
-        read_only: Sequence[str],
+        front: Front,
+        link: Link,
+        interception: Interception | None,
         transcript: Transcript | None,
     ) -> None:
-        self._upstream = Upstream(self._to_server, read_only)
-        self._interception = (
-            Interception(self._upstream, variant, rules) if variant or rules else None
-        )
-        self._transcript = transcript
+        self._front, self._link = front, link
+        self._interception, self._transcript = interception, transcript
         self._listings: set[str] = set()
-        self._calls: dict[str, asyncio.Task[None]] = {}
-
-    def _to_server(self, line: bytes) -> None:
-        assert self._server.stdin
-        self._server.stdin.write(line)
+        self._calls: dict[asyncio.Task[None], Trip] = {}
+        self._answered: deque[Trip] = deque(maxlen=MOST_ANSWERED)
 
     def _record(self, sender: str, line: bytes, **notes: Any) -> None:
-        if self._transcript and (message := _parsed(line)):
+        if self._transcript and (message := parsed(line)):
             try:
                 self._transcript.add(sender, message, **notes)
             except (OSError, RecursionError) as error:
@@ -78,38 +78,50 @@ class Relay:
 
     def _to_client(self, line: bytes, **notes: Any) -> None:
         self._record("server", line, **notes)
-        with suppress(BrokenPipeError):
-            sys.stdout.buffer.write(line)
-            sys.stdout.buffer.flush()
+        self._front.send(line)
 
-    def _from_client(self, line: bytes) -> None:
+    def abandon(self, request_id: object) -> None:
+        """Its reply is still of use for a while, to answer a repeat with."""
+        for task, trip in self._calls.items():
+            if trip.request["id"] == request_id and not trip.abandoned:
+                trip.abandoned = True
+                asyncio.get_running_loop().call_later(HOLD_SECONDS, task.cancel)
+                return
+        for trip in reversed(self._answered):
+            if trip.request["id"] == request_id:
+                trip.abandoned = True
+                return
+
+    def from_client(self, line: bytes) -> None:
         self._record("client", line)
-        message = _parsed(line) if self._interception else {}
-        key = repr(message.get("id"))
+        message = parsed(line) if self._interception else {}
         if self._interception and _is_tool_call(message):
-            self._calls[key] = asyncio.create_task(self._answer(self._interception, message))
-            self._calls[key].add_done_callback(lambda _: self._calls.pop(key, None))
+            trip = Trip(message, line)
+            task = asyncio.create_task(self._answer(self._interception, trip))
+            self._calls[task] = trip
+            task.add_done_callback(lambda _: self._answered.append(self._calls.pop(task)))
             return
         if message.get("method") == "tools/list":
-            self._listings.add(key)
-        self._to_server(line)
+            self._listings.add(repr(message.get("id")))
+        if message.get("method") == CANCELLED and isinstance(message.get("params"), dict):
+            self.abandon(message["params"].get("requestId"))
+        # After any call that came just before it, whose task has yet to start.
+        asyncio.get_running_loop().call_soon(self._link.send, line)
 
-    async def _answer(self, interception: Interception, request: Json) -> None:
+    async def _answer(self, interception: Interception, trip: Trip) -> None:
         try:
-            line, notes = await interception.answer(request)
+            line, notes = await interception.answer(trip)
         except Exception as error:  # A reply of an unexpected shape must not hang the client.
             cause = f"reflex-factory proxy: {type(error).__name__}: {error}"
-            problem = {"code": -32603, "message": cause}
-            line, notes = as_line({"jsonrpc": "2.0", "id": request["id"], "error": problem}), {}
+            line, notes = error_line(trip.request["id"], cause, -32603), {}
         self._to_client(line, **notes)
         if (fault := notes.get("fault")) and kind_named(fault["kind"]).changes_tools:
             self._to_client(LIST_CHANGED)
 
     def _from_server(self, line: bytes) -> None:
-        message = _parsed(line) if self._interception else {}
+        message = parsed(line) if self._interception else {}
         key = None if "method" in message else repr(message.get("id"))
-        if key in self._upstream.waiting:
-            self._upstream.waiting.pop(key).set_result(line)
+        if self._interception and key and self._interception.upstream.takes(key, line):
             return
         if self._interception and key in self._listings:
             self._listings.remove(key)
@@ -119,44 +131,21 @@ class Relay:
                     line = as_line(message | {"result": result | {"tools": tools}})
         self._to_client(line)
 
-    async def _serve_client(self) -> None:
-        loop, closed = asyncio.get_running_loop(), asyncio.Event()
+    async def _serve(self) -> None:
+        await self._front.serve(self)
+        if awaited := [task for task, trip in self._calls.items() if not trip.abandoned]:
+            await asyncio.wait(awaited, timeout=GRACE_SECONDS)
+        await asyncio.sleep(0)
+        await self._link.close()
 
-        def read() -> None:
-            # Not sys.stdin, whose lock a blocked thread would still hold at exit.
-            with suppress(RuntimeError), open(0, "rb", closefd=False) as lines:
-                for line in lines:
-                    loop.call_soon_threadsafe(self._from_client, line)
-                loop.call_soon_threadsafe(closed.set)
-
-        threading.Thread(target=read, daemon=True).start()
-        await closed.wait()
-        if self._calls:
-            await asyncio.wait(self._calls.values(), timeout=GRACE_SECONDS)
-        assert self._server.stdin
-        self._server.stdin.close()
-        await asyncio.sleep(GRACE_SECONDS)
-        await asyncio.to_thread(stop_tree, self._server.pid, 0)
-
-    async def run(self, command: list[str]) -> int:
+    async def run(self) -> int:
         """Returns the server's exit status."""
-        if (program := shutil.which(command[0])) is None:
-            raise FactoryError(f"{command[0]} is not on PATH. Give the server's command after --.")
-        supervised = [*SUPERVISOR, str(os.getpid())] if os.name == "posix" else []
-        pipe = asyncio.subprocess.PIPE
-        self._server = await asyncio.create_subprocess_exec(
-            *supervised,
-            program,
-            *command[1:],
-            stdin=pipe,
-            stdout=pipe,
-            limit=LONGEST_LINE,
-            start_new_session=True,
+        await self._link.open(self._from_server)
+        serving, ending = (
+            asyncio.create_task(self._serve()),
+            asyncio.create_task(self._link.ended()),
         )
-        client = asyncio.create_task(self._serve_client())
-        assert self._server.stdout
-        async for line in self._server.stdout:
-            self._from_server(line)
-        status = await self._server.wait()
-        client.cancel()
-        return status if status >= 0 else 128 - status
+        await asyncio.wait([serving, ending], return_when=asyncio.FIRST_COMPLETED)
+        if serving.done():
+            serving.result()
+        return await ending

@@ -9,25 +9,64 @@ from reflex_factory.envs.results import structured
 from reflex_factory.schemas.messages import Message, ToolCall, tool_error
 
 Json = dict[str, Any]
+LONGEST_LINE = 1 << 30
+CANCELLED = "notifications/cancelled"
 
 
 def as_line(message: Json) -> bytes:
     return json.dumps(message).encode() + b"\n"
 
 
+def one_line(body: bytes) -> bytes:
+    """In JSON a line break is only ever layout."""
+    return body.replace(b"\r", b" ").replace(b"\n", b" ").rstrip() + b"\n"
+
+
+def parsed(line: bytes) -> Json:
+    try:
+        message = json.loads(line)
+    except (ValueError, RecursionError):
+        return {}
+    return message if isinstance(message, dict) else {}
+
+
+def error_line(request_id: object, text: str, code: int = -32000) -> bytes:
+    return as_line({"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": text}})
+
+
+def is_interim(reply: Json) -> bool:
+    """A result with no content is a step on the way, such as a request for input."""
+    result = reply.get("result")
+    return isinstance(result, dict) and not result.keys() & {
+        "content",
+        "structuredContent",
+        "isError",
+    }
+
+
 def as_message(call: ToolCall, reply: Json) -> Message:
     result = reply.get("result")
     if not isinstance(result, dict):
-        return tool_error(f"Error: {(reply.get('error') or {}).get('message')}")
+        error = reply.get("error") or {}
+        return tool_error(f"Error {error.get('code')}: {error.get('message')}")
     parts = result.get("content") or []
     text = "\n".join(part["text"] for part in parts if part.get("type") == "text")
     if not text and result.get("structuredContent") is not None:
         text = json.dumps(result["structuredContent"], ensure_ascii=False)
-    # A result with no content is a step on the way, such as a request for input.
-    final = "content" in result or "structuredContent" in result
-    return Message(
-        role="tool", content=text, error=bool(result.get("isError")) or not final, ran=call
-    )
+    failed = bool(result.get("isError")) or is_interim(reply)
+    return Message(role="tool", content=text, error=failed, ran=call)
+
+
+def own_result(shown: Message, schema: Any) -> Json:
+    """For a text that no server gave. A client refuses a success that breaks the tool's schema."""
+    # Clients of the newest protocol want every result to say that it is final.
+    result = {"content": [{"type": "text", "text": shown.content}], "resultType": "complete"}
+    if shown.error or not schema:
+        return result | {"isError": shown.error}
+    as_text = dict.fromkeys(schema.get("required", []), shown.content) or {"result": shown.content}
+    if len(as_text) == 1 and Draft202012Validator(schema).is_valid(as_text):
+        return result | {"isError": False, "structuredContent": as_text}
+    return result | {"isError": True}
 
 
 def _in_step(data: Any, before: str, after: str) -> Any:

@@ -5,17 +5,17 @@ import sys
 from contextlib import redirect_stdout
 from typing import Any
 
-from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+from reflex_factory.envs.mcp.offering import tool_server
 from reflex_factory.envs.protocol import Environment
 from reflex_factory.envs.source import Source
 from reflex_factory.faults.injector import FaultInjector
 from reflex_factory.guard.wrapper import Guard, warned
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.guard_rules import Rules
-from reflex_factory.schemas.messages import ToolCall
+from reflex_factory.schemas.messages import Message, ToolCall
 from reflex_factory.schemas.records import Variant
 
 
@@ -27,34 +27,11 @@ def mcp_server(definition: Source, variant: Variant, rules: Rules | None) -> Ser
     env: Environment = Guard(injector, rules) if rules else injector
     one_at_a_time = asyncio.Lock()
 
-    async def list_tools(context: Any, parameters: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(
-            tools=[
-                types.Tool(
-                    name=tool.name,
-                    description=tool.description,
-                    input_schema=tool.parameters,
-                    annotations=types.ToolAnnotations(
-                        read_only_hint=definition.spec.traits(tool.name).read_only
-                    ),
-                )
-                for tool in env.tools
-            ]
-        )
-
-    async def call_tool(context: Any, parameters: Any) -> types.CallToolResult:
-        call = ToolCall(name=parameters.name, arguments=parameters.arguments or {})
+    async def answer(call: ToolCall) -> Message:
         async with one_at_a_time:
-            result = await env.call(call)
-        content = types.TextContent(type="text", text=warned(result).content)
-        return types.CallToolResult(content=[content], is_error=result.error)
+            return warned(await env.call(call))
 
-    return Server(
-        definition.id,
-        instructions=definition.spec.system_prompt or None,
-        on_list_tools=list_tools,
-        on_call_tool=call_tool,
-    )
+    return tool_server(definition, lambda: env.tools, answer)
 
 
 async def serve_stdio(server: Server[Any]) -> None:

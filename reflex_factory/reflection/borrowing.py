@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from reflex_factory.envs.protocol import EnvSpec
-from reflex_factory.envs.source import Source
+from reflex_factory.envs.protocol import EnvSpec, Toolbox
 from reflex_factory.schemas.records import Skill, Trigger
 
 
@@ -35,7 +34,7 @@ def _renamed(skill: Skill, env_id: str, names: dict[str, str]) -> Skill:
     return skill.model_copy(update=changes | {"env_id": env_id, "validation": None})
 
 
-def borrowed_skills(borrower: Source, lent: Iterable[tuple[Source, Skill]]) -> list[Skill]:
+def borrowed_skills(borrower: Toolbox, lent: Iterable[tuple[Toolbox, Skill]]) -> list[Skill]:
     """At most one skill for each of the borrower's tools and each cue."""
     skills: dict[Trigger, Skill] = {}
     for lender, skill in lent:

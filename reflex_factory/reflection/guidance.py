@@ -1,16 +1,16 @@
 """Shows skills to a policy while its request is built. The stored messages never hold them."""
 
 import json
-import re
+from functools import partial
 from typing import Any
 
-from reflex_factory.envs.mentions import states
-from reflex_factory.envs.protocol import carried_over
-from reflex_factory.envs.results import scalars
-from reflex_factory.envs.source import Source
+from reflex_factory.envs.protocol import Toolbox, carried_over
 from reflex_factory.episodes.loop import Context, with_system_note
 from reflex_factory.faults.arguments import with_key
+from reflex_factory.guard.breaker import OUTAGES
 from reflex_factory.guard.demands import OF_THE_CALL, Demand, demand_of
+from reflex_factory.guard.read_back import entries_of
+from reflex_factory.guard.recovery import Advisor, History
 from reflex_factory.prompts import render_prompt
 from reflex_factory.reflection.borrowing import borrowed_skills
 from reflex_factory.reflection.phrases import fill
@@ -25,8 +25,6 @@ IN_GENERAL = {
     "argument": "the refused argument",
     "replacement": "the value that the error gives",
 }
-STATEMENT = re.compile(r"\s*(insert\s+(or\s+\w+\s+)?into|update\s+\S+\s+set)\b", re.IGNORECASE)
-LITERAL = re.compile(r"'((?:[^']|'')*)'|(?<!\w)(-?\d+(?:\.\d+)?)\b")
 CONDITIONS = {
     "always": "",
     "write_found": "If that shows the write: ",
@@ -47,34 +45,18 @@ def _listed(arguments: dict[str, Any]) -> str:
     return " and ".join(pairs) or "no arguments"
 
 
-def _stored(value: Any) -> list[str]:
-    """What a read can show of an argument. Of a statement, that is its literals."""
-    if isinstance(value, dict | list):
-        return [str(each) for each in scalars(value)]
-    literals = LITERAL.findall(str(value)) if STATEMENT.match(str(value)) else []
-    return [text.replace("''", "'") or number for text, number in literals] or [str(value)]
-
-
 def _entry_of(write: ToolCall, read: ToolCall, result: Message) -> str | None:
-    """The part of a read's result that shows the write."""
-    # The read was asked about some of the write's values; it must show the others.
-    others = [value for value in write.arguments.values() if value not in read.arguments.values()]
-    values = [each for value in others or write.arguments.values() for each in _stored(value)]
-    records = re.split(r"[{};]", result.content)
-    # Among several records, values that are spread over them belong to other writes.
-    parts = records if sum(map(bool, map(str.strip, records))) > 1 else [result.content]
-    showing = [part.strip() for part in parts if all(states(part, value) for value in values)]
-    return min(reversed(showing), key=len, default=None)
+    return min(reversed(entries_of(write, read, result.content)), key=len, default=None)
 
 
-def _demand(call: ToolCall, result: Message, definition: Source) -> Demand | None:
+def _demand(call: ToolCall, result: Message, definition: Toolbox) -> Demand | None:
     if result.error:
         return demand_of(call, result.content, definition.spec.traits(call.name))
     # A quiet fault has no error to read, so only the injector's label tells of it.
     return Demand(result.fault.cue) if result.fault else None
 
 
-def _steps_for(skills: list[Skill], definition: Source, trigger: Trigger) -> list[Step]:
+def _steps_for(skills: list[Skill], definition: Toolbox, trigger: Trigger) -> list[Step]:
     """Those of the tool's own skill, or else of a tool with like traits."""
     own = [skill for skill in skills if skill.trigger == trigger]
     lent = ((definition, skill) for skill in skills if skill.trigger.cue == trigger.cue)
@@ -88,7 +70,7 @@ def _can_be_filled(steps: list[Step], demand: Demand) -> bool:
 
 
 def _first_undone(
-    steps: list[Step], demand: Demand, definition: Source, since: list[tuple[ToolCall, Message]]
+    steps: list[Step], demand: Demand, definition: Toolbox, since: list[tuple[ToolCall, Message]]
 ) -> Step | None:
     """`since` begins with the call that failed."""
     failed, entry = since[0][0], None
@@ -114,11 +96,11 @@ def _first_undone(
     return None
 
 
-def due_step(skills: list[Skill], definition: Source, messages: list[Message]) -> Step | None:
+def step_after(
+    skills: list[Skill], definition: Toolbox, history: History, *, lasting: bool = False
+) -> Step | None:
     """The step that is due after the latest error, judged only by what the agent has seen."""
-    if not messages or messages[-1].role != "tool":
-        return None
-    history, tools = exchanges(messages), {tool.name for tool in definition.tools}
+    tools = {tool.name for tool in definition.tools}
     # A slip in the middle of a recovery, such as a mistyped id, leaves its step due.
     slips: list[ToolCall] = []
     for index, (call, result) in reversed(list(enumerate(history))):
@@ -126,6 +108,9 @@ def due_step(skills: list[Skill], definition: Source, messages: list[Message]) -
             continue
         if call in slips or (demand.cue in ONE_OFF and index < len(history) - 1):
             return None
+        writes = definition.spec.traits(call.name).writes
+        if lasting and (demand.cue == "not_run" or (demand.cue in OUTAGES and not writes)):
+            demand = Demand("permanent")
         steps = _steps_for(skills, definition, Trigger(tool=call.name, cue=demand.cue))
         if steps and _can_be_filled(steps, demand):
             return _first_undone(steps, demand, definition, history[index:])
@@ -135,7 +120,16 @@ def due_step(skills: list[Skill], definition: Source, messages: list[Message]) -
     return None
 
 
-def next_step(skills: list[Skill], definition: Source, messages: list[Message]) -> str | None:
+def due_step(skills: list[Skill], definition: Toolbox, messages: list[Message]) -> Step | None:
+    due = messages and messages[-1].role == "tool"
+    return step_after(skills, definition, exchanges(messages)) if due else None
+
+
+def advisor_for(skills: list[Skill], toolbox: Toolbox) -> Advisor | None:
+    return partial(step_after, skills, toolbox) if skills else None
+
+
+def next_step(skills: list[Skill], definition: Toolbox, messages: list[Message]) -> str | None:
     step = due_step(skills, definition, messages)
     return step.say if step else None
 
@@ -151,7 +145,7 @@ def note_context(note: str, placement: Placement) -> Context:
     return lambda messages: [*messages, Message(role="user", content=note)]
 
 
-def skill_context(skills: list[Skill], definition: Source, placement: Placement) -> Context:
+def skill_context(skills: list[Skill], definition: Toolbox, placement: Placement) -> Context:
     if placement == "system":
         return note_context(skills_note([in_words(skill) for skill in skills]), placement)
 

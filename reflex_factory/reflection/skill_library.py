@@ -1,13 +1,14 @@
 """The skill library as JSON Lines, in the format that the Agent-Reflex paper released."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from reflex_factory.envs.source import Source
+from reflex_factory.envs.protocol import Toolbox, ToolTraits
 from reflex_factory.models.wire import wire_tools
 from reflex_factory.reflection.guidance import in_words
 from reflex_factory.reflection.skills import unknown_names
@@ -18,7 +19,9 @@ from reflex_factory.store.user_files import explain, shown
 from reflex_factory.store.versions import check_document
 
 
-def library_line(entry: LibraryEntry, skills: list[Skill]) -> dict[str, Any]:
+def library_line(
+    entry: LibraryEntry, skills: list[Skill], traits: dict[str, ToolTraits]
+) -> dict[str, Any]:
     return {
         "format_version": FORMAT_VERSION,
         "env_id": entry.env_id,
@@ -28,6 +31,7 @@ def library_line(entry: LibraryEntry, skills: list[Skill]) -> dict[str, Any]:
         "bad_patterns": entry.bad_patterns,
         "skills": [in_words(skill) for skill in skills],
         "skill_records": [skill.model_dump() for skill in skills],
+        "traits": {name: each.model_dump(exclude_defaults=True) for name, each in traits.items()},
     }
 
 
@@ -38,6 +42,8 @@ class _Line(BaseModel):
     env_name: str | None = None
     skills: list[str]
     skill_records: list[Skill] = []
+    traits: dict[str, ToolTraits] = {}
+    tools: Any = None
 
 
 @dataclass
@@ -46,8 +52,10 @@ class Library:
 
     skills: list[Skill] = field(default_factory=list)
     sentences: list[str] = field(default_factory=list)
+    tools: list[str] = field(default_factory=list)
+    traits: dict[str, ToolTraits] = field(default_factory=dict)
 
-    def fitting(self, definition: Source) -> list[Skill]:
+    def fitting(self, definition: Toolbox) -> list[Skill]:
         """A file may be older than the tools."""
         return [skill for skill in self.skills if not unknown_names(skill, definition.tools)]
 
@@ -58,7 +66,9 @@ def read_library(paths: list[Path]) -> dict[str, Library]:
     for path in paths:
         entries = list(read_entries(path))
         if not entries:
-            raise FactoryError(f"{shown(path)} is empty. Take it out of orpo.skill_files.")
+            raise FactoryError(
+                f"{shown(path)} is empty. Take it out of orpo.skill_files or --skills."
+            )
         for entry in entries:
             if entry.problem:
                 raise FactoryError(f"{entry.where}: {entry.problem}. Mend or delete that line.")
@@ -70,6 +80,9 @@ def read_library(paths: list[Path]) -> dict[str, Library]:
             # An edited sentence is what its editor wants shown, and a deleted one is withdrawn.
             records = {in_words(skill): skill for skill in line.skill_records}
             for name in {line.env_id, line.env_name or line.env_id}:
+                found[name].traits |= line.traits
+                with suppress(KeyError, TypeError):
+                    found[name].tools += [each["function"]["name"] for each in line.tools]
                 found[name].skills += [records[text] for text in line.skills if text in records]
                 found[name].sentences += [
                     text for text in line.skills if text and text not in records

@@ -19,7 +19,12 @@ PROBLEMS = {
     "hit_call_cap": "hit the call cap",
     "corrupted_answer": "false value in the answer",
 }
-OUTCOMES = {"cut_off": "reply cut off", "empty": "empty reply", "call_cap": "hit the call cap"}
+OUTCOMES = {
+    "cut_off": "reply cut off",
+    "crashed": "agent crashed or hung",
+    "empty": "empty reply",
+    "call_cap": "hit the call cap",
+}
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,7 @@ class Verdict:
     checks: dict[str, list[tuple[str, str, str, int, bool]]]
 
 
-def _success(meaning: str, counts: Json, filters: dict[str, str] | None) -> Figure:
+def _success(meaning: str, counts: Json, filters: Json | None) -> Figure:
     failed = None if filters is None else filters | {"result": "failed"}
     return Figure(meaning, counts["success_rate"], counts["episodes"], counts["interval"], failed)
 

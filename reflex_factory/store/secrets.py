@@ -24,3 +24,10 @@ def secret_values(*sent: str, among: Mapping[str, str] = os.environ) -> dict[str
         if len(value) >= SHORTEST if named else name in sent and len(value) >= SHORTEST_UNNAMED:
             found[value] = name
     return dict(sorted(found.items(), key=lambda each: -len(each[0])))
+
+
+def without_keys(text: str) -> str:
+    """Each key of this process is replaced by its variable's name."""
+    for value, name in secret_values().items():
+        text = text.replace(value, f"${{{name}}}")
+    return text

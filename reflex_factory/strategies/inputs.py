@@ -8,11 +8,18 @@ from pathlib import Path
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.episodes.loop import Context
+from reflex_factory.guard.recovery import Advisor
 from reflex_factory.guard.reference_runs import rules_for
 from reflex_factory.guard.rules_file import read_rules
 from reflex_factory.ordering import in_turns
 from reflex_factory.reflection.borrowing import borrowed_skills
-from reflex_factory.reflection.guidance import in_words, note_context, skill_context, skills_note
+from reflex_factory.reflection.guidance import (
+    advisor_for,
+    in_words,
+    note_context,
+    skill_context,
+    skills_note,
+)
 from reflex_factory.reflection.skill_library import read_library
 from reflex_factory.reflection.skills import unknown_names
 from reflex_factory.schemas.errors import FactoryError
@@ -35,6 +42,7 @@ class StrategyInputs:
     sentences: dict[str, list[str]] = field(default_factory=dict)
     declared_rules: Rules | None = None
     _rules: dict[tuple[str, str], Rules] = field(default_factory=dict)
+    _advisors: dict[str, list[Skill]] = field(default_factory=dict)
     _contexts: dict[str, Context] = field(default_factory=dict)
 
     def training_cases(self, count: int) -> list[Case]:
@@ -65,7 +73,14 @@ class StrategyInputs:
             self._contexts[env_id] = self._context(case)
         return self._contexts[env_id]
 
-    def _context(self, case: Case) -> Context:
+    def advisor(self, case: Case) -> Advisor | None:
+        if case.task.env_id not in self._advisors:
+            own, borrowed = self._skills_for(case) if self.skills else ([], [])
+            self._advisors[case.task.env_id] = own + borrowed
+        return advisor_for(self._advisors[case.task.env_id], case.definition)
+
+    def _skills_for(self, case: Case) -> tuple[list[Skill], list[Skill]]:
+        """Its own, and those that it can borrow."""
         definition, case_sets = case.definition, self.case_sets()
         own, lent = [], []
         for skill in self.skills:
@@ -74,7 +89,11 @@ class StrategyInputs:
             if skill.env_id == definition.id or skill.env_id not in case_sets:
                 own.append(skill)
         fitting = [each for each in own if not unknown_names(each, definition.tools)]
-        skills = fitting or borrowed_skills(definition, lent)
+        return fitting, borrowed_skills(definition, lent)
+
+    def _context(self, case: Case) -> Context:
+        definition, (own, borrowed) = case.definition, self._skills_for(case)
+        skills = own or borrowed
         sentences = self.sentences.get(definition.id, [])
         if not skills and not sentences:
             raise FactoryError(

@@ -5,8 +5,10 @@ from functools import partial
 
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.loop import Context, with_system_note
+from reflex_factory.guard.recovering import Recovering, Wrapper
+from reflex_factory.guard.wrapper import Guard
 from reflex_factory.models.cost import Metered, added
-from reflex_factory.models.protocol import Model
+from reflex_factory.models.protocol import Agent, Model
 from reflex_factory.prompts import render_prompt
 from reflex_factory.reflection.reflexion import try_again
 from reflex_factory.sampling.adaptive import Fork
@@ -33,6 +35,7 @@ def advantages(strategy: Strategy | None, settings: StrategySettings) -> list[st
         "expel": ["learns from verified training tasks"],
         "skills": ["skills in context"],
         "guard": ["guard in front"],
+        "recover": ["recovery in front"],
     }.get(strategy or "", [])
 
 
@@ -53,11 +56,13 @@ class Player:
         label: str,
         trial: int,
         fork: Fork | None = None,
+        instructions: str = "",
     ) -> Trajectory:
-        """`label` names the run, in its id and as its model. A strategy ignores the fork."""
+        """`label` names the run, in its id and as its model. Only a plain model takes the fork."""
+        plain = not strategy and not isinstance(self._model, Agent)
         try:
-            forked = fork and not strategy and await self._from_fork(case, fork, trial)
-            run = forked or await self._run(case, strategy, trial)
+            forked = fork and plain and await self._from_fork(case, fork, trial)
+            run = forked or await self._run(case, strategy, trial, instructions)
         except ModelUnavailableError as error:
             run = case.excluded(case.opening(), error)
         return run.model_copy(update={"id": f"{case.variant.id}/{label}#{trial}", "model": label})
@@ -66,26 +71,39 @@ class Player:
         run = await case.run(model := Metered(self._model), start=fork.start, sample=trial)
         return run.model_copy(update={"usage": model.usage, "forked_from": fork.source})
 
-    async def _run(self, case: Case, strategy: Strategy | None, trial: int) -> Trajectory:
+    async def _run(
+        self, case: Case, strategy: Strategy | None, trial: int, instructions: str
+    ) -> Trajectory:
         model, settings = Metered(self._model), self._settings
+        if instructions:
+            context = partial(with_system_note, note=instructions)
+            run = await case.run(model.actor, context=context, sample=trial)
+            return run.model_copy(update={"usage": model.usage})
         if strategy is None or strategy in ("retry", "reflexion", "control"):
             key = (case.variant.id, trial)
             if key not in self._plain:
-                plain = await case.run(model, sample=trial)
+                plain = await case.run(model.actor, sample=trial)
                 self._plain[key] = plain.model_copy(update={"usage": model.usage})
                 model.usage = None
             first = self._plain[key]
             if strategy is None or first.success is not False:
                 return first
-            run = await try_again(case, model, first, settings.rounds, strategy, settings.memory)
+            run = await try_again(
+                case, model.actor, first, settings.rounds, strategy, settings.memory
+            )
             return run.model_copy(update={"usage": added(first.usage, model.usage)})
         run = await case.run(
-            SelfRefining(model) if strategy == "self_refine" else model,
+            SelfRefining(model) if strategy == "self_refine" else model.actor,
             context=await self._context(case, strategy),
             sample=trial,
-            guard=await self._inputs.rules(case) if strategy == "guard" else None,
+            wrapper=await self._wrapper(case, strategy),
         )
         return run.model_copy(update={"usage": model.usage})
+
+    async def _wrapper(self, case: Case, strategy: Strategy) -> Wrapper | None:
+        if strategy == "recover":
+            return partial(Recovering, toolbox=case.definition, advisor=self._inputs.advisor(case))
+        return partial(Guard, rules=await self._inputs.rules(case)) if strategy == "guard" else None
 
     async def _context(self, case: Case, strategy: Strategy) -> Context:
         if strategy == "skills":

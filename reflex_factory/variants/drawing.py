@@ -130,8 +130,10 @@ class Drawing:
     async def faulted(self, task: Task, kinds: Sequence[str]) -> list[Variant]:
         balance = self._balances[task.split, tuple(kinds)]
         seed = self._settings.seed
+        tools = [tool.name for tool in self._definition.tools] if self._catalog.replay else []
+        possible = possible_strikes(self._definition, task, kinds)
         options = sorted(
-            possible_strikes(self._definition, task, kinds),
+            (each for each in possible if self._catalog.offers(each, tools)),
             key=lambda strike: unit(seed, task.id, strike.model_dump(exclude_defaults=True)),
         )
         drawn: list[list[Variant]] = []

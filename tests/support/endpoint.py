@@ -63,7 +63,11 @@ class Endpoint:
                         "object": "chat.completion",
                         "created": 0,
                         "model": body["model"],
-                        "usage": {"prompt_tokens": 100, "completion_tokens": 10},
+                        "usage": {
+                            "prompt_tokens": 100,
+                            "completion_tokens": 10,
+                            "total_tokens": 110,
+                        },
                     }
                     reply = Raw(200, json.dumps(completion | {"choices": [{"index": 0, **reply}]}))
                 content = reply.body.encode()

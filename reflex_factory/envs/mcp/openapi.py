@@ -51,7 +51,7 @@ def api_server(place: str, base: str | None, headers: dict[str, str]) -> Server:
     """Without `base`, the document's first server is taken."""
     on_web = place.startswith(WEB)
     document = read_document(place, headers if base is None or _same_host(place, base) else {})
-    first = next(iter(document.get("servers") or []), {})
+    first: dict[str, Any] = next(iter(document.get("servers") or []), {})
     named = str(first.get("url", "/"))
     for name, variable in first.get("variables", {}).items():
         named = named.replace(f"{{{name}}}", str(variable.get("default")))

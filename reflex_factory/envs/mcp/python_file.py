@@ -52,7 +52,7 @@ def _plain(name: str, function: Callable[..., Any], path: Path) -> PythonTool:
 
 def _tools_of(module: ModuleType, path: Path, hook: str | None) -> dict[str, PythonTool]:
     listed, functions = getattr(module, "__all__", None), own_functions(module)
-    tools = {}
+    tools: dict[str, PythonTool] = {}
     for name, value in list(vars(module).items()):
         if name == hook or (name.startswith("_") if listed is None else name not in listed):
             continue

@@ -17,10 +17,11 @@ function turnView(turn, isTStar) {
       isTStar && tag("t*: the first wrong turn"),
       fault && tag(`injected: ${fault.kind}, ${fault.family ?? fault.form}`, "failed"),
       turn.error && !fault && tag("error", "failed"),
-      turn.cut_off && tag("cut off", "failed"),
+      turn.cut_off && tag(turn.crash ? "crashed" : "cut off", "failed"),
       turn.train && tag("trained on", "passed")),
     turn.reasoning && line(turn.reasoning, "note"),
     turn.content && line(turn.content),
+    turn.crash && line(turn.crash, "failed"),
     (turn.calls ?? []).map((call) => line(`\u2192 ${call}`)),
     fault?.truth && line(`${fault.kind === "partial" ? "Really stored" : "True result"}: ${fault.truth}`, "passed"),
     (turn.guard?.doubts ?? []).map((doubt) => line(`Guard: ${doubt}`, "failed")));

@@ -1,0 +1,48 @@
+"""Episodes as JUnit XML, for a CI system to show."""
+
+import re
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from reflex_factory.episodes.transcript import transcript
+from reflex_factory.evaluation.scores import Results
+from reflex_factory.schemas.records import Trajectory
+from reflex_factory.store.atomic import write_bytes
+
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def _cause(run: Trajectory) -> str:
+    assert run.verdict
+    failed = ", ".join(name for name, held in run.verdict.checks.items() if not held)
+    causes = [
+        run.messages[-1].crash.partition("\n")[0],
+        "A write was duplicated." * run.verdict.duplicated_write,
+        f"Failed checks: {failed}.",
+    ]
+    return " ".join(filter(None, causes))
+
+
+def write_junit(path: Path, results: Results) -> None:
+    root = Element("testsuites", name="reflex-factory")
+    for policy, scored in results.items():
+        suite = SubElement(
+            root,
+            "testsuite",
+            name=policy,
+            tests=str(len(scored)),
+            failures=str(sum(run.success is False for _, run in scored)),
+            errors="0",
+            skipped=str(sum(run.success is None for _, run in scored)),
+        )
+        for case, run in scored:
+            name, group = f"{run.variant_id}#{run.trial}", f"{run.env_id}.{case.variant.kind}"
+            test = SubElement(suite, "testcase", name=name, classname=f"{policy}.{group}")
+            if run.success is None:
+                SubElement(test, "skipped", message=f"{run.cause}: {run.exclusion}")
+            elif not run.success:
+                failure = SubElement(test, "failure", message=_cause(run))
+                failure.text = f"{transcript(run.messages)}\n{run.messages[-1].crash}".strip()
+    indent(root)
+    text = NOT_XML.sub("\ufffd", tostring(root, encoding="unicode"))
+    write_bytes(path, f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'.encode())
