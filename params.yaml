@@ -26,13 +26,13 @@ models:
     extra_body: {}
     # Most requests in flight; for the embedded engine, the batch size.
     concurrency: 32
-    # The endpoint's URL, such as http://localhost:8000/v1.
+    # The endpoint's URL, such as http://localhost:8000/v1. Write a key in it as ${NAME}.
     api_base: null
     # The variable that holds the key; null means the provider's usual one.
     api_key_env: null
     # Change it when other weights are served under this name, to stop reusing cached replies.
     revision: null
-    # Send earlier reasoning back, as some providers require.
+    # Send earlier reasoning back from the start, and not only once a provider demands it.
     send_reasoning: false
     # Try one tool round trip before sampling.
     check_tools: true

@@ -15,7 +15,7 @@ from prefect.artifacts import create_table_artifact
 from prefect.runtime import flow_run
 from prefect.settings import get_current_settings
 
-from reflex_factory.flows import OWNER, PARENT
+from reflex_factory.flows import LAST_STAGE, OWNER, PARENT
 from reflex_factory.flows.server import QUIET
 from reflex_factory.flows.warm import warm_process
 from reflex_factory.models.ledger import read_spent
@@ -75,6 +75,7 @@ def _repro(root: Path, stage: str | None) -> None:
         ),
         "PREFECT_API_URL": str(get_current_settings().api.url),
         PARENT: str(flow_run.id),
+        LAST_STAGE: stage or "",
         OWNER: str(os.getpid()),
     }
     command = [sys.executable, "-m", "dvc", "repro", *([stage] if stage else [])]

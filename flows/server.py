@@ -1,6 +1,8 @@
 """The Prefect server that a command's flows report to."""
 
+import errno
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -12,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from reflex_factory.schemas.errors import FactoryError
 
+LEAST_FREE_BYTES = 4 << 20
 STARTUP_SECONDS = 180
 # Commands print their own errors; tracebacks still reach Prefect's log.
 QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
@@ -65,6 +68,9 @@ def sole_server(scratch: Path) -> Iterator[Path]:
 
 @contextmanager
 def _own_server(home: Path, ui_port: int | None) -> Iterator[str]:
+    # Its database would fail to open, and its log could not say why.
+    if shutil.disk_usage(home).free < LEAST_FREE_BYTES:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(home))
     try:
         # Requests queue on the listening socket until the server is ready.
         listener = socket.create_server(("127.0.0.1", ui_port or 0))

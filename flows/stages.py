@@ -3,19 +3,20 @@
 import inspect
 import os
 from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 from prefect import flow, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 
-from reflex_factory.flows import PARENT
+from reflex_factory.flows import LAST_STAGE, PARENT
 from reflex_factory.flows.artifacts import show_scores, show_stage
 from reflex_factory.flows.nesting import run_nested
+from reflex_factory.schemas.errors import UnknownWeightsError
 from reflex_factory.tasks import cluster
 from reflex_factory.tasks.driver import Driver
-from reflex_factory.tasks.pipeline import stages
+from reflex_factory.tasks.pipeline import stages, stages_through
 from reflex_factory.tasks.roles import check_roles
 from reflex_factory.tasks.stage import Metrics, ShardStage, Stage
 from reflex_factory.tasks.stage_run import Accounts, StageRun
@@ -41,6 +42,11 @@ class PrefectDriver(Driver):
         """`run` has tried the later stages' models already, if it goes that far."""
         if self.stage.name == "sample":
             ahead = list(stages().values())[list(stages()).index("sample") :]
+            # `run` names its last stage, and plain `dvc repro` is taken to go to the end.
+            for stage in stages_through(os.environ.get(LAST_STAGE) or None):
+                with suppress(UnknownWeightsError):
+                    stage.require_weights(run.settings)
+                    stage.check_weights(run.settings)
             await check_roles(
                 run.models, run.settings, ahead[: 1 if PARENT in os.environ else None]
             )

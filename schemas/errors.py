@@ -7,6 +7,7 @@ Cause = Literal[
     "model outage",
     "request refused",
     "context exceeded",
+    "content filter",
     "judge failure",
     "tool server failure",
     "tool code crashed",

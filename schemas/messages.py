@@ -128,6 +128,11 @@ class Message(Record):
     reasoning: str = ""
     # Signed reasoning, which some providers demand back on the next request.
     thinking_blocks: list[dict[str, Any]] = Field(default_factory=list)
+    # What else it demands back, as opaque fields of the `message` and of each of its `calls`; and
+    # `by`, the model that may be sent them and the thinking blocks.
+    signed: dict[str, Any] = Field(default_factory=dict, exclude_if=lambda signed: not signed)
+    # The provider marked the turn as the model's refusal to help.
+    refusal: bool = Field(default=False, exclude_if=lambda refusal: not refusal)
     cut_off: bool = False
     # How an outside agent's program failed in this turn, and the end of its standard error.
     crash: str = Field(default="", exclude_if=lambda crash: not crash)

@@ -1,5 +1,6 @@
 """The `models` section of params.yaml."""
 
+import os
 import re
 import shlex
 from typing import Any, Self
@@ -18,6 +19,10 @@ from reflex_factory.schemas.setting_types import (
     Url,
 )
 
+KEY_IN_QUERY = re.compile(
+    r"(?i)(?<=[?&])([\w-]*(?:key|token|secret|password|auth)[\w-]*|code|sig|signature)"
+    r"=(?!\$\{)([^&#]+)"
+)
 AGENTS_AT_ONCE, AGENT_SECONDS = 4, 300.0
 # The others need a model that answers our own prompts.
 AGENT_STRATEGIES = ("retry", "check", "guard", "recover")
@@ -40,13 +45,13 @@ class ModelSettings(Sampling):
     name: str
     """LiteLLM's name (`openai/NAME` for any compatible server), or `local/HF_ID_OR_PATH`."""
     api_base: Url | None = None
-    """The endpoint's URL, such as http://localhost:8000/v1."""
+    """The endpoint's URL, such as http://localhost:8000/v1. Write a key in it as ${NAME}."""
     api_key_env: str | None = None
     """The variable that holds the key; null means the provider's usual one."""
     revision: str | None = None
     """Change it when other weights are served under this name, to stop reusing cached replies."""
     send_reasoning: bool = False
-    """Send earlier reasoning back, as some providers require."""
+    """Send earlier reasoning back from the start, and not only once a provider demands it."""
     check_tools: bool = True
     """Try one tool round trip before sampling."""
     timeout: Positive = 120.0
@@ -66,6 +71,19 @@ class ModelSettings(Sampling):
         if not name.strip() or name.endswith("/"):
             raise ValueError("must name a model, such as openai/gpt-4.1-mini or local/ORG/MODEL.")
         return name
+
+    @field_validator("api_base")
+    @classmethod
+    def _without_keys(cls, url: str | None) -> str | None:
+        """A key in the query moves to a variable of this process, so nothing stores or shows it."""
+
+        def moved(field: re.Match[str]) -> str:
+            name = re.sub(r"\W", "_", f"API_BASE_{field[1]}").upper()
+            while os.environ.setdefault(name, field[2]) != field[2]:
+                name += "_2"
+            return f"{field[1]}=${{{name}}}"
+
+        return url and KEY_IN_QUERY.sub(moved, url)
 
     @field_validator("api_key_env")
     @classmethod

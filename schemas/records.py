@@ -26,7 +26,7 @@ FormatVersion = Annotated[int, AfterValidator(_readable)]
 Snapshot = dict[str, Any]
 Split = Literal["sft", "rl", "dev", "test"]
 WordingPool = Literal["train", "dev", "test"]
-Outcome = Literal["answered", "empty", "cut_off", "crashed", "call_cap", "excluded"]
+Outcome = Literal["answered", "empty", "cut_off", "crashed", "refused", "call_cap", "excluded"]
 Condition = Literal["clean", "faults", "quiet", "user_noise"]
 NoiseKind = Literal[
     "ambiguity",

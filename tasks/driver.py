@@ -11,7 +11,7 @@ from reflex_factory.models.hub import ModelHub
 from reflex_factory.progress import progress_bar, staggered
 from reflex_factory.schemas.records import CAUSES, FORMAT_VERSION, Dropped
 from reflex_factory.store.atomic import link_or_copy, replace_folder, write_json
-from reflex_factory.store.shards import required_info, shard_info
+from reflex_factory.store.shards import is_whole, required_info, shard_info
 from reflex_factory.tasks.gate import enforce
 from reflex_factory.tasks.stage import Metrics, ShardStage, Stage
 from reflex_factory.tasks.stage_run import Accounts, Shard, StageRun, local_accounts, models_of
@@ -22,7 +22,8 @@ MOST_SHARDS_FACTOR = 4
 
 
 def has_fingerprint(path: Path, fingerprint: str | None) -> bool:
-    return (info := shard_info(path)) is not None and info.fingerprint == fingerprint
+    info = shard_info(path)
+    return info is not None and info.fingerprint == fingerprint and is_whole(path)
 
 
 def _stage_fresh_shards(stage: ShardStage, run: StageRun) -> dict[str, str]:

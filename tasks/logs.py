@@ -13,7 +13,7 @@ from reflex_factory.schemas.suites import Facts, Suite, expect
 from reflex_factory.store import tables
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.scrubbing import Scrubber
-from reflex_factory.store.user_files import data_files
+from reflex_factory.store.user_files import LOG_FILES, data_files
 from reflex_factory.tasks.stage import Metrics, Stage, identity
 from reflex_factory.tasks.stage_run import StageRun
 from reflex_factory.workspace.paths import Workspace
@@ -32,7 +32,7 @@ class Logs(Stage):
 
     def inputs(self, workspace: Workspace) -> dict[str, Any]:
         settings = workspace.settings
-        files = workspace.file_hashes(settings.logs.files, "logs.files")
+        files = workspace.file_hashes(settings.logs.files, "logs.files", LOG_FILES)
         analyzer = identity(settings.analyzer) if files else None
         return {"logs": settings.logs, "files": files, "analyzer": analyzer}
 
@@ -43,7 +43,7 @@ class Logs(Stage):
     async def work(self, run: StageRun) -> Metrics:
         settings, analyzer = run.settings.logs, run.settings.analyzer
         survey = Survey(settings.hide).read(
-            data_files(run.workspace.root, settings.files, "logs.files")
+            data_files(run.workspace.root, settings.files, "logs.files", LOG_FILES)
         )
         wordings, pairs = survey.wordings(), survey.pairs()
         analysis = analyze_logs(survey.spans, pairs, settings.min_recoveries)

@@ -9,6 +9,7 @@ from reflex_factory.logs.corpora import read_corpus
 from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.models.sources import weights_hash
 from reflex_factory.reflection.leaks import EvaluationTasks
+from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.evaluations import TrainedOn
 from reflex_factory.schemas.records import Conversation, Dropped
 from reflex_factory.schemas.settings import Settings
@@ -25,6 +26,7 @@ from reflex_factory.tasks.training import (
     training_folder,
 )
 from reflex_factory.training.examples import with_varied_sets, write_examples
+from reflex_factory.training.tokens import check_trainable
 from reflex_factory.workspace.paths import Workspace
 
 INTAKE = "intake.json"
@@ -72,6 +74,15 @@ class Resft(TrainingStage):
 
     def weights(self, settings: Settings) -> list[tuple[str, str]]:
         return [("resft.model", settings.resft.model)]
+
+    def check_weights(self, settings: Settings) -> None:
+        from reflex_factory.models.embedded.weights import load_tokenizer
+
+        try:
+            tokenizer = load_tokenizer(settings.resft.model)
+            check_trainable(ChatFormat(tokenizer, settings.models.policy.extra_body))
+        except FactoryError as error:
+            raise FactoryError(f"resft.model: {error}") from error
 
     async def work(self, run: StageRun) -> Metrics:
         settings = run.settings.resft

@@ -100,6 +100,9 @@ class Stage:
         dropped = "; ".join(f"{why} ({count})" for why, count in metrics.get("dropped", {}).items())
         return f"{self.name}: {kept or 'done'} ({work})" + f"\n  dropped: {dropped}" * bool(dropped)
 
+    def check_weights(self, settings: Settings) -> None:
+        """Raises FactoryError if they could not be used. It runs before any call is paid for."""
+
     def require_weights(self, settings: Settings) -> None:
         for setting, source in self.weights(settings):
             try:

@@ -16,7 +16,7 @@ from reflex_factory.models.ledger import Ledger
 from reflex_factory.schemas.records import Dropped, Stored
 from reflex_factory.store.atomic import write_bytes
 from reflex_factory.store.hashing import digest
-from reflex_factory.store.shards import read_shard, required_info, shard_info, write_shard
+from reflex_factory.store.shards import is_whole, read_shard, required_info, write_shard
 from reflex_factory.store.tables import R, Table
 from reflex_factory.workspace.paths import Workspace
 
@@ -73,7 +73,7 @@ class Shard:
     def earlier(self, table: Table[R]) -> list[R]:
         """What this stage published last time, if that is still there."""
         path = table.shard(self.run.published, self.env_id)
-        return read_shard(path, table.record_type) if shard_info(path) else []
+        return read_shard(path, table.record_type) if is_whole(path) else []
 
     def content(self, table: Table[Any]) -> str:
         return required_info(self.path(table)).content

@@ -15,7 +15,7 @@ from reflex_factory.evaluation.policies import trained_on
 from reflex_factory.evaluation.saved import regraded
 from reflex_factory.evaluation.scores import scoreboard
 from reflex_factory.export.folder import export_workspace
-from reflex_factory.logs.reading import read_log
+from reflex_factory.logs.reading import read_logs
 from reflex_factory.models.embedded.weights import check_weights
 from reflex_factory.reflection.skill_library import read_library
 from reflex_factory.schemas.errors import FactoryError
@@ -121,7 +121,7 @@ def test_a_newer_cache_skill_file_or_transcript_is_refused(first):
     for read in (
         lambda: run_stages(first),
         lambda: read_library([path]),
-        lambda: [*read_log(path)],
+        lambda: [*read_logs([path])],
     ):
         with pytest.raises(FactoryError, match="format version 2"):
             read()

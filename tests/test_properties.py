@@ -14,7 +14,7 @@ from reflex_factory.export.training_sets import for_openai, for_sharegpt, for_tr
 from reflex_factory.faults.distortion import distorted
 from reflex_factory.faults.schedule import scheduled_strike
 from reflex_factory.logs.corpora import read_corpus
-from reflex_factory.logs.reading import read_log
+from reflex_factory.logs.reading import read_logs
 from reflex_factory.logs.runs import LoggedRun
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message, ToolCall
@@ -134,7 +134,7 @@ def test_records_come_back_however_they_were_saved(
 
 
 def exchanges_in(path):
-    runs = [each for each in read_log(path) if isinstance(each, LoggedRun)]
+    runs = [each for each in read_logs([path]) if isinstance(each, LoggedRun)]
     return [(each.tool, each.arguments, each.text) for run in runs for each in run.exchanges]
 
 

@@ -4,14 +4,18 @@ Stock templates can give an all-zero assistant mask, and some rewrite earlier tu
 trained turn is located by rendering the conversation up to it, exactly as generation would.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from reflex_factory.models.chat_format import ChatFormat
+from reflex_factory.models.wire import parse_reply
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Conversation
 
 IGNORED = -100
+EMPTY_THINKING = re.compile(r"\s*(<think>\s*)?</think>\s*")
 
 
 @dataclass(frozen=True)
@@ -38,22 +42,69 @@ def joined(turns: Iterable[Turn]) -> list[Example]:
     return examples
 
 
-def _trained_turns(row: Conversation, chat: ChatFormat) -> Iterator[Turn]:
-    for index, message in enumerate(row.messages):
+def _ending(chat: ChatFormat, row: Conversation, so_far: list[Message]) -> str:
+    """GLM's template has no end of turn. The next role's token is what stops the model."""
+    plain = [Message(role="user", content="Hello"), Message(role="assistant", content="Hi")]
+    if not chat.render(plain, [], prompt=False).rstrip().endswith("Hi"):
+        return ""
+    following = Message(role="tool" if so_far[-1].tool_calls else "user", content="?")
+    thinking = bool(so_far[-1].reasoning)
+    later = chat.render([*so_far, following], row.tools, prompt=False, thinking=thinking)
+    return next(reversed(re.findall(r"<\|\w+\|>", later)), "")
+
+
+def _trained_turns(row: Conversation, chat: ChatFormat) -> Iterator[tuple[str, str]]:
+    messages = chat.in_turns(row.messages)
+    for index, message in enumerate(messages):
         if not message.train:
             continue
-        prompt = chat.render(row.messages[:index], row.tools, prompt=True)
-        whole = chat.render(row.messages[: index + 1], row.tools, prompt=False)
+        so_far, thinking = messages[: index + 1], bool(message.reasoning)
+        prompt = chat.render(so_far[:-1], row.tools, prompt=True, thinking=thinking)
+        whole = chat.render(so_far, row.tools, prompt=False, thinking=thinking)
         if not whole.startswith(prompt):
             raise FactoryError(
                 f"The chat template of {chat.tokenizer.name_or_path} opens an assistant turn "
                 f"differently when prompting, so {row.id} cannot be masked. Set thinking alike in "
                 "models.policy.extra_body.chat_template_kwargs and in the rows' source."
             )
+        # To train on an empty block would teach a model that thinks not to.
+        empty = EMPTY_THINKING.match(whole, len(prompt))
+        start = empty.end() if empty else len(prompt)
         # What follows the end-of-turn token is never generated.
-        yield Turn(chat.encode(prompt), chat.encode(whole[len(prompt) :].rstrip()))
+        yield whole[:start], whole[start:].rstrip() + _ending(chat, row, so_far)
 
 
 def tokenize_row(row: Conversation, chat: ChatFormat) -> list[Example]:
     """One example, or one per turn where the template renders the past differently later on."""
-    return joined(_trained_turns(row, chat))
+    turns = _trained_turns(row, chat)
+    return joined(Turn(chat.encode(prompt), chat.encode(reply)) for prompt, reply in turns)
+
+
+def check_trainable(chat: ChatFormat) -> None:
+    """A call must come out of the template, be trained on, and be read back as it went in."""
+    types = {"zip": "string", "open": "boolean", "count": "integer"}
+    schema = {
+        "type": "object",
+        "properties": {k: {"type": v, "description": k} for k, v in types.items()},
+    }
+    tools = [ToolSpec(name="find_shop", description="Find a shop.", parameters=schema)]
+    call = ToolCall(name="find_shop", arguments={"zip": "94107", "open": True, "count": 2})
+    messages = [
+        Message(role="system", content="Be brief."),
+        Message(role="user", content="Find two shops."),
+        Message(role="assistant", tool_calls=[call], train=True),
+        Message(role="tool", content="Closed."),
+        Message(role="user", content="Why?"),
+        Message(role="assistant", content="It is late.", train=True),
+    ]
+    row = Conversation(id="a trial row", env_id="", tools=tools, messages=messages)
+    (_, written), _ = _trained_turns(row, chat)
+    # Generation leaves out the token that ends the turn.
+    endings = [re.escape(chat.tokenizer.eos_token or "</s>"), r"<[^<>\s]*\|[^<>\s]*>|<end_of_turn>"]
+    drawn = re.sub(rf"(?:{'|'.join(endings)})+$", "", written)
+    read = parse_reply({"content": drawn}, tools, cut_off=False).tool_calls
+    if [(each.name, each.arguments) for each in read] != [(call.name, call.arguments)]:
+        raise FactoryError(
+            f"The chat template of {chat.tokenizer.name_or_path} writes a tool call as "
+            f"{written[:200]!r}, which cannot be read back. docs/models.md lists the families."
+        )

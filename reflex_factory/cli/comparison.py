@@ -55,6 +55,7 @@ def named_policies(
     flags: dict[str, list[str] | None],
     max_tokens: int | None,
     sampling: EvaluateSettings,
+    send_reasoning: bool = False,
 ) -> list[Policy]:
     """Each of `flags` has one value for all the models that are not local, or one for each."""
     named = [split_strategy(name) for name in names]
@@ -68,6 +69,7 @@ def named_policies(
             )
     longest = max(sampling.max_tokens, ENDPOINT_MAX_TOKENS * bool(remote))
     shared = sampling.model_dump(include={"temperature", "top_p", "extra_body", "concurrency"})
+    shared["send_reasoning"] = send_reasoning
     policies = []
     for index, (name, source) in enumerate(zip(names, sources, strict=True)):
         own: dict[str, Any] = {

@@ -92,6 +92,9 @@ def evaluate(
     ] = None,
     temperature: Annotated[float | None, _help("Default: evaluate.temperature.", min=0)] = None,
     max_tokens: Annotated[int | None, _help("Longest reply.", min=1)] = None,
+    send_reasoning: Annotated[
+        bool, typer.Option("--send-reasoning", help="Send a model's earlier reasoning back to it.")
+    ] = False,
     judge: Annotated[
         str | None, _help("The model that scores detection. Default: models.judge, or a rule.")
     ] = None,
@@ -171,7 +174,9 @@ def evaluate(
                 temperature=temperature,
             )
             flags = {"api_base": api_base, "api_key_env": api_key_env, "price": price}
-            policies = comparison.named_policies(model or [], flags, max_tokens, settings.evaluate)
+            policies = comparison.named_policies(
+                model or [], flags, max_tokens, settings.evaluate, send_reasoning
+            )
             policies += comparison.agent_policies(
                 agent or [], name or [], agent_timeout, concurrency
             )

@@ -1,5 +1,6 @@
 """init."""
 
+import re
 import shlex
 from pathlib import Path
 from typing import Annotated, Literal
@@ -86,6 +87,9 @@ def init(
         create_explored_workspace(directory, settings, env_id, request)
     else:
         create_workspace(directory, settings)
+    if role and role.api_base != api_base:
+        names = re.findall(r"\$\{(\w+)\}", role.api_base or "")
+        print(f"The key in --api-base is not stored. Put it in .env, as {', '.join(names)}.")
     if model:
         from reflex_factory.workspace.paths import Workspace
 

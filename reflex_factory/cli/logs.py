@@ -14,11 +14,11 @@ WORDINGS_SHOWN = 10
 
 
 def log_files(names: list[str]) -> list[Path]:
-    from reflex_factory.store.user_files import data_files
+    from reflex_factory.store.user_files import LOG_FILES, data_files
 
     if missing := [name for name in names if not Path(name).exists()]:
         raise FactoryError(f"There is no file {missing[0]}. Give a file, or a folder of them.")
-    return data_files(Path.cwd(), names, "The command")
+    return data_files(Path.cwd(), names, "The command", LOG_FILES)
 
 
 def _printable(text: str) -> str:
@@ -41,6 +41,12 @@ def logs(
         print(f"Skipped {problem.where}: {problem.cause}", file=sys.stderr)
     if summary["broken"] > PROBLEMS_SHOWN:
         print(f"and {summary['broken'] - PROBLEMS_SHOWN} more", file=sys.stderr)
+    if not summary["tool_returns"]:
+        print(
+            "No tool call with a result was found. If the logs hold some, they are in a format "
+            "that docs/logs.md does not list.",
+            file=sys.stderr,
+        )
     if as_json:
         shown = {"text", "category", "count", "tools"}
         print_json(

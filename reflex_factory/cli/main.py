@@ -1,6 +1,7 @@
 """The `reflex-factory` command. Heavy imports wait until a command needs them."""
 
 import errno
+import io
 import os
 import sys
 from typing import Annotated
@@ -69,6 +70,11 @@ def main() -> None:
     for name, value in NO_TELEMETRY.items():
         os.environ.setdefault(name, value)
     collect_seldom()
+    # Under an ASCII locale, here and in DVC and the stages.
+    os.environ.setdefault("PYTHONUTF8", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     try:
         warm.wait_for_commands()
         app(prog_name="reflex-factory")

@@ -1,5 +1,6 @@
 """env add, env refresh, env tools and env serve."""
 
+import os
 import sys
 from itertools import groupby
 from pathlib import Path
@@ -130,8 +131,13 @@ def tools(
     if found.servers:
         from reflex_factory.envs.mcp.live import list_once
         from reflex_factory.envs.mcp.settings import McpSettings
+        from reflex_factory.envs.mcp.vault import Vault
 
-        listed, problems = list_once(McpSettings.model_construct(servers=found.servers), Path.cwd())
+        # As variables, the keys that were given in the clear are known, and so hidden.
+        vault = Vault()
+        servers = {name: vault.server(name, each) for name, each in found.servers.items()}
+        os.environ.update(vault.values)
+        listed, problems = list_once(McpSettings.model_construct(servers=servers), Path.cwd())
         found.groups.append(listed)
         found.problems += [f"{name}: {why}" for name, why in problems.items()]
     groups = [safe_tools(group) for group in found.groups]

@@ -239,7 +239,11 @@ def invalid_call(call: ToolCall, tools: Sequence[ToolSpec]) -> str | None:
         return f"There is no tool {call.name}. Tools: {', '.join(tool.name for tool in tools)}."
     if call.broken_arguments is not None:
         return f"The arguments of {call.name} are not a JSON object."
-    if unknown := sorted(set(call.arguments) - set(tool.parameters["properties"])):
+    schema = tool.parameters
+    is_open = (
+        schema.get("additionalProperties", False) is not False or "patternProperties" in schema
+    )
+    if not is_open and (unknown := sorted(set(call.arguments) - set(schema["properties"]))):
         return f"{call.name} takes no argument {', '.join(unknown)}."
     problem = best_match(_validator(json.dumps(tool.parameters)).iter_errors(call.arguments))
     return f"Invalid arguments for {call.name}: {problem.message}." if problem else None

@@ -14,6 +14,17 @@ QUANTITY = re.compile(r"(?<![\w.:/,-])\d{1,18}(?:\.\d+)?(?![\w:/-]|[.,]\d)")
 _RECORD = r"""\{(?:[^{}"']|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')*+\}"""
 RECORDS = re.compile(rf"(?<=\[)\s*{_RECORD}(?:,\s*{_RECORD})+")
 Route = tuple[str | int, ...]
+# In characters. It is more than most models can be shown, and grading takes time with it.
+LONGEST_RESULT = 200_000
+
+
+def shortened(text: str, whole: int = 0) -> str:
+    """`whole` is its length, if it has been cut before."""
+    if len(text) <= LONGEST_RESULT:
+        return text
+    return (
+        f"{text[:LONGEST_RESULT]}\n[Cut off: it has {whole or len(text)} characters. Ask for less.]"
+    )
 
 
 def structured(text: str) -> Any:

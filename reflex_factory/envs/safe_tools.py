@@ -1,6 +1,7 @@
 """Gives tools the names and schemas that every model provider accepts."""
 
 import re
+import warnings
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
@@ -45,6 +46,16 @@ def listed_tool(server: str, definition: dict[str, Any]) -> ListedTool:
     return ListedTool(
         server, str(tool["name"]), str(tool.get("description") or ""), schema, read_only
     )
+
+
+def _compiles(pattern: Any) -> bool:
+    """JavaScript has forms that Python lacks, or reads otherwise."""
+    try:
+        with warnings.catch_warnings(action="error"):
+            re.compile(pattern)
+    except (re.error, TypeError, OverflowError, RecursionError, Warning):
+        return False
+    return "[^]" not in pattern
 
 
 @dataclass
@@ -95,6 +106,12 @@ class _Rewriter:
         if any(each not in TYPES for each in types):
             self.notes.append(f"the type {declared} is not JSON Schema's, and is left out")
             del schema["type"]
+        if "pattern" in schema and not _compiles(schema["pattern"]):
+            self.notes.append(f"the pattern {schema.pop('pattern')} is left to the server to check")
+        if not all(map(_compiles, schema.get("patternProperties", {}))):
+            self.notes.append("its patternProperties are left to the server to check")
+            del schema["patternProperties"]
+            schema["additionalProperties"] = True
         if isinstance(schema.get("items"), list):
             schema["prefixItems"] = schema.pop("items")
         if schema.get("type") == "array":

@@ -66,7 +66,7 @@ class Source:
                 task=migrated_task(each.task, migrations),
                 split=proposed.split if (proposed := migrations.plans.get(each.task.id)) else None,
             )
-            for each in candidates(self.folder, self.rows)
+            for each in candidates(self.folder, self.rows, lambda: self.tools)
         ]
 
     async def with_volatility(self, candidate: Candidate, task: Task) -> Task:

@@ -11,13 +11,15 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from reflex_factory.envs.placeholders import with_values
 from reflex_factory.envs.protocol import Candidate
+from reflex_factory.envs.written import as_yaml_reads, has_written, settled
 from reflex_factory.ordering import in_turns
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.messages import PlannedCall, Record, ToolCall
+from reflex_factory.schemas.messages import PlannedCall, Record, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Task
 from reflex_factory.store.atomic import write_bytes
 from reflex_factory.store.hashing import digest, pick
 from reflex_factory.store.user_files import (
+    Written,
     as_yaml,
     editable_yaml,
     in_one_line,
@@ -25,6 +27,8 @@ from reflex_factory.store.user_files import (
     read_yaml,
     shown,
 )
+
+Tools = Callable[[], list[ToolSpec]]
 
 
 class Template(Record):
@@ -45,7 +49,13 @@ class Template(Record):
     @field_validator("instruction", "follow_ups", "answer", mode="before")
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
-        return value if isinstance(value, list) else [value]
+        listed = value if isinstance(value, list) else [value]
+        return [str(each) if isinstance(each, Written) else each for each in listed]
+
+    @field_validator("name", "query", "check", "refuse", mode="before")
+    @classmethod
+    def _as_yaml_reads(cls, value: Any) -> Any:
+        return as_yaml_reads(value)
 
     @field_validator("look_first", mode="before")
     @classmethod
@@ -73,41 +83,54 @@ class Template(Record):
         return self
 
 
-def _calls(planned: list[PlannedCall], row: dict[str, Any]) -> list[ToolCall]:
-    return [
-        ToolCall(name=step.tool, arguments=with_values(step.arguments, row)) for step in planned
-    ]
+def _calls(planned: list[PlannedCall], row: dict[str, Any], tools: Tools) -> list[ToolCall]:
+    calls = []
+    for step in planned:
+        # A live server is started for its schemas only if a value needs one.
+        if has_written(arguments := with_values(step.arguments, row)):
+            schemas = {tool.name: tool.parameters for tool in tools()}
+            arguments = settled(arguments, schemas.get(step.tool))
+        calls.append(ToolCall(name=step.tool, arguments=arguments))
+    return calls
 
 
-def made_from(env_id: str, template: Template, row: dict[str, Any]) -> Candidate:
-    task_id = f"{env_id}/{template.name}-{digest(list(row.values()))[:8]}"
+def made_from(
+    env_id: str, template: Template, row: dict[str, Any], tools: Tools = list
+) -> Candidate:
+    task_id = f"{env_id}/{template.name}-{digest(as_yaml_reads(list(row.values())))[:8]}"
     task = Task(
         id=task_id,
         env_id=env_id,
         instruction=str(with_values(pick(template.instruction, task_id), row)),
         follow_ups=[str(with_values(said, row)) for said in template.follow_ups],
-        plan=_calls(template.plan, row),
+        plan=_calls(template.plan, row, tools),
         plan_turns=[step.turn for step in template.plan] if template.follow_ups else [],
-        checks=_calls(template.checks, row),
+        checks=_calls(template.checks, row, tools),
         facts=[str(with_values(fact, row)) for fact in template.answer],
         refuse=template.refuse,
         look_first=template.look_first,
     )
-    return Candidate(template.name, task, row, template.check)
+    # SQLite compares a text with a numeric column as a number.
+    values = {
+        name: str(v) if isinstance(v, Written) else as_yaml_reads(v) for name, v in row.items()
+    }
+    return Candidate(template.name, task, values, template.check)
 
 
-def candidates(folder: Path, rows_of: Callable[[str], list[dict[str, Any]]]) -> list[Candidate]:
+def candidates(
+    folder: Path, rows_of: Callable[[str], list[dict[str, Any]]], tools: Tools
+) -> list[Candidate]:
     """Templates take turns, so that any first N tasks cover them evenly."""
     path = folder / "tasks.yaml"
     by_template: dict[str, list[Candidate]] = {}
-    for template in read_yaml(path, list[Template]):
+    for template in read_yaml(path, list[Template], as_typed=True):
         where = f"{shown(path)}: {template.name}"
         if template.name in by_template:
             raise FactoryError(f"{where} is used twice. Give each template its own name.")
         try:
             query = template.query
             rows = rows_of(query) if query else template.rows
-            made = [made_from(folder.name, template, row) for row in rows]
+            made = [made_from(folder.name, template, row, tools) for row in rows]
         except sqlite3.Error as error:
             raise FactoryError(f"{where}: its query failed: {error}.") from error
         except KeyError as error:

@@ -49,6 +49,8 @@ async def run_episode(
         messages.append(turn)
         if turn.cut_off:
             return Episode(messages, "crashed" if turn.crash else "cut_off")
+        if turn.refusal:
+            return Episode(messages, "refused")
         if not turn.tool_calls:
             if not turn.content:
                 return Episode(messages, "empty")

@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections import deque
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from reflex_factory.logs.corpora import ROLES
@@ -12,7 +14,13 @@ from reflex_factory.store.hashing import digest
 
 MESSAGE_LISTS = ("traj", "messages", "conversations", "conversation", "trajectory", "input")
 TAGGED_RESULT = re.compile(r"<tool_response>(.*?)(?:</tool_response>|\Z)", re.DOTALL)
+CALL_BLOCKS = ("tool_use", "mcp_tool_use", "server_tool_use", "tool_call")
 RESULT_BLOCKS = ("tool_result", "tool_call_response")
+# Of the Responses API, in which the provider may also run a tool itself.
+CALL_ITEM, RESULT_ITEM = "_call", "_call_output"
+HOSTED_ITEMS = ("mcp_call", "web_search_call", "file_search_call", "code_interpreter_call")
+VERDICTS = {"true": 1, "yes": 1, "pass": 1, "passed": 1, "success": 1}
+VERDICTS |= {"false": 0, "no": 0, "fail": 0, "failed": 0, "failure": 0}
 MOST_PENDING = 256
 
 
@@ -26,8 +34,28 @@ class _Call:
 def _call(written: dict[str, Any]) -> _Call:
     function = written.get("function") or written
     arguments = function.get("arguments") or function.get("input") or function.get("args")
-    name = str(function.get("name") or "unnamed")
-    return _Call(written.get("call_id") or written.get("id"), name, as_arguments(arguments))
+    kind = str(written.get("type"))
+    name = function.get("name") or (kind.endswith(CALL_ITEM) and kind.removesuffix(CALL_ITEM))
+    call_id = written.get("call_id") or written.get("id") or written.get("toolUseId")
+    return _Call(call_id, str(name or "unnamed"), as_arguments(arguments))
+
+
+def _typed(block: dict[str, Any]) -> dict[str, Any]:
+    """Bedrock Converse names a block's type by its only key."""
+    if isinstance(used := block.get("toolUse"), dict):
+        return used | {"type": "tool_use"}
+    if isinstance(result := block.get("toolResult"), dict):
+        flag = result.get("status") == "error"
+        return result | {
+            "type": "tool_result",
+            "tool_use_id": result.get("toolUseId"),
+            "is_error": flag,
+        }
+    return block
+
+
+def _is_result(block: dict[str, Any]) -> bool:
+    return str(block.get("type")).endswith(RESULT_BLOCKS)
 
 
 def _listed(value: Any) -> list[dict[str, Any]]:
@@ -40,31 +68,38 @@ def _listed(value: Any) -> list[dict[str, Any]]:
 def is_message(record: Any) -> bool:
     return isinstance(record, dict) and (
         bool(record.get("role") or (record.get("from") and "value" in record))
-        or record.get("type") in ("function_call", "function_call_output")
+        or str(record.get("type")).endswith((CALL_ITEM, RESULT_ITEM))
     )
 
 
 class Chat:
     """Takes messages in order, and matches each result with its call."""
 
-    def __init__(self, run: LoggedRun) -> None:
+    def __init__(self, run: LoggedRun, earlier: deque[_Call] | None = None) -> None:
+        """`earlier` has the calls of other records, whose results a later request may hold."""
         self.run = run
+        self._earlier = deque(maxlen=MOST_PENDING) if earlier is None else earlier
         self._pending: list[_Call] = []
         self._turn = 0
 
     def add(self, message: dict[str, Any]) -> None:
         role = ROLES.get(str(message.get("role") or message.get("from")).lower(), "")
         content = message["value"] if "value" in message else message.get("content")
-        blocks = _listed(message.get("parts") or (content if isinstance(content, list) else []))
+        parts = message.get("parts") or (content if isinstance(content, list) else [])
+        blocks, kind = [*map(_typed, _listed(parts))], str(message.get("type"))
         if message.get("from"):
             self.run.format = "sharegpt"
         if message.get("requestor") == "user":
             return
-        if message.get("type") == "function_call_output":
-            self._result(message.get("call_id"), message.get("output"))
-        elif role == "assistant" or message.get("type") == "function_call":
+        if kind.endswith(RESULT_ITEM):
+            self._output(message)
+        elif role == "assistant" or kind.endswith(CALL_ITEM):
             self._calls(message, content, blocks)
-        elif results := [each for each in blocks if each.get("type") in RESULT_BLOCKS]:
+            if kind in HOSTED_ITEMS:
+                self._output(message)
+            for block in filter(_is_result, blocks):
+                self._block(block)
+        elif results := [*filter(_is_result, blocks)]:
             for block in results:
                 self._block(block)
         elif (
@@ -86,8 +121,8 @@ class Chat:
 
     def _calls(self, message: dict[str, Any], content: Any, blocks: list[dict[str, Any]]) -> None:
         written = _listed(message.get("tool_calls") or message.get("function_call"))
-        written += [each for each in blocks if each.get("type") in ("tool_use", "tool_call")]
-        if message.get("type") == "function_call":
+        written += [each for each in blocks if each.get("type") in CALL_BLOCKS]
+        if str(message.get("type")).endswith(CALL_ITEM):
             written = [message]
         elif isinstance(content, str) and not written:
             whole = "function_call" in (message.get("from"), message.get("role"))
@@ -98,11 +133,23 @@ class Chat:
         reused = [call.id for call in calls if call.id]
         waiting = [each for each in self._pending[-MOST_PENDING:] if each.id not in reused]
         self._pending = waiting + calls
+        self._earlier += calls
+
+    def _output(self, item: dict[str, Any]) -> None:
+        output, error = item.get("output"), item.get("error")
+        # Codex wraps a command's output with its exit status.
+        status = _nested(output, "metadata", "exit_code")
+        output = output if status is None else _nested(output, "output")
+        failed = bool(error or status) or item.get("status") == "failed"
+        said = _nested(error, "message") or _nested(error, "content") or error or output
+        self._result(item.get("call_id") or item.get("id"), said, failed)
 
     def _block(self, block: dict[str, Any]) -> None:
-        if block["type"] == "tool_result":
-            self.run.format = "anthropic"
-            self._result(block.get("tool_use_id"), block.get("content"), block.get("is_error"))
+        if block["type"].endswith("tool_result"):
+            self.run.format = "bedrock" if "toolUseId" in block else "anthropic"
+            code = isinstance(block.get("content"), dict) and block["content"].get("error_code")
+            failed = bool(code) or block.get("is_error")
+            self._result(block.get("tool_use_id"), code or block.get("content"), failed)
         else:
             self._result(block.get("id"), block.get("response", block.get("result")))
 
@@ -116,7 +163,8 @@ class Chat:
     def _result(self, call_id: Any, content: Any, flagged: Any = None, name: Any = None) -> None:
         fitting = [each for each in self._pending if call_id and each.id == call_id]
         fitting = fitting or [each for each in self._pending if name in (None, each.tool)]
-        call = fitting[0] if fitting else _Call(None, str(name or "unnamed"), {})
+        elsewhere = (each for each in reversed(self._earlier) if call_id and each.id == call_id)
+        call = next(chain(fitting, elsewhere), _Call(None, str(name or "unnamed"), {}))
         if fitting:
             self._pending.remove(call)
         self.run.add(
@@ -138,8 +186,11 @@ def _verdict(record: dict[str, Any]) -> bool | None:
         record.get("success"),
     )
     try:
-        reward = float(next(each for each in rewards if each is not None))
-    except (StopIteration, TypeError, ValueError):
+        given = next(each for each in rewards if each is not None)
+        reward = float(
+            VERDICTS.get(given.strip().lower(), given) if isinstance(given, str) else given
+        )
+    except (StopIteration, TypeError, ValueError, OverflowError):
         return None
     return reward >= 1 - 1e-6 if math.isfinite(reward) else None
 
@@ -158,10 +209,30 @@ def _task(record: dict[str, Any], header: dict[str, Any]) -> str | None:
     return f"{domain}/{record['task_id']}" if domain else str(record["task_id"])
 
 
-def read_chat(where: str, record: Any, header: dict[str, Any]) -> LoggedRun | None:
+def _answer(record: dict[str, Any]) -> list[dict[str, Any]]:
+    """The response beside a request. It holds the calls that a provider ran itself."""
+    places = (
+        _nested(record, "output", "outputBodyJson", "output", "message"),
+        *(_nested(each, "output", "message") for each in (record, record.get("response"))),
+        _nested(record, "response", "body", "output"),
+        _nested(record, "response", "output"),
+        record.get("response"),
+        record.get("output"),
+    )
+    return next(filter(None, ([*filter(is_message, _listed(each))] for each in places)), [])
+
+
+def read_chat(
+    where: str, record: Any, header: dict[str, Any], earlier: deque[Any] | None = None
+) -> LoggedRun | None:
     """None if the record holds no conversation."""
     record = {"messages": record} if isinstance(record, list) else record
-    holders = (record, decoded(record.get("request")), decoded(record.get("body")))
+    holders = (
+        record,
+        decoded(record.get("request")),
+        decoded(record.get("body")),
+        _nested(record, "input", "inputBodyJson"),
+    )
     lists = (
         _listed(holder.get(key))
         for holder in holders
@@ -169,13 +240,17 @@ def read_chat(where: str, record: Any, header: dict[str, Any]) -> LoggedRun | No
         for key in MESSAGE_LISTS
     )
     messages = next((each for each in lists if any(map(is_message, each))), None)
+    if not is_message(record) and (answer := _answer(record)):
+        messages = (messages or []) + [each for each in answer if each not in (messages or [])]
     # A benchmark's run that crashed has a verdict and no message.
     if messages is None and [] not in (record.get("traj"), record.get("messages")):
         return None
     name = (
         "tau-bench" if "traj" in record else "tau2-bench" if "reward_info" in record else "openai"
     )
-    chat = Chat(LoggedRun(where, name, task=_task(record, header), success=_verdict(record)))
+    chat = Chat(
+        LoggedRun(where, name, task=_task(record, header), success=_verdict(record)), earlier
+    )
     for message in messages or []:
         chat.add(message)
     return chat.run

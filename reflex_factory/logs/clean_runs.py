@@ -8,7 +8,7 @@ from reflex_factory.envs.protocol import looks_read_only
 from reflex_factory.guard.learning import learn_rules
 from reflex_factory.guard.reading import Reading
 from reflex_factory.guard.sorting import is_error
-from reflex_factory.logs.reading import read_log
+from reflex_factory.logs.reading import read_logs
 from reflex_factory.logs.runs import Problem
 from reflex_factory.schemas.guard_rules import Rules
 from reflex_factory.store.scrubbing import Scrubber
@@ -18,15 +18,18 @@ def rules_from_logs(paths: list[Path], hide: Sequence[str]) -> Rules:
     scrubber, declared = Scrubber(hide), set()
 
     def runs() -> Iterator[list[Reading]]:
-        for run in (item for path in paths for item in read_log(path)):
+        for run in read_logs(paths):
             if isinstance(run, Problem):
                 print(f"Skipped {run.where}: {run.cause}", file=sys.stderr)
                 continue
             declared.update(run.read_only)
-            yield [
-                Reading(each.tool, scrubber.tree(each.arguments), scrubber.tree(each.text))
-                for each in run.exchanges
-                if not is_error(each.text, each.flagged) and not each.tampered
-            ]
+            try:
+                yield [
+                    Reading(each.tool, scrubber.tree(each.arguments), scrubber.tree(each.text))
+                    for each in run.exchanges
+                    if not is_error(each.text, each.flagged) and not each.tampered
+                ]
+            except RecursionError:
+                print(f"Skipped {run.where}: nested too deep", file=sys.stderr)
 
     return learn_rules(runs(), lambda tool: tool in declared or looks_read_only(tool))

@@ -2,24 +2,29 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from reflex_factory.logs.chats import Chat, is_message, read_chat
+from reflex_factory.logs.chats import MOST_PENDING, Chat, is_message, read_chat
 from reflex_factory.logs.rpc import Transcripts, rpc_in
 from reflex_factory.logs.runs import LoggedRun, Problem
 from reflex_factory.logs.traces import Traces, trace_of
 from reflex_factory.schemas.errors import FactoryError, NewerFormatError
 from reflex_factory.store.entries import Entry, read_entries
+from reflex_factory.store.hashing import digest
 from reflex_factory.store.user_files import shown
 from reflex_factory.store.versions import check_document
 
 CONTAINERS = ("simulations", "resourceSpans", "scopeSpans", "spans", "trajectories")
+# The lines of a Codex session that are no message.
+SESSION_NOTES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted")
+MOST_REMEMBERED = 200_000
 KNOWN = (
-    "OpenAI or Anthropic messages, ShareGPT, τ-bench or τ²-Bench results, OpenTelemetry GenAI "
-    "spans, or MCP JSON-RPC messages"
+    "OpenAI, Anthropic or Bedrock messages, ShareGPT, τ-bench or τ²-Bench results, "
+    "OpenTelemetry GenAI spans, or MCP JSON-RPC messages"
 )
 
 
@@ -35,7 +40,9 @@ def _prefixed_rpc(line: Any) -> Any:
 
 
 class _File:
-    def __init__(self) -> None:
+    def __init__(self, seen: dict[str, None]) -> None:
+        self._seen = seen
+        self._calls: deque[Any] = deque(maxlen=MOST_PENDING)
         self._traces = Traces()
         self._transcripts = Transcripts()
         self._chat: Chat | None = None
@@ -57,12 +64,24 @@ class _File:
             yield chat.run
             chat.run = chat.run.next_part()
 
+    def _is_repeat(self, line_id: Any) -> bool:
+        """A session that is resumed writes its earlier lines again, also to another file."""
+        if repeat := str(line_id) in self._seen:
+            return repeat
+        self._seen[str(line_id)] = None
+        if len(self._seen) > MOST_REMEMBERED:
+            for old in list(self._seen)[: MOST_REMEMBERED // 2]:
+                del self._seen[old]
+        return False
+
     def add(self, entry: Entry) -> Iterator[LoggedRun | Problem]:
         where = entry.where
         record = _prefixed_rpc(entry.value) if entry.problem else entry.value
         fields = record if isinstance(record, dict) else {}
         batch = record if isinstance(record, list) else []
-        message = next(filter(is_message, (fields, fields.get("message"))), None)
+        message = next(
+            filter(is_message, (fields, fields.get("message"), fields.get("payload"))), None
+        )
         if entry.problem and not record:
             yield Problem(where, entry.problem)
         elif batch and all(isinstance(each, dict) and rpc_in(each) for each in batch):
@@ -73,11 +92,15 @@ class _File:
             yield from self._transcripts.add(where, fields, rpc)
         elif trace := trace_of(fields):
             self._traces.add(where, trace, fields)
-        elif isinstance(record, dict | list) and (run := read_chat(where, record, entry.header)):
+        elif isinstance(record, dict | list) and (
+            run := read_chat(where, record, entry.header, self._calls)
+        ):
             yield run
         elif message:
-            yield from self._message(where, fields, message)
-        else:
+            line_id = fields.get("uuid") and digest(fields["uuid"], message)
+            if not (line_id and self._is_repeat(line_id)):
+                yield from self._message(where, fields, message)
+        elif not ("payload" in fields and fields.get("type") in SESSION_NOTES):
             yield Problem(where, "no conversation, span or JSON-RPC message")
 
     def rest(self) -> Iterator[LoggedRun]:
@@ -86,13 +109,15 @@ class _File:
         yield from self._traces.runs()
 
 
-def _items(path: Path) -> Iterator[LoggedRun | Problem]:
-    file = _File()
+def _items(path: Path, seen: dict[str, None]) -> Iterator[LoggedRun | Problem]:
+    file = _File(seen)
     try:
         for entry in read_entries(path, CONTAINERS, any_bytes=True):
             try:
                 yield from file.add(entry)
-            except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
+            except RecursionError:
+                yield Problem(entry.where, "nested too deep")
+            except (AttributeError, KeyError, TypeError, ValueError):
                 yield Problem(entry.where, "a field is missing, or has the wrong type")
     except NewerFormatError:
         raise
@@ -102,15 +127,17 @@ def _items(path: Path) -> Iterator[LoggedRun | Problem]:
     yield from file.rest()
 
 
-def read_log(path: Path) -> Iterator[LoggedRun | Problem]:
-    """What is broken is reported, and the rest is read. A file with nothing else is refused."""
-    found, first = False, None
-    for item in _items(path):
-        if isinstance(item, Problem):
-            first = first or item
-        else:
-            found = True
-        yield item
+def read_logs(paths: Iterable[Path]) -> Iterator[LoggedRun | Problem]:
+    """What is broken is reported, and the rest is read. Files with nothing else are refused."""
+    found, first, seen = False, None, dict[str, None]()
+    for path in paths:
+        empty = True
+        for item in _items(path, seen):
+            found, empty = found or isinstance(item, LoggedRun), False
+            first = first or (f"{item.where}: {item.cause}" if isinstance(item, Problem) else None)
+            yield item
+        if empty:
+            first = first or f"{shown(path)} has no agent's run"
+            yield Problem(shown(path), "no agent's run")
     if not found:
-        cause = f"{first.where}: {first.cause}" if first else f"{shown(path)} has no agent's run"
-        raise FactoryError(f"{cause}. A log must hold {KNOWN}.")
+        raise FactoryError(f"{first}. A log must hold {KNOWN}.")

@@ -1,5 +1,6 @@
 """MCP transcripts: JSON-RPC messages, bare or under `message`. A connection is a run."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,7 +19,8 @@ def rpc_in(record: dict[str, Any]) -> dict[str, Any] | None:
 @dataclass
 class _Connection:
     run: LoggedRun
-    pending: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # Clients that share a log may use one id at once. Replies are then matched in order.
+    pending: dict[str, deque[dict[str, Any]]] = field(default_factory=dict)
 
 
 class Transcripts:
@@ -38,13 +40,14 @@ class Transcripts:
         connection = self._open.setdefault(name, _Connection(LoggedRun(where, "mcp")))
         key, result = repr(message.get("id")), message.get("result")
         if method == "tools/call":
-            connection.pending[key] = message.get("params") or {}
+            waiting = connection.pending.setdefault(key, deque(maxlen=MOST_OPEN))
+            waiting.append(message.get("params") or {})
             if len(connection.pending) > MOST_PENDING:
                 del connection.pending[next(iter(connection.pending))]
         elif isinstance(result, dict) and isinstance(result.get("tools"), list):
             hints = {each["name"]: each.get("annotations") or {} for each in result["tools"]}
             connection.run.read_only |= {name for name in hints if hints[name].get("readOnlyHint")}
-        elif not method and key in connection.pending and record.get("from") != "client":
+        elif not method and connection.pending.get(key) and record.get("from") != "client":
             self._reply(connection, key, message, tampered="fault" in record or "doubts" in record)
         if connection.run.full:
             yield connection.run
@@ -54,10 +57,14 @@ class Transcripts:
         self, connection: _Connection, key: str, message: dict[str, Any], *, tampered: bool
     ) -> None:
         result, error = message.get("result") or {}, message.get("error")
+        if result.get("resultType") == "input_required":
+            connection.pending[key].popleft()
         # The server's own requests have ids too; the replies to those are not a tool's.
         if not error and ("role" in result or not {"content", "structuredContent"} & set(result)):
             return
-        call = connection.pending.pop(key)
+        call = connection.pending[key].popleft()
+        if not connection.pending[key]:
+            del connection.pending[key]
         if error:
             text = f"Error {error.get('code')}: {error.get('message')}"
         else:

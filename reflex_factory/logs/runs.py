@@ -75,7 +75,9 @@ def as_text(content: Any) -> str:
     if isinstance(content, str) or content is None:
         return content or ""
     parts = content if isinstance(content, list) else []
-    if parts and all(isinstance(part, dict) and "type" in part for part in parts):
+    if len(parts) == 1 and isinstance(parts[0], dict) and set(parts[0]) == {"json"}:
+        return as_text(parts[0]["json"])
+    if parts and all(isinstance(p, dict) and ("type" in p or set(p) == {"text"}) for p in parts):
         texts = [part["text"] for part in parts if isinstance(part.get("text"), str)]
         if texts:
             return "\n".join(texts)

@@ -11,7 +11,7 @@ from typing import Any, get_args
 
 from reflex_factory.evaluation.reliability import pass_hat_k
 from reflex_factory.logs.errors import RunErrors, task_name
-from reflex_factory.logs.reading import read_log
+from reflex_factory.logs.reading import read_logs
 from reflex_factory.logs.runs import LoggedRun, Problem
 from reflex_factory.schemas.logged import LOGS, Category, LoggedPair, Span, Wording
 from reflex_factory.schemas.messages import Cue
@@ -61,19 +61,23 @@ class Survey:
         self._examples: dict[str, dict[bool, tuple[str, list[str]]]] = defaultdict(dict)
 
     def read(self, paths: Iterable[Path]) -> "Survey":
-        for item in (item for path in paths for item in read_log(path)):
+        for item in read_logs(paths):
             if isinstance(item, LoggedRun):
-                self._add(item)
-            else:
+                try:
+                    self._add(item)
+                except RecursionError:
+                    item = Problem(item.where, "nested too deep")
+            if isinstance(item, Problem):
                 self._counts["broken"] += 1
                 self.problems += [item] * (len(self.problems) < PROBLEMS_KEPT)
         return self
 
     def _add(self, run: LoggedRun) -> None:
+        spans = list(RunErrors(run, self._scrubber).spans())
         self._formats[run.format] += not run.continued
         self._counts["tool_returns"] += len(run.exchanges)
         self.read_only |= run.read_only
-        for span in RunErrors(run, self._scrubber).spans():
+        for span in spans:
             self._add_error(span)
         if run.success is None:
             return

@@ -13,6 +13,26 @@ from reflex_factory.logs.chats import Chat
 from reflex_factory.logs.runs import Exchange, LoggedRun, as_arguments, as_text, decoded
 
 FORMAT = "opentelemetry"
+# The GenAI conventions come first; then LangSmith's, OpenInference's, OpenLLMetry's and Vercel's.
+TOOL_MARKS = {
+    "gen_ai.operation.name": "execute_tool",
+    "mcp.method.name": "tools/call",
+    "langsmith.span.kind": "tool",
+    "openinference.span.kind": "tool",
+    "traceloop.span.kind": "tool",
+    "ai.operationId": "ai.toolcall",
+}
+NAMES = ("gen_ai.tool.name", "tool.name", "traceloop.entity.name", "ai.toolCall.name")
+ARGUMENTS: tuple[str, ...] = ("gen_ai.tool.call.arguments", "gen_ai.prompt", "input.value")
+ARGUMENTS += ("traceloop.entity.input", "ai.toolCall.args", "tool_arguments")
+RESULTS: tuple[str, ...] = (
+    "gen_ai.completion",
+    "output.value",
+    "traceloop.entity.output",
+    "ai.toolCall.result",
+)
+RESULTS += ("tool_response",)
+DEEPEST = 32
 
 
 def trace_of(record: dict[str, Any]) -> str | None:
@@ -42,6 +62,20 @@ def _attributes(listed: Any) -> dict[str, Any]:
     return {each["key"]: _plain(each.get("value")) for each in listed}
 
 
+def _first(attributes: dict[str, Any], keys: tuple[str, ...]) -> Any:
+    return next((attributes[key] for key in keys if attributes.get(key) is not None), None)
+
+
+def _result(attributes: dict[str, Any]) -> Any:
+    if (result := attributes.get("gen_ai.tool.call.result")) is not None:
+        return result
+    # The older attributes wrap it, as {"output": ...} or as LangChain's whole message.
+    value = decoded(_first(attributes, RESULTS))
+    if isinstance(value, dict) and set(value) - {"kwargs"} == {"output"}:
+        value = value["output"]
+    return value["content"] if isinstance(value, dict) and "tool_call_id" in value else value
+
+
 def _failure(span: dict[str, Any], attributes: dict[str, Any]) -> str | None:
     status = span["status"] if isinstance(span.get("status"), dict) else {}
     code = str(status.get("code", status.get("status_code")))
@@ -62,8 +96,9 @@ class Traces:
     def __init__(self) -> None:
         self._db = sqlite3.connect("")
         self._db.executescript(
-            "CREATE TABLE calls (trace, start, place, exchange); CREATE INDEX by_trace ON calls "
-            "(trace, start);"
+            "CREATE TABLE calls (trace, start, place, exchange, span, UNIQUE (trace, span));"
+            "CREATE INDEX by_trace ON calls (trace, start);"
+            "CREATE TABLE parents (trace, span, parent, PRIMARY KEY (trace, span));"
             "CREATE TABLE chats (trace PRIMARY KEY, size, place, messages);"
         )
 
@@ -71,14 +106,22 @@ class Traces:
         """Spans that are not about a model or a tool are passed over."""
         found = _attributes(span.get("attributes"))
         operation = found.get("gen_ai.operation.name")
-        if operation == "execute_tool" or found.get("mcp.method.name") == "tools/call":
-            failure, result = _failure(span, found), found.get("gen_ai.tool.call.result")
-            tool = found.get("gen_ai.tool.name") or str(span.get("name")).rpartition(" ")[2]
-            arguments = as_arguments(found.get("gen_ai.tool.call.arguments"))
+        own = (
+            span.get("spanId") or span.get("span_id") or (span.get("context") or {}).get("span_id")
+        )
+        own = str(own) if own else None
+        if parent := span.get("parentSpanId") or span.get("parent_id"):
+            self._db.execute(
+                "INSERT OR IGNORE INTO parents VALUES (?, ?, ?)", (trace, own, str(parent))
+            )
+        if any(str(found.get(key)).lower() == value for key, value in TOOL_MARKS.items()):
+            failure, result = _failure(span, found), _result(found)
+            tool = _first(found, NAMES) or str(span.get("name")).rpartition(" ")[2]
+            arguments = as_arguments(_first(found, ARGUMENTS))
             exchange = [str(tool), arguments, as_text(result) or failure or "", failure is not None]
             start = str(span.get("startTimeUnixNano") or span.get("start_time") or "").zfill(32)
-            row = (trace, start, where, json.dumps(exchange, default=str))
-            self._db.execute("INSERT INTO calls VALUES (?, ?, ?, ?)", row)
+            row = (trace, start, where, json.dumps(exchange, default=str), own)
+            self._db.execute("INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?, ?)", row)
         elif operation:
             # Each request repeats the conversation so far, so the longest has it all.
             messages = json.dumps(decoded(found.get("gen_ai.input.messages")) or [], default=str)
@@ -114,7 +157,32 @@ class Traces:
                 exchange.turn = twin.turn
         return run
 
+    def _fold_nested(self) -> None:
+        """A framework, its MCP client and the server may each write a span for one call."""
+        nested = self._db.execute(
+            "WITH RECURSIVE up (trace, span, above, depth) AS (SELECT trace, span, parent, 1 FROM "
+            "calls JOIN parents USING (trace, span) UNION ALL SELECT up.trace, up.span, parent, "
+            "depth + 1 FROM up JOIN parents p ON (p.trace, p.span) = (up.trace, above) WHERE depth "
+            "< ?) SELECT own.rowid, own.exchange, around.rowid, max(depth) FROM up JOIN calls own "
+            "USING (trace, span) JOIN calls around ON around.trace = up.trace AND around.span = "
+            "above "
+            "WHERE json_extract(around.exchange, '$[0]') LIKE '%' || json_extract(own.exchange, "
+            "'$[0]') AND around.rowid != own.rowid GROUP BY own.rowid",
+            (DEEPEST,),
+        )
+        for row, inner, around, _ in nested.fetchall():
+            kept = self._db.execute(
+                "SELECT exchange FROM calls WHERE rowid = ?", (around,)
+            ).fetchone()
+            if kept:
+                both = [a or b for a, b in zip(json.loads(kept[0]), json.loads(inner), strict=True)]
+                self._db.execute(
+                    "UPDATE calls SET exchange = ? WHERE rowid = ?", (json.dumps(both), around)
+                )
+                self._db.execute("DELETE FROM calls WHERE rowid = ?", (row,))
+
     def runs(self) -> Iterator[LoggedRun]:
+        self._fold_nested()
         calls = self._db.execute(
             "SELECT trace, place, exchange FROM calls ORDER BY trace, start, rowid"
         )

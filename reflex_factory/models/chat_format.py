@@ -1,10 +1,13 @@
 """Renders conversations with a tokenizer's chat template, alike for generation and training."""
 
 import json
+import re
+from datetime import datetime
 from typing import Any
 
 from jinja2 import TemplateError
 
+from reflex_factory.models import turn_order
 from reflex_factory.models.wire import wire_messages, wire_tools
 from reflex_factory.prompts import render_prompt
 from reflex_factory.schemas.errors import FactoryError
@@ -18,10 +21,23 @@ DEMONSTRATION = [
     Message(role="tool", content='{"time": "09:40"}'),
     Message(role="assistant", content="It is 09:40 in Oslo."),
 ]
+# Some templates print the day, which would make every prompt new at midnight. This is the day of
+# the environments' clock.
+TODAY = datetime(2030, 1, 7, 9)
+DATE_CALL = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
+MARKER = ToolSpec(
+    name="marker_tool", description="", parameters={"type": "object", "properties": {}}
+)
+SYSTEM, USER = Message(role="system", content="Be brief."), Message(role="user", content="Hello")
+RESULT = Message(role="tool", content="{}")
+
+
+def _calling(*names: str) -> Message:
+    return Message(role="assistant", tool_calls=[ToolCall(name=name) for name in names])
 
 
 class ChatFormat:
-    """For a template that ignores tools, tools and calls are written into the text."""
+    """It tries the template, and makes up for what that leaves out or refuses."""
 
     def __init__(self, tokenizer: Any, extra_body: dict[str, Any]) -> None:
         if not tokenizer.chat_template:
@@ -30,18 +46,51 @@ class ChatFormat:
             )
         self.tokenizer = tokenizer
         self._options = extra_body.get("chat_template_kwargs", {})
-        marker = ToolSpec(
-            name="marker_tool", description="", parameters={"type": "object", "properties": {}}
+        self._templates = [
+            DATE_CALL.sub(lambda call: json.dumps(TODAY.strftime(call[2])), template)
+            for template in (
+                tokenizer.get_chat_template(tools=each) for each in (None, wire_tools([MARKER]))
+            )
+        ]
+        self._takes_system = self._shows("brief", SYSTEM, USER)
+        self.native_tools = self._shows(MARKER.name, USER)
+        self.native_calls = self.native_tools and self._shows(
+            "one_call", USER, _calling("one_call")
         )
-        greeting = [{"role": "user", "content": "Hello"}]
-        self.native_tools = marker.name in self._apply(greeting, [marker], prompt=True)
+        both = (USER, _calling("one_call", "other_call"), RESULT, RESULT)
+        self._takes_parallel = not self.native_calls or self._shows("other_call", *both)
+        before = (USER, _calling("one_call"), RESULT) if self.native_calls else (USER,)
+        self._takes_aside = self._shows("aside", *before, Message(role="user", content="aside"))
 
-    def render(self, messages: list[Message], tools: list[ToolSpec], *, prompt: bool) -> str:
-        """`prompt` adds the opening of the next assistant turn."""
+    def _shows(self, text: str, *messages: Message) -> bool:
+        try:
+            return text in self._apply(list(messages), [MARKER], prompt=False, thinking=False)
+        except FactoryError:
+            return False
+
+    def in_turns(self, messages: list[Message]) -> list[Message]:
+        return messages if self._takes_parallel else turn_order.one_call_a_turn(messages)
+
+    def render(
+        self,
+        messages: list[Message],
+        tools: list[ToolSpec],
+        *,
+        prompt: bool,
+        thinking: bool = False,
+    ) -> str:
+        """`prompt` opens the next assistant turn. `thinking` yields to chat_template_kwargs."""
+        messages = self.in_turns(messages)
         if tools and not self.native_tools:
             messages, tools = _in_text(messages, tools), []
-        wired = wire_messages(messages, arguments_as_text=False, reasoning=True)
-        return self._apply(wired, tools, prompt=prompt)
+        elif not self.native_calls:
+            pythonic = "<|tool_list_start|>" in str(self.tokenizer.chat_template)
+            messages = [_with_calls_written(each, pythonic=pythonic) for each in messages]
+        if not self._takes_aside:
+            messages = turn_order.merged(turn_order.bridged(messages), ("user",))
+        if not self._takes_system:
+            messages = turn_order.merged(messages, ("system",))
+        return self._apply(messages, tools, prompt=prompt, thinking=thinking)
 
     def encode(self, text: str) -> list[int]:
         return list(self.tokenizer(text, add_special_tokens=False)["input_ids"])
@@ -49,22 +98,41 @@ class ChatFormat:
     def prompt_ids(self, messages: list[Message], tools: list[ToolSpec]) -> list[int]:
         return self.encode(self.render(messages, tools, prompt=True))
 
-    def _apply(self, wired: list[dict[str, Any]], tools: list[ToolSpec], *, prompt: bool) -> str:
+    def _apply(
+        self, messages: list[Message], tools: list[ToolSpec], *, prompt: bool, thinking: bool
+    ) -> str:
+        defaults = {"enable_thinking": thinking, "chat_template": self._templates[bool(tools)]}
         try:
             text = self.tokenizer.apply_chat_template(
-                wired,
+                wire_messages(messages, arguments_as_text=False, reasoning=True),
                 tools=wire_tools(tools) or None,
                 tokenize=False,
                 add_generation_prompt=prompt,
-                **self._options,
+                **defaults | self._options,
             )
-        except TemplateError as error:
+        except (TemplateError, TypeError) as error:
             raise FactoryError(
                 f"The chat template of {self.tokenizer.name_or_path} refuses a conversation: "
-                f"{error}. If it allows no user turn after a tool result, use `system` placement "
-                "and leave out UR rows."
+                f"{error}. Choose another model, or give this one another template."
             ) from error
         return str(text)
+
+
+def _with_calls_written(message: Message, *, pythonic: bool = False) -> Message:
+    if not message.tool_calls:
+        return message
+    if pythonic:
+        listed = ", ".join(
+            f"{call.name}({', '.join(f'{key}={each!r}' for key, each in call.arguments.items())})"
+            for call in message.tool_calls
+        )
+        calls = f"<|tool_call_start|>[{listed}]<|tool_call_end|>"
+    else:
+        fields = (call.model_dump(include=CALL_FIELDS) for call in message.tool_calls)
+        calls = "".join(
+            f"<tool_call>{json.dumps(each, ensure_ascii=False)}</tool_call>" for each in fields
+        )
+    return Message(role=message.role, content=message.content + calls)
 
 
 def _in_text(messages: list[Message], tools: list[ToolSpec]) -> list[Message]:
@@ -75,9 +143,5 @@ def _in_text(messages: list[Message], tools: list[ToolSpec]) -> list[Message]:
         if message.role == "tool":
             plain.append(Message(role="user", content=f"Tool result: {message.content}"))
         elif message.role != "system":
-            calls = "".join(
-                f"<tool_call>{json.dumps(call.model_dump(include=CALL_FIELDS))}</tool_call>"
-                for call in message.tool_calls
-            )
-            plain.append(Message(role=message.role, content=message.content + calls))
+            plain.append(Message(role=message.role, content=_with_calls_written(message).content))
     return plain

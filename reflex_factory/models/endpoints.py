@@ -1,33 +1,36 @@
 """Models behind an API. Each `reply` is one try: retrying belongs to `throttle`."""
 
 import asyncio
+import json
 import os
-import re
+import sys
 from abc import ABC, abstractmethod
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from reflex_factory.envs.mcp.settings import VARIABLE, expanded
+from reflex_factory.models.demands import demand_in, meeting
 from reflex_factory.models.protocol import Request
-from reflex_factory.models.throttle import OutageError
-from reflex_factory.models.wire import parse_reply, rejected_call, wire_messages, wire_tools
-from reflex_factory.schemas.errors import Cause, FactoryError, ModelUnavailableError
+from reflex_factory.models.refusals import BAD_CALL, ReportedError, explained
+from reflex_factory.models.wire import (
+    parse_reply,
+    rejected_call,
+    signed_by,
+    wire_messages,
+    wire_tools,
+)
+from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message, Usage
 from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.store.secrets import secret_values
 
 # Under uvicorn's 5, so that no request is sent on a connection that the server is closing.
 KEEP_ALIVE_SECONDS = 4
-# How Groq, Gemini, Ollama, llama.cpp and Bedrock say that the model wrote a call that is no call.
-BAD_CALL = re.compile(
-    r"tool_use_failed|failed_generation|malformed_function_call|error parsing tool call"
-    r"|failed to parse tool call|invalid sequence as part of tooluse",
-    re.IGNORECASE,
-)
-TOO_LONG = re.compile(
-    r"context[ _](length|window|size)|prompt is too long|too many (input )?tokens", re.IGNORECASE
-)
+# No tokenizer makes fewer tokens of a prompt than one for this many characters.
+MOST_CHARACTERS_PER_TOKEN = 6
+SMALLEST_CONTEXT = 2048
 
 
 def api_key(settings: ModelSettings) -> str | None:
@@ -54,6 +57,9 @@ class Endpoint(ABC):
         self.name = settings.name
         self._settings = settings
         self._key = api_key(settings)
+        self._url = settings.api_base and expanded(settings.api_base, settings.name)
+        self._in_url = [expanded(each[0]) for each in VARIABLE.finditer(settings.api_base or "")]
+        self._met: set[str] = set()
 
     @abstractmethod
     async def _complete(self, body: dict[str, Any]) -> Any: ...
@@ -61,67 +67,84 @@ class Endpoint(ABC):
     @abstractmethod
     async def close(self) -> None: ...
 
-    async def reply(self, request: Request) -> Message:
+    def _body(self, request: Request) -> dict[str, Any]:
         settings = self._settings
+        reasoning = settings.send_reasoning or "reasoning" in self._met
         body = {
             "model": self.name.removeprefix("openai/"),
-            "messages": wire_messages(request.messages, reasoning=settings.send_reasoning),
+            "messages": wire_messages(request.messages, reasoning=reasoning, to=self.name),
             "tools": wire_tools(request.tools) or None,
             "temperature": settings.temperature,
             "top_p": settings.top_p,
             "max_tokens": settings.max_tokens,
         }
-        body = {key: value for key, value in body.items() if value is not None}
+        given = {key: value for key, value in body.items() if value is not None}
+        return meeting(given, self._met) | settings.extra_body
+
+    def _refuse_truncated(self, body: dict[str, Any], completion: Any, usage: Usage) -> None:
+        """Ollama drops the oldest turns of a long prompt, and says nothing."""
+        if "ollama" not in f"{self.name} {completion.get('system_fingerprint')}":
+            return
+        least = len(json.dumps(body["messages"], ensure_ascii=False)) // MOST_CHARACTERS_PER_TOKEN
+        if least > max(usage.prompt_tokens, SMALLEST_CONTEXT):
+            raise ModelUnavailableError(
+                f"{self._settings.where} read {usage.prompt_tokens} tokens of a prompt of over "
+                f"{least}. Raise OLLAMA_CONTEXT_LENGTH.",
+                "context exceeded",
+            )
+
+    def _turn(self, request: Request, body: dict[str, Any], completion: Any) -> Message:
+        choice: dict[str, Any] = next(iter(completion.get("choices") or []), {})
+        if error := completion.get("error") or choice.get("error"):
+            raise ReportedError(error)
+        if not choice:
+            raise ValueError(f"a reply with no choice: {completion}")
+        ending, message = choice.get("finish_reason"), choice.get("message") or {}
+        if BAD_CALL.search(f"{ending} {choice.get('native_finish_reason')}"):
+            return rejected_call(str(message.get("content") or ending))
+        # The server gave up, so what it sent so far is not the model's turn.
+        if ending in ("error", "abort"):
+            raise ValueError(f"a reply that ended with {ending}")
+        if usage := _usage(completion.get("usage")):
+            self._refuse_truncated(body, completion, usage)
+        if message.get("refusal") or "refusal" in (ending, choice.get("native_finish_reason")):
+            said = str(message.get("refusal") or message.get("content") or "")
+            return Message(role="assistant", content=said, refusal=True, usage=usage)
+        if ending == "content_filter":
+            raise ModelUnavailableError(
+                f"{self._settings.where} filtered its reply.", "content filter"
+            )
+        # Some servers say `tool_calls` of a reply that they have cut off.
+        allowed = body.get("max_tokens") or body.get("max_completion_tokens")
+        cut_off = ending == "length" or bool(usage and usage.completion_tokens == allowed)
+        turn = parse_reply(choice["message"], request.tools, cut_off=cut_off)
+        return turn.model_copy(update={"usage": usage, "signed": signed_by(self.name, message)})
+
+    async def reply(self, request: Request) -> Message:
+        body, met = self._body(request), set(self._met)
         try:
-            async with asyncio.timeout(settings.timeout):
-                completion = await self._complete(body | settings.extra_body)
-            if not completion.get("choices"):
-                raise ValueError(f"a reply with no choice: {completion}")
-            choice = completion["choices"][0]
-            # The server gave up, so what it sent so far is not the model's turn.
-            ending = choice.get("finish_reason")
-            if BAD_CALL.search(f"{ending} {choice.get('native_finish_reason')}"):
-                return rejected_call(str(choice.get("message", {}).get("content") or ending))
-            if ending in ("error", "abort"):
-                raise ValueError(f"a reply that ended with {ending}")
-            reply = parse_reply(choice["message"], request.tools, cut_off=ending == "length")
-            return reply.model_copy(update={"usage": _usage(completion.get("usage"))})
+            async with asyncio.timeout(self._settings.timeout):
+                completion = await self._complete(body)
+            return self._turn(request, body, completion)
+        except ModelUnavailableError:
+            raise
         except Exception as error:  # A dead connection and a malformed body are both outages.
             said = self._without_keys(_said(error))
             if BAD_CALL.search(said):
                 return rejected_call(said.replace('\\"', '"'))
-            raise self._explained(error, said) from None
+            refused = getattr(error, "status_code", None) in (400, 422)
+            if not (demand := refused and demand_in(said, met, self._settings.extra_body)):
+                raise explained(self._settings, error, said, _retry_after(error)) from None
+        if demand.key not in self._met:
+            print(f"{self.name} {demand.note}.", file=sys.stderr)
+            self._met.add(demand.key)
+        return await self.reply(request)
 
     def _without_keys(self, text: str) -> str:
         """Servers quote the key that they were sent, and LiteLLM finds keys by itself."""
-        for key in filter(None, (self._key, *secret_values())):
+        for key in filter(None, (self._key, *secret_values(), *self._in_url)):
             text = text.replace(key, "[key]")
         return text
-
-    def _explained(self, error: Exception, said: str) -> Exception:
-        status, where = getattr(error, "status_code", None), self._settings.where
-        too_long, said = status == 413 or TOO_LONG.search(said), said[:300]
-        if status in (401, 403):
-            variable = self._settings.api_key_env or (
-                "OPENAI_API_KEY" if self.name.startswith("openai/") else "the provider's variable"
-            )
-            return FactoryError(f"{where} refused the key ({status}). Check {variable}.")
-        if status == 404:
-            return FactoryError(
-                f"{where} was not found (404). Check the model's name, and that api_base "
-                f"ends as the server expects (often /v1). It said: {said}"
-            )
-        if status in (301, 302, 307, 308):
-            return FactoryError(f"{where} redirects ({status}). Set api_base to the final address.")
-        if status in (400, 413, 422):
-            cause: Cause = "context exceeded" if too_long else "request refused"
-            return ModelUnavailableError(f"{where}: {said}", cause)
-        return OutageError(
-            f"{where}: {said}",
-            refused=status == 429,
-            overloaded=status in (408, 503, 504, 529) or isinstance(error, TimeoutError),
-            wait=_retry_after(error),
-        )
 
 
 def _said(error: Exception) -> str:
@@ -159,7 +182,7 @@ class OpenAIEndpoint(Endpoint):
         import openai
 
         super().__init__(settings)
-        url = urlsplit(settings.api_base or "")
+        url = urlsplit(self._url or "")
         limits = httpx2.Limits(max_connections=None, keepalive_expiry=KEEP_ALIVE_SECONDS)
         self._client = openai.AsyncOpenAI(
             base_url=url._replace(query="").geturl() or None,
@@ -169,11 +192,11 @@ class OpenAIEndpoint(Endpoint):
             timeout=None,
             http_client=openai.DefaultAioHttpClient(limits=limits, follow_redirects=False),
         )
-
-    async def _complete(self, body: dict[str, Any]) -> Any:
         if self._client.base_url.host == "api.openai.com":
             # OpenAI's reasoning models refuse the older name, which other servers still expect.
-            body["max_completion_tokens"] = body.pop("max_tokens")
+            self._met.add("max_tokens")
+
+    async def _complete(self, body: dict[str, Any]) -> Any:
         # `post` skips the SDK's typed transforms, which cost more than the request does.
         return await self._client.post("/chat/completions", body=body, cast_to=object)
 
@@ -183,8 +206,9 @@ class OpenAIEndpoint(Endpoint):
 
 class LiteLLMEndpoint(Endpoint):
     def __init__(self, settings: ModelSettings) -> None:
-        # Otherwise the import downloads a price list.
+        # Otherwise the import downloads a price list, and a call Anthropic's beta headers.
         os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+        os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
         import litellm
 
         super().__init__(settings)
@@ -200,7 +224,7 @@ class LiteLLMEndpoint(Endpoint):
 
     async def _complete(self, body: dict[str, Any]) -> Any:
         reply = await self._litellm.acompletion(
-            api_base=self._settings.api_base,
+            api_base=self._url,
             api_key=self._key,
             timeout=self._settings.timeout,
             max_retries=0,

@@ -86,7 +86,7 @@ class ManagedModel:
             await self._cache.store.forget(self._key(request))
 
     def _key(self, request: Request) -> str:
-        shown = wire_messages(request.messages, reasoning=True)
+        shown = wire_messages(request.messages, reasoning=True, escaped=True)
         tools = [each["function"] for each in wire_tools(request.tools)]
         return digest(self._identity, shown, tools, request.sample)
 

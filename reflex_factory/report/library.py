@@ -23,7 +23,7 @@ def _turn(message: Message) -> dict[str, Any]:
         for call in message.tool_calls
     ]
     shown = message.model_dump(
-        exclude={"tool_calls", "ran", "usage", "thinking_blocks"}, exclude_defaults=True
+        exclude={"tool_calls", "ran", "usage", "thinking_blocks", "signed"}, exclude_defaults=True
     )
     return shown | ({"calls": calls} if calls else {})
 

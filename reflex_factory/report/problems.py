@@ -22,6 +22,7 @@ PROBLEMS = {
 OUTCOMES = {
     "cut_off": "reply cut off",
     "crashed": "agent crashed or hung",
+    "refused": "the model refused",
     "empty": "empty reply",
     "call_cap": "hit the call cap",
 }

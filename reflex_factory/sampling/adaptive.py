@@ -13,7 +13,7 @@ from reflex_factory.progress import together, tracked
 from reflex_factory.schemas.records import Trajectory
 
 # Another provider would refuse a model's signed reasoning, or be led by it.
-PRIVATE: dict[str, object] = {"reasoning": "", "thinking_blocks": [], "usage": None}
+PRIVATE: dict[str, object] = {"reasoning": "", "thinking_blocks": [], "signed": {}, "usage": None}
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import json
+import re
 import zlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from reflex_factory.store.user_files import shown
 
 LINES_SNIFFED = 4
 SNIFFED_LENGTH = 4 << 20
+UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ def _text(path: Path, errors: str) -> io.TextIOWrapper:
 
 
 def _line(where: str, text: str) -> Entry:
+    if UNDECODED.search(text):
+        return Entry(where, problem="not UTF-8. Save the file as UTF-8")
     try:
         # Files that were joined together keep their byte-order marks.
         return Entry(where, json.loads(text.lstrip("\ufeff")))
@@ -88,9 +92,9 @@ def _json_lines(file: io.TextIOWrapper, name: str) -> Iterator[Entry]:
 
 def _json_entries(path: Path, containers: Collection[str], errors: str) -> Iterator[Entry]:
     name = shown(path)
-    with _text(path, errors) as file:
+    with _text(path, "replace") as file:
         by_line = _has_a_record_per_line(file)
-    with _text(path, errors) as file:
+    with _text(path, errors if by_line else "strict") as file:
         if by_line:
             for entry in _json_lines(file, name):
                 yield from _unwrapped(entry, containers)
@@ -105,14 +109,14 @@ def _json_entries(path: Path, containers: Collection[str], errors: str) -> Itera
 def read_entries(
     path: Path, containers: Collection[str] = (), *, any_bytes: bool = False
 ) -> Iterator[Entry]:
-    """`containers` are keys whose lists hold records. `any_bytes` replaces what is not UTF-8."""
+    """`containers` are the keys of lists of records. `any_bytes` skips lines that are not UTF-8."""
     try:
         if path.suffix.lower() == ".parquet":
             batches = pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False).iter_batches(64)
             values = (value for batch in batches for value in batch.to_pylist())
             yield from (Entry(f"{shown(path)}#{n}", each) for n, each in enumerate(values, start=1))
         else:
-            yield from _json_entries(path, containers, "replace" if any_bytes else "strict")
+            yield from _json_entries(path, containers, "surrogateescape" if any_bytes else "strict")
     except UnicodeError as error:
         raise FactoryError(f"{shown(path)} is not UTF-8. Save the file as UTF-8.") from error
     except (OSError, EOFError, RecursionError, zlib.error, pa.ArrowException) as error:

@@ -15,8 +15,15 @@ _PERSONAL = (
     r"(?:card|account|routing|licen[cs]e)[_ -]?number"
 )
 PRIVATE_FIELD = re.compile(rf"(?i:{SECRET_WORDS}|(?:(?<![a-z])|(?-i:(?=[A-Z])))(?:{_PERSONAL}))")
+PREFIXED = r"\b(?:sk|pk|rk|ghp|gho|ghs|ghu|github_pat|glpat|xox[a-z]|hf|npm|gsk)[-_][\w*-]"
+STAMPED = r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\bAIza[\w-]{30,}|\beyJ[\w-]{8,}\.[\w.-]{8,}"
+# What cannot be taken for an id or a word, and so is hidden even in what a model must read.
+PLAINLY_A_KEY = re.compile(
+    rf"(?=[\w-]{{0,200}}\d){PREFIXED}{{18,}}|{STAMPED}|"
+    r"(?<=Bearer )(?=[\w.~+/-]{0,200}\d)[\w.~+/=-]{16,}"
+)
 # Where there is a group, it is what stays.
-FORMS = [
+KEY_FORMS = [
     re.compile(pattern)
     for pattern in (
         r"-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(?:-----END [A-Z ]*-----)?",
@@ -28,9 +35,14 @@ FORMS = [
         r"(?i)((?:password|passwd|passphrase|pwd): ?)(?!must|is |required|too |field|"
         r"invalid)[^\s\"',;]+",
         rf"(?i)((?:{SECRET_WORDS}|key)(?: provided| is)?:? [\"']?)(?=[\w.*-]*\d)[\w.*-]{{8,}}",
-        r"\b(?:sk|pk|rk|ghp|gho|ghs|ghu|github_pat|glpat|xox[a-z]|hf|npm|gsk)[-_][\w*-]{10,}",
-        r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\bAIza[\w-]{30,}|\beyJ[\w-]{8,}\.[\w.-]{8,}",
+        rf"{PREFIXED}{{10,}}",
+        STAMPED,
         r"(?<![A-Za-z0-9+])(?=[A-Za-z+]{0,40}\d)(?=[\d+]{0,40}[A-Za-z])[A-Za-z0-9+]{32,}=*",
+    )
+]
+PERSONAL_FORMS = [
+    re.compile(pattern)
+    for pattern in (
         r"(?<![\w.+-])[\w.+-]{1,64}(?:@|%40)[\w-]+(?:\.[\w-]+)+",
         r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){3,7}(?: ?[A-Z0-9]{1,3})?\b",
         r"(?<![\w.-])[3-6]\d{3}(?:[ -]?\d){10,15}(?![\w-])|\b\d{3}-\d\d-\d{4}\b",
@@ -68,14 +80,15 @@ def private_values(value: Any, *, private: bool = False) -> Iterator[str]:
 class Scrubber:
     """`hide` holds further patterns. The keys in this process's variables are hidden too."""
 
-    def __init__(self, hide: Sequence[str] = ()) -> None:
+    def __init__(self, hide: Sequence[str] = (), *, personal: bool = True) -> None:
+        self._forms = KEY_FORMS + PERSONAL_FORMS * personal
         keys = map(re.escape, secret_values())
         self._further = [re.compile(pattern) for pattern in (*keys, *hide)]
 
     def text(self, text: str) -> str:
         for pattern in self._further:
             text = HIDDEN.join(pattern.sub(HIDDEN, part) for part in text.split(HIDDEN))
-        for form in FORMS:
+        for form in self._forms:
             text = form.sub(lambda found: (found[1] if found.lastindex else "") + HIDDEN, text)
         return text
 

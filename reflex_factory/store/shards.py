@@ -41,22 +41,38 @@ def shard_info(path: Path) -> ShardInfo | None:
     """None if the file is missing or damaged."""
     try:
         stored = json.loads(pq.read_schema(path).metadata[METADATA_KEY])
-    except (OSError, ValueError, KeyError, TypeError):
+    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException):
         return None
     check_document(shown(path), stored)
     return ShardInfo(**stored)
 
 
+def is_whole(path: Path) -> bool:
+    """Its footer can be sound although its records are not."""
+    try:
+        info = shard_info(path)
+        return bool(info and info.content == digest(pq.ParquetFile(path).read().to_pylist()))
+    except (OSError, ValueError, pa.ArrowException):
+        return False
+
+
+def _damaged(path: Path) -> FactoryError:
+    return FactoryError(
+        f"{shown(path)} is missing or damaged. Run `reflex-factory run` to make it, or `dvc "
+        "pull` to fetch it."
+    )
+
+
 def required_info(path: Path) -> ShardInfo:
     info = shard_info(path)
     if info is None:
-        raise FactoryError(
-            f"{shown(path)} is missing or damaged. Run `reflex-factory run` to make it, or `dvc "
-            "pull` to fetch it."
-        )
+        raise _damaged(path)
     return info
 
 
 def read_shard(path: Path, record_type: type[R]) -> list[R]:
     required_info(path)
-    return from_table(pq.ParquetFile(path).read(), record_type)
+    try:
+        return from_table(pq.ParquetFile(path).read(), record_type)
+    except (OSError, ValueError, pa.ArrowException) as error:
+        raise _damaged(path) from error

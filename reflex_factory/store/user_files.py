@@ -5,8 +5,9 @@ import difflib
 import io
 import re
 import warnings
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, NoReturn, TypeVar, get_args
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
@@ -20,7 +21,8 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.hashing import files_under
 
 T = TypeVar("T")
-DATA_FILES = (".json", ".jsonl", ".json.gz", ".jsonl.gz", ".parquet")
+DATA_FILES = (".json", ".jsonl", ".json.gz", ".jsonl.gz", ".ndjson", ".parquet")
+LOG_FILES = (*DATA_FILES, ".log")
 INDEXES = {"dataset_info.json", "dataset_infos.json"}
 MOST_TEXT_MB, MOST_YAML_MB = 64, 8
 MOST_DEPTH = 50
@@ -38,9 +40,54 @@ class _DatesStayText(RoundTripConstructor):
     """A date in a task is a tool's string argument."""
 
 
+@dataclass(frozen=True)
+class Written:
+    """A number that was typed otherwise than it prints, and so may be meant as text."""
+
+    text: str
+    number: float
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Blank:
+    where: str
+
+    def refuse(self) -> NoReturn:
+        raise FactoryError(f'{self.where}: a value is left empty. Write it, or "" or null.')
+
+    def __str__(self) -> str:
+        self.refuse()
+
+
+class _AsTyped(_DatesStayText):
+    """For tasks, whose values are often ids, versions and telephone numbers."""
+
+
+def _number(constructor: Any, node: Any) -> Any:
+    try:
+        number = RoundTripConstructor.yaml_constructors[str(node.tag)](constructor, node)
+    except (ValueError, IndexError, OverflowError):
+        return node.value
+    plain = float(number) if isinstance(number, float) else int(number)
+    changed = isinstance(constructor, _AsTyped) and str(plain) != node.value
+    return Written(node.value, plain) if changed else number
+
+
+def _null(constructor: Any, node: Any) -> Any:
+    # The mark of an empty value is at whatever follows it.
+    line = (node.start_mark.buffer or "")[: node.start_mark.pointer].rstrip().count("\n") + 1
+    return None if node.value else Blank(f"{constructor.loader.name}:{line}")
+
+
 _DatesStayText.add_constructor(
     "tag:yaml.org,2002:timestamp", lambda constructor, node: constructor.construct_scalar(node)
 )
+_DatesStayText.add_constructor("tag:yaml.org,2002:int", _number)
+_DatesStayText.add_constructor("tag:yaml.org,2002:float", _number)
+_AsTyped.add_constructor("tag:yaml.org,2002:null", _null)
 
 
 def shown(path: Path) -> str:
@@ -49,20 +96,24 @@ def shown(path: Path) -> str:
     return str(path.relative_to(here) if path.is_relative_to(here) else path)
 
 
-def data_files(root: Path, names: list[str], setting: str) -> list[Path]:
+def _is_data(name: str, endings: tuple[str, ...]) -> bool:
+    """Also one that was rotated, as in runs.jsonl.1 or runs.log.2030-01-07.gz."""
+    unrotated = re.sub(r"([._-][\d-]+)?(\.gz)?$", "", name.lower(), count=1)
+    return unrotated.endswith(endings) and name not in INDEXES
+
+
+def data_files(
+    root: Path, names: list[str], setting: str, endings: tuple[str, ...] = DATA_FILES
+) -> list[Path]:
     """The named files, and the data files in the named folders."""
     files = []
     for name in names:
         path = root / Path(name).expanduser()
-        found = [
-            file
-            for file in files_under(path)
-            if file == path or (file.name.lower().endswith(DATA_FILES) and file.name not in INDEXES)
-        ]
+        found = [file for file in files_under(path) if file == path or _is_data(file.name, endings)]
         if not found:
             raise FactoryError(
                 f"{setting} names {name}, which is neither a file nor a folder with "
-                f"{', '.join(DATA_FILES)} files. Paths are relative to params.yaml."
+                f"{', '.join(endings)} files. Paths are relative to params.yaml."
             )
         files += found
     return list(dict.fromkeys(files))
@@ -104,9 +155,10 @@ def _check_extent(path: Path, document: Any) -> None:
         )
 
 
-def read_yaml(path: Path, shape: type[T]) -> T:
-    parser = YAML()
-    parser.Constructor = _DatesStayText
+def read_yaml(path: Path, shape: type[T], *, as_typed: bool = False) -> T:
+    """With `as_typed`, a value that YAML would change is `Written` or `Blank`."""
+    parser: Any = YAML()
+    parser.Constructor, parser.name = _AsTyped if as_typed else _DatesStayText, shown(path)
     parser.max_depth = MOST_DEPTH
     text = read_text(path, MOST_YAML_MB)
     try:
@@ -124,9 +176,9 @@ def read_yaml(path: Path, shape: type[T]) -> T:
             f"{shown(path)}:{error.problem_mark.line + 1}: not valid YAML: {error.problem}. "
             "Check the indentation (spaces only), and quote text that holds a colon or a brace."
         ) from error
-    except (YAMLError, RecursionError) as error:
+    except (YAMLError, RecursionError, ValueError, TypeError, KeyError) as error:
         raise FactoryError(f"{shown(path)}: not valid YAML: {error}") from error
-    if document is None:
+    if document is None or isinstance(document, Blank):
         raise FactoryError(f"{shown(path)} is empty. Restore it, or copy one from a new workspace.")
     _check_extent(path, document)
     try:
@@ -214,4 +266,6 @@ def explain(problem: ErrorDetails, shape: Any) -> str:
     # These are where a secret gets pasted by mistake.
     if isinstance(value, dict | list) or name.endswith(("api_key_env", "api_base", "vllm_url")):
         return f"{name} {rule}"
-    return f"{name} is {'empty' if value is None else repr(value)}, but {rule}"
+    empty, value = value is None or isinstance(value, Blank), getattr(value, "number", value)
+    shown_value = "empty" if empty else repr(value)
+    return f"{name} is {shown_value}, but {rule}"

@@ -24,7 +24,7 @@ from reflex_factory.store.atomic import read_json
 from reflex_factory.store.hashing import digest, digest_files
 from reflex_factory.store.shards import read_shard
 from reflex_factory.store.tables import LOGGED_SKILLS, SKILLS, TASKS, VARIANTS, R, Table, dropped_by
-from reflex_factory.store.user_files import data_files, read_yaml, shown
+from reflex_factory.store.user_files import DATA_FILES, data_files, read_yaml, shown
 from reflex_factory.store.versions import check_document
 from reflex_factory.verdicts.readers import open_reader
 from reflex_factory.verdicts.reading import Reader
@@ -142,8 +142,11 @@ class Workspace:
         held_out = env_id in self.settings.environments.held_out
         return digest(self.contract(env_id), files_hash(self.folders[env_id]), held_out)
 
-    def file_hashes(self, names: list[str], setting: str) -> list[str]:
-        return [digest_files(each.parent, [each]) for each in data_files(self.root, names, setting)]
+    def file_hashes(
+        self, names: list[str], setting: str, endings: tuple[str, ...] = DATA_FILES
+    ) -> list[str]:
+        files = data_files(self.root, names, setting, endings)
+        return [digest_files(each.parent, [each]) for each in files]
 
     def changed_since(self, stage: str) -> dict[str, list[ToolChange]]:
         """Nothing, if the stage has not run."""

@@ -6,6 +6,7 @@ import logging
 import os
 import shutil
 import tempfile
+from collections.abc import Callable
 from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any, TextIO
@@ -25,8 +26,10 @@ from mcp.shared.exceptions import (
 
 from reflex_factory.envs.imported.wheels import cache_folder
 from reflex_factory.envs.mcp.settings import FOLDER, SUPERVISOR, Server, expanded
+from reflex_factory.envs.results import scalars, structured
 from reflex_factory.envs.safe_tools import ListedTool, listed_tool
 from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
+from reflex_factory.store.scrubbing import Scrubber
 
 DEAD = (ConnectionClosedError, RequestTimeoutError, SessionNotFoundError)
 MOST_PAGES = 500
@@ -40,14 +43,36 @@ def _cause(error: BaseException) -> str:
     return str(error) or type(error).__name__
 
 
+def _part(part: Any) -> str:
+    if part.type == "resource_link":
+        return " ".join(filter(None, (f"{part.name}:", str(part.uri), part.description)))
+    inner = getattr(part, "resource", part)
+    return str(
+        getattr(
+            inner, "text", f"[{part.type} {inner.uri}]" if inner is not part else f"[{part.type}]"
+        )
+    )
+
+
 def text_of(result: Any) -> str:
-    parts = [
-        getattr(getattr(part, "resource", part), "text", f"[{part.type}]")
-        for part in result.content
-    ]
-    if not parts and result.structured_content is not None:
-        return json.dumps(result.structured_content, ensure_ascii=False)
-    return "\n".join(parts)
+    """Structured content is added unless the text says it all already."""
+    text, data = "\n".join(map(_part, result.content)), result.structured_content
+    if data is None:
+        return text
+    whole = json.dumps(data, ensure_ascii=False)
+    if not result.content:
+        return whole
+    if data == (parsed := structured(text)) or (
+        isinstance(data, dict) and parsed and [*data.values()] == [parsed]
+    ):
+        return text
+    spelt = (
+        (str(each), *(json.dumps(each, ensure_ascii=flag).strip('"') for flag in (True, False)))
+        for each in scalars(data)
+        if each is not None and not isinstance(each, bool)
+    )
+    said = all(any(way in text for way in ways) for ways in spelt)
+    return text if said else f"{text}\n{whole}"
 
 
 def _signed_in(url: str) -> httpx2.Auth:
@@ -59,8 +84,15 @@ def _signed_in(url: str) -> httpx2.Auth:
 class Connection:
     """The SDK's client must be left by the task that entered it, so one task holds it open."""
 
-    def __init__(self, name: str, server: Server, folder: Path, timeout: float) -> None:
-        self.name = name
+    def __init__(
+        self,
+        name: str,
+        server: Server,
+        folder: Path,
+        timeout: float,
+        scrubbed: Callable[[str], str],
+    ) -> None:
+        self.name, self._scrubbed = name, scrubbed
         self._server = server
         self._folder = folder
         self._timeout = timeout
@@ -125,7 +157,10 @@ class Connection:
         printed = ""
         if not self._log.closed:
             self._log.seek(0)
-            printed = self._log.read()[-600:]
+            # Before it is cut, which could leave the end of a key.
+            printed = self._scrubbed(Scrubber(personal=False).text(self._log.read()[-20_000:]))[
+                -600:
+            ]
         if self._refused in (401, 403):
             cause = f"refused us with HTTP {self._refused}"
             cure = "Check its headers, and their keys in .env. If it wants a sign-in, use --oauth"

@@ -60,7 +60,7 @@ class Instance:
             elif settings.openapi:
                 server = ApiConnection(name, settings, timeout)
             else:
-                server = Connection(name, settings, self.folder, timeout)
+                server = Connection(name, settings, self.folder, timeout, self._settings.scrubbed)
             try:
                 await server.open()
             except ServerUnavailableError as error:

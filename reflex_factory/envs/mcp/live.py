@@ -1,8 +1,10 @@
 """An environment's running servers, and the one state that they hold."""
 
 import asyncio
+import json
 import subprocess
 import tempfile
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -13,9 +15,11 @@ from reflex_factory.envs.mcp.folder import Files, contents
 from reflex_factory.envs.mcp.instances import NOTHING_TO_RESET, Instance, Spares
 from reflex_factory.envs.mcp.settings import FOLDER, ROOT, McpSettings, expanded
 from reflex_factory.envs.mcp.volatile import in_texts, with_fixed_time
+from reflex_factory.envs.results import LONGEST_RESULT, shortened
 from reflex_factory.envs.safe_tools import ListedTool
 from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
 from reflex_factory.store.hashing import digest
+from reflex_factory.store.scrubbing import HIDDEN, PLAINLY_A_KEY
 
 
 class LiveServers:
@@ -38,7 +42,17 @@ class LiveServers:
                 if problems is None or len(problems) + 1 == len(names):
                     raise
                 problems[name] = str(error)
-        return tools
+        return [
+            replace(
+                each,
+                description=self._public(each.description),
+                schema=json.loads(self._public(json.dumps(each.schema, default=str))),
+            )
+            for each in tools
+        ]
+
+    def _public(self, text: str) -> str:
+        return PLAINLY_A_KEY.sub(HIDDEN, self._settings.scrubbed(text))
 
     def steady(self, text: str) -> str:
         text = text.replace(str(self._now.scratch), ROOT) if self._now.scratch else text
@@ -55,7 +69,7 @@ class LiveServers:
         except ServerUnavailableError as error:
             await self._now.stop(tool.server)
             raise ServerUnavailableError(self.steady(str(error))) from None
-        return self.steady(text), failed
+        return shortened(self.steady(text[: 2 * LONGEST_RESULT]), len(text)), failed
 
     async def files(self, earlier: Files) -> Files:
         if not self._settings.folder:

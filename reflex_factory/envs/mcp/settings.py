@@ -23,13 +23,13 @@ SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervis
 VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 
 
-def expanded(text: str) -> str:
+def expanded(text: str, who: str = "An MCP server") -> str:
     """Fills in ${NAME} and ${NAME:-default}."""
 
     def value(match: re.Match[str]) -> str:
         found = os.environ.get(match[1]) or match[2]
         if found is None:
-            raise FactoryError(f"An MCP server needs {match[1]}, which is not set. Put it in .env.")
+            raise FactoryError(f"{who} needs {match[1]}, which is not set. Put it in .env.")
         return found
 
     return VARIABLE.sub(value, text)
@@ -108,7 +108,10 @@ class McpSettings(Record):
     def scrubbed(self, text: str) -> str:
         texts = [each for server in self.servers.values() for each in server.texts] + self.reset
         names = {match[1] for each in texts for match in VARIABLE.finditer(each)}
-        named = {value: name for value, name in secret_values(*names).items() if name in names}
+        # A Python file runs here, and so can read every variable.
+        all_seen = any(server.python for server in self.servers.values())
+        found = secret_values(*names).items()
+        named = {value: name for value, name in found if all_seen or name in names}
         for value, name in (named | self._file_secrets).items():
             text = text.replace(value, f"${{{name}}}")
         return text

@@ -15,6 +15,7 @@ from reflex_factory.envs.database import TABLES, InitialState, quoted
 from reflex_factory.envs.functions import FunctionTool, load_tools
 from reflex_factory.envs.migrations import with_former_names
 from reflex_factory.envs.protocol import Candidate, EnvSpec, check_traits, invalid_call
+from reflex_factory.envs.results import shortened
 from reflex_factory.envs.source import Source
 from reflex_factory.schemas.errors import ToolError
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec, tool_error
@@ -83,10 +84,11 @@ class NativeEnvironment:
         except Exception as error:  # Whatever a tool raises costs one call, never the run.
             self._seeded.issued = issued
             refusal = isinstance(error, ToolError | sqlite3.IntegrityError)
-            return tool_error(f"Error: {error}" if refusal else f"{type(error).__name__}: {error}")
+            said = f"{'Error' if refusal else type(error).__name__}: {error}"
+            return tool_error(shortened(said))
         self._seeded.writes += self.db.total_changes != changed
         ran = ToolCall(name=call.name, arguments=call.arguments)
-        return Message(role="tool", content=result, ran=ran)
+        return Message(role="tool", content=shortened(result), ran=ran)
 
     async def changes(self, checks: Sequence[ToolCall] = ()) -> list[Change]:
         return self._initial.changes(self.db)

@@ -104,6 +104,7 @@ class Gateway:
                     tool_calls=[_call(call["function"]) for call in calls],
                     reasoning=earlier.reasoning if earlier else "",
                     thinking_blocks=earlier.thinking_blocks if earlier else [],
+                    signed=earlier.signed if earlier else {},
                 )
             )
         return messages
@@ -126,7 +127,7 @@ class Gateway:
             ]
             message |= {"content": reply.content or None, "tool_calls": calls}
             finish = "tool_calls"
-            if reply.reasoning or reply.thinking_blocks:
+            if reply.reasoning or reply.thinking_blocks or reply.signed:
                 self._reasoned[str(calls[0]["id"])] = reply
         return {
             "id": f"chatcmpl-{uuid.uuid4().hex}",

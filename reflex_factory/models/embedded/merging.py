@@ -34,6 +34,8 @@ def _response_template(opening: str, ending: str) -> dict[str, Any]:
 def _describe_calls(chat: ChatFormat) -> CallFormat:
     if not chat.native_tools:
         return "prompted"
+    if not chat.native_calls:
+        return "other"
     question, call = DEMONSTRATION[:2]
     tools = [ToolSpec(name="get_time", description="", parameters={"properties": {}})]
     asked = chat.render([question], tools, prompt=False)

@@ -9,14 +9,15 @@ import torch
 import transformers
 from huggingface_hub.utils.tqdm import enable_progress_bars
 from safetensors import SafetensorError
+from transformers.integrations.deepspeed import is_deepspeed_zero3_enabled
 
 from reflex_factory.models.sources import adapter_base
 from reflex_factory.schemas.errors import FactoryError
 
 
 def has_bfloat16() -> bool:
-    # On a CPU without native support, bfloat16 is many times slower than float32.
-    return torch.cuda.is_available() and torch.cuda.is_bf16_supported()
+    # Without native support, on a CPU or an older GPU, bfloat16 is many times slower than float32.
+    return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
 
 
 def inference_dtype() -> torch.dtype:
@@ -51,7 +52,11 @@ def load_weights(source: str, dtype: torch.dtype, *, merge: bool = True) -> tupl
         if base:
             from peft import PeftModel
 
-            model = PeftModel.from_pretrained(model, source, is_trainable=not merge)
+            # ZeRO-3 gathers the adapter together with the base, so they must be of one type.
+            upcast = not is_deepspeed_zero3_enabled()  # type: ignore[no-untyped-call]
+            model = PeftModel.from_pretrained(
+                model, source, is_trainable=not merge, autocast_adapter_dtype=upcast
+            )
             model = model.merge_and_unload() if merge else model
     return model, tokenizer
 

@@ -50,6 +50,7 @@ orpo:
   max_tokens: 4096
   max_length: 24576
   batch_size: 1
+  share_prefix: false
   gradient_checkpointing: true
   rollouts: vllm
 launch: {accelerate_config: accelerate/zero3.yaml, save_minutes: 30}

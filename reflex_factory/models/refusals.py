@@ -1,0 +1,90 @@
+"""What a provider's error means: for this request, for all of them, or only for now."""
+
+import re
+from typing import Any
+
+from reflex_factory.models.throttle import OutageError
+from reflex_factory.schemas.errors import Cause, FactoryError, ModelUnavailableError
+from reflex_factory.schemas.model_settings import ModelSettings
+
+# How Groq, Gemini, Ollama, llama.cpp and Bedrock say that the model wrote a call that is no call.
+BAD_CALL = re.compile(
+    r"tool_use_failed|failed_generation|malformed_function_call|error parsing tool call"
+    r"|failed to parse tool call|invalid sequence as part of tooluse",
+    re.IGNORECASE,
+)
+TOO_LONG = re.compile(
+    r"context[ _](length|window|size)|prompt is too long|too many (input )?tokens", re.IGNORECASE
+)
+FILTERED = re.compile(
+    r"content[ _]?(filter|policy|management)|moderation|flagged|invalid_prompt|responsibleai|"
+    r"guardrail|prohibited_content",
+    re.IGNORECASE,
+)
+NO_CREDIT = re.compile(
+    r"insufficient[ _](quota|credits?|balance|funds)|credit balance|"
+    r"billing_(hard_limit|not_active)",
+    re.IGNORECASE,
+)
+WRONG_KEY = re.compile(r"api[ _-]?key (is )?(not valid|invalid|expired)", re.IGNORECASE)
+# No other request would fare better.
+WRONG_SETTING = re.compile(
+    r"(invalid|unknown|not a valid) model|model_not_(found|supported)|decommissioned|"
+    r"(unsupported|unknown|unrecognized)[ _](parameter|request argument)|"
+    r"does not support (tools|function)|enable-auto-tool-choice",
+    re.IGNORECASE,
+)
+
+
+class ReportedError(Exception):
+    """An error in the body of a 200, as a router sends once it has begun to answer."""
+
+    def __init__(self, body: Any) -> None:
+        super().__init__(body)
+        fields = body if isinstance(body, dict) else {}
+        codes = (str(fields.get(key)) for key in ("code", "status", "status_code"))
+        limited = re.search(r"rate[ _-]?limit", str(body), re.IGNORECASE)
+        coded = next((int(each) for each in codes if re.fullmatch(r"[45]\d\d", each)), None)
+        self.status_code, self.body = coded or (429 if limited else None), body
+
+
+def explained(
+    settings: ModelSettings, error: Exception, said: str, wait: float | None
+) -> Exception:
+    status, where, brief = getattr(error, "status_code", None), settings.where, said[:300]
+    refused = status in (400, 403, 413, 422)
+    if status == 402 or NO_CREDIT.search(said):
+        return FactoryError(
+            f"{where} has no credit left. Add some, and run again. It said: {brief}"
+        )
+    if refused and FILTERED.search(said):
+        return ModelUnavailableError(f"{where}: {brief}", "content filter")
+    if status in (401, 403) or (refused and WRONG_KEY.search(said)):
+        usual = (
+            "OPENAI_API_KEY" if settings.name.startswith("openai/") else "the provider's variable"
+        )
+        access = f", and that it may use this model from here. It said: {brief}" * (status == 403)
+        variable = settings.api_key_env or usual
+        return FactoryError(f"{where} refused the key ({status}). Check {variable}{access or '.'}")
+    if status == 404:
+        return FactoryError(
+            f"{where} was not found (404). Check the model's name, and that api_base "
+            f"ends as the server expects (often /v1). It said: {brief}"
+        )
+    if status in (301, 302, 307, 308):
+        return FactoryError(f"{where} redirects ({status}). Set api_base to the final address.")
+    if refused and WRONG_SETTING.search(said):
+        return FactoryError(
+            f"{where} will refuse every request. Check the model's name, its extra_body and the "
+            f"server's tool parser. It said: {brief}"
+        )
+    if refused:
+        too_long = status == 413 or TOO_LONG.search(said)
+        cause: Cause = "context exceeded" if too_long else "request refused"
+        return ModelUnavailableError(f"{where}: {brief}", cause)
+    return OutageError(
+        f"{where}: {brief}",
+        refused=status == 429,
+        overloaded=status in (408, 503, 504, 529) or isinstance(error, TimeoutError),
+        wait=wait,
+    )
