@@ -20,7 +20,8 @@ from urllib.parse import urlsplit
 told = [os.environ["AUTH"].split()[1], sys.argv[2], urlsplit(os.environ["DB_URL"]).password]
 if "--die" in sys.argv:
     sys.exit(f"cannot sign in with {{told}} or api_key={KEYS["stderr"]}")
-schema = {{"properties": {{"name": {{"type": "string", "description": str(told)}}}}}}
+name = {{"type": "string", "description": str(told)}}
+schema = {{"type": "object", "properties": {{"name": name}}}}
 tool = {{"name": "get_room", "description": f"Uses {KEYS["described"]} and {{told}}.",
         "inputSchema": schema, "annotations": {{"readOnlyHint": True}}}}
 for message in map(json.loads, sys.stdin):

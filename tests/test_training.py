@@ -69,6 +69,7 @@ def test_a_template_that_rewrites_the_past_gives_one_example_per_turn(chat, rows
     chat.tokenizer.chat_template = chat.tokenizer.chat_template.replace(
         "{{ message.content }}", thinking + "{{ message.content }}"
     )
+    chat = ChatFormat(chat.tokenizer, {})
     pieces = [trained_text(each, chat) for each in tokenize_row(rows[0], chat)]
     assert len(pieces) == 2
     assert "".join(pieces).replace("<think></think>", "") == trained_text(whole, chat)

@@ -14,6 +14,8 @@ from reflex_factory.schemas.errors import CodeCrashedError, ServerUnavailableErr
 from reflex_factory.schemas.messages import ToolCall
 from reflex_factory.schemas.records import Change
 
+STORES = (".json", ".jsonl", ".ndjson")
+
 
 class OutOfCallsError(Exception):
     pass
@@ -78,6 +80,9 @@ class ServerBench(Bench):
 
     async def changes(self) -> list[Change]:
         now = await in_background(self._servers.files(self._start))
+        # A store that saves itself after a call that did nothing leaves an empty file.
+        blank = [name for name in now.keys() - self._start if name.endswith(STORES)]
+        now = {name: each for name, each in now.items() if each != "" or name not in blank}
         return file_changes(self._start, now, self._servers.steady)
 
     async def close(self) -> None:

@@ -11,7 +11,7 @@ from reflex_factory.explorer import sql
 from reflex_factory.explorer.pool import FILES, FOLDERS, PATH, RELATIVE, Pool
 from reflex_factory.explorer.recipes import Choice, Filler, MadeUp, Recipe, Seen, Slot, slots_of
 from reflex_factory.explorer.tables import LINE
-from reflex_factory.explorer.vocabulary import is_reference, stems, subject, words
+from reflex_factory.explorer.vocabulary import is_reference, leaning, stems, subject, words
 from reflex_factory.schemas.messages import ToolSpec
 
 SUGGESTED = "suggested for {}"
@@ -21,6 +21,7 @@ COLUMNS_TRIED = 6
 FEW = 5
 # The cost of a guess that changes what the refusal names, against 1 for any other change.
 BLAMED = 0.2
+UPDATING = {"update", "edit", "patch", "modify"}
 FOLDER_WORDS = {"dir", "directory", "folder", "repo", "repository", "root", "cwd"}
 PATH_WORDS = {"path", "file", "filename", "filepath", *FOLDER_WORDS}
 QUOTED = re.compile(r"""(?<!\w)['"`]([\w./:@+-]{1,40})['"`](?!\w)""")
@@ -101,7 +102,8 @@ def fillers_for(tool: ToolSpec, slot: Slot, pool: Pool, reads: bool, files: bool
     code = next((each for each in seen if re.fullmatch(r"[A-Za-z]+\W?\d+", str(each))), None)
     new: list[Filler] = [MadeUp(like=code)]
     categorical = len(seen) > len(set(seen)) > 1 and len(set(seen)) <= FEW
-    if reads or is_reference(slot.key) or (categorical and slot.type == "string"):
+    refers = is_reference(slot.key) or leaning(tool) == "removes"
+    if reads or refers or (categorical and slot.type == "string"):
         found = [*matching, *named, *others[:2], *new, *others[2:]]
     else:
         found = [*(named + new if len(examples) > 1 else new + named), *matching, *others]
@@ -112,16 +114,29 @@ def _values(pool: Pool, column: Seen) -> list[Any]:
     return pool.values(column.table, column.key)
 
 
+def _to_update(tool: ToolSpec) -> Slot | None:
+    """An update whose every field is optional succeeds with none, and makes a senseless task."""
+    slots = slots_of(tool)
+    if not UPDATING.intersection(words(tool.name)) or sum(not each.optional for each in slots) > 1:
+        return None
+    plain = (s for s in slots if s.optional and s.type == "string" and not is_reference(s.key))
+    # A name with a hyphen is an HTTP header.
+    return next((each for each in plain if each.key.isidentifier()), None)
+
+
 class Guesses:
     """Iterate over it, and call `go_on` after each recipe to get those near it."""
 
     def __init__(self, tool: ToolSpec, pool: Pool, *, reads: bool, files: bool) -> None:
         self._tool = tool
         self._options: dict[Slot, list[Filler | None]] = {}
+        needed = _to_update(tool)
         for slot in slots_of(tool):
             found = fillers_for(tool, slot, pool, reads, files)
             usable = [each for each in found if not isinstance(each, Seen) or _values(pool, each)]
-            self._options[slot] = [*([None] * slot.optional), *usable]
+            self._options[slot] = (
+                [*usable[:3], None] if slot == needed else [*([None] * slot.optional), *usable]
+            )
         self._order = count()
         self._at, self._cost = (0,) * len(self._options), 0.0
         self._queued = {self._at}

@@ -201,6 +201,9 @@ class Survey:
             for slot, filler in recipe.fillers
         )
         if dangling or not earlier:
+            if dangling:
+                # It must not learn to refer to records that only it can make.
+                await self.afresh(populated=populated, before=found)
             found.recipes = earlier
             await self._learn_anew(found, populated=populated)
 
