@@ -8,7 +8,7 @@ from urllib.parse import urljoin, urlsplit
 
 import httpx2
 from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from reflex_factory.envs.mcp.connection import text_of
 from reflex_factory.envs.mcp.settings import Server, expanded
@@ -38,6 +38,11 @@ def read_document(place: str, headers: dict[str, str], timeout: float = 60) -> d
     except httpx2.HTTPError as error:
         cause = error.response.status_code if isinstance(error, httpx2.HTTPStatusError) else error
         raise ServerUnavailableError(f"{where} cannot be fetched: {cause}. Check it.") from None
+    except MarkedYAMLError as error:
+        raise FactoryError(
+            f"{where}:{error.problem_mark.line + 1} is no OpenAPI 3 document in JSON or YAML: "
+            f"{error.problem}. Mend that line."
+        ) from None
     except (YAMLError, RecursionError, TypeError, ValueError):
         document = None
     if not isinstance(document, dict) or not str(document.get("openapi")).startswith("3"):

@@ -15,6 +15,7 @@ from transformers import AttentionInterface
 from reflex_factory.schemas.errors import FactoryError
 
 SPAN_ATTENTION = "reflex_spans"
+MOST_MASKED = 1024
 
 
 class Span(Protocol):
@@ -51,6 +52,12 @@ def _attend_within(
         # With no mask of ours, the kernel skips the half that is hidden.
         keys, values = (each.repeat_interleave(sharing, 0)[None] for each in (keys_HTD, values_HTD))
         return scaled_dot_product_attention(query_1HTD, keys, values, is_causal=True, scale=scale)
+    if new > MOST_MASKED:
+        # A mask grows with the square of a prompt, so the newest queries are taken apart.
+        half, earlier = new // 2, slice(seen - new + new // 2)
+        first = (query_1HTD[:, :, :half], keys_HTD[:, earlier], values_HTD[:, earlier])
+        second = (query_1HTD[:, :, half:], keys_HTD, values_HTD)
+        return torch.cat([_attend_within(*each, scale, window) for each in (first, second)], 2)
     # Heads that share keys become extra queries, so the keys are read once.
     return scaled_dot_product_attention(
         query_1HTD.reshape(1, groups, -1, depth),

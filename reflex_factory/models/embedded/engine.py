@@ -1,5 +1,6 @@
 """Continuous batching: each forward pass reads new prompts and extends the running replies."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +14,8 @@ from reflex_factory.store.hashing import unit
 PROMPT_TOKENS_PER_PASS = 512
 DRAFT_TOKENS = 5
 MEMORY_STEP = 64
+# For the keys and values of all running replies on a CPU. Long prompts make the batch smaller.
+RUNNING_BYTES = 3 << 29
 
 
 @dataclass(eq=False)
@@ -72,6 +75,8 @@ class Engine:
         self._layout = (config.num_hidden_layers, 2, getattr(config, "num_key_value_heads", heads))
         self._depth = getattr(config, "head_dim", None) or config.hidden_size // heads
         self._like = model.get_input_embeddings().weight
+        self._token_bytes = math.prod(self._layout) * self._depth * self._like.element_size()
+        self._most_bytes = math.inf if self._like.is_cuda else RUNNING_BYTES
 
     def forget_prefixes(self) -> None:
         """Cached keys are wrong once the weights have changed."""
@@ -121,6 +126,9 @@ class Engine:
         # Newest first: an episode's next turn then finds its earlier ones still cached.
         for generation in self.waiting[::-1]:
             if len(self._running) >= self._batch_size or budget <= 0:
+                return
+            held = sum(each.memory.nbytes for each in self._running)
+            if held and held + len(generation.tokens) * self._token_bytes > self._most_bytes:
                 return
             keys = block_keys(generation.tokens[:-1])
             blocks = self._cache.lookup(keys)
