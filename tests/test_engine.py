@@ -118,3 +118,17 @@ def test_tools_are_written_into_the_text_when_the_template_ignores_them(tiny_mod
         [Message(role="user", content="Hi")], [WEATHER], prompt=True
     )
     assert '{"name": "get_weather", "arguments": {"city": ...}}' in text
+
+
+def test_long_prompts_make_the_batch_and_the_masks_smaller_and_change_no_token(
+    tiny_model, monkeypatch
+):
+    prompts = [PREFIX[:16] + list(range(300 + row, 400)) for row in range(6)]
+    expected = generate(engine_of(tiny_model, {0}), prompts)
+    monkeypatch.setattr("reflex_factory.models.embedded.attention.MOST_MASKED", 7)
+    monkeypatch.setattr("reflex_factory.models.embedded.engine.RUNNING_BYTES", 1)
+    engine = engine_of(tiny_model, {0})
+    assert generate(engine, prompts) == expected
+    engine.waiting += [Generation(list(each), 70) for each in prompts]
+    engine.step()
+    assert len(engine.waiting) == 5

@@ -2,11 +2,14 @@
 
 import json
 import os
+import socket
 import sys
+import threading
 from types import SimpleNamespace
 
 import psutil
 import pytest
+import uvicorn
 from mcp.server.lowlevel import Server as BareServer
 from mcp.types import ListToolsResult
 
@@ -207,3 +210,31 @@ def test_spellings_of_one_path_are_one_call():
     )
     assert same_call(call("my notes"), call("/workspace/my notes/"))
     assert not any(same_call(call("a/b.txt"), call(each)) for each in ("/a/b.txt", "../a/b.txt"))
+
+
+def test_a_sign_in_opens_the_browser_once(tmp_path):
+    from fastmcp import FastMCP
+    from fastmcp.server.auth.providers.in_memory import InMemoryOAuthProvider
+    from mcp.server.auth.settings import ClientRegistrationOptions
+
+    (browser := tmp_path / "browser").write_text(
+        f"#!{sys.executable}\nimport sys, urllib.request as web\n"
+        f"open({str(tmp_path / 'visits')!r}, 'a').write('x')\n"
+        "web.build_opener(web.ProxyHandler({})).open(sys.argv[1])\n"
+    )
+    browser.chmod(0o700)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        base = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        signing_up = ClientRegistrationOptions(enabled=True)
+        auth = InMemoryOAuthProvider(base_url=base, client_registration_options=signing_up)
+        (mcp := FastMCP("desk", auth=auth)).tool(lambda: "open", name="get_hours")
+        server = uvicorn.Server(uvicorn.Config(mcp.http_app(), log_level="critical"))
+        (thread := threading.Thread(target=server.run, args=([listener],), daemon=True)).start()
+        places = {"cwd": tmp_path, "BROWSER": f"{browser} %s &", "XDG_CACHE_HOME": str(tmp_path)}
+        assert "--oauth" in run_command("env", "tools", f"{base}/mcp", ok=False, **places).stderr
+        for _ in range(2):
+            listed = run_command("env", "tools", f"{base}/mcp", "--oauth", **places)
+            assert "get_hours" in listed.stdout
+        server.should_exit = True
+        thread.join()
+    assert (tmp_path / "visits").read_text() == "x"
