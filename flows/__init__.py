@@ -2,6 +2,5 @@
 
 # Names the run of `factory` or `remine` that a stage is a part of.
 PARENT = "REFLEX_PARENT_RUN"
-LAST_STAGE = "REFLEX_LAST_STAGE"
 # The process of that run. Its stages end when it does.
 OWNER = "REFLEX_RUN_PROCESS"

@@ -15,7 +15,7 @@ from prefect.artifacts import create_table_artifact
 from prefect.runtime import flow_run
 from prefect.settings import get_current_settings
 
-from reflex_factory.flows import LAST_STAGE, OWNER, PARENT
+from reflex_factory.flows import OWNER, PARENT
 from reflex_factory.flows.server import QUIET
 from reflex_factory.flows.warm import warm_process
 from reflex_factory.models.ledger import read_spent
@@ -57,8 +57,10 @@ async def _check_models(workspace: Workspace, last: str | None) -> None:
         stage.require_weights(workspace.settings)
         roles = stage.roles(workspace.settings).values()
         remote = any(each and not each.embedded for each in roles)
-        if remote and workspace.changed_inputs(stage.name, stage.stamp(workspace)) != []:
-            due.append(stage)
+        checked = remote or stage.weights(workspace.settings)
+        if checked and workspace.changed_inputs(stage.name, stage.stamp(workspace)) != []:
+            stage.check_weights(workspace.settings)
+            due += [stage] * remote
     async with local_accounts(workspace) as accounts, models_of(workspace, accounts) as models:
         await check_roles(models, workspace.settings, due)
 
@@ -75,7 +77,6 @@ def _repro(root: Path, stage: str | None) -> None:
         ),
         "PREFECT_API_URL": str(get_current_settings().api.url),
         PARENT: str(flow_run.id),
-        LAST_STAGE: stage or "",
         OWNER: str(os.getpid()),
     }
     command = [sys.executable, "-m", "dvc", "repro", *([stage] if stage else [])]

@@ -10,13 +10,13 @@ from typing import Any, TypeVar
 from prefect import flow, get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 
-from reflex_factory.flows import LAST_STAGE, PARENT
+from reflex_factory.flows import PARENT
 from reflex_factory.flows.artifacts import show_scores, show_stage
 from reflex_factory.flows.nesting import run_nested
 from reflex_factory.schemas.errors import UnknownWeightsError
 from reflex_factory.tasks import cluster
 from reflex_factory.tasks.driver import Driver
-from reflex_factory.tasks.pipeline import stages, stages_through
+from reflex_factory.tasks.pipeline import stages
 from reflex_factory.tasks.roles import check_roles
 from reflex_factory.tasks.stage import Metrics, ShardStage, Stage
 from reflex_factory.tasks.stage_run import Accounts, StageRun
@@ -42,8 +42,7 @@ class PrefectDriver(Driver):
         """`run` has tried the later stages' models already, if it goes that far."""
         if self.stage.name == "sample":
             ahead = list(stages().values())[list(stages()).index("sample") :]
-            # `run` names its last stage, and plain `dvc repro` is taken to go to the end.
-            for stage in stages_through(os.environ.get(LAST_STAGE) or None):
+            for stage in [] if PARENT in os.environ else ahead:
                 with suppress(UnknownWeightsError):
                     stage.require_weights(run.settings)
                     stage.check_weights(run.settings)

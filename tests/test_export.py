@@ -17,6 +17,7 @@ from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.export import playbook
 from reflex_factory.export.folder import export_workspace
 from reflex_factory.export.training_sets import for_sharegpt
+from reflex_factory.logs.corpora import read_corpus
 from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.models.embedded.weights import load_weights
 from reflex_factory.prompts import render_template
@@ -91,6 +92,18 @@ def test_sharegpt_alternates_through_parallel_results_and_corrections(finished):
         ("human", "Now answer."),
         ("gpt", "Done."),
     ]
+
+
+def test_sharegpt_keeps_the_words_beside_a_call_and_reads_back(finished, tmp_path):
+    turn = Message(role="assistant", content="Why.", tool_calls=[use("a"), use("b")], train=True)
+    row = corpus(finished.root)[0].model_copy(
+        update={"messages": [Message(role="user", content="Go."), turn]}
+    )
+    [example] = for_sharegpt(row)
+    assert example["conversations"][-1]["value"].startswith('Why.<tool_call>[{"name": "a"')
+    (tmp_path / "rows.jsonl").write_text(json.dumps(example))
+    read = next(read_corpus(tmp_path / "rows.jsonl")).messages[-1]
+    assert (read.content, [each.name for each in read.tool_calls]) == ("Why.", ["a", "b"])
 
 
 def test_skills_come_with_a_runbook(finished, tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -16,9 +17,12 @@ from reflex_factory.models.wire import parse_reply
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message, ToolSpec
 from reflex_factory.schemas.records import Conversation
+from reflex_factory.schemas.settings import Settings
 from reflex_factory.training.tokens import IGNORED, check_trainable, tokenize_row
-from reflex_factory.workspace.create import profile_settings
+from reflex_factory.workspace.create import create_workspace, profile_settings
 from tests.support.cases import use
+from tests.support.command import run_command
+from tests.support.endpoint import Endpoint, say
 
 TEMPLATES = Path(trl.__file__).with_name("chat_templates")
 FAMILIES = """gemma3 gemma4 glm4moe glm4_7 gptoss lfm2 lfm2_2_5 llama3_1 llama3_2 mistral mistral_v3
@@ -98,6 +102,17 @@ def test_a_form_of_call_that_cannot_be_read_is_named(chat_of):
     )
     with pytest.raises(FactoryError, match="RUN find_shop"):
         check_trainable(chat)
+
+
+def test_a_run_that_could_not_train_calls_no_model(tiny_model, tmp_path):
+    mute = shutil.copytree(tiny_model, tmp_path / "mute")
+    (mute / "chat_template.jinja").write_text("{{ tools }}{{ messages | length }}")
+    with Endpoint(lambda body: say("Hi")) as endpoint:
+        role = {"name": "openai/m", "api_base": endpoint.url}
+        given = {"models": {"pool": [role], "policy": role}, "resft": {"model": str(mute)}}
+        create_workspace(tmp_path / "work", Settings.model_validate(given))
+        refused = run_command("run", cwd=tmp_path / "work", ok=False)
+    assert "resft.model: The chat template" in refused.stderr and not endpoint.requests
 
 
 QWEN = "<tool_call>\n<function=find>\n{}</function>\n</tool_call>"

@@ -5,13 +5,15 @@ import os
 
 import pytest
 
+from reflex_factory.builder.proposals import json_list
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.models.protocol import Request
 from reflex_factory.models.wire import wire_messages
+from reflex_factory.sampling.judge import judged
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message
 from reflex_factory.schemas.model_settings import ModelSettings
-from tests.support.cases import case_of, use, wait
+from tests.support.cases import Turns, case_of, play, use, wait
 from tests.support.endpoint import Endpoint, Raw, call, say
 
 HELLO = Message(role="user", content="Hello")
@@ -157,3 +159,13 @@ def test_litellm_drops_a_refused_temperature_and_fetches_no_file():
 def test_arguments_keep_their_characters_but_in_the_caches_keys():
     turn = [Message(role="assistant", tool_calls=[use("find", town="Århus")])]
     assert "Århus" in str(wire_messages(turn)) and "u00c5" in str(wire_messages(turn, escaped=True))
+
+
+def test_a_judges_reasons_do_not_overturn_its_verdict():
+    run = play(case_of("open"), "Done.")
+    assert wait(judged(run, Turns("PASS\nIt did not fail to try."))).judge_success is True
+    assert wait(judged(run, Turns("It is a fail."))).judge_success is False
+
+
+def test_a_list_that_is_cut_off_keeps_its_whole_items():
+    assert json_list('```json\n[{"a": [1]}, {"a": [2]}, {"a": [') == [{"a": [1]}, {"a": [2]}]

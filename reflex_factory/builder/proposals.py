@@ -1,10 +1,12 @@
 """A model proposes tasks for an environment, and the admission rules decide."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import from_json
 
 from reflex_factory.envs.admission import admit_candidate
 from reflex_factory.envs.placeholders import literal
@@ -47,6 +49,9 @@ def json_list(reply: str) -> list[Any]:
     try:
         found: list[Any] = json.loads(reply[reply.index("[") : reply.rindex("]") + 1])
     except (ValueError, RecursionError):
+        # A reply that was cut off still has all its items but the last.
+        with suppress(ValueError):
+            return list(from_json(reply[reply.index("[") :], allow_partial=True))[:-1]
         return []
     return found
 

@@ -37,5 +37,5 @@ async def with_detection(run: Trajectory, judge: Model) -> Trajectory:
         reply = await ask(judge, render_prompt(__file__, "noticed", transcript=transcript(spoken)))
     except ModelUnavailableError:
         return run
-    words = re.findall(r"\b(YES|NO)\b", reply.upper())
+    words = re.findall(r"\b(YES|NO)\b", reply) or re.findall(r"\b(YES|NO)\b", reply.upper())
     return run.model_copy(update={"noticed": words[-1] == "YES" if words else None})

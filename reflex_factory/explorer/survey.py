@@ -105,7 +105,11 @@ class Survey:
         for recipe in self.reads if makers else []:
             await self.attempt(recipe)
         if before and before.needs:
+            # A new draw may do nothing, as git_add does for a file that has not changed.
+            effective = [each.call for each in self.tools[before.needs.tool].effects]
             await self.attempt(before.needs, made=True)
+            for call in effective[:1]:
+                await self.bench.call(call)
 
     async def attempt(
         self, recipe: Recipe, *, made: bool = False

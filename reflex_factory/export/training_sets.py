@@ -43,7 +43,10 @@ def _sharegpt_turn(message: Message) -> dict[str, str]:
     thought = f"<think>\n{message.reasoning}\n</think>\n\n" if message.reasoning else ""
     if message.tool_calls:
         calls = [{"name": call.name, "arguments": call.arguments} for call in message.tool_calls]
-        return {"from": "function_call", "value": thought + _text(calls if calls[1:] else calls[0])}
+        value = _text(calls if calls[1:] else calls[0])
+        # LLaMA-Factory keeps the words beside a call only if the call is in these tags.
+        value = f"{message.content}<tool_call>{value}</tool_call>" if message.content else value
+        return {"from": "function_call", "value": thought + value}
     speaker = {"user": "human", "assistant": "gpt", "tool": "observation"}[message.role]
     return {"from": speaker, "value": thought + message.content}
 

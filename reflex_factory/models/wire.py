@@ -141,8 +141,9 @@ def calls_in_text(text: str, tools: list[ToolSpec]) -> tuple[str, list[ToolCall]
     calls = []
     for body in TAGGED_CALL.findall(text):
         value = _json(body)
-        if isinstance(value, dict):
-            calls.append(_call_in(value))
+        listed = value if isinstance(value, list) and value else [value]
+        if all(isinstance(each, dict) for each in listed):
+            calls += map(_call_in, listed)
         else:
             name = re.search(r'"name"\s*:\s*"([^"]+)"', body)
             calls.append(_call(name and name[1], body.strip() or "?", from_text=True))

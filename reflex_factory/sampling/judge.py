@@ -25,5 +25,6 @@ async def judged(trajectory: Trajectory, judge: Model) -> Trajectory:
         }
         return trajectory.model_copy(update=excluded | {"exclusion": f"judge: {error}"})
     # A reply with neither word is no opinion, which leaves the verifier's verdict standing.
-    words = re.findall(r"\b(PASS|FAIL)", reply.upper())
+    # In its reasons a judge also writes that the agent "did not fail", so capitals go first.
+    words = re.findall(r"\b(PASS|FAIL)", reply) or re.findall(r"\b(PASS|FAIL)", reply.upper())
     return trajectory.model_copy(update={"judge_success": words[-1] == "PASS" if words else None})
