@@ -138,7 +138,7 @@ def _own_form(text: str, tools: list[ToolSpec]) -> Message | None:
 
 def calls_in_text(text: str, tools: list[ToolSpec]) -> tuple[str, list[ToolCall]]:
     """Splits a reply into its prose and the calls that were written into it."""
-    calls = []
+    calls: list[ToolCall] = []
     for body in TAGGED_CALL.findall(text):
         value = _json(body)
         listed = value if isinstance(value, list) and value else [value]
