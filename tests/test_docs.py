@@ -29,5 +29,7 @@ def test_the_tutorial_ends_with_a_verified_row(tmp_path):
     with Endpoint(Timid()) as endpoint:
         script = steps.replace("init demo", f"init demo --model openai/t --api-base {endpoint.url}")
         printed = run_command("-ec", script, program="bash", cwd=tmp_path).stdout
-    assert re.search(r"^user .*\nassistant \(trained\) \[.*\ntool ", printed, re.MULTILINE)
+    assert re.search(
+        r"^user .*\nassistant  \[.*\ntool .*\nassistant \(trained\) ", printed, re.MULTILINE
+    )
     assert (tmp_path / "demo/report/index.html").is_file()
