@@ -105,7 +105,7 @@ def agent_policies(
 def before_and_after(
     policies: list[Policy], recover: bool, instructions: Path | None
 ) -> list[Policy]:
-    """Each plain policy is followed by its helped ones."""
+    """The given policies, and then the helped forms of each plain one."""
     text = read_text(instructions).strip() if instructions else ""
     if instructions and not text:
         raise FactoryError(f"{shown(instructions)} is empty. Give --instructions a text.")
@@ -212,8 +212,10 @@ class Comparison:
             for folder in folders
         }
         strategies = {policy.strategy for policy in self.policies}
-        has_skills = settings.strategies.skill_files or self._published(SKILLS)
-        if strategies & {"skills", "expel"} or ("recover" in strategies and has_skills):
+        advised = "recover" in strategies and (
+            settings.strategies.skill_files or self._published(SKILLS)
+        )
+        if advised or strategies & {"skills", "expel"}:
             for name, folder in selected_folders(self._environments, settings.environments).items():
                 case_sets[name] = case_sets.get(name) or await load_cases(
                     folder, settings, catalog, None, reader

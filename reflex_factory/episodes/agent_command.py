@@ -9,7 +9,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from reflex_factory.envs.mcp.settings import SUPERVISOR
+from reflex_factory.envs.mcp.settings import supervised
 from reflex_factory.episodes.agents import (
     KEPT_OF_STDERR,
     AgentFailedError,
@@ -62,9 +62,7 @@ class CommandProgram:
             }
             with said.open("rb") as stdin, out.open("wb") as stdout, err.open("wb") as stderr:
                 process = await asyncio.create_subprocess_exec(
-                    *([*SUPERVISOR, str(os.getpid())] if os.name == "posix" else []),
-                    self._program,
-                    *self._arguments,
+                    *supervised(self._program, *self._arguments),
                     stdin=stdin,
                     stdout=stdout,
                     stderr=stderr,

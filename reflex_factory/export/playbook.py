@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +72,11 @@ class Section:
     examples: list[str]
 
 
+@cache
+def _situations() -> dict[Cue, Situation]:
+    return read_yaml(Path(__file__).with_name("situations.yaml"), dict[Cue, Situation])
+
+
 def _general_steps(skill: Skill) -> tuple[str, ...]:
     tool = skill.trigger.tool
     said = (re.sub(rf"(?<!\w){re.escape(tool)}(?!\w)", "it", s) for s in steps_in_words(skill))
@@ -81,8 +87,7 @@ def _general_steps(skill: Skill) -> tuple[str, ...]:
 
 def _sections(skills: list[Skill], errors: dict[str, str]) -> list[Section]:
     sections = []
-    situations = read_yaml(Path(__file__).with_name("situations.yaml"), dict[Cue, Situation])
-    for cue, situation in situations.items():
+    for cue, situation in _situations().items():
         rules: dict[object, Rule] = {}
         for skill in (own := [each for each in skills if each.trigger.cue == cue]):
             steps = _general_steps(skill)

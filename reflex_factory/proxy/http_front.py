@@ -10,12 +10,11 @@ from aiohttp import web
 from yarl import URL
 
 from reflex_factory.proxy.callers import Caller, current_caller
-from reflex_factory.proxy.http_link import RETURNED, SESSION, HttpLink
+from reflex_factory.proxy.http_link import LOOPBACK, RETURNED, SESSION, HttpLink
 from reflex_factory.proxy.relay import Relay
 from reflex_factory.proxy.replies import CANCELLED, Json, as_line, one_line, parsed
 from reflex_factory.schemas.errors import FactoryError
 
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 OF_ONE_HOP = {"host", "origin", "connection", "keep-alive", "content-length", "content-encoding",
               "transfer-encoding", "accept-encoding", "upgrade", "te", "expect"}  # fmt: skip
 LONGEST_BODY = 64 << 20

@@ -17,6 +17,7 @@ from reflex_factory.store.secrets import without_keys
 SESSION, VERSION = "mcp-session-id", inbound.MCP_PROTOCOL_VERSION_HEADER
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 ACCEPTS = {"accept": "application/json, text/event-stream", "content-type": "application/json"}
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
 RETURNED = (SESSION, "www-authenticate", "retry-after")
 
 
@@ -54,7 +55,7 @@ class HttpLink:
             connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
             read_bufsize=LONGEST_LINE,
-            trust_env=self._url.host not in ("127.0.0.1", "localhost", "::1"),
+            trust_env=self._url.host not in LOOPBACK,
         )
 
     async def request(

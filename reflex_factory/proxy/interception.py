@@ -57,7 +57,7 @@ class Interception:
         shown = await self._env.call(call)
         self._last_call = time.monotonic()
         # Recovery goes by the last of its tries, and the guard by the first of two reads.
-        line = trip.replies[-self._recovers] if trip.replies else None
+        line = trip.replies[-1 if self._recovers else 0] if trip.replies else None
         reply = json.loads(line) if line else None
         true = reply and as_message(call, reply)
         if reply and reply["id"] != request["id"]:

@@ -1,11 +1,10 @@
 """The way to a server that speaks on its standard input and output."""
 
 import asyncio
-import os
 import shutil
 from collections.abc import Callable
 
-from reflex_factory.envs.mcp.settings import SUPERVISOR
+from reflex_factory.envs.mcp.settings import supervised
 from reflex_factory.processes import stop_tree
 from reflex_factory.proxy.replies import LONGEST_LINE
 from reflex_factory.schemas.errors import FactoryError
@@ -22,8 +21,7 @@ class ProcessLink:
     async def open(self, receive: Callable[[bytes], None]) -> None:
         self._receive, pipe = receive, asyncio.subprocess.PIPE
         self._server = await asyncio.create_subprocess_exec(
-            *([*SUPERVISOR, str(os.getpid())] if os.name == "posix" else []),
-            *self._command,
+            *supervised(*self._command),
             stdin=pipe,
             stdout=pipe,
             limit=LONGEST_LINE,

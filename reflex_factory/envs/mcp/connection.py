@@ -3,7 +3,6 @@
 import asyncio
 import json
 import logging
-import os
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -25,7 +24,7 @@ from mcp.shared.exceptions import (
 )
 
 from reflex_factory.envs.imported.wheels import cache_folder
-from reflex_factory.envs.mcp.settings import FOLDER, SUPERVISOR, Server, expanded
+from reflex_factory.envs.mcp.settings import FOLDER, Server, expanded, supervised
 from reflex_factory.envs.results import scalars, structured
 from reflex_factory.envs.safe_tools import ListedTool, listed_tool
 from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
@@ -125,8 +124,7 @@ class Connection:
             raise FactoryError(
                 f"The server {self.name} needs {server.command}, which is not on PATH."
             )
-        command = [*SUPERVISOR, str(os.getpid())] if os.name == "posix" else []
-        command += [str(Path(program).absolute()), *map(self._filled, server.args)]
+        command = supervised(str(Path(program).absolute()), *map(self._filled, server.args))
         variables = {key: self._filled(value) for key, value in server.env.items()}
         if not (cwd := self._folder / self._filled(server.cwd or "")).is_dir():
             raise FactoryError(f"The server {self.name} starts in {cwd}, which is no folder.")

@@ -23,6 +23,11 @@ SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervis
 VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 
 
+def supervised(*command: str) -> list[str]:
+    """A command whose whole process group ends when it does, or when this process does."""
+    return [*SUPERVISOR, str(os.getpid()), *command] if os.name == "posix" else [*command]
+
+
 def expanded(text: str, who: str = "An MCP server") -> str:
     """Fills in ${NAME} and ${NAME:-default}."""
 
