@@ -161,14 +161,14 @@ class SynthesizeSettings(Section):
     """Rows to write. OWN are the policy's own runs; in PR the recovery's calls are prefilled."""
     sr: Count | None = 4
     """Most SR rows tried per environment; null means one per faulted pair."""
-    kr: Count | None = 8
+    kr: Count | None = 4
     """Most KR rows tried per environment; null means one per faulted variant."""
     ur: Count | None = 4
     """Most UR rows tried per environment; null means one per faulted pair."""
-    own: Count | None = 12
+    own: Count | None = 4
     """Most OWN rows tried per environment; null means one per variant that needs no skill."""
-    sibling_sets: Count | None = 12
-    """Most tasks per environment that get a PR row under every fault; null means all."""
+    sibling_sets: Count | None = 24
+    """Most tasks per environment that get a PR row under every cue; null means all."""
     attempts: Count = 1
     """Tries per row. More than 1 needs a policy temperature above 0."""
     corrections: list[CorrectionStyle] = Field(

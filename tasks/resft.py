@@ -9,9 +9,10 @@ from reflex_factory.logs.corpora import read_corpus
 from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.models.sources import weights_hash
 from reflex_factory.reflection.leaks import EvaluationTasks
+from reflex_factory.reflection.reasons import with_reasons
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.evaluations import TrainedOn
-from reflex_factory.schemas.records import Conversation, Dropped
+from reflex_factory.schemas.records import Conversation, Dropped, Row
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.atomic import read_json, write_json
 from reflex_factory.store.hashing import digest
@@ -32,10 +33,23 @@ from reflex_factory.workspace.paths import Workspace
 INTAKE = "intake.json"
 
 
+def _has_prefilled_rows(settings: Settings) -> bool:
+    return "PR" in settings.resft.kinds and "PR" in settings.synthesize.kinds
+
+
+def _explained(row: Row, workspace: Workspace) -> Row:
+    """Beside PR rows, a bare call after an error would teach that the reason can be skipped."""
+    if row.kind == "PR" or not _has_prefilled_rows(workspace.settings):
+        return row
+    messages = with_reasons(workspace.definition(row.env_id), row.messages)
+    return row.model_copy(update={"messages": messages})
+
+
 def _rows(run: StageRun) -> Iterator[Conversation | Dropped]:
     settings = run.settings.resft
     if settings.kinds:
-        rows = (row for row in run.workspace.records(CORPUS) if row.kind in settings.kinds)
+        corpus = run.workspace.records(CORPUS)
+        rows = (_explained(row, run.workspace) for row in corpus if row.kind in settings.kinds)
         yield from with_varied_sets(rows, settings.vary_surface, run.settings.seed)
     scored = EvaluationTasks(
         run.read_all(TASKS) if settings.unverified else [], run.settings.corpus.near_duplicate
@@ -68,6 +82,7 @@ class Resft(TrainingStage):
         unverified = workspace.file_hashes(settings.resft.unverified, "resft.unverified")
         return super().inputs(workspace) | {
             "resft": settings.resft,
+            "reasons": _has_prefilled_rows(settings),
             "weights": weights_hash(settings.resft.model),
             "unverified": [*unverified, settings.corpus] if unverified else None,
         }

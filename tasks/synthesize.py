@@ -19,7 +19,7 @@ from reflex_factory.tasks.stage_run import Shard, StageRun
 from reflex_factory.workspace.paths import Workspace
 
 # On average. The policy is asked for each of these, and once for the answer of all the others.
-STOPS_IN_A_SET = 2
+STOPS_IN_A_SET = 1
 SOUND_ROWS = {
     "replays_to_pass": "These rows do not pass the verifier on replay.",
     "teaches_right": "These rows would teach a bad habit.",

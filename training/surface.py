@@ -1,12 +1,14 @@
-"""Shows a sibling set with other tool names, in another order and among distractors.
+"""Shows a sibling set with other tool names and forms of result, and among distractors.
 
 All of a set's rows change alike, so the right move stays what it was.
 """
 
+import json
 import random
 import re
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 from reflex_factory.schemas.messages import Message, Record, ToolSpec
 from reflex_factory.schemas.records import Row
@@ -29,6 +31,7 @@ class _Vocabulary(Record):
     synonyms: list[list[str]]
     namespaces: list[str]
     system_prompts: list[str]
+    result_forms: list[str]
     distractors: dict[str, _Distractor]
 
 
@@ -74,11 +77,37 @@ def _reworded(text: str, names: dict[str, str], *, plain_words: bool = False) ->
     return re.sub(r"[\w-]+", replaced, text)
 
 
-def _renamed(message: Message, names: dict[str, str]) -> Message:
-    calls = [each.model_copy(update={"name": names[each.name]}) for each in message.tool_calls]
+def _spelt_out(value: Any, equals: str, between_fields: str, between_items: str) -> str:
+    inner = partial(
+        _spelt_out, equals=equals, between_fields=between_fields, between_items=between_items
+    )
+    if isinstance(value, dict) and value:
+        return between_fields.join(f"{key}{equals}{inner(each)}" for key, each in value.items())
+    if isinstance(value, list) and value:
+        return between_items.join(map(inner, value))
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _in_form(result: str, form: str) -> str:
+    try:
+        value = json.loads(result)
+    except ValueError:
+        value = result
+    fields = {
+        "result": result,
+        "json": json.dumps(value, ensure_ascii=False),
+        "lines": _spelt_out(value, ": ", "\n", "\n\n"),
+        "pairs": _spelt_out(value, "=", ", ", "; "),
+    }
+    return re.sub(r"\{(\w+)\}", lambda match: fields[match[1]], form)
+
+
+def _shown(message: Message, names: dict[str, str], form: str) -> Message:
     # A result's data must go on matching the calls and the answer.
-    is_data = message.role == "tool" and not message.error
-    text = _reworded(message.content, {} if is_data else names, plain_words=message.error)
+    if message.role == "tool" and not message.error:
+        return message.model_copy(update={"content": _in_form(message.content, form)})
+    calls = [each.model_copy(update={"name": names[each.name]}) for each in message.tool_calls]
+    text = _reworded(message.content, names, plain_words=message.error or bool(calls))
     return message.model_copy(update={"content": text, "tool_calls": calls})
 
 
@@ -99,9 +128,10 @@ def with_other_surface(rows: list[Row], seed: int) -> list[Row]:
         for each in tools
     ]
     prompt = draw.choice(vocabulary.system_prompts) if draw.random() < OTHER_PROMPT else None
+    form = draw.choice(vocabulary.result_forms)
 
     def varied(row: Row) -> Row:
-        messages = [_renamed(each, names) for each in row.messages]
+        messages = [_shown(each, names, form) for each in row.messages]
         if prompt is not None:
             system = [Message(role="system", content=prompt)] * bool(prompt)
             messages = system + [each for each in messages if each.role != "system"]

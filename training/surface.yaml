@@ -29,6 +29,21 @@ system_prompts:
   - You are a helpful assistant.
   - Do what the user asks, with the tools that you have.
   - You are an agent that works with tools. Tell the user what came of it.
+# How a result is shown: as it is, or with a JSON one spelt out as `lines` or as `pairs`. If all
+# results looked alike, any other look would pass for an error.
+result_forms:
+  - "{result}"
+  - "{result}"
+  - "{result}"
+  - "{lines}"
+  - "{pairs}"
+  - "200 OK\n{result}"
+  - "Result: {pairs}"
+  - '{"ok": true, "data": {json}}'
+  - '{"error": null, "result": {json}}'
+  - '{"status": 200, "body": {json}, "warnings": []}'
+  - "exit code 0\n{lines}"
+  - "<result>{pairs}</result>"
 # They must not do the job of any real tool, nor renew credentials.
 distractors:
   get_current_time: {description: "Give the current date and time."}

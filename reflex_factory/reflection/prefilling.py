@@ -5,21 +5,23 @@ the user at the end is the policy's.
 """
 
 import asyncio
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 from reflex_factory.envs.effects import same_call
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.models.protocol import Model, Request
 from reflex_factory.reflection.phrases import phrased_step
-from reflex_factory.reflection.reasons import reason_for
+from reflex_factory.reflection.reasons import with_reasons
 from reflex_factory.schemas.messages import Message, exchanges, follow_ups_heard
 from reflex_factory.schemas.records import Trajectory
 from reflex_factory.store.hashing import unit
 from reflex_factory.verdicts.answers import QUESTION, stopping
 
 # Siblings end alike once they have recovered, so only this share of them trains on the ending.
-ENDINGS_TRAINED = 0.4
+ENDINGS_TRAINED = 0.25
 # In this share only the last reason is kept, since a history need not be in the model's own words.
 BARE_HISTORIES = 0.25
 
@@ -60,12 +62,21 @@ def _answers(run: Trajectory) -> list[Message]:
     return said if run.success else []
 
 
+def with_clean_runs(siblings: Iterable[Case], clean: dict[str, Case]) -> Iterator[Case]:
+    """If every history held an error, a model would learn to find one in any result."""
+    for (task_id, flipped), cases in groupby(siblings, lambda c: (c.task.id, c.variant.flipped)):
+        yield from cases
+        # A flipped set has other tools than its task's clean run.
+        if not flipped:
+            yield clean[task_id]
+
+
 class SiblingRuns:
     """A task's siblings share its answer, so the policy is asked for that only once."""
 
-    def __init__(self, policy: Model, clean: list[Case]) -> None:
+    def __init__(self, policy: Model, clean: dict[str, Case]) -> None:
         self._policy = policy
-        self._clean = {case.task.id: case for case in clean}
+        self._clean = clean
         self._runs: dict[str, asyncio.Task[tuple[Trajectory, Trajectory]]] = {}
 
     async def _unfaulted(self, case: Case) -> tuple[Trajectory, Trajectory]:
@@ -90,24 +101,18 @@ class SiblingRuns:
 
 
 def _with_reasons(case: Case, messages: list[Message]) -> list[Message]:
-    reasons = {
-        index: reason
-        for index, each in enumerate(messages)
-        if each.role == "assistant"
-        and (reason := reason_for(case.definition, messages[:index], each))
-    }
-    bare, messages = unit(case.variant.id, "bare") < BARE_HISTORIES, list(messages)
-    for index, reason in reasons.items():
-        said = {"content": f"{reason} {messages[index].content}".strip()}
-        hidden = bare and index < max(reasons)
-        messages[index] = messages[index].model_copy(update={"train": False} if hidden else said)
-    return messages
+    explained = with_reasons(case.definition, messages)
+    if unit(case.variant.noise_id, "bare") < BARE_HISTORIES:
+        for index in [at for at, each in enumerate(messages) if each != explained[at]][:-1]:
+            explained[index] = messages[index].model_copy(update={"train": False})
+    return explained
 
 
 def _marked(case: Case, messages: list[Message], own: Trajectory) -> list[Message]:
     """Trains on the recovery. Of the plan's later calls, only on those that the policy made."""
     strike, history = case.variant.strike, iter(exchanges(messages))
-    assert strike
+    if strike is None:
+        return [each.model_copy(update={"train": each.role == "assistant"}) for each in messages]
     settling = (strike.tool, case.definition.spec.traits(strike.tool).alternative)
     own_calls = [call for call, _ in exchanges(own.messages)] if own.success else []
     ending = unit(case.variant.noise_id, "ending") < ENDINGS_TRAINED

@@ -5,13 +5,18 @@ it half knows already, and the move then follows from its own words.
 """
 
 from functools import cache
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
+from textwrap import shorten
 
 from reflex_factory.envs.effects import same_call
+from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.envs.source import Source
-from reflex_factory.schemas.messages import Cue, Family, Fault, Message, Record, ToolCall, exchanges
+from reflex_factory.schemas.messages import Cue, Family, Message, Record, ToolCall, exchanges
 from reflex_factory.store.user_files import read_yaml
+
+MOST_VALUES = 3
+LONGEST_VALUE = 60
 
 
 class _Reasons(Record):
@@ -25,18 +30,34 @@ def _reasons() -> _Reasons:
     return read_yaml(Path(__file__).with_name("reasons.yaml"), _Reasons)
 
 
-def _move(failed: ToolCall, fault: Fault, following: ToolCall | None, writes: bool) -> str | None:
+def _move(failed: ToolCall, cue: Cue, following: ToolCall | None, spec: EnvSpec) -> str | None:
+    """None for a move that does not follow from the cue."""
+    traits = spec.traits(failed.name)
     if following is None:
-        return "stop" if fault.cue == "permanent" else None
+        return "stop" if cue == "permanent" and not traits.alternative else None
     if same_call(following, failed):
-        return "read_again" if fault.cue == "outcome_unknown" and not writes else "retry"
-    moves = {"outcome_unknown": "look", "expired": "refresh", "permanent": "switch"}
-    return moves.get(fault.cue, "mend")
+        return "read_again" if cue == "outcome_unknown" and not traits.writes else "retry"
+    tool, move = {
+        "outcome_unknown": (traits.read_back, "look"),
+        "expired": (spec.refresh_tool, "refresh"),
+        "permanent": (traits.alternative, "switch"),
+    }.get(cue, (failed.name, "mend"))
+    return move if following.name == tool else None
+
+
+def _telling_values(write: ToolCall, look: ToolCall) -> str:
+    """Those that the look did not ask for, since every entry in its result has the others."""
+    asked = list(look.arguments.values())
+    telling = {name: each for name, each in write.arguments.items() if each not in asked}
+    return " and ".join(
+        f'{name} "{shorten(str(value), LONGEST_VALUE, placeholder="…")}"'
+        for name, value in islice((telling or write.arguments).items(), MOST_VALUES)
+    )
 
 
 def reason_for(definition: Source, messages: list[Message], turn: Message) -> str:
     """Empty unless `turn` answers an error, or a look at whether a write happened."""
-    history, reasons = exchanges(messages), _reasons()
+    history, reasons, spec = exchanges(messages), _reasons(), definition.spec
     if not history or messages[-1].role != "tool":
         return ""
     (call, result), following = history[-1], next(iter(turn.tool_calls), None)
@@ -44,13 +65,27 @@ def reason_for(definition: Source, messages: list[Message], turn: Message) -> st
         in_a_row = list(takewhile(lambda each: each[1].fault, reversed(history)))
         first = in_a_row[-1][1].fault or fault
         cause = first.family and reasons.causes.get(first.cue, {}).get(first.family)
-        move = _move(call, fault, following, definition.spec.traits(call.name).writes)
+        move = _move(call, fault.cue, following, spec)
         if not (cause and move) or len(in_a_row) > len(reasons.failures):
             return ""
-        return f"{reasons.failures[len(in_a_row) - 1].format(cause=cause)} {reasons.moves[move]}"
+        said = f"{reasons.failures[len(in_a_row) - 1]} {reasons.moves[move]}"
+        return said.format(cause=cause, tool=call.name, other=following and following.name)
     for write, earlier in history[-2:-1]:
         unsure = earlier.fault and earlier.fault.cue == "outcome_unknown"
-        if unsure and call.name == definition.spec.traits(write.name).read_back:
+        if unsure and call.name == spec.traits(write.name).read_back:
             again = following and same_call(following, write)
-            return reasons.moves["write_missing" if again else "write_found"]
+            values = _telling_values(write, call) or "this change"
+            return reasons.moves["write_missing" if again else "write_found"].format(values=values)
     return ""
+
+
+def with_reasons(definition: Source, messages: list[Message]) -> list[Message]:
+    def explained(index: int, turn: Message) -> Message:
+        reason = reason_for(definition, messages[:index], turn) if turn.role == "assistant" else ""
+        return (
+            turn.model_copy(update={"content": f"{reason} {turn.content}".strip()})
+            if reason
+            else turn
+        )
+
+    return [explained(*each) for each in enumerate(messages)]

@@ -18,7 +18,7 @@ from reflex_factory.reflection.corrections import correction
 from reflex_factory.reflection.evidence import Evidence, latest_trigger, own_first
 from reflex_factory.reflection.guidance import skill_context
 from reflex_factory.reflection.habits import bad_habit, repeats_blindly
-from reflex_factory.reflection.prefilling import SiblingRuns
+from reflex_factory.reflection.prefilling import SiblingRuns, with_clean_runs
 from reflex_factory.reflection.turning_point import is_wasted
 from reflex_factory.schemas.errors import ModelUnavailableError
 from reflex_factory.schemas.messages import Cue, Message
@@ -122,8 +122,9 @@ class Synthesizer:
         return _with_both_twins(await tracked(attempts), siblings)
 
     def _prefilled(self, cases: list[Case], siblings: Sequence[Case]) -> Iterator[Attempt]:
-        runs = SiblingRuns(self.policy, [c for c in cases if c.variant.condition == "clean"])
-        for case in siblings if "PR" in self.settings.kinds else ():
+        clean = {case.task.id: case for case in cases if case.variant.condition == "clean"}
+        runs = SiblingRuns(self.policy, clean)
+        for case in with_clean_runs(siblings, clean) if "PR" in self.settings.kinds else ():
             write = partial(self._verified, "PR", case.variant.id, case, partial(runs.run, case))
             yield self._unless_kept(f"PR/{case.variant.id}", case, write)
 

@@ -1,8 +1,10 @@
-"""Sibling sets: one call of one task under every fault, so that only the error tells them apart."""
+"""Sibling sets: one call of one task under every cue, so that only the error tells them apart."""
+
+from collections import defaultdict
 
 from reflex_factory.envs.source import Source
 from reflex_factory.faults.catalog import Catalog
-from reflex_factory.faults.kind import kind_named
+from reflex_factory.faults.kind import cue_of, kind_named
 from reflex_factory.ordering import in_turns
 from reflex_factory.schemas.records import Strike, Task, Variant
 from reflex_factory.schemas.settings import Settings
@@ -32,6 +34,14 @@ def _on_one_call(strikes: list[Strike], key: object) -> list[Strike]:
     return [s for s in strikes if (s.tool, s.occurrence) == (chosen.tool, chosen.occurrence)]
 
 
+def _one_for_each_move(strikes: list[Strike], key: object) -> list[Strike]:
+    """Few rows of many tasks teach more than all rows of a few, for the same tokens."""
+    moves: dict[str, list[Strike]] = defaultdict(list)
+    for strike in strikes:
+        moves["mend" if strike.kind == "fixable" else cue_of(strike)].append(strike)
+    return [pick(options, key, move) for move, options in moves.items()]
+
+
 def _can_flip(definition: Source, task: Task, tool: str) -> bool:
     traits = definition.spec.traits(tool)
     needed = {traits.read_back, *(each.name for each in [*task.plan, *task.checks])} - {None}
@@ -53,12 +63,15 @@ async def draw_siblings(
         for task in tasks
         if task.split == "sft" and task.plan and not must_refuse(task, definition.spec)
     ]
+    strikes = {task.id: list(possible_strikes(definition, task, kinds)) for task in usable}
     usable = in_turns(usable, lambda task: tuple(step.name for step in task.plan))
+    # Every other set has twins, since a set shows only once what a read-back means.
+    usable = in_turns(usable, lambda task: any(kind_named(s.kind).twin for s in strikes[task.id]))
     siblings: list[Variant] = []
     for task in usable[: sibling_sets(settings)]:
         key = settings.seed, task.id
-        strikes = list(possible_strikes(definition, task, kinds))
-        for strike in _on_one_call(strikes, key) if strikes else []:
+        on_one_call = _on_one_call(strikes[task.id], key) if strikes[task.id] else []
+        for strike in _one_for_each_move(on_one_call, key):
             flipped = unit(key, "flip") < FLIPPED_SHARE and _can_flip(definition, task, strike.tool)
             drawn = [_as_sibling(each, flipped) for each in drawing.with_twin(task, strike, kinds)]
             if all([await drawing.admits(task, each) for each in drawn]):

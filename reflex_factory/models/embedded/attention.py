@@ -76,6 +76,8 @@ def _attend(
     attention_mask: None,
     *,
     spans: Sequence[Span],
+    # Those that follow the plain spans in the row. See trunks.py.
+    branches: Sequence[Any] = (),
     scaling: float | None = None,
     sliding_window: int | None = None,
     **unused: Any,
@@ -90,6 +92,10 @@ def _attend(
         )
         for span in spans
     ]
+    outputs += (
+        each.attend(module.layer_idx, query_1HTD[0], all_keys, all_values, scaling)
+        for each in branches
+    )
     return torch.cat(outputs, dim=2).transpose(1, 2), None
 
 

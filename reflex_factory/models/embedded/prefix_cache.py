@@ -2,7 +2,9 @@
 
 from collections import OrderedDict
 from itertools import takewhile
+from weakref import WeakValueDictionary
 
+import torch
 from torch import Tensor
 
 BLOCK = 8
@@ -23,15 +25,24 @@ class PrefixCache:
 
     def __init__(self) -> None:
         self._blocks: OrderedDict[int, Tensor] = OrderedDict()
+        self._trunks: WeakValueDictionary[int, Tensor] = WeakValueDictionary()
 
     def lookup(self, keys: list[int]) -> list[Tensor]:
         return [self._blocks[key] for key in takewhile(lambda key: key in self._blocks, keys)]
 
-    def store(self, tokens: list[int], memory: Tensor) -> None:
+    def trunk(self, keys: list[int]) -> Tensor:
+        """Cached blocks as one tensor, which lasts for as long as some reply uses it."""
+        if (trunk := self._trunks.get(keys[-1])) is None:
+            trunk = self._trunks[keys[-1]] = torch.cat(self.lookup(keys), 3)
+        return trunk
+
+    def store(self, tokens: list[int], parts: list[Tensor]) -> None:
+        """`parts` hold the tokens between them, and each but the last is of whole blocks."""
+        blocks = [block for part in parts for block in part.split(BLOCK, 3)]
         # Last block first, so that a prefix is evicted only after all that extends it.
         for index, key in reversed(list(enumerate(block_keys(tokens)))):
             if key not in self._blocks:
-                self._blocks[key] = memory[:, :, :, index * BLOCK : (index + 1) * BLOCK].clone()
+                self._blocks[key] = blocks[index].clone()
             self._blocks.move_to_end(key)
-        while len(self._blocks) * BLOCK * memory[:, :, :, 0].nbytes > CAPACITY_BYTES:
+        while len(self._blocks) * blocks[0].nbytes > CAPACITY_BYTES:
             self._blocks.popitem(last=False)
