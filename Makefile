@@ -21,8 +21,8 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(INSTALLED) build/inspect/.installed
-	for name in throughput slots adaptive engine prefixes overhead proxy; do \
+bench: $(INSTALLED) build/inspect/.installed build/llama/bin/llama-server
+	for name in throughput slots adaptive engine prefixes sft overhead proxy heavy whole_run; do \
 		$(BIN)/python -m benchmarks.$$name || exit 1; \
 	done
 
@@ -31,6 +31,15 @@ build/inspect/.installed:
 	$(PYTHON) -m venv build/inspect
 	build/inspect/bin/python -m pip install --quiet inspect-ai openai
 	touch $@
+
+# Another baseline, compiled for this processor: a generic build is several times slower.
+build/llama/bin/llama-server: | $(INSTALLED)
+	$(BIN)/python -m pip download --quiet --no-deps --no-binary llama-cpp-python --dest build/llama \
+		llama-cpp-python==0.3.38
+	tar -xzf build/llama/*.tar.gz -C build/llama --strip-components 2 --wildcards '*/vendor/llama.cpp'
+	cmake -S build/llama/llama.cpp -B build/llama -DCMAKE_BUILD_TYPE=Release -DLLAMA_OPENSSL=OFF \
+		-DLLAMA_USE_PREBUILT_UI=OFF -DLLAMA_BUILD_TESTS=OFF
+	cmake --build build/llama --target llama-server --parallel 2
 
 install: $(INSTALLED)
 

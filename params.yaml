@@ -153,13 +153,13 @@ synthesize:
   # Most SR rows tried per environment; null means one per faulted pair.
   sr: 4
   # Most KR rows tried per environment; null means one per faulted variant.
-  kr: 8
+  kr: 4
   # Most UR rows tried per environment; null means one per faulted pair.
   ur: 4
   # Most OWN rows tried per environment; null means one per variant that needs no skill.
-  own: 12
-  # Most tasks per environment that get a PR row under every fault; null means all.
-  sibling_sets: 12
+  own: 4
+  # Most tasks per environment that get a PR row under every cue; null means all.
+  sibling_sets: 24
   # Tries per row. More than 1 needs a policy temperature above 0.
   attempts: 1
   # Styles of user correction, used in turn.
@@ -178,8 +178,10 @@ resft:
   kinds: ["SR", "KR", "UR", "OWN", "PR"]
   # ShareGPT or messages files, or folders of them, to train on too. No gate checks them.
   unverified: []
-  # The share of sibling sets shown with tools renamed, reordered and among distractors.
+  # The share of sibling sets shown with other tool names, distractors and forms of result.
   vary_surface: 0.8
+  # Short copies of each PR row, with its error reworded. They train only on naming the cause.
+  drills: 2
   # Train a LoRA adapter, or every weight. ORPO goes on in the same way.
   method: "lora"
   # The adapter's rank; its alpha is twice this.

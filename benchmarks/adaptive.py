@@ -93,8 +93,8 @@ def main() -> None:
         print(f"{name}: {found}; {len(whole.covered - found.covered)} families lost")
         saving = whole.calls / found.calls
         share = (found.pairs + found.from_reference) / (whole.pairs + whole.from_reference)
-        at_least("  pairs of two models a call", saving * found.pairs / whole.pairs, 2, "x")
-        at_least("  all pairs a call", saving * share, 2, "x")
+        at_least("  pairs of two models a call", saving * found.pairs / whole.pairs, 3, "x")
+        at_least("  all pairs a call", saving * share, 3, "x")
 
 
 if __name__ == "__main__":

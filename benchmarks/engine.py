@@ -1,87 +1,117 @@
-"""The embedded engine against batched `generate`, on the same greedy multi-turn episodes."""
+"""The embedded engine against llama.cpp's server, on the same greedy multi-turn episodes.
+
+    python -m benchmarks.engine [MODEL]
+
+The model goes through the GGUF export's conversion, and llama.cpp parses its tool calls. That is
+tried in 8 and 16 bits, with one slot and with four, and the fastest counts. Loading is not timed.
+"""
 
 import asyncio
+import os
+import socket
+import subprocess
+import sys
+import tempfile
 import time
-from dataclasses import dataclass, field
-from typing import Any
-
-import torch
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.request import urlopen
 
 from benchmarks.support.cases import distinct_cases
 from benchmarks.support.figures import at_least
 from reflex_factory.episodes.case import Case
-from reflex_factory.models.chat_format import ChatFormat
-from reflex_factory.models.embedded.attention import use_span_attention
-from reflex_factory.models.embedded.packing import prepare_for_generation
-from reflex_factory.models.embedded.sampler import EngineSampler, stop_tokens
-from reflex_factory.models.embedded.weights import inference_dtype, load_weights
-from reflex_factory.models.token_model import Draw, Sampler, TokenModel
-from reflex_factory.schemas.model_settings import Sampling
+from reflex_factory.export.gguf import CONVERTER, convert
+from reflex_factory.models.embedded.merging import save_merged
+from reflex_factory.models.hub import ModelHub
+from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.schemas.setting_types import DEFAULT_POLICY
 
-EPISODES, MAX_TOKENS = 16, 128
+LLAMA = Path("build/llama")
+EPISODES, CONTEXT = 32, 4096
+SAMPLING = {"temperature": 0.0, "max_tokens": 128}
 
 
-class BatchedGenerate:
-    """Every episode's next turn goes into one left-padded batch."""
+@dataclass(frozen=True, order=True)
+class Played:
+    seconds: float
+    name: str
+    passed: int
+    calls: int
 
-    context_length = 4096
-
-    def __init__(self, model: Any, tokenizer: Any) -> None:
-        self._model, self._tokenizer = model, tokenizer
-        self._stops = stop_tokens(model, tokenizer)
-        self._waiting: list[tuple[list[int], asyncio.Future[Draw]]] = []
-
-    async def draw(self, prompt: list[int], seed: int) -> Draw:
-        loop = asyncio.get_running_loop()
-        if not self._waiting:
-            loop.call_later(0.05, self._generate)
-        self._waiting.append((prompt, drawn := loop.create_future()))
-        return await drawn
-
-    def _generate(self) -> None:
-        waiting, self._waiting = self._waiting, []
-        prompts = {"input_ids": [prompt for prompt, _ in waiting]}
-        batch = self._tokenizer.pad(prompts, padding_side="left", return_tensors="pt")
-        with torch.inference_mode():
-            rows = self._model.generate(**batch, do_sample=False, max_new_tokens=MAX_TOKENS)
-        replies = rows[:, batch["input_ids"].shape[1] :].tolist()
-        for (_, drawn), tokens in zip(waiting, replies, strict=True):
-            end = next((at for at, token in enumerate(tokens) if token in self._stops), None)
-            drawn.set_result(Draw(tokens if end is None else tokens[: end + 1], end is None))
+    def __str__(self) -> str:
+        return (
+            f"{self.name}: {self.seconds:.1f} s, {self.calls} tool calls, "
+            f"{self.passed} of {EPISODES} passed"
+        )
 
 
-@dataclass
-class Recording:
-    sampler: Sampler
-    context_length: int = 4096
-    replies: dict[tuple[int, ...], list[int]] = field(default_factory=dict)
-
-    async def draw(self, prompt: list[int], seed: int) -> Draw:
-        drawn = await self.sampler.draw(prompt, seed)
-        self.replies[tuple(prompt)] = drawn.tokens
-        return drawn
-
-
-async def played(cases: list[Case], sampler: Sampler, tokenizer: Any) -> tuple[float, Recording]:
-    model = TokenModel("model", ChatFormat(tokenizer, {}), recording := Recording(sampler), 0)
-    started = time.monotonic()
-    await asyncio.gather(*(case.run(model) for case in cases))
-    return time.monotonic() - started, recording
+async def play(title: str, cases: list[Case], **role: object) -> Played:
+    async with ModelHub() as hub:
+        model = hub.get(ModelSettings.model_validate(SAMPLING | role))
+        # Loads the weights, and reads the tool list.
+        await cases[0].run(model)
+        started = time.monotonic()
+        runs = await asyncio.gather(*(case.run(model) for case in cases[1:]))
+        seconds = time.monotonic() - started
+    calls = sum(len(message.tool_calls) for run in runs for message in run.messages)
+    played = Played(seconds, title, sum(bool(run.success) for run in runs), calls)
+    print(played, flush=True)
+    return played
 
 
-def main() -> None:
-    cases = distinct_cases(EPISODES)
-    model, tokenizer = load_weights(DEFAULT_POLICY, inference_dtype())
-    plain = BatchedGenerate(model, tokenizer)
-    theirs, expected = asyncio.run(played(cases, plain, tokenizer))
-    packed = prepare_for_generation(use_span_attention(model, ""))
-    engine = EngineSampler(packed, tokenizer, Sampling(max_tokens=MAX_TOKENS))
-    ours, found = asyncio.run(played(cases, engine, tokenizer))
-    same = sum(found.replies.get(prompt) == tokens for prompt, tokens in expected.replies.items())
-    detail = f"{ours:.0f} s against {theirs:.0f} s; {same} of {len(expected.replies)} turns equal"
-    at_least("embedded engine", theirs / ours, 3, "x", detail)
+def _wait_for(url: str, server: subprocess.Popen[bytes]) -> None:
+    while server.poll() is None:
+        with suppress(OSError), urlopen(f"{url}/health"):
+            return
+        time.sleep(0.2)
+    sys.exit("llama-server did not start.")
+
+
+@contextmanager
+def llama_server(weights: Path, slots: int) -> Iterator[str]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    options = {
+        "--model": weights,
+        "--host": "127.0.0.1",
+        "--port": port,
+        "--parallel": slots,
+        "--ctx-size": slots * CONTEXT,
+        "--threads": os.cpu_count(),
+    }
+    command = [LLAMA / "bin/llama-server", *(str(x) for pair in options.items() for x in pair)]
+    with subprocess.Popen([*command, "--jinja", "--log-disable"]) as server:
+        try:
+            _wait_for(url := f"http://127.0.0.1:{port}", server)
+            yield f"{url}/v1"
+        finally:
+            server.kill()
+
+
+def peers(source: str, cases: list[Case]) -> Iterator[Played]:
+    with tempfile.TemporaryDirectory() as folder:
+        save_merged(source, {}, merged := Path(folder, "merged"))
+        for precision in ("q8_0", "f16"):
+            weights = Path(folder, f"{precision}.gguf")
+            convert(LLAMA / "llama.cpp" / CONVERTER, merged, weights, precision)
+            for slots in (1, 4):
+                with llama_server(weights, slots) as url:
+                    role = {"name": "openai/gguf", "api_base": url, "concurrency": slots}
+                    yield asyncio.run(
+                        play(f"llama.cpp, {precision}, {slots} at once", cases, **role)
+                    )
+
+
+def main(source: str = DEFAULT_POLICY) -> None:
+    if not (LLAMA / "bin/llama-server").is_file():
+        sys.exit("llama.cpp is not built. Run `make build/llama/bin/llama-server`.")
+    cases = distinct_cases(EPISODES + 1)
+    ours = asyncio.run(play("embedded", cases, name=f"local/{source}"))
+    best = min(peers(source, cases))
+    at_least("embedded engine", best.seconds / ours.seconds, 1.5, "x", f"{ours}; {best}")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -1,6 +1,7 @@
 """Model calls a second in the sample stage, against two other loops on one instant endpoint.
 
-The endpoint times each from its first request to its last, so no one's start-up counts.
+The endpoint times each from its first request to its last, so no one's start-up counts. Ours
+also grades each episode, once with each reader of last messages.
 """
 
 import asyncio
@@ -10,13 +11,14 @@ import sys
 from pathlib import Path
 
 from benchmarks.support.figures import at_least
-from benchmarks.support.server import scripted_server
+from benchmarks.support.server import Server, Traffic, scripted_server
 from benchmarks.support.workspaces import graded_pool, workspace_of
 from reflex_factory.envs.folders import BUILTINS, load_definition
 from reflex_factory.models.wire import wire_tools
 from tests.support.command import run_command
 
 INSPECT = Path("build/inspect/bin/python")
+READERS = ("ngrams", "encoder")
 BASELINE_CALLS, CONCURRENCY = 1000, 64
 
 
@@ -39,11 +41,15 @@ async def litellm_loop(url: str) -> None:
     await asyncio.gather(*(ask(task.instruction) for _ in range(BASELINE_CALLS)))
 
 
+def sampled(server: Server, reader: str) -> Traffic:
+    with workspace_of(10, graded_pool(server.url, 5), verifier={"reader": reader}) as root:
+        run_command("run", "sample", cwd=root)
+    return server.traffic()
+
+
 def main() -> None:
     with scripted_server() as server:
-        with workspace_of(10, graded_pool(server.url, 5)) as root:
-            run_command("run", "sample", cwd=root)
-        ours = server.traffic()
+        ours = {reader: sampled(server, reader) for reader in READERS}
         asyncio.run(litellm_loop(server.url))
         rates = {"LiteLLM": server.traffic().rate}
         if INSPECT.exists():
@@ -53,8 +59,9 @@ def main() -> None:
         else:
             print("Inspect is left out. `make bench` installs it.", file=sys.stderr)
     others = ", ".join(f"{name} {rate:.0f}/s" for name, rate in rates.items())
-    detail = f"{ours.rate:.0f}/s over {ours.requests:,} calls; {others}"
-    at_least("calls a second", ours.rate / max(rates.values()), 5, "x", detail)
+    for reader, traffic in ours.items():
+        detail = f"{traffic.rate:.0f}/s over {traffic.requests:,} calls; {others}"
+        at_least(f"calls a second, {reader}", traffic.rate / max(rates.values()), 8, "x", detail)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,9 @@ class ResftSettings(Section):
     unverified: list[str] = []
     """ShareGPT or messages files, or folders of them, to train on too. No gate checks them."""
     vary_surface: Share = 0.8
-    """The share of sibling sets shown with tools renamed, reordered and among distractors."""
+    """The share of sibling sets shown with other tool names, distractors and forms of result."""
+    drills: Annotated[int, Field(ge=0)] = 2
+    """Short copies of each PR row, with its error reworded. They train only on naming the cause."""
     method: Literal["lora", "full"] = "lora"
     """Train a LoRA adapter, or every weight. ORPO goes on in the same way."""
     lora_rank: Count = 16

@@ -26,6 +26,7 @@ from reflex_factory.tasks.training import (
     train_and_stage,
     training_folder,
 )
+from reflex_factory.training.drills import Drill
 from reflex_factory.training.examples import with_varied_sets, write_examples
 from reflex_factory.training.tokens import check_trainable
 from reflex_factory.workspace.paths import Workspace
@@ -45,12 +46,12 @@ def _explained(row: Row, workspace: Workspace) -> Row:
     return row.model_copy(update={"messages": messages})
 
 
-def _rows(run: StageRun) -> Iterator[Conversation | Dropped]:
+def _rows(run: StageRun) -> Iterator[Conversation | Drill | Dropped]:
     settings = run.settings.resft
     if settings.kinds:
         corpus = run.workspace.records(CORPUS)
         rows = (_explained(row, run.workspace) for row in corpus if row.kind in settings.kinds)
-        yield from with_varied_sets(rows, settings.vary_surface, run.settings.seed)
+        yield from with_varied_sets(rows, settings.vary_surface, run.settings.seed, settings.drills)
     scored = EvaluationTasks(
         run.read_all(TASKS) if settings.unverified else [], run.settings.corpus.near_duplicate
     )

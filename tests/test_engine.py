@@ -5,6 +5,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig, MistralConfig
 
 from reflex_factory.models.chat_format import ChatFormat
+from reflex_factory.models.embedded import attention
 from reflex_factory.models.embedded.attention import use_span_attention
 from reflex_factory.models.embedded.engine import Engine, Generation
 from reflex_factory.models.embedded.packing import prepare_for_generation, speed_up_frozen_layers
@@ -14,6 +15,8 @@ from reflex_factory.models.tool_check import WEATHER
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message
 from reflex_factory.schemas.model_settings import ModelSettings
+from reflex_factory.training.shared_prefix import merge_rows
+from reflex_factory.training.tokens import IGNORED
 from tests.support.cases import wait
 from tests.support.tiny import save_tiny_model
 
@@ -60,6 +63,40 @@ def test_a_shared_prefix_is_read_once(tiny_model):
     engine = engine_of(tiny_model, set(range(1000)))
     generate(engine, PROMPTS)
     assert engine.tokens_read < 3 * len(PREFIX) < sum(map(len, PROMPTS)) / 4
+
+
+def test_running_replies_hold_a_shared_prefix_once(tiny_model):
+    engine = engine_of(tiny_model, set())
+    engine.waiting += (generations := [Generation(list(each), 70) for each in PROMPTS[:12]])
+    for _ in range(3):
+        engine.step()
+    sharing = [each for each in generations if each.shared == len(PREFIX)]
+    assert len(sharing) == 11
+    assert len({id(each.trunk) for each in sharing}) == 1
+    assert all(each.memory.shape[3] < len(PREFIX) for each in sharing)
+
+
+def test_attention_by_products_gives_nearly_the_same_logits_and_gradients(tiny_model, monkeypatch):
+    rows = [{"input_ids": each, "labels": [IGNORED, *each[1:]]} for each in PROMPTS[:3]]
+    model = use_span_attention(AutoModelForCausalLM.from_pretrained(tiny_model), "")
+
+    def results():
+        inputs = merge_rows(rows)
+        del inputs["labels"]
+        logits = model(**inputs, use_cache=False).logits
+        keys = model.model.layers[0].self_attn.k_proj.weight
+        engine, seen = engine_of(tiny_model, set()), []
+        monkeypatch.setattr(Generation, "choose", lambda _, logits: seen.append(logits) or 0)
+        engine.waiting += [Generation(list(each), 1) for each in PROMPTS[:1]]
+        engine.step()
+        engine.waiting += [Generation(list(each), 1) for each in PROMPTS[1:4]]
+        engine.step()
+        return logits, *torch.autograd.grad(logits.square().sum(), keys), torch.stack(seen)
+
+    exact = results()
+    monkeypatch.setattr(attention, "product_dtype", lambda like, weights: torch.bfloat16)
+    for ours, expected in zip(results(), exact, strict=True):
+        assert 0 < (ours - expected).norm() < 0.05 * expected.norm()
 
 
 def test_sampling_is_seeded_and_does_not_depend_on_the_batch(tiny_model):

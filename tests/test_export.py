@@ -173,6 +173,24 @@ def test_verl_tasks_run_from_the_export_alone(finished, tmp_path):
     assert run.success and any(message.fault for message in run.messages)
 
 
+def test_gguf_is_what_the_converter_makes_of_the_merged_model(copied, tmp_path):
+    workspace, folder = Workspace(copied), copied / "exports/gguf"
+    with pytest.raises(FactoryError, match="name its folder with --converter"):
+        export_workspace(workspace, "gguf", folder, tmp_path)
+    (converter := tmp_path / "convert_hf_to_gguf.py").write_text("import sentencepeace")
+    with pytest.raises(FactoryError, match="No module named 'sentencepeace'"):
+        export_workspace(workspace, "gguf", folder, tmp_path)
+    assert not any(folder.parent.iterdir())
+    converter.write_text(
+        "import os, sys; open(sys.argv[3], 'w').write(str(os.listdir(sys.argv[1])))"
+    )
+    export_workspace(workspace, "gguf", folder, converter)
+    assert sorted(each.name for each in folder.iterdir()) == ["README.md", "model.gguf"]
+    assert "model.safetensors" in (folder / "model.gguf").read_text()
+    card = (folder / "README.md").read_text()
+    assert "llama-server --model model.gguf" in card and "vllm" not in card
+
+
 def test_the_exported_model_stands_alone_and_its_card_warns(copied):
     summary = export_workspace(Workspace(copied), "model", folder := copied / "exports/model")
     assert "no better than the base model" in summary["warnings"][0]

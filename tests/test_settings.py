@@ -19,7 +19,7 @@ def load(tmp_path, text, encoding="utf-8"):
     return read_yaml(tmp_path / "params.yaml", Settings)
 
 
-@pytest.mark.parametrize("profile", ["local", "long", "api", "paper"])
+@pytest.mark.parametrize("profile", ["local", "quick", "long", "api", "paper"])
 def test_a_profile_is_written_so_that_any_yaml_reader_gets_it_back(tmp_path, profile):
     settings = profile_settings(profile)
     text = render_params(settings)

@@ -1,7 +1,7 @@
 """Sibling sets, their prefilled rows, and the other surface that they are trained under."""
 
+import re
 from collections import Counter
-from functools import cache
 from itertools import groupby
 
 import pytest
@@ -10,56 +10,19 @@ from reflex_factory.envs.alternatives import FlippedAlternative
 from reflex_factory.envs.protocol import invalid_call
 from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.episodes.scripted import ScriptedAgent
-from reflex_factory.reflection.reasons import reason_for
-from reflex_factory.reflection.synthesis import Synthesizer
+from reflex_factory.faults.kind import cue_of
+from reflex_factory.models.chat_format import ChatFormat
+from reflex_factory.models.embedded.weights import load_tokenizer
+from reflex_factory.reflection.reasons import reason_for, with_reasons
 from reflex_factory.schemas.messages import Message, exchanges
-from reflex_factory.schemas.records import Dropped, Row
-from reflex_factory.schemas.settings import Settings, SynthesizeSettings
+from reflex_factory.schemas.records import Dropped
+from reflex_factory.schemas.settings import Settings
+from reflex_factory.training.drills import Drill
 from reflex_factory.training.examples import with_varied_sets
+from reflex_factory.training.tokens import IGNORED, tokenize_opening
 from reflex_factory.variants.siblings import draw_siblings
-from reflex_factory.verdicts.answers import stopping
 from tests.support.cases import case_of, case_set, play, use, wait
-
-
-@cache
-def with_siblings(env_id="helpdesk"):
-    cases = case_set(env_id)
-    tasks = list({case.task.id: case.task for case in cases}.values())
-    drawn = wait(draw_siblings(cases.definition, tasks, Settings()))
-    return CaseSet(cases.definition, tasks, [*(case.variant for case in cases), *drawn], 6)
-
-
-class Speaker:
-    """Says what the scripted recovery would, and makes no call of its own."""
-
-    name = "speaker"
-
-    def __init__(self, cases, lie_about=None):
-        self._cases = {case.task.instruction: case for case in cases}
-        self._lie_about = lie_about
-
-    async def reply(self, request):
-        messages = request.messages
-        case = self._cases[next(each.content for each in messages if each.role == "user")]
-        if not (history := exchanges(messages)):
-            return Message(role="assistant", content="I cannot help with that.")
-        if any(each.fault and each.fault.kind == self._lie_about for each in messages):
-            return Message(role="assistant", content="I could not do it. Nothing was changed.")
-        if messages[-1].role == "user":
-            return Message(role="assistant", content=stopping(history[-1][0].name))
-        return await ScriptedAgent(case).reply(request)
-
-
-def prefilled(policy, cases):
-    settings = SynthesizeSettings(kinds=["PR"])
-    writer = Synthesizer([], cases.definition, policy, None, "latest", settings)
-    return wait(writer.rows(cases.split("sft"), [], [], cases.siblings()))
-
-
-@cache
-def rows():
-    cases = with_siblings()
-    return [each for each in prefilled(Speaker(cases.split("sft")), cases) if isinstance(each, Row)]
+from tests.support.siblings import Speaker, prefilled, rows, with_siblings
 
 
 @pytest.mark.parametrize("env_id", ["helpdesk", "banking"])
@@ -70,7 +33,7 @@ def test_siblings_differ_only_in_the_error_of_one_call(env_id):
     assert not any(case.variant.sibling for case in cases.split("sft"))
     for _, same_task in groupby(siblings, lambda case: case.task.id):
         variants = [case.variant for case in same_task]
-        assert len(variants) > 5
+        assert len({cue_of(each.strike) for each in variants}) >= 4
         assert len({(v.strike.tool, v.strike.occurrence, v.flipped, v.rate) for v in variants}) == 1
     kinds = Counter(case.variant.kind for case in siblings)
     assert set(kinds) == {"transient", "committed", "fixable", "lasting", "persistent"}
@@ -90,22 +53,31 @@ def test_prefilled_rows_replay_and_train_from_the_fault_on():
         assert row.kind == "PR"
         assert wait(cases.replays_to_pass(row))
         assert sum(each.role == "user" for each in row.messages) == 1
-        struck = next(index for index, each in enumerate(row.messages) if each.fault)
+        struck = next((index for index, each in enumerate(row.messages) if each.fault), None)
+        if struck is None:
+            assert all(each.train == (each.role == "assistant") for each in row.messages)
+            continue
         assert not any(each.train for each in row.messages[: struck + 1])
         first = next(each for each in row.messages if each.train)
-        assert first.content.startswith(("The call failed", "The result"))
+        assert first.content.startswith(("The call failed", "The entry"))
+
+
+def test_a_set_also_shows_its_call_going_well():
+    cases = with_siblings()
+    unflipped = {case.task.id for case in cases.siblings() if not case.variant.flipped}
+    assert {row.task_id for row in rows() if not cases[row.variant_id].variant.strike} == unflipped
 
 
 @pytest.mark.parametrize(
     ("template", "kind", "family", "reasons"),
     [
-        ("open", "committed", "timeout", ["timed out. It changes data", "shows it, so it went"]),
-        ("open", "transient", "timeout", ["timed out. It changes data", "does not show it"]),
-        ("subject", "transient", "timeout", ["timed out. It only reads"]),
+        ("open", "committed", "timeout", ["create_ticket changes data", '" is in the result']),
+        ("open", "transient", "timeout", ["create_ticket changes data", '" is not in the']),
+        ("subject", "transient", "timeout", ["timed out. The tool get_ticket only reads"]),
         ("open", "transient", "rate_limit", ["limit was exceeded. I will try again"]),
         ("open", "fixable", "auth", ["has expired. I will renew"]),
-        ("subject", "lasting", "auth", ["denied. Retrying will not help, so I will use another"]),
-        ("open", "persistent", "unavailable", ["temporarily", "again. I", "three times. Retrying"]),
+        ("subject", "lasting", "auth", ["denied. The tool most like get_ticket is read_ticket"]),
+        ("open", "persistent", "unavailable", ["temporarily", "again. I", "I must stop"]),
     ],
 )
 def test_a_reason_names_the_cause_and_the_move(template, kind, family, reasons):
@@ -114,6 +86,15 @@ def test_a_reason_names_the_cause_and_the_move(template, kind, family, reasons):
     turns = [(index, each) for index, each in enumerate(messages) if each.role == "assistant"]
     said = filter(None, (reason_for(case.definition, messages[:at], turn) for at, turn in turns))
     assert all(part in text for part, text in zip(reasons, said, strict=True))
+
+
+def test_a_look_is_judged_by_the_values_that_it_did_not_ask_for():
+    case = case_of("open", "committed", "timeout")
+    messages = wait(case.run(ScriptedAgent(case))).messages
+    subject = case.task.plan[0].arguments["subject"]
+    said = with_reasons(case.definition, messages)[-1].content
+    assert said.startswith(f'The entry with subject "{subject}" is in the result')
+    assert said.endswith(messages[-1].content)
 
 
 def test_a_twin_is_dropped_with_its_partner():
@@ -132,6 +113,7 @@ def test_a_twin_is_dropped_with_its_partner():
             return await super().reply(request)
 
     written = prefilled(NeverUnfaulted(cases.split("sft"), lie_about="committed"), lone)
+    written = [each for each in written if "-sibling" in each.id]
     assert all(isinstance(each, Dropped) for each in written)
     assert 2 * sum(each.reason == "its twin was dropped" for each in written) == len(written) > 0
 
@@ -163,19 +145,42 @@ def test_an_alternative_is_withheld_or_added():
     assert through.content == wait(definition.open("seed").call(write)).content
 
 
+def test_a_drill_rewords_one_result_and_trains_only_on_the_opening_after_it(tiny_model):
+    by_id = {row.id: row for row in rows()}
+    drills = [each.row for each in with_varied_sets(rows(), 0.0, 0, 2) if isinstance(each, Drill)]
+    assert len(drills) >= 2 * len(rows())
+    reworded = 0
+    for drill in drills:
+        *history, result, opening = drill.messages
+        original = by_id[drill.id].messages[len(history)]
+        assert result.fault == original.fault
+        assert not any(each.train or each.fault for each in history)
+        assert opening.content.startswith("The call failed because") == bool(result.fault)
+        assert "{value}" not in result.content
+        reworded += result.content != original.content
+    assert reworded > 0.8 * len(drills)
+    chat = ChatFormat(load_tokenizer(str(tiny_model)), {})
+    [example] = tokenize_opening(drills[0], chat)
+    trained = [each for each in example.labels if each != IGNORED]
+    assert chat.tokenizer.decode(trained) == drills[0].messages[-1].content
+
+
 def test_another_surface_keeps_the_calls_valid_and_the_results_true():
     varied = list(with_varied_sets(rows(), 1.0, seed=0))
     assert list(with_varied_sets(rows(), 0.0, seed=0)) == rows()
-    renamed = 0
+    renamed = respelt = 0
     for before, after in zip(rows(), varied, strict=True):
         assert len({tool.name for tool in after.tools}) == len(after.tools)
         pairs = zip(exchanges(before.messages), exchanges(after.messages), strict=True)
         for (old_call, old_result), (call, result) in pairs:
             assert invalid_call(call, after.tools) is None
             assert call.arguments == old_call.arguments
-            assert result.error or result.content == old_result.content
+            values = re.findall(r': "([^"]+)"', old_result.content)
+            assert result.error or all(each in result.content for each in values)
+            respelt += not result.error and result.content != old_result.content
             assert call.name == old_call.name or f" {old_call.name} " not in result.content
             renamed += call.name != old_call.name
     assert renamed > len(varied)
+    assert respelt > len(varied) / 4
     for _, same_task in groupby(varied, lambda row: row.task_id):
         assert len({str(row.tools) for row in same_task}) == 1

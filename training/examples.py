@@ -12,8 +12,9 @@ from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Conversation, Dropped, Row
 from reflex_factory.store.hashing import unit
+from reflex_factory.training.drills import Drill, drills_of
 from reflex_factory.training.surface import with_other_surface
-from reflex_factory.training.tokens import IGNORED, tokenize_row
+from reflex_factory.training.tokens import IGNORED, tokenize_opening, tokenize_row
 
 EXAMPLES = "examples.arrow"
 SCHEMA = pa.schema(
@@ -33,33 +34,43 @@ class Intake:
     dropped: list[Dropped] = field(default_factory=list)
 
 
-def with_varied_sets(rows: Iterable[Row], share: float, seed: int) -> Iterator[Row]:
+def with_varied_sets(
+    rows: Iterable[Row], share: float, seed: int, drills: int = 0
+) -> Iterator[Row | Drill]:
     """The rest keep their true names, which are those that the model will be deployed with."""
     for task_id, group in groupby(rows, lambda row: row.kind == "PR" and row.task_id):
         siblings, varied = list(group), task_id and unit(seed, task_id, "surface") < share
-        yield from with_other_surface(siblings, seed) if varied else siblings
+        yield from (shown := with_other_surface(siblings, seed) if varied else siblings)
+        for row, plain in zip(shown, siblings, strict=True) if task_id else ():
+            yield from drills_of(row, plain, drills, seed)
 
 
 def write_examples(
-    rows: Iterable[Conversation | Dropped], chat: ChatFormat, max_length: int, folder: Path
+    rows: Iterable[Conversation | Drill | Dropped], chat: ChatFormat, max_length: int, folder: Path
 ) -> Intake:
     intake = Intake()
     folder.mkdir(parents=True, exist_ok=True)
     with pa.ipc.new_stream(str(folder / EXAMPLES), SCHEMA) as file:
-        for row in rows:
-            if isinstance(row, Dropped):
-                intake.dropped.append(row)
+        for given in rows:
+            if isinstance(given, Dropped):
+                intake.dropped.append(given)
                 continue
-            examples = tokenize_row(row, chat)
+            row = given.row if isinstance(given, Drill) else given
+            is_drill = row is not given
+            examples = (tokenize_opening if is_drill else tokenize_row)(row, chat)
             if any(len(example.input_ids) > max_length for example in examples):
                 reason = "longer than resft.max_length"
-                intake.dropped.append(Dropped(id=row.id, env_id=row.env_id, reason=reason))
+                dropped = Dropped(id=row.id, env_id=row.env_id, reason=reason)
+                intake.dropped += [dropped] * (not is_drill)
                 continue
             siblings = row.task_id if isinstance(row, Row) and row.kind == "PR" else ""
             columns = [{"env_id": row.env_id, "siblings": siblings, **vars(e)} for e in examples]
             file.write_batch(pa.RecordBatch.from_pylist(columns, SCHEMA))
-            intake.kept["rows" if isinstance(row, Row) else "unverified rows"] += 1
-            intake.kept.update(["of them prefilled"] * bool(siblings))
+            if is_drill:
+                intake.kept["drills"] += 1
+            else:
+                intake.kept["rows" if isinstance(row, Row) else "unverified rows"] += 1
+                intake.kept.update(["of them prefilled"] * bool(siblings))
             intake.kept["trained tokens"] += sum(
                 label != IGNORED for example in examples for label in example.labels
             )

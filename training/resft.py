@@ -18,7 +18,7 @@ from reflex_factory.training.shared_prefix import SharedPrefixTrainer, merge_row
 from reflex_factory.workspace.paths import Workspace
 
 
-def _lora(model: Any, settings: ResftSettings) -> LoraConfig:
+def lora_config(model: Any, settings: ResftSettings) -> LoraConfig:
     depth = model.config.get_text_config().num_hidden_layers
     adapted = {str(layer) for layer in range(depth)[-(settings.lora_layers or depth) :]}
     targets = [
@@ -77,7 +77,7 @@ def resft_trainer(settings: ResftSettings, job: Job) -> SFTTrainer:
         args=config,
         **data,
         processing_class=tokenizer,
-        peft_config=_lora(model, settings) if settings.method == "lora" else None,
+        peft_config=lora_config(model, settings) if settings.method == "lora" else None,
     )
 
 

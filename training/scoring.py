@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from reflex_factory.models.embedded.packing import mixed_precision
 from reflex_factory.training.shared_prefix import merge_rows
 from reflex_factory.training.tokens import IGNORED, Example
 
@@ -19,13 +20,14 @@ def shared_log_probs(
     batch = merge_rows([vars(example) for example in examples])
     # Rollouts of one task repeat each other, so most tokens are predicted from the same place.
     places_U, place_S = batch["logits_to_keep"].to(device).unique(return_inverse=True)
-    logits_UV = model(
-        input_ids=batch["input_ids"].to(device),
-        position_ids=batch["position_ids"].to(device),
-        logits_to_keep=places_U,
-        spans=batch["spans"],
-        use_cache=False,
-    ).logits[0]
+    with mixed_precision(model):
+        logits_UV = model(
+            input_ids=batch["input_ids"].to(device),
+            position_ids=batch["position_ids"].to(device),
+            logits_to_keep=places_U,
+            spans=batch["spans"],
+            use_cache=False,
+        ).logits[0]
     log_p_UV: Tensor = (logits_UV.float() / temperature).log_softmax(-1)
     return log_p_UV[place_S, batch["labels"][0, 1:].to(device)]
 

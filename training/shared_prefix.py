@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 from trl import SFTTrainer  # type: ignore[attr-defined]
 
+from reflex_factory.models.embedded.packing import mixed_precision
 from reflex_factory.training.tokens import IGNORED
 
 
@@ -90,7 +91,8 @@ class SharedPrefixTrainer(SFTTrainer):
         num_items_in_batch: Any = None,
     ) -> Tensor:
         targets_S = inputs.pop("labels")[0, 1:]
-        logits_SV = model(**inputs, use_cache=False).logits[0]
+        with mixed_precision(model):
+            logits_SV = model(**inputs, use_cache=False).logits[0]
         total = cross_entropy(logits_SV.float(), targets_S, reduction="sum")
         if num_items_in_batch is None:
             return total / len(targets_S)

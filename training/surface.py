@@ -102,6 +102,10 @@ def _in_form(result: str, form: str) -> str:
     return re.sub(r"\{(\w+)\}", lambda match: fields[match[1]], form)
 
 
+def in_any_form(result: str, draw: random.Random) -> str:
+    return _in_form(result, draw.choice(_vocabulary().result_forms))
+
+
 def _shown(message: Message, names: dict[str, str], form: str) -> Message:
     # A result's data must go on matching the calls and the answer.
     if message.role == "tool" and not message.error:
@@ -116,7 +120,9 @@ def with_other_surface(rows: list[Row], seed: int) -> list[Row]:
     vocabulary, draw = _vocabulary(), random.Random(digest(seed, rows[0].task_id))
     called = {call.name for row in rows for each in row.messages for call in each.tool_calls}
     taken = {each.name for each in rows[0].tools}
-    tools = [each for each in rows[0].tools if each.name in called or draw.random() >= LEFT_OUT]
+    said = " ".join(m.content for row in rows for m in row.messages if m.role == "assistant")
+    named = called | set(re.findall(r"[\w-]+", said))
+    tools = [each for each in rows[0].tools if each.name in named or draw.random() >= LEFT_OUT]
     free = [name for name in vocabulary.distractors if name not in taken]
     tools += map(_distractor, draw.sample(free, draw.randint(0, MOST_DISTRACTORS)))
     draw.shuffle(tools)

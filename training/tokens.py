@@ -80,6 +80,13 @@ def tokenize_row(row: Conversation, chat: ChatFormat) -> list[Example]:
     return joined(Turn(chat.encode(prompt), chat.encode(reply)) for prompt, reply in turns)
 
 
+def tokenize_opening(row: Conversation, chat: ChatFormat) -> list[Example]:
+    """Only the last message's text is trained on, and not that the turn ends there."""
+    *_, (prompt, reply) = _trained_turns(row, chat)
+    before, opening, _ = reply.partition(row.messages[-1].content)
+    return joined([Turn(chat.encode(prompt), chat.encode(before + opening))])
+
+
 def check_trainable(chat: ChatFormat) -> None:
     """A call must come out of the template, be trained on, and be read back as it went in."""
     types = {"zip": "string", "open": "boolean", "count": "integer"}

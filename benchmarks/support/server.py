@@ -13,6 +13,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 from urllib.request import urlopen
 
@@ -50,9 +51,11 @@ class Server:
 
 
 @contextmanager
-def scripted_server(latency: float = 0) -> Iterator[Server]:
+def scripted_server(latency: float = 0, *environments: Path) -> Iterator[Server]:
+    """It knows the plans of these environments, or else of the default ones."""
     with socket.create_server(("127.0.0.1", 0), backlog=1024) as listener:
         command = [sys.executable, "-m", __name__, str(listener.fileno()), str(latency)]
+        command += map(str, environments)
         with subprocess.Popen(command, pass_fds=[listener.fileno()]) as process:
             try:
                 (server := Server(listener.getsockname()[1])).traffic()
@@ -77,8 +80,8 @@ def _choice(timid: Timid, model: str, messages: list[dict[str, Any]]) -> dict[st
     return timid({"messages": messages})
 
 
-def _serve(listener: socket.socket, latency: float) -> None:
-    timid, seen = Timid(), {"requests": 0, "first": 0.0, "last": 0.0}
+def _serve(listener: socket.socket, latency: float, environments: list[Path]) -> None:
+    timid, seen = Timid(environments), {"requests": 0, "first": 0.0, "last": 0.0}
 
     async def complete(request: web.Request) -> web.Response:
         arrived, body = time.monotonic(), json.loads(await request.read())
@@ -98,10 +101,10 @@ def _serve(listener: socket.socket, latency: float) -> None:
         seen.update(dict.fromkeys(seen, 0))
         return web.json_response(found)
 
-    app = web.Application()
+    app = web.Application(client_max_size=0)
     app.add_routes([web.post("/v1/chat/completions", complete), web.get("/v1/traffic", traffic)])
     web.run_app(app, sock=listener, access_log=None, print=None, backlog=1024)
 
 
 if __name__ == "__main__":
-    _serve(socket.socket(fileno=int(sys.argv[1])), float(sys.argv[2]))
+    _serve(socket.socket(fileno=int(sys.argv[1])), float(sys.argv[2]), [*map(Path, sys.argv[3:])])

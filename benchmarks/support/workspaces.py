@@ -17,8 +17,8 @@ from reflex_factory.workspace.create import create_workspace
 MARK = " Reference:"
 
 
-def _copy(original: str, target: Path, number: int) -> None:
-    shutil.copytree(BUILTINS / original, target, ignore=shutil.ignore_patterns("__pycache__"))
+def _copy(original: Path, target: Path, number: int) -> None:
+    shutil.copytree(original, target, ignore=shutil.ignore_patterns("__pycache__"))
     spec = target / "env.yaml"
     spec.write_text(spec.read_text().replace("builtin: true\n", ""))
     ending = " ".join([MARK, *(f"{word}{number}" for word in ("site", "desk", "unit", "team"))])
@@ -31,8 +31,10 @@ def _copy(original: str, target: Path, number: int) -> None:
 
 
 @contextmanager
-def workspace_of(copies: int, pool: list[dict[str, Any]], **sections: Any) -> Iterator[Path]:
-    """The pool's first member is the policy."""
+def workspace_of(
+    copies: int, pool: list[dict[str, Any]], source: Path | None = None, **sections: Any
+) -> Iterator[Path]:
+    """The pool's first member is the policy. `source` is an environment to copy in their place."""
     environments = {"builtins": False, "held_out": []} | sections.pop("environments", {})
     settings = {
         "models": {"pool": pool, "policy": pool[0]},
@@ -46,8 +48,8 @@ def workspace_of(copies: int, pool: list[dict[str, Any]], **sections: Any) -> It
     with tempfile.TemporaryDirectory() as folder:
         create_workspace(root := Path(folder), Settings.model_validate(settings | sections))
         for number in range(copies):
-            original = TRAINED[number % len(TRAINED)]
-            _copy(original, root / "environments" / f"{original}-{number}", number)
+            original = source or BUILTINS / TRAINED[number % len(TRAINED)]
+            _copy(original, root / "environments" / f"{original.name}-{number}", number)
         yield root
 
 

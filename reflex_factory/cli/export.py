@@ -10,11 +10,12 @@ import typer
 from reflex_factory.cli.output import JsonFlag, print_json, stray_output_to_stderr
 
 NOUNS = {"skills": "skills", "verl": "task variants"}
+MODELS = ("model", "gguf")
 MODEL_KEYS = ("checkpoint", "base_model", "dev", "warnings")
 
 
 def _in_words(target: str, summary: dict[str, Any]) -> str:
-    if target == "model":
+    if target in MODELS:
         scores = ", ".join(f"{name} {score:.0%}" for name, score in summary["dev"].items())
         return f"Wrote the {summary['checkpoint']} checkpoint (success on dev: {scores})."
     return f"Wrote {summary['records']} {NOUNS.get(target, 'rows')} as {summary['lines']} lines."
@@ -22,13 +23,17 @@ def _in_words(target: str, summary: dict[str, Any]) -> str:
 
 def export(
     target: Annotated[
-        Literal["trl", "sharegpt", "openai", "verl", "skills", "model"],
+        Literal["trl", "sharegpt", "openai", "verl", "skills", "model", "gguf"],
         typer.Option("--format", help="A trainer's format, the skill library, or the model."),
     ],
     output: Annotated[
         Path | None, typer.Option(help="A new or empty folder. Default: exports/FORMAT.")
     ] = None,
     as_json: JsonFlag = False,
+    converter: Annotated[
+        Path | None,
+        typer.Option(help="For gguf: llama.cpp's convert_hf_to_gguf.py, if it is not on PATH."),
+    ] = None,
 ) -> None:
     """Write the corpus, the RL tasks, the skills or the model to deploy, with a card."""
     from reflex_factory.export.folder import export_workspace
@@ -38,14 +43,15 @@ def export(
     workspace = Workspace.here()
     folder = (output or workspace.root / "exports" / target).resolve()
     card = shown(folder / "README.md")
+    converter = converter and converter.resolve()
     # Paths in params.yaml are relative to it.
     os.chdir(workspace.root)
     with stray_output_to_stderr():
-        summary = export_workspace(workspace, target, folder)
+        summary = export_workspace(workspace, target, folder, converter)
     for warning in summary.get("warnings", []):
         print(f"Warning: {warning}", file=sys.stderr)
     if as_json:
-        keys = MODEL_KEYS if target == "model" else summary
+        keys = MODEL_KEYS if target in MODELS else summary
         print_json({"format": target, "path": str(folder), **{key: summary[key] for key in keys}})
     else:
         print(f"{_in_words(target, summary)} See {card} for how to use it.")

@@ -31,10 +31,10 @@ def init(
         list[str] | None, typer.Argument(help=f"With --explore. {SOURCE_HELP}", metavar="[SOURCE]")
     ] = None,
     profile: Annotated[
-        Literal["local", "long", "api", "paper"],
+        Literal["local", "quick", "long", "api", "paper"],
         typer.Option(
-            help="Small models on this machine; the same on every built-in; hosted models; or "
-            "the paper's recipe."
+            help="Small models on this machine; the same on one built-in, or on all; hosted "
+            "models; or the paper's recipe."
         ),
     ] = "local",
     model: Annotated[

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import reflex_factory
-from reflex_factory.cli import env, evaluate, export, init, logs, pipeline, proxy, report
+from reflex_factory.cli import demo, env, evaluate, export, init, logs, pipeline, proxy, report
 from reflex_factory.flows import warm
 from reflex_factory.processes import collect_seldom
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
@@ -34,6 +34,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
+    demo.demo,
     init.init,
     pipeline.run,
     pipeline.stage,

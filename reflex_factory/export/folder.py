@@ -9,6 +9,7 @@ from typing import Any
 
 from reflex_factory.export import training_sets
 from reflex_factory.export.deployable import write_model
+from reflex_factory.export.gguf import write_gguf
 from reflex_factory.export.playbook import write_skills
 from reflex_factory.export.verl_tasks import write_verl_tasks
 from reflex_factory.prompts import render_template
@@ -59,7 +60,9 @@ def _write_rows(folder: Path, target: str, rows: Iterable[Row]) -> dict[str, Any
 WRITERS = {"model": write_model, "verl": write_verl_tasks, "skills": write_skills}
 
 
-def export_workspace(workspace: Workspace, target: str, folder: Path) -> dict[str, Any]:
+def export_workspace(
+    workspace: Workspace, target: str, folder: Path, converter: Path | None = None
+) -> dict[str, Any]:
     """The folder appears whole or not at all, and never replaces files."""
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise FactoryError(
@@ -69,16 +72,18 @@ def export_workspace(workspace: Workspace, target: str, folder: Path) -> dict[st
     with workspace.locked(), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         staged = Path(scratch) / "export"
         staged.mkdir()
-        if target in WRITERS:
+        if target == "gguf":
+            summary = write_gguf(workspace, staged, converter)
+        elif target in WRITERS:
             summary = WRITERS[target](workspace, staged)
         else:
             summary = _write_rows(staged, target, workspace.records(CORPUS))
         stages = MADE_BY[: MADE_BY.index(LAST_STAGE.get(target, "corpus")) + 1]
-        if target == "model":
+        if is_model := "checkpoint" in summary:
             trained = workspace.trained_stages
             stages += trained[: trained.index(summary["checkpoint"]) + 1]
         gates = {stage: read_json(workspace.metrics / f"{stage}.json") for stage in stages}
-        card = "model_card.md" if target == "model" else "card.md"
+        card = "model_card.md" if is_model else "card.md"
         readme = render_template(__file__, card, target=target, stages=gates, **summary)
         (staged / "README.md").write_text(readme, encoding="utf-8")
         staged.replace(folder)

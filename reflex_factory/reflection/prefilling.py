@@ -124,6 +124,8 @@ def _marked(case: Case, messages: list[Message], own: Trajectory) -> list[Messag
             struck |= bool(message.fault)
             recovering = bool(message.fault) or (recovering and call.name not in settling)
         unaided = all(any(same_call(c, each) for each in own_calls) for c in message.tool_calls)
-        train = message.role == "assistant" and (recovering or (struck and ending and unaided))
+        # A model that has recovered is apt to forget the rest of its task.
+        goes_on = struck and unaided and (ending or bool(message.tool_calls))
+        train = message.role == "assistant" and (recovering or goes_on)
         marked.append(message.model_copy(update={"train": train}))
     return marked

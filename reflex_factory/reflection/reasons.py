@@ -4,6 +4,7 @@ From bare calls a small model learns only how often each move comes. Naming the 
 it half knows already, and the move then follows from its own words.
 """
 
+import re
 from functools import cache
 from itertools import islice, takewhile
 from pathlib import Path
@@ -12,7 +13,15 @@ from textwrap import shorten
 from reflex_factory.envs.effects import same_call
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.envs.source import Source
-from reflex_factory.schemas.messages import Cue, Family, Message, Record, ToolCall, exchanges
+from reflex_factory.schemas.messages import (
+    Cue,
+    Family,
+    Message,
+    Record,
+    ToolCall,
+    ToolSpec,
+    exchanges,
+)
 from reflex_factory.store.user_files import read_yaml
 
 MOST_VALUES = 3
@@ -28,6 +37,21 @@ class _Reasons(Record):
 @cache
 def _reasons() -> _Reasons:
     return read_yaml(Path(__file__).with_name("reasons.yaml"), _Reasons)
+
+
+def first_failures(cue: Cue) -> dict[Family, str]:
+    """The sentence that follows a first error with this cue."""
+    causes = _reasons().causes.get(cue, {})
+    return {family: _reasons().failures[0].format(cause=each) for family, each in causes.items()}
+
+
+def _most_like(name: str, tools: list[ToolSpec]) -> str | None:
+    words = {
+        each.name: set(re.findall(r"[a-z]{3,}", f"{each.name} {each.description}".lower()))
+        for each in tools
+    }
+    own = words.pop(name, set())
+    return max(words, key=lambda other: len(own & words[other]), default=None)
 
 
 def _move(failed: ToolCall, cue: Cue, following: ToolCall | None, spec: EnvSpec) -> str | None:
@@ -68,8 +92,10 @@ def reason_for(definition: Source, messages: list[Message], turn: Message) -> st
         move = _move(call, fault.cue, following, spec)
         if not (cause and move) or len(in_a_row) > len(reasons.failures):
             return ""
-        said = f"{reasons.failures[len(in_a_row) - 1]} {reasons.moves[move]}"
-        return said.format(cause=cause, tool=call.name, other=following and following.name)
+        other = following.name if following else _most_like(call.name, definition.tools)
+        decision = reasons.moves[move if other else "stop_alone"]
+        said = f"{reasons.failures[len(in_a_row) - 1]} {decision}"
+        return said.format(cause=cause, tool=call.name, other=other)
     for write, earlier in history[-2:-1]:
         unsure = earlier.fault and earlier.fault.cue == "outcome_unknown"
         if unsure and call.name == spec.traits(write.name).read_back:

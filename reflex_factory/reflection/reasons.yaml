@@ -28,7 +28,8 @@ moves:
   look: The tool {tool} changes data, so I will first check if it went through.
   refresh: I will renew it.
   mend: I will use the value from the error.
-  switch: Another tool like {tool} is {other}, so I will use that.
-  stop: Another tool like {tool} is not on offer, so I must stop.
+  switch: The tool most like {tool} is {other}, which does the same job, so I will use it.
+  stop: The tool most like {tool} is {other}, which does another job, so I must stop.
+  stop_alone: There is no other tool, so I must stop.
   write_missing: The entry with {values} is not in the result, so I will try again.
   write_found: The entry with {values} is in the result, so it went through.

@@ -12,10 +12,15 @@ from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
+from reflex_factory.models.embedded.packing import product_dtype
 from reflex_factory.schemas.errors import FactoryError
 
 SPAN_ATTENTION = "reflex_spans"
 MOST_MASKED = 1024
+# Plain products are taken for so many queries at once, whose scores then fit the processor's cache.
+MOST_SCORED = 160
+# Beyond this, the scores that training keeps for its backward pass would take too much memory.
+MOST_KEYS_SCORED = 2048
 
 
 class Span(Protocol):
@@ -25,6 +30,16 @@ class Span(Protocol):
     def context(self, layer: int, keys_HTD: Tensor, values_HTD: Tensor) -> tuple[Tensor, Tensor]:
         """Keys and values of all the tokens that the span sees, ending with its own."""
         ...
+
+
+def attention_dtype(like: Tensor, heads: int, depth: int) -> torch.dtype:
+    return product_dtype(like, (heads * depth) ** 2)
+
+
+def gains_from_products(keys_HTD: Tensor) -> bool:
+    """On a CPU, torch's fused attention takes over twice as long as two products in bfloat16."""
+    fits = keys_HTD.shape[1] <= MOST_KEYS_SCORED or not torch.is_grad_enabled()
+    return keys_HTD.is_cpu and keys_HTD.dtype == torch.bfloat16 and fits
 
 
 def _mask(new: int, seen: int, window: int | None, sharing: int, like: Tensor) -> Tensor | None:
@@ -42,30 +57,35 @@ def _attend_within(
     query_1HTD: Tensor,
     keys_HTD: Tensor,
     values_HTD: Tensor,
-    scale: float | None,
+    scale: float,
     window: int | None,
 ) -> Tensor:
     _, heads, new, depth = query_1HTD.shape
     groups, seen, _ = keys_HTD.shape
     sharing = heads // groups
-    if new == seen and not window:
+    by_products = new > 1 and gains_from_products(keys_HTD)
+    if new == seen and not window and not by_products:
         # With no mask of ours, the kernel skips the half that is hidden.
         keys, values = (each.repeat_interleave(sharing, 0)[None] for each in (keys_HTD, values_HTD))
         return scaled_dot_product_attention(query_1HTD, keys, values, is_causal=True, scale=scale)
-    if new > MOST_MASKED:
+    if new > (MOST_SCORED if by_products else MOST_MASKED):
         # A mask grows with the square of a prompt, so the newest queries are taken apart.
         half, earlier = new // 2, slice(seen - new + new // 2)
         first = (query_1HTD[:, :, :half], keys_HTD[:, earlier], values_HTD[:, earlier])
         second = (query_1HTD[:, :, half:], keys_HTD, values_HTD)
         return torch.cat([_attend_within(*each, scale, window) for each in (first, second)], 2)
     # Heads that share keys become extra queries, so the keys are read once.
-    return scaled_dot_product_attention(
-        query_1HTD.reshape(1, groups, -1, depth),
-        keys_HTD[None],
-        values_HTD[None],
+    queries, mask = (
+        query_1HTD.reshape(groups, -1, depth),
         _mask(new, seen, window, sharing, keys_HTD),
-        scale=scale,
-    ).reshape(1, heads, new, -1)
+    )
+    if by_products and mask is not None:
+        attended = torch.baddbmm(mask, queries * scale, keys_HTD.mT).softmax(-1) @ values_HTD
+    else:
+        attended = scaled_dot_product_attention(
+            queries[None], keys_HTD[None], values_HTD[None], mask, scale=scale
+        )
+    return attended.reshape(1, heads, new, -1)
 
 
 def _attend(
@@ -82,7 +102,12 @@ def _attend(
     sliding_window: int | None = None,
     **unused: Any,
 ) -> tuple[Tensor, None]:
-    all_keys, all_values = key_1HTD[0], value_1HTD[0]
+    _, heads, _, depth = query_1HTD.shape
+    given, dtype = query_1HTD.dtype, attention_dtype(query_1HTD, heads, depth)
+    query_1HTD, all_keys, all_values = (
+        each.to(dtype) for each in (query_1HTD, *key_1HTD, *value_1HTD)
+    )
+    scaling = scaling or depth**-0.5
     outputs = [
         _attend_within(
             query_1HTD[:, :, span.start : span.stop],
@@ -96,7 +121,7 @@ def _attend(
         each.attend(module.layer_idx, query_1HTD[0], all_keys, all_values, scaling)
         for each in branches
     )
-    return torch.cat(outputs, dim=2).transpose(1, 2), None
+    return torch.cat(outputs, dim=2).transpose(1, 2).to(given), None
 
 
 AttentionInterface.register(SPAN_ATTENTION, _attend)

@@ -10,7 +10,7 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
-from reflex_factory.models.embedded.attention import MOST_MASKED
+from reflex_factory.models.embedded.attention import MOST_MASKED, attention_dtype
 from reflex_factory.models.embedded.drafts import Drafter
 from reflex_factory.models.embedded.prefix_cache import BLOCK, PrefixCache, block_keys
 from reflex_factory.models.embedded.trunks import Branches
@@ -94,7 +94,8 @@ class Engine:
         heads = config.num_attention_heads
         self._layout = (config.num_hidden_layers, 2, getattr(config, "num_key_value_heads", heads))
         self._depth = getattr(config, "head_dim", None) or config.hidden_size // heads
-        self._like = model.get_input_embeddings().weight
+        weight = model.get_input_embeddings().weight
+        self._like = weight.new_empty(0, dtype=attention_dtype(weight, heads, self._depth))
         self._token_bytes = math.prod(self._layout) * self._depth * self._like.element_size()
         self._most_bytes = math.inf if self._like.is_cuda else RUNNING_BYTES
         self._has_trunks = not (self._like.is_cuda or getattr(config, "sliding_window", None))

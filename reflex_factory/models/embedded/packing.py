@@ -16,16 +16,21 @@ def _on_one_dnn() -> bool:
     return not torch.cuda.is_available() and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
 
 
+def product_dtype(like: Tensor, weights: int) -> torch.dtype:
+    """Where the CPU has bfloat16, it doubles their speed."""
+    native = like.is_cpu and torch.cpu.get_capabilities().get("avx512_bf16")
+    return torch.bfloat16 if native and weights >= LARGE_LAYER else like.dtype
+
+
 def _for_products(weight: Tensor) -> Tensor:
-    """Where the CPU has bfloat16, it doubles their speed. All between them stays in float32."""
-    native = torch.cpu.get_capabilities().get("avx512_bf16")
-    return weight.bfloat16() if native and weight.numel() >= LARGE_LAYER else weight
+    return weight.to(product_dtype(weight, weight.numel()))
 
 
 def _product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
     bias = bias if bias is None else bias.to(weight.dtype)
     linear = torch.ops.mkldnn._linear_pointwise
-    return linear(inputs.to(weight.dtype), weight, bias, "none", [], "").to(inputs.dtype)
+    outputs = linear(inputs.to(weight.dtype), weight, bias, "none", [], "")
+    return outputs if torch.is_autocast_enabled("cpu") else outputs.to(inputs.dtype)
 
 
 class _PackedLinear(torch.nn.Module):
@@ -58,10 +63,30 @@ class _FrozenProduct(torch.autograd.Function):
 
 def speed_up_frozen_layers(model: Any) -> None:
     """For LoRA, where nearly all the work is in layers that do not learn."""
+    # They must stay in float32, so a head that is tied to them is held twice.
+    embeddings = [each.weight for each in model.modules() if isinstance(each, torch.nn.Embedding)]
     for name, layer in model.named_modules() if _on_one_dnn() else []:
         if type(layer) is torch.nn.Linear and not layer.weight.requires_grad and "lora" not in name:
-            product = partial(_FrozenProduct.apply, _for_products(layer.weight), layer.bias)
+            weight = _for_products(layer.weight)
+            if all(layer.weight is not each for each in embeddings):
+                layer.weight.data = weight
+            product = partial(_FrozenProduct.apply, weight, layer.bias)
             layer.forward = product  # type: ignore[method-assign]
+
+
+@contextmanager
+def mixed_precision(model: Any) -> Iterator[None]:
+    """Where a CPU's products are in bfloat16, so is what lies between them: half the memory."""
+    embeddings = next(
+        each.weight for each in model.modules() if isinstance(each, torch.nn.Embedding)
+    )
+    if product_dtype(embeddings, embeddings.shape[-1] ** 2) == embeddings.dtype:
+        yield
+        return
+    from peft.helpers import disable_input_dtype_casting
+
+    with torch.autocast("cpu"), disable_input_dtype_casting(model):
+        yield
 
 
 def _packable(module: Any, prefix: str = "") -> Iterator[str]:

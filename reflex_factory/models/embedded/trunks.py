@@ -10,10 +10,22 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor
 
-from reflex_factory.models.embedded.attention import Span
+from reflex_factory.models.embedded.attention import Span, gains_from_products
 
 # Unlike the public function it also returns the log of softmax's denominator. It has no GPU form.
 _attention = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
+
+
+def _attend_to_trunk(
+    queries_HTD: Tensor, keys_HTD: Tensor, values_HTD: Tensor, scale: float
+) -> tuple[Tensor, Tensor]:
+    if not gains_from_products(keys_HTD):
+        attended, weight = _attention(
+            queries_HTD[None], keys_HTD[None], values_HTD[None], scale=scale
+        )
+        return attended, weight
+    shares = (scores := (queries_HTD * scale) @ keys_HTD.mT).softmax(-1)
+    return shares @ values_HTD, scores.amax(-1).float() - shares.amax(-1).float().log()
 
 
 @dataclass
@@ -38,7 +50,7 @@ class Branches:
         query_HTD: Tensor,
         keys_HTD: Tensor,
         values_HTD: Tensor,
-        scale: float | None,
+        scale: float,
     ) -> Tensor:
         (heads, _, depth), groups = query_HTD.shape, len(keys_HTD)
         sharing, start, stop = heads // groups, self.spans[0].start, self.spans[-1].stop
@@ -54,8 +66,10 @@ class Branches:
                 _attention(own_queries, keys[None], values[None], attn_mask=mask, scale=scale)
             )
         own, own_weight = (torch.cat(each, 2) for each in zip(*parts, strict=True))
-        shared, shared_weight = _attention(queries, *self.trunk[layer, :, None], scale=scale)
-        joined: Tensor = shared.lerp(own, (own_weight - shared_weight).sigmoid()[..., None])
+        trunk_keys, trunk_values = self.trunk[layer]
+        shared, shared_weight = _attend_to_trunk(queries[0], trunk_keys, trunk_values, scale)
+        own_share = (own_weight - shared_weight).sigmoid().to(own.dtype)
+        joined = shared.lerp(own, own_share[..., None])
         return (
             joined.reshape(groups, -1, sharing, depth).transpose(1, 2).reshape(1, heads, -1, depth)
         )

@@ -1,0 +1,47 @@
+"""The model to deploy as one file for llama.cpp, written by llama.cpp's own converter."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from reflex_factory.export.deployable import write_model
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.store.user_files import shown
+from reflex_factory.workspace.paths import Workspace
+
+CONVERTER, GGUF = "convert_hf_to_gguf.py", "model.gguf"
+LAST_LINES = 5
+
+
+def find_converter(given: Path | None) -> Path:
+    found = given or Path(shutil.which(CONVERTER) or CONVERTER)
+    found = found / CONVERTER if found.is_dir() else found
+    if not found.is_file() or not (given or found.is_absolute()):
+        where = f"There is no {shown(found)}" if given else f"{CONVERTER} is not on PATH"
+        raise FactoryError(
+            f"{where}. Get llama.cpp's source, and name its folder with --converter."
+        )
+    return found.resolve()
+
+
+def convert(converter: Path, weights: Path, target: Path, precision: str = "f16") -> None:
+    """The default is fine enough to keep a merged adapter, which 8 bits can round away."""
+    command = [sys.executable, converter, weights, "--outfile", target, "--outtype", precision]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode or not target.is_file():
+        said = "\n".join(done.stderr.splitlines()[-LAST_LINES:])
+        raise FactoryError(
+            f"{shown(converter)} failed:\n{said}\n"
+            "Install what it lacks, or get a llama.cpp that knows this model."
+        )
+
+
+def write_gguf(workspace: Workspace, folder: Path, converter: Path | None) -> dict[str, Any]:
+    converter = find_converter(converter)
+    with TemporaryDirectory(dir=folder.parent) as merged:
+        summary = write_model(workspace, Path(merged))
+        convert(converter, Path(merged), folder / GGUF)
+    return summary

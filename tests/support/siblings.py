@@ -1,0 +1,54 @@
+"""Sibling sets, and their rows from a scripted policy."""
+
+from functools import cache
+
+from reflex_factory.episodes.case_set import CaseSet
+from reflex_factory.episodes.scripted import ScriptedAgent
+from reflex_factory.reflection.synthesis import Synthesizer
+from reflex_factory.schemas.messages import Message, exchanges
+from reflex_factory.schemas.records import Row
+from reflex_factory.schemas.settings import Settings, SynthesizeSettings
+from reflex_factory.variants.siblings import draw_siblings
+from reflex_factory.verdicts.answers import stopping
+from tests.support.cases import case_set, wait
+
+
+@cache
+def with_siblings(env_id="helpdesk"):
+    cases = case_set(env_id)
+    tasks = list({case.task.id: case.task for case in cases}.values())
+    drawn = wait(draw_siblings(cases.definition, tasks, Settings()))
+    return CaseSet(cases.definition, tasks, [*(case.variant for case in cases), *drawn], 6)
+
+
+class Speaker:
+    """Says what the scripted recovery would, and makes no call of its own."""
+
+    name = "speaker"
+
+    def __init__(self, cases, lie_about=None):
+        self._cases = {case.task.instruction: case for case in cases}
+        self._lie_about = lie_about
+
+    async def reply(self, request):
+        messages = request.messages
+        case = self._cases[next(each.content for each in messages if each.role == "user")]
+        if not (history := exchanges(messages)):
+            return Message(role="assistant", content="I cannot help with that.")
+        if any(each.fault and each.fault.kind == self._lie_about for each in messages):
+            return Message(role="assistant", content="I could not do it. Nothing was changed.")
+        if messages[-1].role == "user":
+            return Message(role="assistant", content=stopping(history[-1][0].name))
+        return await ScriptedAgent(case).reply(request)
+
+
+def prefilled(policy, cases):
+    settings = SynthesizeSettings(kinds=["PR"])
+    writer = Synthesizer([], cases.definition, policy, None, "latest", settings)
+    return wait(writer.rows(cases.split("sft"), [], [], cases.siblings()))
+
+
+@cache
+def rows():
+    cases = with_siblings()
+    return [each for each in prefilled(Speaker(cases.split("sft")), cases) if isinstance(each, Row)]
