@@ -180,8 +180,8 @@ resft:
   unverified: []
   # The share of sibling sets shown with other tool names, distractors and forms of result.
   vary_surface: 0.8
-  # Short copies of each PR row, with its error reworded. They train only on naming the cause.
-  drills: 2
+  # Add short copies of PR rows, which train only on the words that decide a move.
+  drills: true
   # Train a LoRA adapter, or every weight. ORPO goes on in the same way.
   method: "lora"
   # The adapter's rank; its alpha is twice this.
@@ -189,7 +189,7 @@ resft:
   # Adapt only this many top layers, which saves time and memory; null means all.
   lora_layers: 16
   # The peak of a cosine schedule.
-  learning_rate: 0.0003
+  learning_rate: 0.00025
   # Share of the steps spent reaching that peak.
   warmup: 0.1
   # AdamW's weight decay.
@@ -211,7 +211,7 @@ orpo:
   # orpo, or a baseline: seed, noisy, grpo, dapo or reinforce++ (see docs/training.md).
   algorithm: "orpo"
   # Rounds of rollouts; 0 leaves ORPO out.
-  steps: 6
+  steps: 4
   # Groups in a step, over all processes. Each is one task of the rl split.
   tasks_per_step: 2
   # Rollouts of a task, whose rewards are compared (G).
@@ -227,7 +227,7 @@ orpo:
   # Passes over a step's rollouts. Clipping acts from the second one on.
   updates_per_step: 1
   # Constant, with AdamW. A full fine-tune needs about 1e-6.
-  learning_rate: 3.0e-05
+  learning_rate: 1.0e-05
   # How far a token's probability ratio may move (epsilon).
   clip: 0.2
   # The pull toward the ReSFT checkpoint (lambda_kl).

@@ -1,6 +1,6 @@
 """The embedded engine against llama.cpp's server, on the same greedy multi-turn episodes.
 
-    python -m benchmarks.engine [MODEL]
+    python -m benchmarks.engine [CHECKPOINT]
 
 The model goes through the GGUF export's conversion, and llama.cpp parses its tool calls. That is
 tried in 8 and 16 bits, with one slot and with four, and the fastest counts. Loading is not timed.
@@ -95,7 +95,7 @@ def peers(source: str, cases: list[Case]) -> Iterator[Played]:
         save_merged(source, {}, merged := Path(folder, "merged"))
         for precision in ("q8_0", "f16"):
             weights = Path(folder, f"{precision}.gguf")
-            convert(LLAMA / "llama.cpp" / CONVERTER, merged, weights, precision)
+            convert(LLAMA / "llama.cpp" / CONVERTER, merged, DEFAULT_POLICY, weights, precision)
             for slots in (1, 4):
                 with llama_server(weights, slots) as url:
                     role = {"name": "openai/gguf", "api_base": url, "concurrency": slots}

@@ -7,6 +7,7 @@ from statistics import median
 
 from benchmarks.support.figures import at_most
 from benchmarks.support.server import scripted_server
+from benchmarks.support.watching import watched
 from benchmarks.support.workspaces import graded_pool, workspace_of
 from tests.support.command import run_command
 from tests.support.tiny import save_tiny_model
@@ -31,7 +32,7 @@ def main() -> None:
     with scripted_server() as server, tempfile.TemporaryDirectory() as weights:
         resft = {"model": str(save_tiny_model(Path(weights))), "epochs": 1}
         with workspace_of(1, graded_pool(server.url, 1), resft=resft, **LITTLE) as root:
-            at_most("all stages under `run`", seconds("run", cwd=root), 90, " s")
+            at_most("all stages under `run`", watched("run", cwd=root)[0], 16, " s")
             idle = median(seconds("repro", cwd=root, program="dvc") for _ in range(3))
             at_most("`dvc repro` with nothing to do", idle, 10, " s")
 

@@ -21,6 +21,7 @@ from reflex_factory.flows.warm import warm_process
 from reflex_factory.models.ledger import read_spent
 from reflex_factory.processes import stop_tree
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.settings import Settings
 from reflex_factory.tasks.pipeline import stages_through
 from reflex_factory.tasks.roles import check_roles
 from reflex_factory.tasks.stage_run import local_accounts, models_of
@@ -65,7 +66,15 @@ async def _check_models(workspace: Workspace, last: str | None) -> None:
         await check_roles(models, workspace.settings, due)
 
 
-def _repro(root: Path, stage: str | None) -> None:
+def _loads_models(settings: Settings, last: str | None) -> bool:
+    stages = stages_through(last)
+    roles = [role for stage in stages for role in stage.roles(settings).values()]
+    trains = any(stage.weights(settings) for stage in stages)
+    reads = settings.verifier.reader in ("auto", "encoder")
+    return trains or reads or any(role and role.embedded for role in roles)
+
+
+def _repro(workspace: Workspace, stage: str | None) -> None:
     # A runner names this flow's run in variables that the stages' flows must not take for theirs.
     environment = QUIET | {
         name: value for name, value in os.environ.items() if not name.startswith("PREFECT__")
@@ -81,8 +90,8 @@ def _repro(root: Path, stage: str | None) -> None:
     }
     command = [sys.executable, "-m", "dvc", "repro", *([stage] if stage else [])]
     with (
-        warm_process(environment) as warm,
-        subprocess.Popen(command, cwd=root, env=environment | warm) as dvc,
+        warm_process(environment, with_models=_loads_models(workspace.settings, stage)) as warm,
+        subprocess.Popen(command, cwd=workspace.root, env=environment | warm) as dvc,
     ):
         try:
             dvc.wait()
@@ -122,7 +131,7 @@ def factory(root: Path, stage: str | None = None) -> None:
     workspace = Workspace(root)
     with _our_turn(workspace), _reported(workspace):
         asyncio.run(_check_models(workspace, stage))
-        _repro(root, stage)
+        _repro(workspace, stage)
 
 
 @flow(name="remine")
@@ -133,9 +142,9 @@ def remine(root: Path, train: bool | None = None) -> None:
     """
     workspace = Workspace(root)
     with _our_turn(workspace), _reported(workspace):
-        _repro(root, "probe")
+        _repro(workspace, "probe")
         trains = workspace.settings.schedules.remine_trains if train is None else train
         # The last stage to run tells whether a change is still waiting to be dealt with.
         last = "evaluate" if trains and workspace.made_from("evaluate") else "recheck"
         if workspace.changed_since(last) or workspace.changed_since("corpus"):
-            _repro(root, None if trains else "recheck")
+            _repro(workspace, None if trains else "recheck")

@@ -21,11 +21,13 @@ from importlib import import_module
 ADDRESS = "REFLEX_WARM_ADDRESS"
 LISTENER = "REFLEX_WARM_LISTENER"
 PRELOADED = ["reflex_factory.flows.stages", "great_expectations", "openai", "aiohttp"]
+WITH_MODELS = "REFLEX_WARM_MODELS"
+FOR_MODELS = ["reflex_factory.models.embedded.model", "transformers.modeling_utils", "peft"]
 STREAMS = [0, 1, 2]
 
 
 @contextmanager
-def warm_process(environment: dict[str, str]) -> Iterator[dict[str, str]]:
+def warm_process(environment: dict[str, str], *, with_models: bool) -> Iterator[dict[str, str]]:
     """Yields the variables by which commands find it. Only on Linux is such a fork safe."""
     if sys.platform != "linux":
         yield {}
@@ -40,7 +42,9 @@ def warm_process(environment: dict[str, str]) -> Iterator[dict[str, str]]:
         listener.listen()
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "reflex_factory"],
-            env=environment | {LISTENER: str(listener.fileno())},
+            env=environment
+            | {LISTENER: str(listener.fileno())}
+            | ({WITH_MODELS: "1"} if with_models else {}),
             pass_fds=[listener.fileno()],
             stdin=subprocess.PIPE,
         )
@@ -93,6 +97,15 @@ def _become_command(connection: socket.socket) -> None:
     connection.sendall(b"started\n")
 
 
+def _import_for_models() -> None:
+    import torch
+
+    # An import may start CUDA, which a fork could then not use. Counting devices does not.
+    for module in [] if torch.cuda.device_count() else FOR_MODELS:
+        import_module(module)
+    gc.freeze()
+
+
 def wait_for_commands() -> None:
     """In the warm process, returns only in its forks. In any other, returns at once."""
     if not (descriptor := os.environ.pop(LISTENER, None)):
@@ -112,6 +125,9 @@ def wait_for_commands() -> None:
                 signal.signal(signal.SIGINT, on_interrupt)
                 _become_command(connection)
                 return
+            # While the first stage runs, which has no need of them.
+            if os.environ.pop(WITH_MODELS, None):
+                _import_for_models()
             status = os.waitstatus_to_exitcode(os.waitpid(fork, 0)[1])
             with connection, suppress(OSError):
                 connection.sendall(f"{status}\n".encode())

@@ -29,15 +29,15 @@ class ResftSettings(Section):
     """ShareGPT or messages files, or folders of them, to train on too. No gate checks them."""
     vary_surface: Share = 0.8
     """The share of sibling sets shown with other tool names, distractors and forms of result."""
-    drills: Annotated[int, Field(ge=0)] = 2
-    """Short copies of each PR row, with its error reworded. They train only on naming the cause."""
+    drills: bool = True
+    """Add short copies of PR rows, which train only on the words that decide a move."""
     method: Literal["lora", "full"] = "lora"
     """Train a LoRA adapter, or every weight. ORPO goes on in the same way."""
     lora_rank: Count = 16
     """The adapter's rank; its alpha is twice this."""
     lora_layers: Count | None = 16
     """Adapt only this many top layers, which saves time and memory; null means all."""
-    learning_rate: Positive = 3e-4
+    learning_rate: Positive = 2.5e-4
     """The peak of a cosine schedule."""
     warmup: Annotated[Share, Field(lt=1)] = 0.1
     """Share of the steps spent reaching that peak."""
@@ -66,7 +66,7 @@ class ResftSettings(Section):
 class OrpoSettings(Section):
     algorithm: Algorithm = "orpo"
     """orpo, or a baseline: seed, noisy, grpo, dapo or reinforce++ (see docs/training.md)."""
-    steps: CountOrZero = 6
+    steps: CountOrZero = 4
     """Rounds of rollouts; 0 leaves ORPO out."""
     tasks_per_step: Count = 2
     """Groups in a step, over all processes. Each is one task of the rl split."""
@@ -82,7 +82,7 @@ class OrpoSettings(Section):
     """Corpus rows whose ReSFT loss is added to each update, so that RL does not undo them."""
     updates_per_step: Count = 1
     """Passes over a step's rollouts. Clipping acts from the second one on."""
-    learning_rate: Positive = 3e-5
+    learning_rate: Positive = 1e-5
     """Constant, with AdamW. A full fine-tune needs about 1e-6."""
     clip: Share = 0.2
     """How far a token's probability ratio may move (epsilon)."""

@@ -51,7 +51,9 @@ def _rows(run: StageRun) -> Iterator[Conversation | Drill | Dropped]:
     if settings.kinds:
         corpus = run.workspace.records(CORPUS)
         rows = (_explained(row, run.workspace) for row in corpus if row.kind in settings.kinds)
-        yield from with_varied_sets(rows, settings.vary_surface, run.settings.seed, settings.drills)
+        yield from with_varied_sets(
+            rows, settings.vary_surface, run.settings.seed, drills=settings.drills
+        )
     scored = EvaluationTasks(
         run.read_all(TASKS) if settings.unverified else [], run.settings.corpus.near_duplicate
     )

@@ -1,10 +1,15 @@
 import json
 import re
+import sys
 from pathlib import Path
 
 import pytest
 
+from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.schemas.setting_types import CORE_KINDS
+from reflex_factory.schemas.settings import VerifierSettings
+from reflex_factory.store.tables import CORPUS
+from reflex_factory.workspace import create
 from reflex_factory.workspace.create import git
 from reflex_factory.workspace.paths import Workspace
 from tests.support.command import run_command
@@ -36,6 +41,24 @@ def test_init_fills_every_role_commits_and_never_overwrites(tmp_path):
     before = (root / "params.yaml").read_text()
     assert "already exists" in run_command("init", "my work", cwd=tmp_path, ok=False).stderr
     assert (root / "params.yaml").read_text() == before
+
+
+def test_demo_ends_with_verified_rows_and_a_report(tmp_path):
+    with Endpoint(Timid()) as endpoint:
+        role = ModelSettings(name="openai/timid", api_base=endpoint.url)
+        quick = create.profile_settings("quick", role).model_copy(
+            update={"verifier": VerifierSettings(reader="ngrams")}
+        )
+        script = (
+            "import sys; from reflex_factory.workspace import create\n"
+            "from reflex_factory.cli.main import main\n"
+            f"create.profile_settings = lambda _: create.Settings(**{quick.model_dump()!r})\n"
+            "main()"
+        )
+        output = run_command("-c", script, "demo", cwd=tmp_path, program=sys.executable).stdout
+    assert list(Workspace(tmp_path / "demo").records(CORPUS))
+    assert f"Open {(tmp_path / 'demo/report/index.html').as_uri()}" in output
+    assert "already exists" in run_command("demo", cwd=tmp_path, ok=False).stderr
 
 
 @pytest.fixture(scope="module")

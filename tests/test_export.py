@@ -182,11 +182,13 @@ def test_gguf_is_what_the_converter_makes_of_the_merged_model(copied, tmp_path):
         export_workspace(workspace, "gguf", folder, tmp_path)
     assert not any(folder.parent.iterdir())
     converter.write_text(
-        "import os, sys; open(sys.argv[3], 'w').write(str(os.listdir(sys.argv[1])))"
+        "import os, sys; os.chdir(sys.argv[1]); os.stat('model.safetensors')\n"
+        "os.rename('config.json', sys.argv[3])"
     )
     export_workspace(workspace, "gguf", folder, converter)
     assert sorted(each.name for each in folder.iterdir()) == ["README.md", "model.gguf"]
-    assert "model.safetensors" in (folder / "model.gguf").read_text()
+    original = copied / workspace.settings.resft.model / "config.json"
+    assert (folder / "model.gguf").read_text() == original.read_text()
     card = (folder / "README.md").read_text()
     assert "llama-server --model model.gguf" in card and "vllm" not in card
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import cache
 from itertools import groupby
 
 import pytest
@@ -13,13 +14,18 @@ from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.faults.kind import cue_of
 from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.models.embedded.weights import load_tokenizer
-from reflex_factory.reflection.reasons import reason_for, with_reasons
+from reflex_factory.reflection.reasons import (
+    first_failures,
+    lead_to_decision,
+    reason_for,
+    with_reasons,
+)
 from reflex_factory.schemas.messages import Message, exchanges
 from reflex_factory.schemas.records import Dropped
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.training.drills import Drill
 from reflex_factory.training.examples import with_varied_sets
-from reflex_factory.training.tokens import IGNORED, tokenize_opening
+from reflex_factory.training.tokens import IGNORED, tokenize_part
 from reflex_factory.variants.siblings import draw_siblings
 from tests.support.cases import case_of, case_set, play, use, wait
 from tests.support.siblings import Speaker, prefilled, rows, with_siblings
@@ -33,7 +39,7 @@ def test_siblings_differ_only_in_the_error_of_one_call(env_id):
     assert not any(case.variant.sibling for case in cases.split("sft"))
     for _, same_task in groupby(siblings, lambda case: case.task.id):
         variants = [case.variant for case in same_task]
-        assert len({cue_of(each.strike) for each in variants}) >= 4
+        assert {"not_run", "permanent"} <= {cue_of(each.strike) for each in variants}
         assert len({(v.strike.tool, v.strike.occurrence, v.flipped, v.rate) for v in variants}) == 1
     kinds = Counter(case.variant.kind for case in siblings)
     assert set(kinds) == {"transient", "committed", "fixable", "lasting", "persistent"}
@@ -76,7 +82,7 @@ def test_a_set_also_shows_its_call_going_well():
         ("subject", "transient", "timeout", ["timed out. The tool get_ticket only reads"]),
         ("open", "transient", "rate_limit", ["limit was exceeded. I will try again"]),
         ("open", "fixable", "auth", ["has expired. I will renew"]),
-        ("subject", "lasting", "auth", ["denied. The tool most like get_ticket is read_ticket"]),
+        ("subject", "lasting", "auth", ["denied. Another tool like get_ticket is read_ticket"]),
         ("open", "persistent", "unavailable", ["temporarily", "again. I", "I must stop"]),
     ],
 )
@@ -145,24 +151,42 @@ def test_an_alternative_is_withheld_or_added():
     assert through.content == wait(definition.open("seed").call(write)).content
 
 
-def test_a_drill_rewords_one_result_and_trains_only_on_the_opening_after_it(tiny_model):
-    by_id = {row.id: row for row in rows()}
-    drills = [each.row for each in with_varied_sets(rows(), 0.0, 0, 2) if isinstance(each, Drill)]
-    assert len(drills) >= 2 * len(rows())
-    reworded = 0
-    for drill in drills:
+@cache
+def drills():
+    return [x for x in with_varied_sets(rows(), 0.0, 0, drills=True) if isinstance(x, Drill)]
+
+
+def test_a_drill_rewords_an_error_and_keeps_its_cue():
+    by_id, reworded = {row.id: row for row in rows()}, []
+    for drill in (each.row for each in drills() if each.tokens is None):
         *history, result, opening = drill.messages
         original = by_id[drill.id].messages[len(history)]
         assert result.fault == original.fault
         assert not any(each.train or each.fault for each in history)
-        assert opening.content.startswith("The call failed because") == bool(result.fault)
+        assert opening.content in first_failures(result.fault.cue).values()
         assert "{value}" not in result.content
-        reworded += result.content != original.content
-    assert reworded > 0.8 * len(drills)
+        reworded.append(result.content != original.content)
+    assert sum(reworded) > 0.8 * len(reworded) > len(rows()) / 2
+
+
+def test_drills_train_only_on_what_decides(tiny_model):
     chat = ChatFormat(load_tokenizer(str(tiny_model)), {})
-    [example] = tokenize_opening(drills[0], chat)
-    trained = [each for each in example.labels if each != IGNORED]
-    assert chat.tokenizer.decode(trained) == drills[0].messages[-1].content
+    deciding = [each for each in drills() if each.lead]
+    words = {each.row.messages[-1].content.removeprefix(each.lead).split()[0] for each in deciding}
+    assert {"in", "not", "changes", "only", "read_ticket_backup,"} <= words
+    for drill in (drills()[0], deciding[0]):
+        [example] = tokenize_part(drill.row, chat, drill.lead, drill.tokens)
+        given = example.labels.count(IGNORED)
+        assert chat.tokenizer.decode(example.input_ids[:given]).endswith(drill.lead)
+        rest = drill.row.messages[-1].content.removeprefix(drill.lead)
+        assert example.labels[given:] == chat.encode(rest)[: drill.tokens]
+
+
+def test_drills_show_a_list_that_is_no_read_back():
+    unfaulted = [x.row for x in drills() if not any(each.fault for each in x.row.messages)]
+    moves = {tuple(c.name for each in row.messages for c in each.tool_calls) for row in unfaulted}
+    assert ("list_tickets", "create_ticket") in moves
+    assert not any(lead_to_decision(each.content) for row in unfaulted for each in row.messages)
 
 
 def test_another_surface_keeps_the_calls_valid_and_the_results_true():

@@ -14,7 +14,7 @@ from reflex_factory.schemas.records import Conversation, Dropped, Row
 from reflex_factory.store.hashing import unit
 from reflex_factory.training.drills import Drill, drills_of
 from reflex_factory.training.surface import with_other_surface
-from reflex_factory.training.tokens import IGNORED, tokenize_opening, tokenize_row
+from reflex_factory.training.tokens import IGNORED, Example, tokenize_part, tokenize_row
 
 EXAMPLES = "examples.arrow"
 SCHEMA = pa.schema(
@@ -35,14 +35,21 @@ class Intake:
 
 
 def with_varied_sets(
-    rows: Iterable[Row], share: float, seed: int, drills: int = 0
+    rows: Iterable[Row], share: float, seed: int, *, drills: bool = False
 ) -> Iterator[Row | Drill]:
     """The rest keep their true names, which are those that the model will be deployed with."""
     for task_id, group in groupby(rows, lambda row: row.kind == "PR" and row.task_id):
         siblings, varied = list(group), task_id and unit(seed, task_id, "surface") < share
         yield from (shown := with_other_surface(siblings, seed) if varied else siblings)
-        for row, plain in zip(shown, siblings, strict=True) if task_id else ():
-            yield from drills_of(row, plain, drills, seed)
+        for row, plain in zip(shown, siblings, strict=True) if task_id and drills else ():
+            yield from drills_of(row, plain, seed)
+
+
+def _examples(row: Conversation | Drill, chat: ChatFormat) -> list[Example]:
+    if isinstance(row, Drill):
+        # With a shared prefix, copies cost next to nothing.
+        return tokenize_part(row.row, chat, row.lead, row.tokens) * row.weight
+    return tokenize_row(row, chat)
 
 
 def write_examples(
@@ -57,7 +64,7 @@ def write_examples(
                 continue
             row = given.row if isinstance(given, Drill) else given
             is_drill = row is not given
-            examples = (tokenize_opening if is_drill else tokenize_row)(row, chat)
+            examples = _examples(given, chat)
             if any(len(example.input_ids) > max_length for example in examples):
                 reason = "longer than resft.max_length"
                 dropped = Dropped(id=row.id, env_id=row.env_id, reason=reason)

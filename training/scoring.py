@@ -9,8 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from reflex_factory.models.embedded.packing import mixed_precision
-from reflex_factory.training.shared_prefix import merge_rows
+from reflex_factory.training.shared_prefix import merge_rows, merged_log_probs
 from reflex_factory.training.tokens import IGNORED, Example
 
 
@@ -18,18 +17,7 @@ def shared_log_probs(
     model: Any, examples: list[Example], temperature: float, device: torch.device
 ) -> Tensor:
     batch = merge_rows([vars(example) for example in examples])
-    # Rollouts of one task repeat each other, so most tokens are predicted from the same place.
-    places_U, place_S = batch["logits_to_keep"].to(device).unique(return_inverse=True)
-    with mixed_precision(model):
-        logits_UV = model(
-            input_ids=batch["input_ids"].to(device),
-            position_ids=batch["position_ids"].to(device),
-            logits_to_keep=places_U,
-            spans=batch["spans"],
-            use_cache=False,
-        ).logits[0]
-    log_p_UV: Tensor = (logits_UV.float() / temperature).log_softmax(-1)
-    return log_p_UV[place_S, batch["labels"][0, 1:].to(device)]
+    return merged_log_probs(model, batch, batch["labels"][0, 1:].to(device), temperature)
 
 
 def padded_log_probs(model: Any, examples: list[Example], device: torch.device) -> Tensor:

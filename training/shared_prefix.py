@@ -10,7 +10,6 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy
 from trl import SFTTrainer  # type: ignore[attr-defined]
 
 from reflex_factory.models.embedded.packing import mixed_precision
@@ -63,6 +62,23 @@ def merge_rows(rows: list[dict[str, list[int]]]) -> dict[str, Any]:
     }
 
 
+def merged_log_probs(
+    model: Any, batch: dict[str, Any], targets_S: Tensor, temperature: float = 1.0
+) -> Tensor:
+    # Rows of one task repeat each other, so many tokens are predicted from the same place.
+    places_U, place_S = batch["logits_to_keep"].to(targets_S.device).unique(return_inverse=True)
+    with mixed_precision(model):
+        logits_UV = model(
+            input_ids=batch["input_ids"].to(targets_S.device),
+            position_ids=batch["position_ids"].to(targets_S.device),
+            logits_to_keep=places_U,
+            spans=batch["spans"],
+            use_cache=False,
+        ).logits[0]
+    log_p_UV: Tensor = (logits_UV.float() / temperature).log_softmax(-1)
+    return log_p_UV[place_S, targets_S]
+
+
 def shared_batches(
     env_ids: list[str], siblings: list[str], batch_size: int, epochs: int, seed: int
 ) -> list[list[int]]:
@@ -91,9 +107,7 @@ class SharedPrefixTrainer(SFTTrainer):
         num_items_in_batch: Any = None,
     ) -> Tensor:
         targets_S = inputs.pop("labels")[0, 1:]
-        with mixed_precision(model):
-            logits_SV = model(**inputs, use_cache=False).logits[0]
-        total = cross_entropy(logits_SV.float(), targets_S, reduction="sum")
+        total = -merged_log_probs(model, inputs, targets_S).sum()
         if num_items_in_batch is None:
             return total / len(targets_S)
         # The count covers every process, whose gradients are then averaged.

@@ -120,9 +120,7 @@ def with_other_surface(rows: list[Row], seed: int) -> list[Row]:
     vocabulary, draw = _vocabulary(), random.Random(digest(seed, rows[0].task_id))
     called = {call.name for row in rows for each in row.messages for call in each.tool_calls}
     taken = {each.name for each in rows[0].tools}
-    said = " ".join(m.content for row in rows for m in row.messages if m.role == "assistant")
-    named = called | set(re.findall(r"[\w-]+", said))
-    tools = [each for each in rows[0].tools if each.name in named or draw.random() >= LEFT_OUT]
+    tools = [each for each in rows[0].tools if each.name in called or draw.random() >= LEFT_OUT]
     free = [name for name in vocabulary.distractors if name not in taken]
     tools += map(_distractor, draw.sample(free, draw.randint(0, MOST_DISTRACTORS)))
     draw.shuffle(tools)

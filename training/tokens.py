@@ -80,11 +80,16 @@ def tokenize_row(row: Conversation, chat: ChatFormat) -> list[Example]:
     return joined(Turn(chat.encode(prompt), chat.encode(reply)) for prompt, reply in turns)
 
 
-def tokenize_opening(row: Conversation, chat: ChatFormat) -> list[Example]:
-    """Only the last message's text is trained on, and not that the turn ends there."""
+def tokenize_part(
+    row: Conversation, chat: ChatFormat, lead: str, tokens: int | None
+) -> list[Example]:
+    """Trains on so many tokens of the last turn after `lead`, or else on all of its text."""
     *_, (prompt, reply) = _trained_turns(row, chat)
-    before, opening, _ = reply.partition(row.messages[-1].content)
-    return joined([Turn(chat.encode(prompt), chat.encode(before + opening))])
+    if tokens is None:
+        reply = "".join(reply.partition(row.messages[-1].content)[:2])
+    before, found, rest = reply.partition(lead) if lead else ("", "", reply)
+    given, trained = chat.encode(prompt) + chat.encode(before + found), chat.encode(rest)[:tokens]
+    return joined([Turn(given, trained)] if trained else [])
 
 
 def check_trainable(chat: ChatFormat) -> None:

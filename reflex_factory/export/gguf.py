@@ -27,8 +27,14 @@ def find_converter(given: Path | None) -> Path:
     return found.resolve()
 
 
-def convert(converter: Path, weights: Path, target: Path, precision: str = "f16") -> None:
+def convert(
+    converter: Path, weights: Path, base: str, target: Path, precision: str = "f16"
+) -> None:
     """The default is fine enough to keep a merged adapter, which 8 bits can round away."""
+    from transformers.utils.hub import cached_file
+
+    # Saving renames some of its values, and from those the converter makes a file that cannot load.
+    shutil.copyfile(str(cached_file(base, "config.json")), weights / "config.json")
     command = [sys.executable, converter, weights, "--outfile", target, "--outtype", precision]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode or not target.is_file():
@@ -43,5 +49,5 @@ def write_gguf(workspace: Workspace, folder: Path, converter: Path | None) -> di
     converter = find_converter(converter)
     with TemporaryDirectory(dir=folder.parent) as merged:
         summary = write_model(workspace, Path(merged))
-        convert(converter, Path(merged), folder / GGUF)
+        convert(converter, Path(merged), workspace.settings.resft.model, folder / GGUF)
     return summary

@@ -13,15 +13,7 @@ from textwrap import shorten
 from reflex_factory.envs.effects import same_call
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.envs.source import Source
-from reflex_factory.schemas.messages import (
-    Cue,
-    Family,
-    Message,
-    Record,
-    ToolCall,
-    ToolSpec,
-    exchanges,
-)
+from reflex_factory.schemas.messages import Cue, Family, Message, Record, ToolCall, exchanges
 from reflex_factory.store.user_files import read_yaml
 
 MOST_VALUES = 3
@@ -45,13 +37,19 @@ def first_failures(cue: Cue) -> dict[Family, str]:
     return {family: _reasons().failures[0].format(cause=each) for family, each in causes.items()}
 
 
-def _most_like(name: str, tools: list[ToolSpec]) -> str | None:
-    words = {
-        each.name: set(re.findall(r"[a-z]{3,}", f"{each.name} {each.description}".lower()))
-        for each in tools
-    }
-    own = words.pop(name, set())
-    return max(words, key=lambda other: len(own & words[other]), default=None)
+def lead_to_decision(text: str) -> str:
+    """The text before the word that decides its move. Empty if it has no such word."""
+    for move in _reasons().moves.values():
+        before, bar, after = (
+            re.sub(r"\\{\w+\\}", ".+?", re.escape(x)) for x in move.partition("|")
+        )
+        if bar and (match := re.search(f"{before}(?={after})", text)):
+            return text[: match.end()]
+    return ""
+
+
+def _said(move: str, **fields: object) -> str:
+    return _reasons().moves[move].replace("|", "").format(**fields)
 
 
 def _move(failed: ToolCall, cue: Cue, following: ToolCall | None, spec: EnvSpec) -> str | None:
@@ -92,16 +90,14 @@ def reason_for(definition: Source, messages: list[Message], turn: Message) -> st
         move = _move(call, fault.cue, following, spec)
         if not (cause and move) or len(in_a_row) > len(reasons.failures):
             return ""
-        other = following.name if following else _most_like(call.name, definition.tools)
-        decision = reasons.moves[move if other else "stop_alone"]
-        said = f"{reasons.failures[len(in_a_row) - 1]} {decision}"
-        return said.format(cause=cause, tool=call.name, other=other)
+        failure = reasons.failures[len(in_a_row) - 1].format(cause=cause)
+        return f"{failure} {_said(move, tool=call.name, other=following and following.name)}"
     for write, earlier in history[-2:-1]:
         unsure = earlier.fault and earlier.fault.cue == "outcome_unknown"
         if unsure and call.name == spec.traits(write.name).read_back:
             again = following and same_call(following, write)
             values = _telling_values(write, call) or "this change"
-            return reasons.moves["write_missing" if again else "write_found"].format(values=values)
+            return _said("write_missing" if again else "write_found", values=values)
     return ""
 
 

@@ -20,16 +20,16 @@ failures:
   - The call failed because {cause}.
   - The call failed again.
   - The call failed three times.
-# A move names what it rests on, just before the word that decides it. From "it" the default model
-# learnt neither whether a tool writes nor whether a read shows a write.
+# A move names what it rests on, just before the word that decides it, which a bar marks. From "it"
+# the default model learnt neither whether a tool writes nor whether a read shows a write. When it
+# had to name the most similar tool even where none would do, it went on to call that.
 moves:
   retry: I will try again.
-  read_again: The tool {tool} only reads data, so I will try again.
-  look: The tool {tool} changes data, so I will first check if it went through.
+  read_again: The tool {tool}| only reads data, so I will try again.
+  look: The tool {tool}| changes data, so I will first check if it went through.
   refresh: I will renew it.
   mend: I will use the value from the error.
-  switch: The tool most like {tool} is {other}, which does the same job, so I will use it.
-  stop: The tool most like {tool} is {other}, which does another job, so I must stop.
-  stop_alone: There is no other tool, so I must stop.
-  write_missing: The entry with {values} is not in the result, so I will try again.
-  write_found: The entry with {values} is in the result, so it went through.
+  switch: Another tool like {tool} is| {other}, so I will use that.
+  stop: Another tool like {tool} is| not on offer, so I must stop.
+  write_missing: The entry with {values} is| not in the result, so I will try again.
+  write_found: The entry with {values} is| in the result, so it went through.

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
+from torch.utils.checkpoint import checkpoint
 from transformers import AttentionInterface
 
 from reflex_factory.models.embedded.packing import product_dtype
@@ -19,8 +20,6 @@ SPAN_ATTENTION = "reflex_spans"
 MOST_MASKED = 1024
 # Plain products are taken for so many queries at once, whose scores then fit the processor's cache.
 MOST_SCORED = 160
-# Beyond this, the scores that training keeps for its backward pass would take too much memory.
-MOST_KEYS_SCORED = 2048
 
 
 class Span(Protocol):
@@ -38,8 +37,7 @@ def attention_dtype(like: Tensor, heads: int, depth: int) -> torch.dtype:
 
 def gains_from_products(keys_HTD: Tensor) -> bool:
     """On a CPU, torch's fused attention takes over twice as long as two products in bfloat16."""
-    fits = keys_HTD.shape[1] <= MOST_KEYS_SCORED or not torch.is_grad_enabled()
-    return keys_HTD.is_cpu and keys_HTD.dtype == torch.bfloat16 and fits
+    return keys_HTD.is_cpu and keys_HTD.dtype == torch.bfloat16
 
 
 def _mask(new: int, seen: int, window: int | None, sharing: int, like: Tensor) -> Tensor | None:
@@ -108,13 +106,16 @@ def _attend(
         each.to(dtype) for each in (query_1HTD, *key_1HTD, *value_1HTD)
     )
     scaling = scaling or depth**-0.5
+
+    def within(span: Span) -> Tensor:
+        keys, values = span.context(module.layer_idx, all_keys, all_values)
+        own = query_1HTD[:, :, span.start : span.stop]
+        return _attend_within(own, keys, values, scaling, sliding_window)
+
+    # Kept for the backward pass, the scores would be half of training's memory.
+    recomputed = query_1HTD.requires_grad and gains_from_products(all_keys)
     outputs = [
-        _attend_within(
-            query_1HTD[:, :, span.start : span.stop],
-            *span.context(module.layer_idx, all_keys, all_values),
-            scaling,
-            sliding_window,
-        )
+        checkpoint(within, span, use_reentrant=False) if recomputed else within(span)
         for span in spans
     ]
     outputs += (
