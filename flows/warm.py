@@ -22,7 +22,6 @@ ADDRESS = "REFLEX_WARM_ADDRESS"
 LISTENER = "REFLEX_WARM_LISTENER"
 PRELOADED = ["reflex_factory.flows.stages", "great_expectations", "openai", "aiohttp"]
 WITH_MODELS = "REFLEX_WARM_MODELS"
-FOR_MODELS = ["reflex_factory.models.embedded.model", "transformers.modeling_utils", "peft"]
 STREAMS = [0, 1, 2]
 
 
@@ -98,11 +97,9 @@ def _become_command(connection: socket.socket) -> None:
 
 
 def _import_for_models() -> None:
-    import torch
+    from reflex_factory.models.embedded.preloading import preload
 
-    # An import may start CUDA, which a fork could then not use. Counting devices does not.
-    for module in [] if torch.cuda.device_count() else FOR_MODELS:
-        import_module(module)
+    preload()
     gc.freeze()
 
 

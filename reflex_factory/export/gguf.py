@@ -31,11 +31,18 @@ def convert(
     converter: Path, weights: Path, base: str, target: Path, precision: str = "f16"
 ) -> None:
     """The default is fine enough to keep a merged adapter, which 8 bits can round away."""
-    from transformers.utils.hub import cached_file
+    from reflex_factory.models.embedded.merging import restore_config
 
-    # Saving renames some of its values, and from those the converter makes a file that cannot load.
-    shutil.copyfile(str(cached_file(base, "config.json")), weights / "config.json")
-    command = [sys.executable, converter, weights, "--outfile", target, "--outtype", precision]
+    restore_config(base, weights)
+    command: list[str | Path] = [
+        sys.executable,
+        converter,
+        weights,
+        "--outfile",
+        target,
+        "--outtype",
+        precision,
+    ]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode or not target.is_file():
         said = "\n".join(done.stderr.splitlines()[-LAST_LINES:])

@@ -5,6 +5,8 @@ import shutil
 from pathlib import Path
 from typing import Any, Literal
 
+from transformers.utils.hub import cached_file
+
 from reflex_factory.models.chat_format import DEMONSTRATION, ChatFormat
 from reflex_factory.models.embedded.weights import inference_dtype, load_weights
 from reflex_factory.schemas.messages import ToolSpec
@@ -61,3 +63,8 @@ def save_merged(source: str, extra_body: dict[str, Any], folder: Path) -> CallFo
     for weights in folder.glob("*.safetensors"):
         shutil.copymode(folder / "config.json", weights)
     return call_format
+
+
+def restore_config(base: str, folder: Path) -> None:
+    """Saving renames some values, and from those llama.cpp makes a file that it cannot load."""
+    shutil.copyfile(str(cached_file(base, "config.json")), folder / "config.json")

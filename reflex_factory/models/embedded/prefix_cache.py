@@ -38,7 +38,7 @@ class PrefixCache:
 
     def store(self, tokens: list[int], parts: list[Tensor]) -> None:
         """`parts` hold the tokens between them, and each but the last is of whole blocks."""
-        blocks = [block for part in parts for block in part.split(BLOCK, 3)]
+        blocks = [block for part in parts for block in torch.split(part, BLOCK, 3)]
         # Last block first, so that a prefix is evicted only after all that extends it.
         for index, key in reversed(list(enumerate(block_keys(tokens)))):
             if key not in self._blocks:

@@ -55,7 +55,7 @@ class Branches:
         (heads, _, depth), groups = query_HTD.shape, len(keys_HTD)
         sharing, start, stop = heads // groups, self.spans[0].start, self.spans[-1].stop
         # Heads that share keys become extra queries, token by token.
-        queries = query_HTD[:, start:stop].unflatten(0, (groups, sharing)).transpose(1, 2)
+        queries = query_HTD[:, start:stop].reshape(groups, sharing, -1, depth).transpose(1, 2)
         queries = queries.reshape(1, groups, -1, depth)
         sizes = [(span.stop - span.start) * sharing for span in self.spans]
         parts = []

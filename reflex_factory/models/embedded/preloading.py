@@ -1,0 +1,13 @@
+"""Imports what the embedded models need, in a process that will fork."""
+
+from importlib import import_module
+
+import torch
+
+MODULES = ["reflex_factory.models.embedded.model", "transformers.modeling_utils", "peft"]
+
+
+def preload() -> None:
+    # An import may start CUDA, which a fork could then not use. Counting devices does not.
+    for module in [] if torch.cuda.device_count() else MODULES:
+        import_module(module)
