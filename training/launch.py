@@ -7,6 +7,7 @@ import sys
 
 from pydantic import BaseModel
 
+from reflex_factory.models.memory import UNFRAGMENTED
 from reflex_factory.processes import stop_tree
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.setting_types import Count
@@ -97,7 +98,7 @@ def launch(workspace: Workspace, stage: str, machine: int = 0) -> None:
         )
     owner = [socket.gethostname(), str(os.getpid())]
     command = [sys.executable, *_launcher(settings, machine), "-m", WORKER, stage, *owner]
-    environment = dict(os.environ)
+    environment = UNFRAGMENTED | os.environ
     if settings.processes == 1 and not settings.accelerate_config:
         # A single process that sees several GPUs would spread its batches over them.
         visible = environment.get("CUDA_VISIBLE_DEVICES", "0")

@@ -7,6 +7,8 @@ import sys
 # From malloc.h.
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 NEVER = -1
+# Small cached chunks keep freed tensors from joining, so a heap that is never trimmed grows.
+UNFRAGMENTED = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0"}
 
 
 def _call_glibc(name: str, *arguments: int) -> None:
