@@ -245,8 +245,9 @@ def test_a_failed_gate_stops_dvc_and_leaves_the_last_good_output(copied):
     path = copied / "data/synthesize/rows/helpdesk.parquet"
     rows = read_shard(path, Row)
     # Ends on the user's request, with a claim and no call.
-    bad = rows[-1].model_copy(
-        update={"id": "planted", "messages": [*rows[-1].messages[:2], rows[-1].messages[-1]]}
+    row = next(each for each in reversed(rows) if each.messages[-1].train)
+    bad = row.model_copy(
+        update={"id": "planted", "messages": [*row.messages[:2], row.messages[-1]]}
     )
     fingerprint = shard_info(path).fingerprint
     write_shard(path, [*rows, bad], Row, fingerprint)
