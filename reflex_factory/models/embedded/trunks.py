@@ -59,7 +59,7 @@ class Branches:
         queries = queries.reshape(1, groups, -1, depth)
         sizes = [(span.stop - span.start) * sharing for span in self.spans]
         parts = []
-        for span, own_queries in zip(self.spans, queries.split(sizes, 2), strict=True):
+        for span, own_queries in zip(self.spans, torch.split(queries, sizes, 2), strict=True):
             keys, values = span.context(layer, keys_HTD, values_HTD)
             mask = self._mask(span, keys, sharing)
             parts.append(
