@@ -17,13 +17,12 @@ LAST_LINES = 5
 
 
 def find_converter(given: Path | None) -> Path:
-    found = given or Path(shutil.which(CONVERTER) or CONVERTER)
-    found = found / CONVERTER if found.is_dir() else found
-    if not found.is_file() or not (given or found.is_absolute()):
-        where = f"There is no {shown(found)}" if given else f"{CONVERTER} is not on PATH"
-        raise FactoryError(
-            f"{where}. Get llama.cpp's source, and name its folder with --converter."
-        )
+    cure = "Get llama.cpp's source, and name its folder with --converter."
+    if not (named := given or shutil.which(CONVERTER)):
+        raise FactoryError(f"{CONVERTER} is not on PATH. {cure}")
+    found = Path(named, CONVERTER) if Path(named).is_dir() else Path(named)
+    if not found.is_file():
+        raise FactoryError(f"There is no {shown(found)}. {cure}")
     return found.resolve()
 
 

@@ -73,10 +73,8 @@ def _attend_within(
         second = (query_1HTD[:, :, half:], keys_HTD, values_HTD)
         return torch.cat([_attend_within(*each, scale, window) for each in (first, second)], 2)
     # Heads that share keys become extra queries, so the keys are read once.
-    queries, mask = (
-        query_1HTD.reshape(groups, -1, depth),
-        _mask(new, seen, window, sharing, keys_HTD),
-    )
+    queries = query_1HTD.reshape(groups, -1, depth)
+    mask = _mask(new, seen, window, sharing, keys_HTD)
     if by_products and mask is not None:
         attended = torch.baddbmm(mask, queries * scale, keys_HTD.mT).softmax(-1) @ values_HTD
     else:
