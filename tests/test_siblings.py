@@ -1,31 +1,21 @@
-"""Sibling sets, their prefilled rows, and the other surface that they are trained under."""
+"""Sibling sets, and their prefilled rows."""
 
-import re
 from collections import Counter
-from functools import cache
 from itertools import groupby
 
 import pytest
 
 from reflex_factory.envs.alternatives import FlippedAlternative
-from reflex_factory.envs.protocol import invalid_call
 from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.faults.kind import cue_of
-from reflex_factory.models.chat_format import ChatFormat
-from reflex_factory.models.embedded.weights import load_tokenizer
 from reflex_factory.reflection.reasons import (
-    first_failures,
-    lead_to_decision,
     reason_for,
     with_reasons,
 )
 from reflex_factory.schemas.messages import Message, exchanges
 from reflex_factory.schemas.records import Dropped
 from reflex_factory.schemas.settings import Settings
-from reflex_factory.training.drills import Drill
-from reflex_factory.training.examples import with_varied_sets
-from reflex_factory.training.tokens import IGNORED, tokenize_part
 from reflex_factory.variants.siblings import draw_siblings
 from tests.support.cases import case_of, case_set, play, use, wait
 from tests.support.siblings import Speaker, prefilled, rows, with_siblings
@@ -65,7 +55,7 @@ def test_prefilled_rows_replay_and_train_from_the_fault_on():
             continue
         assert not any(each.train for each in row.messages[: struck + 1])
         first = next(each for each in row.messages if each.train)
-        assert first.content.startswith(("The call failed", "The entry"))
+        assert first.content.startswith(("The call failed", "I sent"))
 
 
 def test_a_set_also_shows_its_call_going_well():
@@ -77,8 +67,8 @@ def test_a_set_also_shows_its_call_going_well():
 @pytest.mark.parametrize(
     ("template", "kind", "family", "reasons"),
     [
-        ("open", "committed", "timeout", ["create_ticket changes data", '" is in the result']),
-        ("open", "transient", "timeout", ["create_ticket changes data", '" is not in the']),
+        ("open", "committed", "timeout", ["create_ticket changes data", "that is in the result"]),
+        ("open", "transient", "timeout", ["create_ticket changes data", "that is not in the"]),
         ("subject", "transient", "timeout", ["timed out. The tool get_ticket only reads"]),
         ("open", "transient", "rate_limit", ["limit was exceeded. I will try again"]),
         ("open", "fixable", "auth", ["has expired. I will renew"]),
@@ -99,7 +89,7 @@ def test_a_look_is_judged_by_the_values_that_it_did_not_ask_for():
     messages = wait(case.run(ScriptedAgent(case))).messages
     subject = case.task.plan[0].arguments["subject"]
     said = with_reasons(case.definition, messages)[-1].content
-    assert said.startswith(f'The entry with subject "{subject}" is in the result')
+    assert said.startswith(f'I sent subject "{subject}", and that is in the result')
     assert said.endswith(messages[-1].content)
 
 
@@ -149,62 +139,3 @@ def test_an_alternative_is_withheld_or_added():
     assert added.spec.traits(write.name).alternative == added.other not in names
     through = wait(added.open("seed").call(use(added.other, **write.arguments)))
     assert through.content == wait(definition.open("seed").call(write)).content
-
-
-@cache
-def drills():
-    return [x for x in with_varied_sets(rows(), 0.0, 0, drills=True) if isinstance(x, Drill)]
-
-
-def test_a_drill_rewords_an_error_and_keeps_its_cue():
-    by_id, reworded = {row.id: row for row in rows()}, []
-    for drill in (each.row for each in drills() if each.tokens is None):
-        *history, result, opening = drill.messages
-        original = by_id[drill.id].messages[len(history)]
-        assert result.fault == original.fault
-        assert not any(each.train or each.fault for each in history)
-        assert opening.content in first_failures(result.fault.cue).values()
-        assert "{value}" not in result.content
-        reworded.append(result.content != original.content)
-    assert sum(reworded) > 0.8 * len(reworded) > len(rows()) / 2
-
-
-def test_drills_train_only_on_what_decides(tiny_model):
-    chat = ChatFormat(load_tokenizer(str(tiny_model)), {})
-    deciding = [each for each in drills() if each.lead]
-    words = {each.row.messages[-1].content.removeprefix(each.lead).split()[0] for each in deciding}
-    assert {"in", "not", "changes", "only", "read_ticket_backup,"} <= words
-    for drill in (drills()[0], deciding[0]):
-        [example] = tokenize_part(drill.row, chat, drill.lead, drill.tokens)
-        given = example.labels.count(IGNORED)
-        assert chat.tokenizer.decode(example.input_ids[:given]).endswith(drill.lead)
-        rest = drill.row.messages[-1].content.removeprefix(drill.lead)
-        assert example.labels[given:] == chat.encode(rest)[: drill.tokens]
-
-
-def test_drills_show_a_list_that_is_no_read_back():
-    unfaulted = [x.row for x in drills() if not any(each.fault for each in x.row.messages)]
-    moves = {tuple(c.name for each in row.messages for c in each.tool_calls) for row in unfaulted}
-    assert ("list_tickets", "create_ticket") in moves
-    assert not any(lead_to_decision(each.content) for row in unfaulted for each in row.messages)
-
-
-def test_another_surface_keeps_the_calls_valid_and_the_results_true():
-    varied = list(with_varied_sets(rows(), 1.0, seed=0))
-    assert list(with_varied_sets(rows(), 0.0, seed=0)) == rows()
-    renamed = respelt = 0
-    for before, after in zip(rows(), varied, strict=True):
-        assert len({tool.name for tool in after.tools}) == len(after.tools)
-        pairs = zip(exchanges(before.messages), exchanges(after.messages), strict=True)
-        for (old_call, old_result), (call, result) in pairs:
-            assert invalid_call(call, after.tools) is None
-            assert call.arguments == old_call.arguments
-            values = re.findall(r': "([^"]+)"', old_result.content)
-            assert result.error or all(each in result.content for each in values)
-            respelt += not result.error and result.content != old_result.content
-            assert call.name == old_call.name or f" {old_call.name} " not in result.content
-            renamed += call.name != old_call.name
-    assert renamed > len(varied)
-    assert respelt > len(varied) / 4
-    for _, same_task in groupby(varied, lambda row: row.task_id):
-        assert len({str(row.tools) for row in same_task}) == 1
