@@ -14,12 +14,15 @@ from transformers import PrinterCallback, TrainerCallback
 
 from reflex_factory.models.embedded.packing import speed_up_frozen_layers
 from reflex_factory.models.embedded.weights import has_bfloat16
+from reflex_factory.models.memory import release_memory
 from reflex_factory.progress import progress_bar
 from reflex_factory.store.atomic import write_json
 from reflex_factory.training.launch import CHECKPOINT, SAVES, STEPS
 
 # Written last, once every process has saved its part.
 WHOLE = "whole"
+# Batches differ in size, so the heap fills with gaps. A trim slows the next update.
+UPDATES_BETWEEN_TRIMS = 3
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,8 @@ class _Keeper(TrainerCallback):
     def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self._bar.total = state.max_steps
         self._bar.update(state.global_step - self._bar.n)
+        if state.global_step % UPDATES_BETWEEN_TRIMS == 0:
+            release_memory()
         # The first process's clock decides for all.
         [due] = broadcast_object_list([time.monotonic() - self._saved_at >= self._interval])
         # Logged steps are those after which no rollouts are waiting to be used again.

@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
-from reflex_factory.models.embedded.weights import has_bfloat16, loading
+from reflex_factory.models.embedded.weights import cpu_has_bfloat16, has_bfloat16, loading
 
 # A text, the request that it answers, and spans of characters in the text.
 Item = tuple[str, str, Sequence[tuple[int, int]]]
@@ -56,7 +56,7 @@ class Encoder(torch.nn.Module):
                 weight.data = tensors[name]
             elif f"{name}.up" in tensors:
                 weight.data = weight.data + tensors[f"{name}.up"] @ tensors[f"{name}.down"]
-        native = has_bfloat16() or torch.cpu.get_capabilities().get("avx512_bf16")
+        native = has_bfloat16() or cpu_has_bfloat16()
         self.body.to("cuda" if torch.cuda.is_available() else "cpu")
         self.body.to(torch.bfloat16 if native else torch.float32)
 

@@ -8,6 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from reflex_factory.models.embedded.weights import cpu_has_bfloat16
+
 # Below this many weights, converting the inputs costs more than bfloat16 saves.
 LARGE_LAYER = 2**18
 
@@ -18,7 +20,7 @@ def _on_one_dnn() -> bool:
 
 def product_dtype(like: Tensor, weights: int) -> torch.dtype:
     """Where the CPU has bfloat16, it doubles their speed."""
-    native = like.is_cpu and torch.cpu.get_capabilities().get("avx512_bf16")
+    native = like.is_cpu and cpu_has_bfloat16()
     return torch.bfloat16 if native and weights >= LARGE_LAYER else like.dtype
 
 

@@ -20,6 +20,10 @@ def has_bfloat16() -> bool:
     return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
 
 
+def cpu_has_bfloat16() -> bool:
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 def inference_dtype() -> torch.dtype:
     return torch.bfloat16 if has_bfloat16() else torch.float32
 
