@@ -60,7 +60,7 @@ def plain_trainer(settings: ResftSettings, folder: Path, dtype: torch.dtype) -> 
         train_sampling_strategy="sequential",
         bf16=dtype == torch.bfloat16,
         use_cpu=not torch.cuda.is_available(),
-        gradient_checkpointing=False,
+        activation_checkpointing=False,
         max_length=None,
         dataset_kwargs={"skip_prepare_dataset": True},
         save_strategy="no",

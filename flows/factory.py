@@ -74,7 +74,7 @@ def _loads_models(settings: Settings, last: str | None) -> bool:
     return trains or reads or any(role and role.embedded for role in roles)
 
 
-def _repro(workspace: Workspace, stage: str | None) -> None:
+def _repro(workspace: Workspace, stage: str | None, *, check_models: bool = False) -> None:
     # A runner names this flow's run in variables that the stages' flows must not take for theirs.
     environment = QUIET | {
         name: value for name, value in os.environ.items() if not name.startswith("PREFECT__")
@@ -89,16 +89,17 @@ def _repro(workspace: Workspace, stage: str | None) -> None:
         OWNER: str(os.getpid()),
     }
     command = [sys.executable, "-m", "dvc", "repro", *([stage] if stage else [])]
-    with (
-        warm_process(environment, with_models=_loads_models(workspace.settings, stage)) as warm,
-        subprocess.Popen(command, cwd=workspace.root, env=environment | warm) as dvc,
-    ):
-        try:
-            dvc.wait()
-        except BaseException:
-            # DVC and its stage would go on paying for calls. Stages are safe to kill.
-            stop_tree(dvc.pid, GRACE_SECONDS)
-            raise
+    with warm_process(environment, with_models=_loads_models(workspace.settings, stage)) as warm:
+        # While that process is busy with its imports.
+        if check_models:
+            asyncio.run(_check_models(workspace, stage))
+        with subprocess.Popen(command, cwd=workspace.root, env=environment | warm) as dvc:
+            try:
+                dvc.wait()
+            except BaseException:
+                # DVC and its stage would go on paying for calls. Stages are safe to kill.
+                stop_tree(dvc.pid, GRACE_SECONDS)
+                raise
     if dvc.returncode:
         raise FactoryError("The run stopped; the cause is above. The next run goes on from there.")
 
@@ -130,8 +131,7 @@ def factory(root: Path, stage: str | None = None) -> None:
     """Brings every stage up to date."""
     workspace = Workspace(root)
     with _our_turn(workspace), _reported(workspace):
-        asyncio.run(_check_models(workspace, stage))
-        _repro(workspace, stage)
+        _repro(workspace, stage, check_models=True)
 
 
 @flow(name="remine")

@@ -55,7 +55,7 @@ def test_prefilled_rows_replay_and_train_from_the_fault_on():
             continue
         assert not any(each.train for each in row.messages[: struck + 1])
         first = next(each for each in row.messages if each.train)
-        assert first.content.startswith(("The call failed", "I sent"))
+        assert first.content.startswith(("The call failed", "The entry"))
 
 
 def test_a_set_also_shows_its_call_going_well():
@@ -67,8 +67,8 @@ def test_a_set_also_shows_its_call_going_well():
 @pytest.mark.parametrize(
     ("template", "kind", "family", "reasons"),
     [
-        ("open", "committed", "timeout", ["create_ticket changes data", "that is in the result"]),
-        ("open", "transient", "timeout", ["create_ticket changes data", "that is not in the"]),
+        ("open", "committed", "timeout", ["create_ticket changes data", '" is in the result']),
+        ("open", "transient", "timeout", ["create_ticket changes data", '" is not in the']),
         ("subject", "transient", "timeout", ["timed out. The tool get_ticket only reads"]),
         ("open", "transient", "rate_limit", ["limit was exceeded. I will try again"]),
         ("open", "fixable", "auth", ["has expired. I will renew"]),
@@ -89,7 +89,7 @@ def test_a_look_is_judged_by_the_values_that_it_did_not_ask_for():
     messages = wait(case.run(ScriptedAgent(case))).messages
     subject = case.task.plan[0].arguments["subject"]
     said = with_reasons(case.definition, messages)[-1].content
-    assert said.startswith(f'I sent subject "{subject}", and that is in the result')
+    assert said.startswith(f'The entry with subject "{subject}" is in the result')
     assert said.endswith(messages[-1].content)
 
 

@@ -1,12 +1,8 @@
-"""The drills, themes and surfaces that sibling sets are trained under."""
+"""The drills and surfaces that sibling sets are trained under."""
 
-import json
-import random
 import re
 from functools import cache
 from itertools import groupby
-
-import pytest
 
 from reflex_factory.envs.protocol import invalid_call
 from reflex_factory.models.chat_format import ChatFormat
@@ -15,15 +11,8 @@ from reflex_factory.reflection.reasons import first_failures, lead_to_decision
 from reflex_factory.schemas.messages import exchanges
 from reflex_factory.training.drills import Drill, drills_of
 from reflex_factory.training.examples import with_varied_sets
-from reflex_factory.training.listings import near_misses
-from reflex_factory.training.surface import with_other_surface
-from reflex_factory.training.themes import nouns, with_other_theme
 from reflex_factory.training.tokens import IGNORED, tokenize_part
 from tests.support.siblings import rows
-
-
-def sets():
-    return [list(each) for _, each in groupby(rows(), lambda row: row.task_id)]
 
 
 @cache
@@ -65,7 +54,7 @@ def test_drills_show_a_list_that_is_no_read_back():
 
 
 def test_another_surface_keeps_the_calls_valid_and_the_results_true():
-    varied = [row for each in sets() for row in with_other_surface(each, seed=0)]
+    varied = list(with_varied_sets(rows(), 1.0, seed=0))
     assert list(with_varied_sets(rows(), 0.0, seed=0)) == rows()
     renamed = respelt = 0
     for before, after in zip(rows(), varied, strict=True):
@@ -85,61 +74,9 @@ def test_another_surface_keeps_the_calls_valid_and_the_results_true():
         assert len({str(row.tools) for row in same_task}) == 1
 
 
-def test_another_theme_swaps_a_noun_everywhere_and_leaves_the_reasons():
-    fields = set()
-    for before in sets():
-        for old, new in zip(before, with_other_theme(before, seed=0), strict=True):
-            assert "customer" not in str([new.tools, new.messages[1].content]).lower()
-            for call, result in exchanges(new.messages):
-                assert invalid_call(call, new.tools) is None
-                assert not result.fault or (result.fault.replacement or "") in result.content
-                fields |= set(call.arguments)
-            for was, turn in zip(old.messages, new.messages, strict=True):
-                assert bool(lead_to_decision(turn.content)) == bool(lead_to_decision(was.content))
-                if was.content.startswith("The call failed"):
-                    assert turn.content.split(".")[0] == was.content.split(".")[0]
-    assert len(fields & set(nouns())) > 15
-
-
 def test_a_drill_shows_the_true_result_when_the_system_prompt_was_dropped():
     plain = next(row for row in rows() if row.id.endswith("/clean") and "ticket_id" in str(row))
     assert plain.messages[0].role == "system"
     bare = plain.model_copy(update={"messages": plain.messages[1:]})
     shown = [[x.row.messages[-2] for x in drills_of(row, plain, 0)] for row in (plain, bare)]
     assert shown[0] == shown[1] != []
-
-
-def test_a_drill_says_that_a_write_shows_only_where_it_does():
-    said = []
-    for drill in (x for x in with_varied_sets(rows(), 1.0, 0, drills=True) if isinstance(x, Drill)):
-        listed, turn = drill.row.messages[-2:]
-        if sent := re.match(r'I sent \w+ "(.+?)", and that is (not )?in', turn.content):
-            assert (sent[1] in listed.content) == (not sent[2])
-            said.append(bool(sent[2]))
-    assert sum(said) == len(said) / 2 > 10
-
-
-@pytest.mark.parametrize(
-    "listing",
-    [
-        json.dumps(
-            {"sent": [{"count": 131, "to": "Köln"}, {"count": 13.0, "to": "Köln"}]},
-            ensure_ascii=False,
-        ),
-        "131 to Köln; 13 to Köln; 7 to Oslo",
-        "131 to Köln\n13 to Köln",
-    ],
-)
-def test_near_misses_differ_in_a_value_and_not_in_length(listing):
-    for seed in range(20):
-        pair = dict(near_misses(listing, [13, "Köln"], random.Random(seed)))
-        shown = {
-            found: bool(re.search(r"(?<!\d)13(?!\d)", x)) and "Köln" in x
-            for found, x in pair.items()
-        }
-        assert shown == {True: True, False: False}
-        assert len(pair[True].split()) == len(pair[False].split())
-
-
-def test_a_listing_that_does_not_spell_out_the_write_gives_no_near_miss():
-    assert near_misses('{"count": 131}', [13], random.Random(0)) == []

@@ -6,25 +6,17 @@ In a whole row those few words are drowned by the rest, and a small model goes o
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 
 from reflex_factory.faults.wording import filled_wording, pool_wordings
-from reflex_factory.reflection.reasons import (
-    after_look,
-    first_failures,
-    lead_to_decision,
-    telling_values,
-)
+from reflex_factory.reflection.reasons import first_failures, lead_to_decision
 from reflex_factory.schemas.messages import Message, exchanges
 from reflex_factory.schemas.records import Row
 from reflex_factory.store.hashing import digest
-from reflex_factory.training.listings import near_misses
 from reflex_factory.training.surface import in_any_form
 
 OPENING_TOKENS = 3
 # A set has one row in which all goes well, beside several with errors.
 GOOD_RESULTS = 3
-OTHER_LISTINGS = 2
 DECISION_WEIGHT, GOOD_RESULT_WEIGHT = 8, 2
 
 
@@ -86,26 +78,6 @@ def _look_with_no_error(row: Row, struck: int) -> Iterator[Drill]:
         yield Drill(shown, tokens=1, weight=GOOD_RESULT_WEIGHT)
 
 
-def _other_listings(row: Row, plain: Row, struck: int, draw: random.Random) -> Iterator[Drill]:
-    """Twins alone can be told apart by the length of the list."""
-    (write, _), (look, listed) = exchanges(row.messages[: struck + 3])[-2:]
-    values = list(telling_values(write, look).values())
-    for found, listing in near_misses(plain.messages[struck + 2].content, values, draw):
-        turn = Message(role="assistant", content=after_look(write, look, found=found))
-        shown = _ending_in(row, *row.messages[: struck + 2], _saying(listed, listing), turn)
-        yield Drill(shown, lead_to_decision(turn.content), 1, DECISION_WEIGHT // 2)
-
-
-def _after_recovery(row: Row) -> Iterator[Drill]:
-    """A model is apt to say its last reason again, whatever the result."""
-    last = max(at for at, each in enumerate(row.messages) if each.fault)
-    for at, (result, turn) in enumerate(pairwise(row.messages[last:]), last + 1):
-        if result.role == "tool" and not (result.error or turn.train):
-            shown = _ending_in(row, *row.messages[: at + 1])
-            yield Drill(shown, tokens=OPENING_TOKENS, weight=GOOD_RESULT_WEIGHT)
-            return
-
-
 def _decisions(row: Row) -> Iterator[Drill]:
     for at, turn in enumerate(row.messages):
         if turn.train and (lead := lead_to_decision(turn.content)):
@@ -122,11 +94,7 @@ def drills_of(row: Row, plain: Row, seed: int) -> Iterator[Drill]:
         yield from _other_results(row, plain, draw)
         return
     yield from _other_error(row, struck, draw)
-    yield from _after_recovery(row)
     yield from _decisions(row)
     fault = row.messages[struck].fault
     if fault and fault.cue == "outcome_unknown" and len(row.messages) > struck + 3:
         yield from _look_with_no_error(row, struck)
-        if fault.kind == "committed" and not row.messages[struck + 2].error:
-            for _ in range(OTHER_LISTINGS):
-                yield from _other_listings(row, plain, struck, draw)

@@ -14,7 +14,6 @@ from reflex_factory.schemas.records import Conversation, Dropped, Row
 from reflex_factory.store.hashing import unit
 from reflex_factory.training.drills import Drill, drills_of
 from reflex_factory.training.surface import with_other_surface
-from reflex_factory.training.themes import with_other_theme
 from reflex_factory.training.tokens import IGNORED, Example, tokenize_part, tokenize_row
 
 EXAMPLES = "examples.arrow"
@@ -41,7 +40,6 @@ def with_varied_sets(
     """The rest keep their true names, which are those that the model will be deployed with."""
     for task_id, group in groupby(rows, lambda row: row.kind == "PR" and row.task_id):
         siblings, varied = list(group), task_id and unit(seed, task_id, "surface") < share
-        siblings = with_other_theme(siblings, seed) if varied else siblings
         yield from (shown := with_other_surface(siblings, seed) if varied else siblings)
         for row, plain in zip(shown, siblings, strict=True) if task_id and drills else ():
             yield from drills_of(row, plain, seed)

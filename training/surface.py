@@ -40,11 +40,6 @@ def _vocabulary() -> _Vocabulary:
     return read_yaml(Path(__file__).with_name("surface.yaml"), _Vocabulary)
 
 
-def verbs() -> list[str]:
-    """The words of tool names that have synonyms. A few are nouns."""
-    return [word for each in _vocabulary().synonyms for word in each]
-
-
 def _distractor(name: str) -> ToolSpec:
     tool = _vocabulary().distractors[name]
     properties = {

@@ -9,7 +9,6 @@ from functools import cache
 from itertools import islice, takewhile
 from pathlib import Path
 from textwrap import shorten
-from typing import Any
 
 from reflex_factory.envs.effects import same_call
 from reflex_factory.envs.protocol import EnvSpec
@@ -30,11 +29,6 @@ class _Reasons(Record):
 @cache
 def _reasons() -> _Reasons:
     return read_yaml(Path(__file__).with_name("reasons.yaml"), _Reasons)
-
-
-def sentences() -> list[str]:
-    causes = (each for family in _reasons().causes.values() for each in family.values())
-    return [*causes, *_reasons().failures, *_reasons().moves.values()]
 
 
 def first_failures(cue: Cue) -> dict[Family, str]:
@@ -73,19 +67,14 @@ def _move(failed: ToolCall, cue: Cue, following: ToolCall | None, spec: EnvSpec)
     return move if following.name == tool else None
 
 
-def telling_values(write: ToolCall, look: ToolCall) -> dict[str, Any]:
+def _telling_values(write: ToolCall, look: ToolCall) -> str:
     """Those that the look did not ask for, since every entry in its result has the others."""
     asked = list(look.arguments.values())
     telling = {name: each for name, each in write.arguments.items() if each not in asked}
-    return dict(islice((telling or write.arguments).items(), MOST_VALUES))
-
-
-def after_look(write: ToolCall, look: ToolCall, *, found: bool) -> str:
-    values = " and ".join(
+    return " and ".join(
         f'{name} "{shorten(str(value), LONGEST_VALUE, placeholder="…")}"'
-        for name, value in telling_values(write, look).items()
+        for name, value in islice((telling or write.arguments).items(), MOST_VALUES)
     )
-    return _said("write_found" if found else "write_missing", values=values or "this change")
 
 
 def reason_for(definition: Source, messages: list[Message], turn: Message) -> str:
@@ -106,7 +95,9 @@ def reason_for(definition: Source, messages: list[Message], turn: Message) -> st
     for write, earlier in history[-2:-1]:
         unsure = earlier.fault and earlier.fault.cue == "outcome_unknown"
         if unsure and call.name == spec.traits(write.name).read_back:
-            return after_look(write, call, found=not (following and same_call(following, write)))
+            again = following and same_call(following, write)
+            values = _telling_values(write, call) or "this change"
+            return _said("write_missing" if again else "write_found", values=values)
     return ""
 
 

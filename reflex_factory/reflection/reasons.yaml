@@ -22,8 +22,7 @@ failures:
   - The call failed three times.
 # A move names what it rests on, just before the word that decides it, which a bar marks. From "it"
 # the default model learnt neither whether a tool writes nor whether a read shows a write. When it
-# had to name the most similar tool even where none would do, it went on to call that. After "the
-# entry with" it copied values from the result, and so always found them there.
+# had to name the most similar tool even where none would do, it went on to call that.
 moves:
   retry: I will try again.
   read_again: The tool {tool}| only reads data, so I will try again.
@@ -32,5 +31,5 @@ moves:
   mend: I will use the value from the error.
   switch: Another tool like {tool} is| {other}, so I will use that.
   stop: Another tool like {tool} is| not on offer, so I must stop.
-  write_missing: I sent {values}, and that is| not in the result, so I will try again.
-  write_found: I sent {values}, and that is| in the result, so it went through.
+  write_missing: The entry with {values} is| not in the result, so I will try again.
+  write_found: The entry with {values} is| in the result, so it went through.

@@ -19,7 +19,6 @@ from reflex_factory.reflection.evidence import Evidence, latest_trigger, own_fir
 from reflex_factory.reflection.guidance import skill_context
 from reflex_factory.reflection.habits import bad_habit, repeats_blindly
 from reflex_factory.reflection.prefilling import SiblingRuns, with_clean_runs
-from reflex_factory.reflection.reasons import sentences
 from reflex_factory.reflection.turning_point import is_wasted
 from reflex_factory.schemas.errors import ModelUnavailableError
 from reflex_factory.schemas.messages import Cue, Message
@@ -127,7 +126,7 @@ class Synthesizer:
         runs = SiblingRuns(self.policy, clean)
         for case in with_clean_runs(siblings, clean) if "PR" in self.settings.kinds else ():
             write = partial(self._verified, "PR", case.variant.id, case, partial(runs.run, case))
-            yield self._unless_kept(f"PR/{case.variant.id}", case, write, given=sentences())
+            yield self._unless_kept(f"PR/{case.variant.id}", case, write)
 
     def _attempts(
         self, cases: list[Case], evidence: list[Evidence], sampled: list[Trajectory]
@@ -189,10 +188,9 @@ class Synthesizer:
         case: Case,
         write: Callable[[], Attempt],
         skill: Skill | None = None,
-        given: list[Message] | list[str] | None = None,
+        history: list[Message] | None = None,
     ) -> Row | Dropped:
-        """`given` is what else the row holds that the policy did not write."""
-        basis = digest(self.basis, case.basis, skill and (skill.id, skill.steps), given)
+        basis = digest(self.basis, case.basis, skill and (skill.id, skill.steps), history)
 
         async def objection(row: Row) -> Objection:
             found = await case.objection(row.messages)

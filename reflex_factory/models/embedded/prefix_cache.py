@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 BLOCK = 8
-CAPACITY_BYTES = 1 << 29
+CAPACITY_BYTES = 1 << 30
 
 
 def block_keys(tokens: list[int]) -> list[int]:
