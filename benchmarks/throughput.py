@@ -18,8 +18,7 @@ from reflex_factory.models.wire import wire_tools
 from tests.support.command import run_command
 
 INSPECT = Path("build/inspect/bin/python")
-# With how many environments each is timed.
-READERS = {"ngrams": 10, "encoder": 1}
+READERS = ("ngrams", "encoder")
 BASELINE_CALLS, CONCURRENCY = 1000, 64
 
 
@@ -43,9 +42,7 @@ async def litellm_loop(url: str) -> None:
 
 
 def sampled(server: Server, reader: str) -> Traffic:
-    with workspace_of(
-        READERS[reader], graded_pool(server.url, 5), verifier={"reader": reader}
-    ) as root:
+    with workspace_of(10, graded_pool(server.url, 5), verifier={"reader": reader}) as root:
         run_command("run", "sample", cwd=root)
     return server.traffic()
 
