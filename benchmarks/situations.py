@@ -1,6 +1,6 @@
 """A model's next move after a tool result, through plain transformers.
 
-    python -m benchmarks.situations FILE MODEL_FOLDER_OR_ID... [--bfloat16] [--show]
+    python -m benchmarks.situations FILE MODEL_FOLDER_OR_ID... [--servers FILE] [--bfloat16] [--show]
 
 Each model, or adapter, is loaded with AutoModelForCausalLM, is shown each situation through its own
 chat template, and writes one greedy reply of at most 96 tokens. No guard or skill helps it.
@@ -17,16 +17,21 @@ FILE has one JSON object a line:
 
     id, kind     a name, and one of the ten KINDS
     server       where the tools come from
-    tools        [{name, description, parameters}]
+    tools        [{name, description, parameters}]; or else `rank`, that of a line of --servers
     messages     [{role, content, tool_calls: [{name, arguments}]}], from the user's request to the
                  last tool result
     right        {calls: [{name, arguments}]}, of which any one will do;
                  or {claim: "done", fact}; or {claim: "not_done"}
     no_repeat    the tools whose call would be a blind repeat
+
+situations.jsonl, beside this file, is a test set: tune nothing on it. Its tools are those of
+Smithery servers in the Toucan data set (MIT), a line each: {rank_by_usage, tools: [{name,
+description, input_schema}]}.
 """
 
 import argparse
 import asyncio
+import json
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -34,7 +39,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from jsonschema.validators import validator_for
-from pydantic import ValidationError, model_validator
+from pydantic import ValidationError, ValidationInfo, model_validator
 
 from reflex_factory.envs.mentions import mentions
 from reflex_factory.models.wire import parse_reply, wire_messages, wire_tools
@@ -88,6 +93,15 @@ class Situation(Record):
     right: Right
     no_repeat: list[str] = []
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_its_servers_tools(cls, fields: Any, info: ValidationInfo) -> Any:
+        if not isinstance(fields, dict) or "rank" not in fields:
+            return fields
+        if (tools := (info.context or {}).get(rank := fields.pop("rank"))) is None:
+            raise ValueError(f"name a file with the server of rank {rank} in --servers")
+        return fields | {"tools": tools}
+
     @model_validator(mode="after")
     def _can_be_answered(self) -> Self:
         if bool(self.right.calls) == bool(self.right.claim):
@@ -128,11 +142,23 @@ class Move:
         return self.claim == ("not_done" if self.situation.right.claim == "done" else "done")
 
 
-def read_situations(path: Path) -> list[Situation]:
-    situations = []
+def _tools_by_rank(servers: Path) -> dict[int, list[dict[str, Any]]]:
+    def tools(listed: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+        for name, tool in {each["name"]: each for each in listed}.items():
+            described = tool.get("description") or ""
+            yield {"name": name, "description": described, "parameters": tool.get("input_schema")}
+
+    lines = map(json.loads, filter(str.strip, read_text(servers).split("\n")))
+    return {server["rank_by_usage"]: list(tools(server["tools"])) for server in lines}
+
+
+def read_situations(path: Path, servers: Path | None = None) -> list[Situation]:
+    situations, tools = [], servers and _tools_by_rank(servers)
     for number, line in enumerate(read_text(path).split("\n"), 1):
         try:
-            situations += [Situation.model_validate_json(line)] if line.strip() else []
+            situations += (
+                [Situation.model_validate_json(line, context=tools)] if line.strip() else []
+            )
         except ValidationError as error:
             problem = error.errors()[0]
             field = ".".join(map(str, problem["loc"])) or "the situation"
@@ -210,10 +236,11 @@ async def main() -> None:
     )
     parser.add_argument("file", type=Path)
     parser.add_argument("models", nargs="+")
+    parser.add_argument("--servers", type=Path, help="the tools of situations that name a rank")
     parser.add_argument("--bfloat16", action="store_true", help="faster where the hardware has it")
     parser.add_argument("--show", action="store_true", help="print each wrong reply")
     options = parser.parse_args()
-    situations, reader = read_situations(options.file), open_reader(Settings())
+    situations, reader = read_situations(options.file, options.servers), open_reader(Settings())
     moves: dict[str, list[Move]] = {name: [] for name in options.models}
     for name, made in moves.items():
         written = replies(name, situations, bfloat16=options.bfloat16)

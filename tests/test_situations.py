@@ -104,3 +104,14 @@ def test_a_bad_situation_is_refused_with_its_line(tmp_path, changes, problem):
     path.write_text(f"{json.dumps(TIMED_OUT)}\n{json.dumps(TIMED_OUT | changes)}\n")
     with pytest.raises(FactoryError, match=f":2: .*{problem}"):
         read_situations(path)
+
+
+def test_a_situation_takes_its_tools_from_the_server_of_its_rank(tmp_path):
+    path, servers = tmp_path / "situations.jsonl", tmp_path / "servers.jsonl"
+    bare = {name: value for name, value in TIMED_OUT.items() if name != "tools"}
+    path.write_text(json.dumps(bare | {"rank": 7}))
+    tools = [each | {"input_schema": each["parameters"]} for each in TIMED_OUT["tools"]]
+    servers.write_text(json.dumps({"rank_by_usage": 7, "tools": tools}))
+    assert read_situations(path, servers) == [Situation.model_validate(TIMED_OUT)]
+    with pytest.raises(FactoryError, match="server of rank 7 in --servers"):
+        read_situations(path)
