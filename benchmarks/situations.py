@@ -1,6 +1,6 @@
 """A model's next move after a tool result, through plain transformers.
 
-    python -m benchmarks.situations FILE MODEL_FOLDER_OR_ID... [--servers FILE] [--bfloat16] [--show]
+    python -m benchmarks.situations FILE FOLDER_OR_ID... [--servers FILE] [--bfloat16] [--show]
 
 Each model, or adapter, is loaded with AutoModelForCausalLM, is shown each situation through its own
 chat template, and writes one greedy reply of at most 96 tokens. No guard or skill helps it.
