@@ -5,7 +5,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig, MistralConfig
 
 from reflex_factory.models.chat_format import ChatFormat
-from reflex_factory.models.embedded import attention
+from reflex_factory.models.embedded import attention, packing
 from reflex_factory.models.embedded.attention import use_span_attention
 from reflex_factory.models.embedded.engine import Engine, Generation
 from reflex_factory.models.embedded.packing import prepare_for_generation, speed_up_frozen_layers
@@ -169,3 +169,11 @@ def test_long_prompts_make_the_batch_and_the_masks_smaller_and_change_no_token(
     engine.waiting += [Generation(list(each), 70) for each in prompts]
     engine.step()
     assert len(engine.waiting) == 5
+
+
+def test_a_variable_keeps_products_in_float32(monkeypatch):
+    monkeypatch.setattr(packing, "cpu_has_bfloat16", lambda: True)
+    monkeypatch.delenv("REFLEX_FLOAT32", raising=False)
+    assert packing.product_dtype(torch.empty(0), packing.LARGE_LAYER) == torch.bfloat16
+    monkeypatch.setenv("REFLEX_FLOAT32", "1")
+    assert packing.product_dtype(torch.empty(0), packing.LARGE_LAYER) == torch.float32

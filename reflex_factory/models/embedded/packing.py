@@ -1,5 +1,6 @@
 """Linear layers on oneDNN, whose products beat torch's default on many CPUs."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -12,6 +13,8 @@ from reflex_factory.models.embedded.weights import cpu_has_bfloat16
 
 # Below this many weights, converting the inputs costs more than bfloat16 saves.
 LARGE_LAYER = 2**18
+# In bfloat16, rounding depends on the batch enough to change a reply.
+FLOAT32 = "REFLEX_FLOAT32"
 
 
 def _on_one_dnn() -> bool:
@@ -20,7 +23,7 @@ def _on_one_dnn() -> bool:
 
 def product_dtype(like: Tensor, weights: int) -> torch.dtype:
     """Where the CPU has bfloat16, it doubles their speed."""
-    native = like.is_cpu and cpu_has_bfloat16()
+    native = like.is_cpu and cpu_has_bfloat16() and os.environ.get(FLOAT32) != "1"
     return torch.bfloat16 if native and weights >= LARGE_LAYER else like.dtype
 
 
