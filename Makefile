@@ -22,7 +22,7 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 bench: $(INSTALLED) build/inspect/.installed build/llama/bin/llama-server
-	for name in throughput slots adaptive engine prefixes sft overhead proxy heavy whole_run; do \
+	for name in throughput slots adaptive engine prefixes sft overhead proxy heavy resume whole_run; do \
 		$(BIN)/python -m benchmarks.$$name || exit 1; \
 	done
 

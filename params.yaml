@@ -34,6 +34,8 @@ models:
     revision: null
     # Send earlier reasoning back from the start, and not only once a provider demands it.
     send_reasoning: false
+    # Embedded, on a CPU that has it: faster, but a reply then depends on the rest of its batch.
+    bfloat16: false
     # Try one tool round trip before sampling.
     check_tools: true
     # Seconds allowed for one request.

@@ -4,7 +4,6 @@ import asyncio
 import os
 import subprocess
 import sys
-import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,12 +15,10 @@ from prefect.runtime import flow_run
 from prefect.settings import get_current_settings
 
 from reflex_factory.flows import OWNER, PARENT
-from reflex_factory.flows.server import QUIET
-from reflex_factory.flows.warm import warm_process
+from reflex_factory.flows.warming import stage_variables, warming
 from reflex_factory.models.ledger import read_spent
 from reflex_factory.processes import stop_tree
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.settings import Settings
 from reflex_factory.tasks.pipeline import stages_through
 from reflex_factory.tasks.roles import check_roles
 from reflex_factory.tasks.stage_run import local_accounts, models_of
@@ -66,34 +63,15 @@ async def _check_models(workspace: Workspace, last: str | None) -> None:
         await check_roles(models, workspace.settings, due)
 
 
-def _loads_models(settings: Settings, last: str | None) -> bool:
-    stages = stages_through(last)
-    roles = [role for stage in stages for role in stage.roles(settings).values()]
-    trains = any(stage.weights(settings) for stage in stages)
-    reads = settings.verifier.reader in ("auto", "encoder")
-    return trains or reads or any(role and role.embedded for role in roles)
-
-
 def _repro(workspace: Workspace, stage: str | None, *, check_models: bool = False) -> None:
-    # A runner names this flow's run in variables that the stages' flows must not take for theirs.
-    environment = QUIET | {
-        name: value for name, value in os.environ.items() if not name.startswith("PREFECT__")
-    }
-    environment |= {
-        # The stages must find this installation's command, also when its environment is not active.
-        "PATH": os.pathsep.join(
-            [sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)]
-        ),
-        "PREFECT_API_URL": str(get_current_settings().api.url),
-        PARENT: str(flow_run.id),
-        OWNER: str(os.getpid()),
-    }
+    url = str(get_current_settings().api.url)
     command = [sys.executable, "-m", "dvc", "repro", *([stage] if stage else [])]
-    with warm_process(environment, with_models=_loads_models(workspace.settings, stage)) as warm:
+    with warming(workspace, stage, url):
         # While that process is busy with its imports.
         if check_models:
             asyncio.run(_check_models(workspace, stage))
-        with subprocess.Popen(command, cwd=workspace.root, env=environment | warm) as dvc:
+        environment = stage_variables(url) | {PARENT: str(flow_run.id), OWNER: str(os.getpid())}
+        with subprocess.Popen(command, cwd=workspace.root, env=environment) as dvc:
             try:
                 dvc.wait()
             except BaseException:

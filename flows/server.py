@@ -6,16 +6,19 @@ import shutil
 import socket
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
+import certifi
 from filelock import FileLock, Timeout
 
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.store.atomic import write_bytes
 
 LEAST_FREE_BYTES = 4 << 20
 STARTUP_SECONDS = 180
+CERTIFICATE_END = "-----END CERTIFICATE-----\n"
 # Commands print their own errors; tracebacks still reach Prefect's log.
 QUIET = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
 # Only the UI has a use for block types, which take seconds to register.
@@ -35,22 +38,37 @@ def _served_url(home: Path) -> str | None:
 
 
 @contextmanager
-def prefect_server(scratch: Path, ui_port: int | None = None) -> Iterator[str]:
+def prefect_server(
+    scratch: Path,
+    ui_port: int | None = None,
+    meanwhile: Callable[[str], AbstractContextManager[object]] = nullcontext,
+) -> Iterator[str]:
     """Joins the server at PREFECT_API_URL or that of `serve`, or else starts one on loopback.
 
     Enter this before anything imports Prefect, which reads its settings on import.
+    `meanwhile` is entered with the URL before the server is ready.
     """
     home = scratch / "prefect"
     home.mkdir(parents=True, exist_ok=True)
     if ui_port is None:
         os.environ.update(QUIET | os.environ)
     if url := os.environ.get("PREFECT_API_URL") or (None if ui_port else _served_url(home)):
-        with _reporting_to(url, "Start it, or unset PREFECT_API_URL to use a temporary one."):
+        cure = "Start it, or unset PREFECT_API_URL to use a temporary one."
+        with meanwhile(url), _reporting_to(url, cure):
             yield url
         return
     os.environ["PREFECT_HOME"] = str(home)
-    with _own_server(home, ui_port) as url, _reporting_to(url, f"See {home / 'server.log'}."):
+    _trust_one_authority(home)
+    cure = f"See {home / 'server.log'}."
+    with _own_server(home, ui_port) as url, meanwhile(url), _reporting_to(url, cure):
         yield url
+
+
+def _trust_one_authority(home: Path) -> None:
+    """Each of Prefect's many clients would load them all, though our own server has no TLS."""
+    first = certifi.contents().partition(CERTIFICATE_END)[0] + CERTIFICATE_END
+    write_bytes(path := home / "authority.pem", first.encode())
+    os.environ["PREFECT_API_SSL_CERT_FILE"] = str(path)
 
 
 @contextmanager

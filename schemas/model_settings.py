@@ -52,6 +52,8 @@ class ModelSettings(Sampling):
     """Change it when other weights are served under this name, to stop reusing cached replies."""
     send_reasoning: bool = False
     """Send earlier reasoning back from the start, and not only once a provider demands it."""
+    bfloat16: bool = False
+    """Embedded, on a CPU that has it: faster, but a reply then depends on the rest of its batch."""
     check_tools: bool = True
     """Try one tool round trip before sampling."""
     timeout: Positive = 120.0
@@ -101,10 +103,11 @@ class ModelSettings(Sampling):
         return f"{self.name} at {self.api_base}" if self.api_base else self.name
 
     def identity(self) -> dict[str, Any]:
-        """The settings that can change a reply. The others never make data stale."""
+        """The settings that can change a reply, but for rounding. No other makes data stale."""
         return self.model_dump(
             exclude={
                 "api_key_env",
+                "bfloat16",
                 "concurrency",
                 "timeout",
                 "retries",

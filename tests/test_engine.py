@@ -171,9 +171,37 @@ def test_long_prompts_make_the_batch_and_the_masks_smaller_and_change_no_token(
     assert len(engine.waiting) == 5
 
 
-def test_a_variable_keeps_products_in_float32(monkeypatch):
+@pytest.mark.parametrize("role, expected", [({}, "float32"), ({"bfloat16": True}, "bfloat16")])
+def test_a_role_computes_in_float32_unless_it_asks_for_bfloat16(
+    tiny_model, monkeypatch, role, expected
+):
     monkeypatch.setattr(packing, "cpu_has_bfloat16", lambda: True)
-    monkeypatch.delenv("REFLEX_FLOAT32", raising=False)
-    assert packing.product_dtype(torch.empty(0), packing.LARGE_LAYER) == torch.bfloat16
-    monkeypatch.setenv("REFLEX_FLOAT32", "1")
-    assert packing.product_dtype(torch.empty(0), packing.LARGE_LAYER) == torch.float32
+    monkeypatch.setattr(packing, "LARGE_LAYER", 1)
+    seen, attend = set(), attention._attend_within
+
+    def attending(query, keys, *others):
+        seen.update([query.dtype, keys.dtype])
+        return attend(query, keys, *others)
+
+    def product(inputs, weight, bias):
+        seen.add(weight.dtype)
+        return torch.nn.functional.linear(inputs, weight.float(), bias)
+
+    # oneDNN refuses bfloat16 on a CPU that lacks it.
+    monkeypatch.setattr(torch.ops.mkldnn, "_reorder_linear_weight", lambda weight, _: weight)
+    monkeypatch.setattr(packing, "_product", product)
+    monkeypatch.setattr(attention, "_attend_within", attending)
+    settings = ModelSettings(name=f"local/{tiny_model}", max_tokens=2, **role)
+    wait(ask(ModelHub().get(settings), "Hello"))
+    assert seen == {getattr(torch, expected)}
+    assert settings.identity() == settings.model_copy(update={"bfloat16": None}).identity()
+
+
+def test_rounding_seldom_changes_a_draw_from_a_long_tail():
+    generator = torch.Generator().manual_seed(0)
+    logits = torch.randn(20_000, generator=generator)
+    logits[0] = 9.0
+    rounded = logits.clone()
+    rounded[0] += 1e-3
+    draws = [Generation([], 1, 1.0, seed=seed) for seed in range(200)]
+    assert sum(each.choose(logits) != each.choose(rounded) for each in draws) <= 1

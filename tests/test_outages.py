@@ -178,6 +178,25 @@ def test_a_proxy_in_the_environment_is_used(monkeypatch):
         assert with_model(hello, api_base=server.url).content == "Direct."
 
 
+def test_the_variables_of_openais_sdk_apply(monkeypatch):
+    with Endpoint(lambda body: say("Hi.")) as server:
+        variables = {"BASE_URL": f"{server.url}/?api-version=7", "API_KEY": "sk-test"}
+        variables |= {"ORG_ID": "org", "PROJECT_ID": "project", "CUSTOM_HEADERS": "X-Team: a:b"}
+        for name, value in variables.items():
+            monkeypatch.setenv(f"OPENAI_{name}", value)
+        assert with_model(hello).content == "Hi."
+    assert server.last_path == "/v1/chat/completions?api-version=7"
+    names = ("Authorization", "OpenAI-Organization", "OpenAI-Project", "X-Team")
+    assert [*map(server.last_headers.get, names)] == ["Bearer sk-test", "org", "project", "a:b"]
+
+
+def test_a_reply_that_is_not_http_shows_no_key_of_the_url():
+    garbled = Raw(200, headers={"Content-Length": "many"})
+    with Endpoint(lambda body: garbled) as server, pytest.raises(ModelUnavailableError) as outage:
+        with_model(hello, api_base=f"{server.url}?key=s3cret%2Fkey", retries=0)
+    assert "Connection error" in str(outage.value) and "s3cret" not in str(outage.value)
+
+
 def test_arguments_that_could_not_be_stored_are_the_agents_slip(tmp_path):
     with Endpoint(lambda body: call("get_weather", {"city": "\ud83d"})) as server:
         reply = with_model(hello, tmp_path / "replies", api_base=server.url)

@@ -13,6 +13,7 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.setting_types import Count
 from reflex_factory.schemas.training_settings import LaunchSettings
 from reflex_factory.store.user_files import read_yaml
+from reflex_factory.warm import ADDRESS
 from reflex_factory.workspace.paths import Workspace
 
 # In a stage's training folder. The steps are written last, and so say that training is over.
@@ -103,6 +104,9 @@ def launch(workspace: Workspace, stage: str, machine: int = 0) -> None:
         # A single process that sees several GPUs would spread its batches over them.
         visible = environment.get("CUDA_VISIBLE_DEVICES", "0")
         environment["CUDA_VISIBLE_DEVICES"] = visible.split(",")[0]
+    else:
+        # A launcher's processes must be its own children.
+        environment.pop(ADDRESS, None)
     with subprocess.Popen(command, cwd=workspace.root, env=environment) as training:
         try:
             training.wait()

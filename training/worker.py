@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import signal
 import socket
 import sys
 from importlib import import_module
@@ -12,6 +13,8 @@ from reflex_factory.models.memory import keep_freed_memory
 from reflex_factory.processes import collect_seldom, exit_with
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.user_files import shown
+from reflex_factory.training.launch import WORKER
+from reflex_factory.warm import hand_over
 from reflex_factory.workspace.paths import Workspace
 
 LEAST_FREE_BYTES = 1 << 20
@@ -50,11 +53,15 @@ def _train_or_explain(workspace: Workspace, stage: str) -> None:
 
 def main() -> None:
     stage, host, pid = sys.argv[1:]
-    collect_seldom()
-    keep_freed_memory()
     # Otherwise the next run would find a second writer in its folder.
     if host == socket.gethostname():
         exit_with(int(pid))
+    if (status := hand_over(f"{WORKER}:main")) is not None:
+        if status < 0:
+            signal.raise_signal(signal.SIGKILL)
+        sys.exit(status)
+    collect_seldom()
+    keep_freed_memory()
     try:
         _train_or_explain(Workspace(Path.cwd()), stage)
     except (FactoryError, OSError) as error:

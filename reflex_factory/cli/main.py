@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 import reflex_factory
+from reflex_factory import warm
 from reflex_factory.cli import demo, env, evaluate, export, init, logs, pipeline, proxy, report
-from reflex_factory.flows import warm
 from reflex_factory.processes import collect_seldom
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 
@@ -76,8 +76,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    if handed_over := warm.wait_for_commands():
+        return handed_over()
     try:
-        warm.wait_for_commands()
         app(prog_name="reflex-factory")
     except (FactoryError, ModelUnavailableError, OSError) as error:
         full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)

@@ -1,10 +1,13 @@
 """run, stage, status, serve and join."""
 
 import os
+import signal
+import sys
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from reflex_factory import warm
 from reflex_factory.cli.output import (
     JsonFlag,
     comma_separated,
@@ -13,7 +16,7 @@ from reflex_factory.cli.output import (
     print_table,
     stray_output_to_stderr,
 )
-from reflex_factory.flows import OWNER, PARENT, warm
+from reflex_factory.flows import OWNER, PARENT
 
 if TYPE_CHECKING:
     from reflex_factory.workspace.paths import Workspace
@@ -55,6 +58,7 @@ def run(
     """Bring the workspace up to date with `dvc repro`, and print the results."""
     from reflex_factory.evaluation.promotion import gate_warnings
     from reflex_factory.flows.server import prefect_server
+    from reflex_factory.flows.warming import warming
     from reflex_factory.models.ledger import read_spent
     from reflex_factory.store.atomic import read_json
     from reflex_factory.workspace.narrowing import narrowed
@@ -63,7 +67,7 @@ def run(
     if env:
         workspace = narrowed(workspace, [name for each in env for name in comma_separated(each)])
         print(f"params.yaml now has only {', '.join(workspace.folders)}. `only: []` undoes that.")
-    with prefect_server(workspace.scratch):
+    with prefect_server(workspace.scratch, meanwhile=lambda url: warming(workspace, stage, url)):
         from reflex_factory.flows.factory import factory
 
         factory(workspace.root, stage)
@@ -88,9 +92,10 @@ def run(
 
 def stage(name: Annotated[str, typer.Argument(help="The stage's name in dvc.yaml.")]) -> None:
     """Run one stage. This is what dvc.yaml calls."""
-    # The probe needs none of those imports, and so does not wait for them.
-    if name != "probe" and (status := warm.hand_over()) is not None:
-        raise typer.Exit(status)
+    if (status := warm.hand_over(f"{__package__}.main:main")) is not None:
+        if status < 0 and status == -signal.SIGKILL:
+            print("The stage was killed, perhaps for lack of memory.", file=sys.stderr)
+        raise typer.Exit(128 - status if status < 0 else status)
 
     import asyncio
 

@@ -11,7 +11,7 @@ from reflex_factory.episodes.users import SimulatedUser
 from reflex_factory.faults.injector import FaultInjector
 from reflex_factory.guard.recovering import Wrapper, replayed
 from reflex_factory.guard.wrapper import warned
-from reflex_factory.models.protocol import Agent, Model
+from reflex_factory.models.protocol import Model, is_agent
 from reflex_factory.schemas.errors import ModelUnavailableError, ServerUnavailableError
 from reflex_factory.schemas.messages import Message, ToolSpec, exchanges
 from reflex_factory.schemas.records import Snapshot, Task, Trajectory, Variant, Verdict
@@ -87,7 +87,7 @@ class Case:
         try:
             if start:
                 await env.restore(start.snapshot)
-            outside = isinstance(model, Agent) and model.episode(self.definition)
+            outside = is_agent(model) and model.episode(self.definition)
             async with outside or nullcontext(model) as actor:
                 episode = await run_episode(
                     wrapper(env) if wrapper else env,

@@ -37,7 +37,7 @@ def embedded_policy(
     name: str, source: str, sampling: EvaluateSettings, strategy: Strategy | None = None
 ) -> Policy:
     shared = sampling.model_dump(include=set(Sampling.model_fields))
-    return Policy(name, ModelSettings(name=f"local/{source}", **shared), strategy)
+    return Policy(name, ModelSettings(name=f"local/{source}", bfloat16=True, **shared), strategy)
 
 
 def trained_on(source: str | Path) -> TrainedOn | None:

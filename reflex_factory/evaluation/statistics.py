@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import stats
+import scipy
 
 RESAMPLES = 2000
 # Enough for a small p to stay small after a correction for dozens of comparisons.
@@ -38,7 +38,7 @@ def estimate(observations: Sequence[Observation]) -> tuple[float, list[float] | 
     point = round(float(mean(everything)), 4)
     if len(tasks) < 2:
         return point, None
-    interval = stats.bootstrap(
+    interval = scipy.stats.bootstrap(
         (everything,),
         mean,
         n_resamples=RESAMPLES,
@@ -54,7 +54,7 @@ def success_rate(observations: Sequence[Observation]) -> tuple[float, list[float
     if rate in (0, 1) and len({each.value for each in observations}) == 1:
         # Resampling equal outcomes would claim certainty.
         tasks = len({each.task_id for each in observations})
-        wilson = stats.binomtest(int(rate) * tasks, tasks).proportion_ci(method="wilson")
+        wilson = scipy.stats.binomtest(int(rate) * tasks, tasks).proportion_ci(method="wilson")
         interval = [round(float(wilson.low), 4), round(float(wilson.high), 4)]
     return rate, interval
 
@@ -67,7 +67,7 @@ def _p_value(differences: Sequence[Observation]) -> float | None:
         by_task[each.task_id] += each.value / sizes[each.stratum]
     if len(by_task) < 2:
         return None
-    test = stats.permutation_test(
+    test = scipy.stats.permutation_test(
         (np.array(list(by_task.values())),),
         np.sum,
         permutation_type="samples",

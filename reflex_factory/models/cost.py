@@ -6,7 +6,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
-from reflex_factory.models.protocol import Agent, Model, Request
+from reflex_factory.models.protocol import Model, Request, is_agent
 from reflex_factory.schemas.messages import Message, Usage
 from reflex_factory.schemas.model_settings import ModelSettings
 
@@ -33,7 +33,7 @@ class Metered:
     @property
     def actor(self) -> Model:
         """An outside agent calls its own model, so there is nothing to meter."""
-        return self._model if isinstance(self._model, Agent) else self
+        return self._model if is_agent(self._model) else self
 
 
 @cache

@@ -8,7 +8,6 @@ from abc import ABC, abstractmethod
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
 
 from reflex_factory.envs.mcp.settings import VARIABLE, expanded
 from reflex_factory.models.demands import demand_in, meeting
@@ -26,8 +25,6 @@ from reflex_factory.schemas.messages import Message, Usage
 from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.store.secrets import secret_values
 
-# Under uvicorn's 5, so that no request is sent on a connection that the server is closing.
-KEEP_ALIVE_SECONDS = 4
 # No tokenizer makes fewer tokens of a prompt than one for this many characters.
 MOST_CHARACTERS_PER_TOKEN = 6
 SMALLEST_CONTEXT = 2048
@@ -178,27 +175,16 @@ def _retry_after(error: Exception) -> float | None:
 
 class OpenAIEndpoint(Endpoint):
     def __init__(self, settings: ModelSettings) -> None:
-        import httpx2
-        import openai
+        from reflex_factory.models.chat_client import ChatClient
 
         super().__init__(settings)
-        url = urlsplit(self._url or "")
-        limits = httpx2.Limits(max_connections=None, keepalive_expiry=KEEP_ALIVE_SECONDS)
-        self._client = openai.AsyncOpenAI(
-            base_url=url._replace(query="").geturl() or None,
-            default_query=dict(parse_qsl(url.query)),
-            api_key=self._key or "unused",
-            max_retries=0,
-            timeout=None,
-            http_client=openai.DefaultAioHttpClient(limits=limits, follow_redirects=False),
-        )
-        if self._client.base_url.host == "api.openai.com":
+        self._client = ChatClient(self._url, self._key or "unused")
+        if self._client.host == "api.openai.com":
             # OpenAI's reasoning models refuse the older name, which other servers still expect.
             self._met.add("max_tokens")
 
     async def _complete(self, body: dict[str, Any]) -> Any:
-        # `post` skips the SDK's typed transforms, which cost more than the request does.
-        return await self._client.post("/chat/completions", body=body, cast_to=object)
+        return await self._client.complete(body)
 
     async def close(self) -> None:
         await self._client.close()

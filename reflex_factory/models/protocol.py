@@ -2,7 +2,7 @@
 
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
+from typing import Protocol, TypeGuard
 
 from reflex_factory.envs.protocol import Toolbox
 from reflex_factory.schemas.messages import Message, ToolSpec
@@ -24,11 +24,15 @@ class Model(Protocol):
         ...
 
 
-@runtime_checkable
 class Agent(Model, Protocol):
     """A model that is a program of its own, and so has a state within each episode."""
 
     def episode(self, toolbox: Toolbox) -> AbstractAsyncContextManager[Model]: ...
+
+
+def is_agent(model: Model) -> TypeGuard[Agent]:
+    """`isinstance` with a protocol would be a twentieth of an episode's cost."""
+    return hasattr(model, "episode")
 
 
 async def ask(model: Model, prompt: str, sample: int = 0) -> str:

@@ -8,7 +8,7 @@ from reflex_factory.episodes.loop import Context, with_system_note
 from reflex_factory.guard.recovering import Recovering, Wrapper
 from reflex_factory.guard.wrapper import Guard
 from reflex_factory.models.cost import Metered, added
-from reflex_factory.models.protocol import Agent, Model
+from reflex_factory.models.protocol import Model, is_agent
 from reflex_factory.prompts import render_prompt
 from reflex_factory.reflection.reflexion import try_again
 from reflex_factory.sampling.adaptive import Fork
@@ -59,7 +59,7 @@ class Player:
         instructions: str = "",
     ) -> Trajectory:
         """`label` names the run, in its id and as its model. Only a plain model takes the fork."""
-        plain = not strategy and not isinstance(self._model, Agent)
+        plain = not strategy and not is_agent(self._model)
         try:
             forked = fork and plain and await self._from_fork(case, fork, trial)
             run = forked or await self._run(case, strategy, trial, instructions)

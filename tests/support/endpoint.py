@@ -40,6 +40,7 @@ class Endpoint:
         self.respond = respond
         self.requests = []
         self.keys_seen = set()
+        self.last_path, self.last_headers = None, None
         endpoint = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -51,6 +52,7 @@ class Endpoint:
                 sent = self.headers.get("Authorization", "").removeprefix("Bearer ")
                 endpoint.keys_seen.add(sent)
                 endpoint.requests.append(body)
+                endpoint.last_path, endpoint.last_headers = self.path, self.headers
                 refused = key is not None and sent != key
                 reply = (
                     Raw(401, f'{{"error": "bad key {sent}"}}')

@@ -94,12 +94,13 @@ def _attend(
     spans: Sequence[Span],
     # Those that follow the plain spans in the row. See trunks.py.
     branches: Sequence[Any] = (),
+    precision: torch.dtype | None = None,
     scaling: float | None = None,
     sliding_window: int | None = None,
     **unused: Any,
 ) -> tuple[Tensor, None]:
     _, heads, _, depth = query_1HTD.shape
-    given, dtype = query_1HTD.dtype, attention_dtype(query_1HTD, heads, depth)
+    given, dtype = query_1HTD.dtype, precision or attention_dtype(query_1HTD, heads, depth)
     query_1HTD, all_keys, all_values = (
         each.to(dtype) for each in (query_1HTD, *key_1HTD, *value_1HTD)
     )

@@ -10,6 +10,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
+from reflex_factory.models.embedded.packing import prepare_for_generation
 from reflex_factory.models.embedded.weights import cpu_has_bfloat16, has_bfloat16, loading
 
 # A text, the request that it answers, and spans of characters in the text.
@@ -18,8 +19,23 @@ Item = tuple[str, str, Sequence[tuple[int, int]]]
 BUCKETS = 64
 
 
+def _with_words_on_disk(source: str) -> Any:
+    """Word embeddings are two thirds of the weights. As stored, only the rows in use are read."""
+    model = transformers.AutoModel.from_pretrained(source, dtype="auto").eval()
+    words, norm = model.embeddings.word_embeddings, model.embeddings.LayerNorm
+    words.register_forward_hook(lambda _module, _ids, rows: rows.to(norm.weight.dtype))
+    _convert_layers(model, torch.float32)
+    return model
+
+
+def _convert_layers(model: Any, dtype: torch.dtype) -> None:
+    for part in (*model.embeddings.children(), model.encoder):
+        if part is not model.embeddings.word_embeddings:
+            part.to(dtype)
+
+
 def _with_fewer_buckets(source: str) -> Any:
-    model = transformers.AutoModel.from_pretrained(source, dtype=torch.float32).eval()
+    model = _with_words_on_disk(source)
     encoder = model.encoder
     old, farthest = encoder.position_buckets, encoder.max_relative_positions
     table = encoder.rel_embeddings.weight.data
@@ -57,8 +73,8 @@ class Encoder(torch.nn.Module):
             elif f"{name}.up" in tensors:
                 weight.data = weight.data + tensors[f"{name}.up"] @ tensors[f"{name}.down"]
         native = has_bfloat16() or cpu_has_bfloat16()
-        self.body.to("cuda" if torch.cuda.is_available() else "cpu")
-        self.body.to(torch.bfloat16 if native else torch.float32)
+        _convert_layers(self.body, torch.bfloat16 if native else torch.float32)
+        prepare_for_generation(self.body)
 
     def tokens(self, items: Sequence[Item]) -> Any:
         return self.tokenizer(

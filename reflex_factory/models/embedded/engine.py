@@ -14,7 +14,7 @@ from reflex_factory.models.embedded.attention import MOST_MASKED, attention_dtyp
 from reflex_factory.models.embedded.drafts import Drafter
 from reflex_factory.models.embedded.prefix_cache import BLOCK, PrefixCache, block_keys
 from reflex_factory.models.embedded.trunks import Branches
-from reflex_factory.store.hashing import unit
+from reflex_factory.store.hashing import digest
 
 PROMPT_TOKENS_PER_PASS = 512
 DRAFT_TOKENS = 8
@@ -69,10 +69,12 @@ class Generation:
         if self.top_p < 1:
             ranked, order = chances.sort(descending=True)
             chances[order[1:][ranked.cumsum(-1)[:-1] >= self.top_p]] = 0
-        # Seeded per token, so that a reply does not depend on what shares its batch.
-        edges = chances.cumsum(-1)
-        point = unit(self.seed, len(self.reply)) * edges[-1]
-        return int(torch.searchsorted(edges[:-1], point, right=True))
+        # A race, seeded per token, so that a reply does not depend on what shares its batch.
+        # Rounding seldom changes its winner, but would shift every edge of a cumulative sum.
+        generator = torch.Generator(chances.device)
+        generator.manual_seed(int(digest(self.seed, len(self.reply))[:15], 16))
+        waits = torch.rand(len(chances), generator=generator, device=chances.device).log().neg()
+        return int((chances / waits).argmax())
 
 
 class Engine:
@@ -81,7 +83,9 @@ class Engine:
     The model must use span attention.
     """
 
-    def __init__(self, model: Any, stop_tokens: set[int], batch_size: int) -> None:
+    def __init__(
+        self, model: Any, stop_tokens: set[int], batch_size: int, *, bfloat16: bool = True
+    ) -> None:
         self._model = model
         self._stop_tokens = stop_tokens
         self._batch_size = batch_size
@@ -95,7 +99,8 @@ class Engine:
         self._layout = (config.num_hidden_layers, 2, getattr(config, "num_key_value_heads", heads))
         self._depth = getattr(config, "head_dim", None) or config.hidden_size // heads
         weight = model.get_input_embeddings().weight
-        self._like = weight.new_empty(0, dtype=attention_dtype(weight, heads, self._depth))
+        precision = attention_dtype(weight, heads, self._depth) if bfloat16 else weight.dtype
+        self._like = weight.new_empty(0, dtype=precision)
         self._token_bytes = math.prod(self._layout) * self._depth * self._like.element_size()
         self._most_bytes = math.inf if self._like.is_cuda else RUNNING_BYTES
         self._has_trunks = not (self._like.is_cuda or getattr(config, "sliding_window", None))
@@ -130,6 +135,7 @@ class Engine:
             position_ids=torch.tensor([positions], device=device),
             logits_to_keep=torch.tensor(scored, device=device),
             use_cache=False,
+            precision=self._like.dtype,
             spans=alone,
             branches=[Branches(cast("Tensor", each[0].trunk), each) for each in sharing],
         ).logits[0]

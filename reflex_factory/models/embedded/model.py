@@ -14,7 +14,8 @@ class EmbeddedModel(TokenModel):
     def __init__(self, settings: ModelSettings, seed: int) -> None:
         model, tokenizer = load_weights(settings.name.removeprefix("local/"), inference_dtype())
         use_span_attention(model, "Serve this one with vLLM or the like, and name it openai/NAME.")
-        self._engine = EngineSampler(prepare_for_generation(model), tokenizer, settings)
+        model = prepare_for_generation(model, bfloat16=settings.bfloat16)
+        self._engine = EngineSampler(model, tokenizer, settings, bfloat16=settings.bfloat16)
         chat = ChatFormat(tokenizer, settings.extra_body)
         super().__init__(settings.name, chat, self._engine, seed)
         release_memory()

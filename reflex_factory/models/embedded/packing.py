@@ -1,6 +1,5 @@
 """Linear layers on oneDNN, whose products beat torch's default on many CPUs."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -13,8 +12,6 @@ from reflex_factory.models.embedded.weights import cpu_has_bfloat16
 
 # Below this many weights, converting the inputs costs more than bfloat16 saves.
 LARGE_LAYER = 2**18
-# In bfloat16, rounding depends on the batch enough to change a reply.
-FLOAT32 = "REFLEX_FLOAT32"
 
 
 def _on_one_dnn() -> bool:
@@ -23,7 +20,7 @@ def _on_one_dnn() -> bool:
 
 def product_dtype(like: Tensor, weights: int) -> torch.dtype:
     """Where the CPU has bfloat16, it doubles their speed."""
-    native = like.is_cpu and cpu_has_bfloat16() and os.environ.get(FLOAT32) != "1"
+    native = like.is_cpu and cpu_has_bfloat16()
     return torch.bfloat16 if native and weights >= LARGE_LAYER else like.dtype
 
 
@@ -41,12 +38,13 @@ def _product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
 class _PackedLinear(torch.nn.Module):
     """Packing the weight beforehand pays at the small sizes of decoding."""
 
-    def __init__(self, layer: Any) -> None:
+    def __init__(self, layer: Any, *, bfloat16: bool = True) -> None:
         super().__init__()
         weight = layer.weight.detach()
         for adapter in getattr(layer, "active_adapters", []):
             weight = weight + layer.get_delta_weight(adapter).detach()
-        self._packed = torch.ops.mkldnn._reorder_linear_weight(_for_products(weight), 32)
+        weight = _for_products(weight) if bfloat16 else weight
+        self._packed = torch.ops.mkldnn._reorder_linear_weight(weight, 32)
         self.bias = layer.bias
 
     def forward(self, inputs: Tensor) -> Any:
@@ -103,10 +101,10 @@ def _packable(module: Any, prefix: str = "") -> Iterator[str]:
             yield from _packable(child, f"{prefix}{name}.")
 
 
-def prepare_for_generation(model: Any) -> Any:
+def prepare_for_generation(model: Any, *, bfloat16: bool = True) -> Any:
     model.eval().requires_grad_(False)
     for name in list(_packable(model)):
-        model.set_submodule(name, _PackedLinear(model.get_submodule(name)))
+        model.set_submodule(name, _PackedLinear(model.get_submodule(name), bfloat16=bfloat16))
     return model.cuda() if torch.cuda.is_available() else model
 
 

@@ -15,11 +15,18 @@ def stop_tokens(model: Any, tokenizer: Any) -> set[int]:
 
 class EngineSampler:
     def __init__(
-        self, model: Any, tokenizer: Any, sampling: Sampling, max_length: int | None = None
+        self,
+        model: Any,
+        tokenizer: Any,
+        sampling: Sampling,
+        max_length: int | None = None,
+        *,
+        bfloat16: bool = True,
     ) -> None:
         longest: int = model.config.get_text_config().max_position_embeddings
         self.context_length = min(longest, max_length or longest)
-        self.engine = Engine(model, stop_tokens(model, tokenizer), sampling.concurrency)
+        stops = stop_tokens(model, tokenizer)
+        self.engine = Engine(model, stops, sampling.concurrency, bfloat16=bfloat16)
         self._sampling = sampling
         self._pending: dict[Generation, asyncio.Future[None]] = {}
         self._driver: asyncio.Task[None] | None = None

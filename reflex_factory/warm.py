@@ -1,7 +1,7 @@
-"""A process that has imported Prefect and the gates, and forks once for each stage of a run.
+"""A process that has made a run's slow imports, and forks for each stage and each trainer.
 
-DVC starts every stage as a command, and those imports are most of what a small stage costs. The
-command hands its arguments, variables and streams to a fork, and exits as the fork does.
+Those are started as commands, and the imports are most of what a small one costs. The command
+hands its arguments, variables and streams to a fork, and exits as the fork does.
 """
 
 import gc
@@ -14,20 +14,22 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from importlib import import_module
+from pkgutil import resolve_name
 
 ADDRESS = "REFLEX_WARM_ADDRESS"
 LISTENER = "REFLEX_WARM_LISTENER"
-PRELOADED = ["reflex_factory.flows.stages", "great_expectations", "openai", "aiohttp"]
-WITH_MODELS = "REFLEX_WARM_MODELS"
 STREAMS = [0, 1, 2]
+_in_fork = False
 
 
 @contextmanager
-def warm_process(environment: dict[str, str], *, with_models: bool) -> Iterator[dict[str, str]]:
-    """Yields the variables by which commands find it. Only on Linux is such a fork safe."""
+def warm_process(environment: dict[str, str], preloads: list[str]) -> Iterator[dict[str, str]]:
+    """Yields the variables by which commands find it. Only on Linux is such a fork safe.
+
+    `preloads` name functions, as module:name. Each but the first runs while a command does.
+    """
     if sys.platform != "linux":
         yield {}
         return
@@ -40,10 +42,8 @@ def warm_process(environment: dict[str, str], *, with_models: bool) -> Iterator[
             return
         listener.listen()
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "reflex_factory"],
-            env=environment
-            | {LISTENER: str(listener.fileno())}
-            | ({WITH_MODELS: "1"} if with_models else {}),
+            [sys.executable, "-P", "-m", "reflex_factory", *preloads],
+            env=environment | {LISTENER: str(listener.fileno())},
             pass_fds=[listener.fileno()],
             stdin=subprocess.PIPE,
         )
@@ -55,11 +55,15 @@ def warm_process(environment: dict[str, str], *, with_models: bool) -> Iterator[
                 process.kill()
 
 
-def hand_over() -> int | None:
-    """Has a fork run this command, and returns its exit status. None if there is none to ask."""
-    if not (address := os.environ.pop(ADDRESS, None)):
+def hand_over(main: str) -> int | None:
+    """Has a fork run this command's main function, and returns its exit status or minus its signal.
+
+    None if there is none to ask.
+    """
+    if _in_fork or not (address := os.environ.get(ADDRESS)):
         return None
-    request = {"argv": sys.argv, "cwd": os.getcwd(), "variables": dict(os.environ)}  # noqa: PTH109
+    place = os.getcwd()  # noqa: PTH109
+    request = {"main": main, "argv": sys.argv, "cwd": place, "variables": dict(os.environ)}
     with socket.socket(socket.AF_UNIX) as connection, connection.makefile() as replies:
         try:
             connection.connect(address)
@@ -71,13 +75,12 @@ def hand_over() -> int | None:
             return None
         # The fork hears Ctrl-C too, and needs a moment to report it.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
-        status = int(replies.readline() or 1)
-    if status == -signal.SIGKILL:
-        print("The stage was killed, perhaps for lack of memory.", file=sys.stderr)
-    return 128 - status if status < 0 else status
+        return int(replies.readline() or 1)
 
 
-def _become_command(connection: socket.socket) -> None:
+def _become_command(connection: socket.socket) -> str:
+    global _in_fork
+    _in_fork = True
     owner = os.dup(sys.stdin.fileno())
     streams = socket.recv_fds(connection, 1, len(STREAMS))[1]
     request = json.loads(connection.makefile().readline())
@@ -94,38 +97,46 @@ def _become_command(connection: socket.socket) -> None:
 
     threading.Thread(target=end_with_either, daemon=True).start()
     connection.sendall(b"started\n")
+    return str(request["main"])
 
 
-def _import_for_models() -> None:
-    from reflex_factory.models.embedded.preloading import preload
+def _fork_and_report(connection: socket.socket) -> None:
+    """Returns only in the fork. This process stays to tell the command how that ended."""
+    if fork := os.fork():
+        status = os.waitstatus_to_exitcode(os.waitpid(fork, 0)[1])
+        with suppress(OSError):
+            connection.sendall(f"{status}\n".encode())
+        os._exit(0)
 
-    preload()
-    gc.freeze()
 
-
-def wait_for_commands() -> None:
-    """In the warm process, returns only in its forks. In any other, returns at once."""
-    if not (descriptor := os.environ.pop(LISTENER, None)):
-        return
-    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    for module in PRELOADED:
-        import_module(module)
+def _preload(function: str) -> None:
+    resolve_name(function)()
     # The forks' collectors would otherwise walk, and so copy, every page.
     gc.freeze()
+
+
+def wait_for_commands() -> Callable[[], None] | None:
+    """In the warm process, returns only in its forks, with what to run. In any other, None."""
+    if not (descriptor := os.environ.pop(LISTENER, None)):
+        return None
+    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    first, *later = sys.argv[1:]
+    _preload(first)
+    reporters: list[int] = []
     with socket.socket(fileno=int(descriptor)) as listener:
         while (
             sys.stdin.fileno()
             not in select.select([listener.fileno(), sys.stdin.fileno()], [], [])[0]
         ):
             connection = listener.accept()[0]
-            if (fork := os.fork()) == 0:
+            reporters = [each for each in reporters if not os.waitpid(each, os.WNOHANG)[0]]
+            if (reporter := os.fork()) == 0:
+                _fork_and_report(connection)
                 signal.signal(signal.SIGINT, on_interrupt)
-                _become_command(connection)
-                return
-            # While the first stage runs, which has no need of them.
-            if os.environ.pop(WITH_MODELS, None):
-                _import_for_models()
-            status = os.waitstatus_to_exitcode(os.waitpid(fork, 0)[1])
-            with connection, suppress(OSError):
-                connection.sendall(f"{status}\n".encode())
+                main: Callable[[], None] = resolve_name(_become_command(connection))
+                return main
+            reporters.append(reporter)
+            connection.close()
+            if later:
+                _preload(later.pop(0))
     os._exit(0)

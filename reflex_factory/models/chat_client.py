@@ -1,0 +1,88 @@
+"""Posts to an OpenAI-compatible server. OpenAI's SDK would be a third of what `sample` costs."""
+
+import json
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+from pydantic_core import to_json
+
+OPENAI = "https://api.openai.com/v1"
+# Under uvicorn's 5, so that no request is sent on a connection that the server is closing.
+KEEP_ALIVE_SECONDS = 4
+
+
+class StatusError(Exception):
+    """With the attributes that LiteLLM's errors have."""
+
+    def __init__(self, status: int, headers: Mapping[str, str], text: str) -> None:
+        super().__init__(f"{status} with no message")
+        self.status_code, self.headers = status, headers
+        try:
+            self.body = json.loads(text)["error"]
+        except (ValueError, KeyError, TypeError):
+            self.body = text.strip()
+
+
+def _headers(key: str) -> dict[str, str]:
+    """The variables are those that OpenAI's SDK reads."""
+    lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+    custom = (line.split(":", 1) for line in lines if ":" in line)
+    headers = {
+        "accept": "application/json",
+        "content-type": "application/json",
+        "authorization": f"Bearer {key}",
+        "openai-organization": os.environ.get("OPENAI_ORG_ID"),
+        "openai-project": os.environ.get("OPENAI_PROJECT_ID"),
+    } | {name.strip().lower(): value.strip() for name, value in custom}
+    return {name: value for name, value in headers.items() if value}
+
+
+class ChatClient:
+    def __init__(self, base: str | None, key: str) -> None:
+        url = urlsplit(base or os.environ.get("OPENAI_BASE_URL") or OPENAI)
+        self.host, self._is_secure = url.hostname, url.scheme == "https"
+        self._url = url._replace(path=f"{url.path.rstrip('/')}/chat/completions").geturl()
+        self._headers = _headers(key)
+        if url.username:
+            del self._headers["authorization"]
+        # aiohttp's `trust_env` would look this up, on a thread, for every request.
+        proxies = {} if proxy_bypass(url.netloc.rpartition("@")[2]) else getproxies()
+        proxy = proxies.get(url.scheme) or proxies.get("all")
+        self._proxy = proxy if not proxy or "://" in proxy else f"http://{proxy}"
+
+    @cached_property
+    def _session(self) -> aiohttp.ClientSession:
+        import httpx2
+
+        connector = aiohttp.TCPConnector(
+            limit=0,
+            keepalive_timeout=KEEP_ALIVE_SECONDS,
+            ssl=httpx2.create_ssl_context() if self._is_secure else True,
+        )
+        return aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout())
+
+    async def complete(self, body: dict[str, Any]) -> Any:
+        try:
+            async with self._session.post(
+                self._url,
+                data=to_json(body),
+                headers=self._headers,
+                proxy=self._proxy,
+                allow_redirects=False,
+            ) as reply:
+                text = (await reply.read()).decode(errors="replace")
+        except aiohttp.ClientError as error:
+            # Its own text may quote the URL or the proxy's, and a key with it.
+            raise ConnectionError(f"Connection error ({type(error).__name__}).") from None
+        if reply.status >= 300:
+            raise StatusError(reply.status, reply.headers, text)
+        return json.loads(text)
+
+    async def close(self) -> None:
+        if session := vars(self).pop("_session", None):
+            await session.close()
