@@ -3,7 +3,7 @@
 import asyncio
 import io
 import sys
-from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -63,18 +63,27 @@ async def tracked(work: Iterable[Awaitable[T]]) -> list[T]:
 
 
 async def staggered(
-    work: Iterable[Callable[[], Awaitable[None]]], least: int, wants_more: Callable[[int], bool]
+    work: Sequence[Callable[[], Awaitable[None]]],
+    least: int,
+    most: int,
+    wants_more: Callable[[], bool],
 ) -> None:
-    """Keeps `least` pieces running, and now and then starts one more if `wants_more` says so."""
+    """Keeps `least` pieces running, and now and then starts one more if `wants_more` says so.
+
+    If it ever has, the last pieces start as soon as all of them fit. Their slow ends then overlap.
+    """
     running: set[asyncio.Future[None]] = set()
+    has_wanted = False
     try:
-        for start in work:
+        for started, start in enumerate(work):
             while len(running) >= least:
                 ended, running = await asyncio.wait(
                     running, timeout=STAGGER_SECONDS, return_when=asyncio.FIRST_COMPLETED
                 )
                 await together(ended)
-                if wants_more(len(running)):
+                has_wanted |= (wants := wants_more())
+                all_fit = len(running) + len(work) - started <= most
+                if (wants and len(running) < most) or (has_wanted and all_fit):
                     break
             running.add(asyncio.ensure_future(start()))
     except BaseException:

@@ -95,19 +95,17 @@ class Driver:
 
     async def build(self, stage: ShardStage, run: StageRun, wanted: dict[str, str]) -> None:
         least = run.settings.workers.shards
-
-        def wants_more(count: int) -> bool:
-            """A shard that waits for its last long episodes asks little of an endpoint."""
-            return count < MOST_SHARDS_FACTOR * least and run.models.short_of_work
-
-        builds = (
+        builds = [
             partial(
                 self.step, f"shard {env_id}", partial(build_shard, stage, run.shard(env_id), each)
             )
             for env_id, each in wanted.items()
-        )
+        ]
+        # A shard that waits for its last long episodes asks little of an endpoint.
         with progress_bar(stage.name):
-            await staggered(builds, least, wants_more)
+            await staggered(
+                builds, least, MOST_SHARDS_FACTOR * least, lambda: run.models.short_of_work
+            )
 
     async def _build_stale(self, stage: ShardStage, run: StageRun) -> None:
         """What an outage cost is tried once more at the end, and after that by the next run."""

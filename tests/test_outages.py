@@ -217,10 +217,27 @@ def test_more_shards_start_only_while_more_work_is_wanted(monkeypatch, hungry, e
         if number == 10:
             raise FactoryError("Stop.")
 
-    work = (partial(shard, number) for number in range(100))
+    work = [partial(shard, number) for number in range(100)]
     with pytest.raises(FactoryError):
-        wait(progress.staggered(work, 2, lambda count: hungry and count < 5))
+        wait(progress.staggered(work, 2, 5, lambda: hungry))
     assert max(counts) == expected and len(counts) < 20
+
+
+@pytest.mark.parametrize("was_hungry, expected", [(False, 2), (True, 5)])
+def test_the_last_shards_start_together_if_work_was_ever_short(monkeypatch, was_hungry, expected):
+    monkeypatch.setattr(progress, "STAGGER_SECONDS", 0)
+    running, counts, hungers = set(), [], iter([was_hungry])
+
+    async def shard(number):
+        running.add(number)
+        counts.append(len(running))
+        for _ in range(200 + 37 * number):
+            await asyncio.sleep(0)
+        running.remove(number)
+
+    work = [partial(shard, number) for number in range(12)]
+    wait(progress.staggered(work, 2, 5, lambda: next(hungers, False)))
+    assert max(counts[:8]) <= 3 and max(counts) == expected
 
 
 def test_the_hub_is_short_of_work_once_no_round_of_requests_waits():

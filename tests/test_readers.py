@@ -81,7 +81,9 @@ def test_the_ngram_reader_holds_its_figures_on_dev():
     assert all(count / total < 0.1 for count, total in found.values())
 
 
-def test_the_encoder_takes_an_adapter_and_reads_alike_alone_and_in_a_batch(tmp_path, tiny_model):
+def test_the_encoder_takes_an_adapter_and_reads_alike_alone_and_in_a_batch(
+    tmp_path, tiny_model, monkeypatch
+):
     tokenizer = AutoTokenizer.from_pretrained(tiny_model)
     config = DebertaV2Config(
         vocab_size=len(tokenizer),
@@ -115,3 +117,10 @@ def test_the_encoder_takes_an_adapter_and_reads_alike_alone_and_in_a_batch(tmp_p
     plain = readings("heads", heads, True)
     assert [each.claim for each in plain] != [each.claim for each in adapted]
     assert plain[0].reader != adapted[0].reader
+
+    reader = EncoderReader(str(tmp_path / "base"), tmp_path / "both")
+    encoded, scores = [], reader._encoder.scores
+    monkeypatch.setattr("reflex_factory.verdicts.encoder.MARGIN", 0)
+    monkeypatch.setattr(reader._encoder, "scores", lambda it: encoded.extend(it) or scores(it))
+    assert wait(together(map(reader.read, statements[:1] * 50))) == adapted[:1] * 50
+    assert len(encoded) == 1

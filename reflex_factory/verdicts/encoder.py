@@ -1,6 +1,7 @@
 """The default reader: a multilingual encoder from the hub, with an adapter that ships here."""
 
 import asyncio
+from collections import defaultdict
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
@@ -36,6 +37,7 @@ class EncoderReader:
         self.name = f"encoder@{version[:8]}"
         self._base, self._adapter = base, adapter
         self._waiting: SimpleQueue[tuple[Statement, Future[Reading]]] = SimpleQueue()
+        self._recent: dict[Statement, Reading] = {}
         self._thread = ThreadPoolExecutor(1)
 
     @cached_property
@@ -62,17 +64,35 @@ class EncoderReader:
         ]
 
     def _drain(self) -> None:
-        waiting = [self._waiting.get() for _ in range(self._waiting.qsize())]
-        waiting.sort(key=lambda each: -_size(each[0]))
-        while waiting:
-            count = 1 + BATCH_CHARACTERS // (1 + _size(waiting[0][0]))
-            batch = [each for each in waiting[:count] if each[1].set_running_or_notify_cancel()]
-            del waiting[:count]
-            try:
-                readings = self._readings([statement for statement, _ in batch]) if batch else []
-            except Exception as error:  # It is raised where the reading is awaited.
-                for _, future in batch:
-                    future.set_exception(error)
-            else:
-                for (_, future), reading in zip(batch, readings, strict=True):
-                    future.set_result(reading)
+        """Many episodes say the same at about the same time, before any reading of it is stored."""
+        waiting: dict[Statement, list[Future[Reading]]] = defaultdict(list)
+        for statement, future in [self._waiting.get() for _ in range(self._waiting.qsize())]:
+            if statement not in self._recent:
+                waiting[statement].append(future)
+            elif future.set_running_or_notify_cancel():
+                future.set_result(self._recent[statement])
+        if waiting:
+            self._recent = {}
+        unread = sorted(waiting, key=_size, reverse=True)
+        while unread:
+            count = 1 + BATCH_CHARACTERS // (1 + _size(unread[0]))
+            self._answer({statement: waiting[statement] for statement in unread[:count]})
+            del unread[:count]
+
+    def _answer(self, asked: dict[Statement, list[Future[Reading]]]) -> None:
+        awaited = [
+            (statement, future)
+            for statement, futures in asked.items()
+            for future in futures
+            if future.set_running_or_notify_cancel()
+        ]
+        if not (batch := list(dict(awaited))):
+            return
+        try:
+            self._recent.update(zip(batch, self._readings(batch), strict=True))
+        except Exception as error:  # It is raised where the reading is awaited.
+            for _, future in awaited:
+                future.set_exception(error)
+        else:
+            for statement, future in awaited:
+                future.set_result(self._recent[statement])
