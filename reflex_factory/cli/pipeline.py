@@ -93,7 +93,7 @@ def run(
 def stage(name: Annotated[str, typer.Argument(help="The stage's name in dvc.yaml.")]) -> None:
     """Run one stage. This is what dvc.yaml calls."""
     if (status := warm.hand_over(f"{__package__}.main:main")) is not None:
-        if status < 0 and status == -signal.SIGKILL:
+        if status == -signal.SIGKILL:
             print("The stage was killed, perhaps for lack of memory.", file=sys.stderr)
         raise typer.Exit(128 - status if status < 0 else status)
 
