@@ -108,7 +108,7 @@ def main(source: str = DEFAULT_POLICY) -> None:
     if not (LLAMA / "bin/llama-server").is_file():
         sys.exit("llama.cpp is not built. Run `make build/llama/bin/llama-server`.")
     cases = distinct_cases(EPISODES + 1)
-    ours = asyncio.run(play("embedded", cases, name=f"local/{source}"))
+    ours = asyncio.run(play("embedded", cases, name=f"local/{source}", bfloat16=True))
     best = min(peers(source, cases))
     at_least("embedded engine", best.seconds / ours.seconds, 1.5, "x", f"{ours}; {best}")
 

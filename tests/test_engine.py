@@ -4,6 +4,8 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, LlamaConfig, MistralConfig
 
+from reflex_factory.cli.comparison import named_policies
+from reflex_factory.evaluation.policies import embedded_policy
 from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.models.embedded import attention, packing
 from reflex_factory.models.embedded.attention import use_span_attention
@@ -15,6 +17,7 @@ from reflex_factory.models.tool_check import WEATHER
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message
 from reflex_factory.schemas.model_settings import ModelSettings
+from reflex_factory.schemas.settings import EvaluateSettings
 from reflex_factory.training.shared_prefix import merge_rows
 from reflex_factory.training.tokens import IGNORED
 from tests.support.cases import wait
@@ -195,6 +198,12 @@ def test_a_role_computes_in_float32_unless_it_asks_for_bfloat16(
     wait(ask(ModelHub().get(settings), "Hello"))
     assert seen == {getattr(torch, expected)}
     assert settings.identity() == settings.model_copy(update={"bfloat16": None}).identity()
+
+
+def test_the_evaluate_command_scores_local_weights_in_the_pipelines_precision():
+    [named] = named_policies(["local/weights"], {}, None, EvaluateSettings())
+    assert named.model.bfloat16
+    assert embedded_policy("base", "weights", EvaluateSettings()).model.bfloat16
 
 
 def test_rounding_seldom_changes_a_draw_from_a_long_tail():

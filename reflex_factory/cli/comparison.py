@@ -78,6 +78,9 @@ def named_policies(
             if values and index in remote
         }
         own["price"] = own["price"].split(",") if "price" in own else None
+        if index not in remote:
+            # As the pipeline scores it.
+            own["bfloat16"] = True
         model = model_from_flags(name=source, max_tokens=max_tokens or longest, **shared, **own)
         # One name behind two endpoints, such as before and after a deployment.
         label = name + f"@{index + 1}" * (name in names[:index])
