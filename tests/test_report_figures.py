@@ -40,7 +40,7 @@ def test_every_change_for_the_worse_is_listed_and_no_other():
             0.5, 2, 0.498, false_claim=0.22, detection=0.12, perseveration=0, replanning=0
         ),
     )
-    assert found.headline.startswith("Use resft") and list(found.regressions) == ["resft", "orpo"]
+    assert list(found.regressions) == ["resft", "orpo"]
     [listed] = found.regressions["resft"].values()
     assert [(each.title, each.change.partition(",")[0], each.clear) for each in listed] == [
         ("Success on lasting", "fell from 50.0% to 49.8%", False),
@@ -56,6 +56,16 @@ def test_only_the_gate_names_a_checkpoint_to_use():
     assert verdict(PASSED, **policies).headline == "Use resft"
     assert verdict(**policies).headline == "No checkpoint is promoted"
     assert verdict(base=scores()).headline == "No verdict"
+
+
+def test_a_promoted_checkpoint_that_duplicates_writes_is_not_recommended():
+    def judged(base, resft):
+        return verdict(PASSED, base=scores(0.2, base), resft=scores(0.9, resft))
+
+    assert (judged(0, 2).tone, judged(0, 1).tone, judged(2, 2).tone) == ("bad", "warn", "good")
+    assert judged(0, 2).headline.startswith("Do not ship resft")
+    assert "in 2 of 50 faulted episodes, and base in 0" in judged(0, 2).reasons[0]
+    assert judged(0, 1).headline == "Use resft, but read its regressions first"
 
 
 def test_a_condition_with_every_episode_excluded_is_not_compared():
