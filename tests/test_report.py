@@ -212,7 +212,7 @@ def test_the_overview_opens_with_the_checkpoint_and_each_harm_leads_to_its_episo
     ]
     for policy, title, count in harms:
         page.goto(f"{site}/index.html")
-        expect(page.locator("main > :first-child h1")).to_contain_text("Use resft, but")
+        expect(page.locator("main > :first-child h1")).to_contain_text("Do not ship resft")
         listed = page.locator(".verdict details", has_text=f"Where {policy} is worse")
         if policy == "orpo":
             listed.locator("summary").click()

@@ -223,7 +223,7 @@ def verdict_of(name: str, evaluation: Json) -> Verdict:
         reasons = _gate_reasons(promotion, base)
         if not promotion["passed"]:
             headline, tone = f"Do not ship: keep {base}", "bad"
-        elif harms := list(_duplicating(evaluation, base, chosen)):
+        elif harms := list(_duplicating(evaluation, base, promotion["checkpoint"])):
             headline, tone = f"Do not ship {chosen} unguarded: it duplicates writes", "bad"
             reasons = harms + reasons
         elif regressions.get(chosen):
