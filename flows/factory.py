@@ -16,6 +16,7 @@ from prefect.settings import get_current_settings
 
 from reflex_factory.flows import OWNER, PARENT
 from reflex_factory.flows.warming import stage_variables, warming
+from reflex_factory.flows.weight_check import check_weights_of
 from reflex_factory.models.ledger import read_spent
 from reflex_factory.processes import stop_tree
 from reflex_factory.schemas.errors import FactoryError
@@ -50,15 +51,17 @@ def _our_turn(workspace: Workspace) -> Iterator[None]:
 
 async def _check_models(workspace: Workspace, last: str | None) -> None:
     """Not for stages that are up to date: a teammate who only pulled them may have no key."""
-    due = []
+    due, training = [], []
     for stage in stages_through(last):
         stage.require_weights(workspace.settings)
         roles = stage.roles(workspace.settings).values()
         remote = any(each and not each.embedded for each in roles)
         checked = remote or stage.weights(workspace.settings)
         if checked and workspace.changed_inputs(stage.name, stage.stamp(workspace)) != []:
-            stage.check_weights(workspace.settings)
+            training += [stage.name] * bool(stage.weights(workspace.settings))
             due += [stage] * remote
+    if training:
+        check_weights_of(training, workspace.root)
     async with local_accounts(workspace) as accounts, models_of(workspace, accounts) as models:
         await check_roles(models, workspace.settings, due)
 

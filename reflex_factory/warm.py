@@ -28,7 +28,7 @@ _in_fork = False
 def warm_process(environment: dict[str, str], preloads: list[str]) -> Iterator[dict[str, str]]:
     """Yields the variables by which commands find it. Only on Linux is such a fork safe.
 
-    `preloads` name functions, as module:name. Each but the first runs while a command does.
+    `preloads` name functions, as module:name. Each but the first waits until no command does.
     """
     if sys.platform != "linux":
         yield {}
@@ -124,10 +124,13 @@ def wait_for_commands() -> Callable[[], None] | None:
     _preload(first)
     reporters: list[int] = []
     with socket.socket(fileno=int(descriptor)) as listener:
-        while (
-            sys.stdin.fileno()
-            not in select.select([listener.fileno(), sys.stdin.fileno()], [], [])[0]
+        watched = [listener.fileno(), sys.stdin.fileno()]
+        while sys.stdin.fileno() not in (
+            ready := select.select(watched, [], [], 0 if later else None)[0]
         ):
+            if not ready:
+                _preload(later.pop(0))
+                continue
             connection = listener.accept()[0]
             reporters = [each for each in reporters if not os.waitpid(each, os.WNOHANG)[0]]
             if (reporter := os.fork()) == 0:
@@ -137,6 +140,4 @@ def wait_for_commands() -> Callable[[], None] | None:
                 return main
             reporters.append(reporter)
             connection.close()
-            if later:
-                _preload(later.pop(0))
     os._exit(0)

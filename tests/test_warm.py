@@ -52,3 +52,11 @@ def test_a_fork_can_start_another_and_each_command_learns_how_its_fork_ended(tmp
             "outer ended with 3",
         ]
     assert printed(found) == ["outer is cold", "inner is cold"]
+
+
+def test_later_preloads_wait_for_no_command(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    (tmp_path / "steps.py").write_text(f"first = list\nlater = lambda: open({str(pipe)!r}, 'w')\n")
+    with warm_process(os.environ | {"PYTHONPATH": str(tmp_path)}, ["steps:first", "steps:later"]):
+        # Opening a pipe blocks until its other end is opened.
+        subprocess.run(["cat", pipe], check=True, timeout=120)
