@@ -184,3 +184,22 @@ def test_models_never_see_what_the_verifier_knows():
     wired = wire_messages(play(case, case.task.plan[0], "Sorry.").messages)
     assert set(wired[3]) == {"role", "content", "tool_call_id"}
     assert "committed" not in str(wired)
+
+
+def test_episodes_that_share_a_reply_leave_the_loop_a_turn_between_them(tmp_path):
+    turns, resumed_at = [], []
+
+    async def episode(model):
+        await ask(model, "Hello")
+        resumed_at.append(len(turns))
+
+    async def scenario():
+        async with ModelHub(ReplyStore(tmp_path / "replies.sqlite")) as hub:
+            model = hub.get(ModelSettings(name="openai/m", api_base=endpoint.url))
+            episodes = asyncio.gather(*(episode(model) for _ in range(10)))
+            while not episodes.done():
+                turns.append(await asyncio.sleep(0))
+
+    with Endpoint(lambda body: say("Hi.")) as endpoint:
+        wait(scenario())
+    assert len(endpoint.requests) == 1 and len(set(resumed_at)) == 10

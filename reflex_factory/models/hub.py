@@ -2,8 +2,9 @@
 
 import os
 import shlex
+import asyncio
 import sys
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Protocol, Self
 
@@ -71,15 +72,20 @@ class ManagedModel:
             slots = settings.concurrency if allowance.binds(settings) else sys.maxsize
         self.throttle = Throttle(slots, settings.retries)
         self._backend: Backend | None = None
+        self._turnstile = asyncio.Lock()
 
     @cached_property
     def _identity(self) -> str:
         return digest(model_identity(self.settings), self._seed)
 
     async def reply(self, request: Request) -> Message:
-        if self._cache is None:
-            return await self._call(request)
-        return await self._cache.get(self._key(request), lambda: self._call(request))
+        call = partial(self._call, request)
+        reply = await (self._cache.get(self._key(request), call) if self._cache else call())
+        if not self.settings.embedded:
+            # Episodes go on one at a time, so that the loop can refill slots between them.
+            async with self._turnstile:
+                await asyncio.sleep(0)
+        return reply
 
     async def forget(self, request: Request) -> None:
         if self._cache:
