@@ -3,13 +3,17 @@
 import re
 from functools import cache
 from itertools import groupby
+from pathlib import Path
 
+import yaml
+
+import reflex_factory
 from reflex_factory.envs.protocol import invalid_call
 from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.models.embedded.weights import load_tokenizer
 from reflex_factory.reflection.reasons import first_failures, lead_to_decision
 from reflex_factory.schemas.messages import exchanges
-from reflex_factory.training.drills import Drill, drills_of
+from reflex_factory.training.drills import OPENING_TOKENS, Drill, drills_of
 from reflex_factory.training.examples import with_varied_sets
 from reflex_factory.training.tokens import IGNORED, tokenize_part
 from tests.support.siblings import rows
@@ -72,6 +76,18 @@ def test_another_surface_keeps_the_calls_valid_and_the_results_true():
     assert respelt > len(varied) / 4
     for _, same_task in groupby(varied, lambda row: row.task_id):
         assert len({str(row.tools) for row in same_task}) == 1
+
+
+def test_good_results_come_with_remarks_that_no_fault_uses():
+    surface, asides = (
+        yaml.safe_load((Path(reflex_factory.__file__).parent / name).read_text())
+        for name in ("training/surface.yaml", "faults/asides.yaml")
+    )
+    results = [each.row.messages[-2] for each in drills() if each.tokens == OPENING_TOKENS]
+    remarked = [x for x in results if any(remark in x.content for remark in surface["remarks"])]
+    assert 0.15 < len(remarked) / len(results) < 0.6
+    assert not any(each.error or each.fault for each in remarked)
+    assert not any(remark in str(asides) for remark in surface["remarks"])
 
 
 def test_a_drill_shows_the_true_result_when_the_system_prompt_was_dropped():

@@ -52,6 +52,14 @@ def _examples(row: Conversation | Drill, chat: ChatFormat) -> list[Example]:
     return tokenize_row(row, chat)
 
 
+def _counted(given: Conversation | Drill, siblings: str) -> list[str]:
+    if isinstance(given, Drill):
+        return ["drills"]
+    if not isinstance(given, Row):
+        return ["unverified rows"]
+    return ["rows", *["of them prefilled"] * bool(siblings)]
+
+
 def write_examples(
     rows: Iterable[Conversation | Drill | Dropped], chat: ChatFormat, max_length: int, folder: Path
 ) -> Intake:
@@ -63,21 +71,16 @@ def write_examples(
                 intake.dropped.append(given)
                 continue
             row = given.row if isinstance(given, Drill) else given
-            is_drill = row is not given
             examples = _examples(given, chat)
             if any(len(example.input_ids) > max_length for example in examples):
-                reason = "longer than resft.max_length"
-                dropped = Dropped(id=row.id, env_id=row.env_id, reason=reason)
-                intake.dropped += [dropped] * (not is_drill)
+                if row is given:
+                    reason = "longer than resft.max_length"
+                    intake.dropped.append(Dropped(id=row.id, env_id=row.env_id, reason=reason))
                 continue
             siblings = row.task_id if isinstance(row, Row) and row.kind == "PR" else ""
             columns = [{"env_id": row.env_id, "siblings": siblings, **vars(e)} for e in examples]
             file.write_batch(pa.RecordBatch.from_pylist(columns, SCHEMA))
-            if is_drill:
-                intake.kept["drills"] += 1
-            else:
-                intake.kept["rows" if isinstance(row, Row) else "unverified rows"] += 1
-                intake.kept.update(["of them prefilled"] * bool(siblings))
+            intake.kept.update(_counted(given, siblings))
             intake.kept["trained tokens"] += sum(
                 label != IGNORED for example in examples for label in example.labels
             )

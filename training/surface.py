@@ -20,6 +20,8 @@ MOST_DISTRACTORS = 2
 # The chances that a tool which no row calls is left out, and that the system prompt is replaced.
 LEFT_OUT = 0.6
 OTHER_PROMPT = 0.4
+# The share of forms of result that come with a remark.
+REMARKED = 0.35
 
 
 class _Distractor(Record):
@@ -32,6 +34,7 @@ class _Vocabulary(Record):
     namespaces: list[str]
     system_prompts: list[str]
     result_forms: list[str]
+    remarks: list[str]
     distractors: dict[str, _Distractor]
 
 
@@ -102,8 +105,14 @@ def _in_form(result: str, form: str) -> str:
     return re.sub(r"\{(\w+)\}", lambda match: fields[match[1]], form)
 
 
+def _any_form(draw: random.Random) -> str:
+    form, remark = draw.choice(_vocabulary().result_forms), draw.choice(_vocabulary().remarks)
+    remarked = draw.choice([f"{form}\n{remark}", f"{form}\n\n{remark}", f"{remark}\n{form}"])
+    return remarked if draw.random() < REMARKED else form
+
+
 def in_any_form(result: str, draw: random.Random) -> str:
-    return _in_form(result, draw.choice(_vocabulary().result_forms))
+    return _in_form(result, _any_form(draw))
 
 
 def _shown(message: Message, names: dict[str, str], form: str) -> Message:
@@ -132,7 +141,7 @@ def with_other_surface(rows: list[Row], seed: int) -> list[Row]:
         for each in tools
     ]
     prompt = draw.choice(vocabulary.system_prompts) if draw.random() < OTHER_PROMPT else None
-    form = draw.choice(vocabulary.result_forms)
+    form = _any_form(draw)
 
     def varied(row: Row) -> Row:
         messages = [_shown(each, names, form) for each in row.messages]

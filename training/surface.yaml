@@ -44,6 +44,28 @@ result_forms:
   - '{"status": 200, "body": {json}, "warnings": []}'
   - "exit code 0\n{lines}"
   - "<result>{pairs}</result>"
+# What a service adds to a good result. Without them, any prose in a result would pass for an error.
+remarks:
+  - "Note: this endpoint is deprecated and goes away next year."
+  - "Warning: 12 requests are left in this minute."
+  - "Your trial expires in 9 days."
+  - "Maintenance is planned for Sunday night; expect short outages."
+  - "0 errors, 1 warning (unused field ignored)"
+  - "Took 840 ms after 1 internal retry."
+  - "A newer client is available: 4.2.1."
+  - "request_id=7f3a-c91e, replica 2, lag 0.3 s"
+  - "Thank you for choosing us! Tell your friends."
+  - "Tip: keyboard shortcuts are listed under Help."
+  - "This reply is confidential. If you got it by mistake, delete it."
+  - "Telemetry is disabled for this workspace."
+  - "Our prices change on 1 March. See the blog for details."
+  - "[INFO] connection returned to the pool"
+  - "Times are in UTC. Cached for 60 seconds."
+  - "Logged for audit under reference K-55810."
+  - "We are hiring. Join the team that builds this API!"
+  - "Beta feature: the format may change without notice."
+  - "Your password was last changed 80 days ago."
+  - "Generated automatically, please do not reply."
 # They must not do the job of any real tool, nor renew credentials.
 distractors:
   get_current_time: {description: "Give the current date and time."}
