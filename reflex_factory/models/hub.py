@@ -1,8 +1,8 @@
 """Turns settings into models. A back end is loaded on the first reply that is not cached."""
 
+import asyncio
 import os
 import shlex
-import asyncio
 import sys
 from functools import cached_property, partial
 from pathlib import Path
