@@ -22,6 +22,7 @@ from reflex_factory.processes import stop_tree
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.tasks.pipeline import stages_through
 from reflex_factory.tasks.roles import check_roles
+from reflex_factory.tasks.stage import Stage
 from reflex_factory.tasks.stage_run import local_accounts, models_of
 from reflex_factory.workspace.dvc_files import guarded_dvc_files
 from reflex_factory.workspace.paths import Workspace
@@ -51,17 +52,17 @@ def _our_turn(workspace: Workspace) -> Iterator[None]:
 
 async def _check_models(workspace: Workspace, last: str | None) -> None:
     """Not for stages that are up to date: a teammate who only pulled them may have no key."""
-    due, training = [], []
+    due, with_check = [], []
     for stage in stages_through(last):
         stage.require_weights(workspace.settings)
         roles = stage.roles(workspace.settings).values()
         remote = any(each and not each.embedded for each in roles)
         checked = remote or stage.weights(workspace.settings)
         if checked and workspace.changed_inputs(stage.name, stage.stamp(workspace)) != []:
-            training += [stage.name] * bool(stage.weights(workspace.settings))
+            with_check += [stage.name] * (type(stage).check_weights is not Stage.check_weights)
             due += [stage] * remote
-    if training:
-        check_weights_of(training, workspace.root)
+    if with_check:
+        check_weights_of(with_check, workspace.root)
     async with local_accounts(workspace) as accounts, models_of(workspace, accounts) as models:
         await check_roles(models, workspace.settings, due)
 
