@@ -40,6 +40,7 @@ def test_every_change_for_the_worse_is_listed_and_no_other():
             0.5, 2, 0.498, false_claim=0.22, detection=0.12, perseveration=0, replanning=0
         ),
     )
+    assert found.headline.startswith("Do not ship resft")
     assert list(found.regressions) == ["resft", "orpo"]
     [listed] = found.regressions["resft"].values()
     assert [(each.title, each.change.partition(",")[0], each.clear) for each in listed] == [
