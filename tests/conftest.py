@@ -3,6 +3,7 @@ import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -34,6 +35,13 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group("pipeline" if whole else name))
         if name in QUICK and not whole and not item.get_closest_marker("slow"):
             item.add_marker(pytest.mark.quick)
+
+
+@pytest.fixture(autouse=True)
+def own_variables():
+    """The product puts keys in variables, which the next test's commands would inherit."""
+    with patch.dict(os.environ):
+        yield
 
 
 @pytest.fixture(scope="session")
