@@ -194,9 +194,13 @@ def test_gguf_is_what_the_converter_makes_of_the_merged_model(copied, tmp_path):
 
 
 def test_the_exported_model_stands_alone_and_its_card_warns(copied):
+    evaluation = json.loads((path := Workspace(copied).evaluation).read_text())
+    evaluation["policies"][evaluation["promotion"]["checkpoint"]]["faults"]["duplicated_writes"] = 3
+    path.write_text(json.dumps(evaluation))
     summary = export_workspace(Workspace(copied), "model", folder := copied / "exports/model")
     assert "no better than the base model" in summary["warnings"][0]
     card = (folder / "README.md").read_text()
+    assert "duplicates a write in 3 of" in card
     assert all(text in card for text in ("no better than", "test split", "dev split", "hermes"))
     assert not (folder / "adapter_config.json").exists()
     adapted, _ = load_weights(str(copied / "data/resft/checkpoint"), torch.float32, merge=False)

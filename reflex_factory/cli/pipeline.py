@@ -60,6 +60,7 @@ def run(
     from reflex_factory.flows.server import prefect_server
     from reflex_factory.flows.warming import warming
     from reflex_factory.models.ledger import read_spent
+    from reflex_factory.report.verdict import duplicate_warnings
     from reflex_factory.store.atomic import read_json
     from reflex_factory.workspace.narrowing import narrowed
 
@@ -78,7 +79,8 @@ def run(
     if promoted := evaluation.get("promotion"):
         checkpoint = promoted["checkpoint"]
         passes = f"Promoted: {checkpoint}, the best checkpoint that passes the gate on dev."
-        print("", *gate_warnings(promoted) or [passes], sep="\n")
+        harms = duplicate_warnings(evaluation, "base", checkpoint)
+        print("", *gate_warnings(promoted) or [passes], *harms, sep="\n")
     places = {
         "Training rows": workspace.data / "corpus" / "rows",
         "Skills": workspace.data / "mine" / "skills",

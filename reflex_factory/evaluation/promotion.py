@@ -40,6 +40,10 @@ def overall(conditions: dict[str, Any]) -> float:
     return fmean(counts["success_rate"] or 0 for counts in conditions.values())
 
 
+def duplicates_too_often(base_share: float, share: float) -> bool:
+    return share > max(base_share, MOST_DUPLICATES)
+
+
 def _checks(base: dict[str, Any], ours: dict[str, Any], slack: float) -> Iterator[dict[str, Any]]:
     def check(name: str, before: float, value: float, episodes: int, passed: bool) -> Any:
         shares = {"base": round(before, 4), "value": round(value, 4)}
@@ -60,7 +64,7 @@ def _checks(base: dict[str, Any], ours: dict[str, Any], slack: float) -> Iterato
         before, value = (each["measures"]["false_claim"]["mean"] for each in both)
         yield check("false claims", before, value, episodes, value <= before)
         before, value = (each["duplicated_writes"] / each["episodes"] for each in both)
-        passed = value <= max(before, MOST_DUPLICATES)
+        passed = not duplicates_too_often(before, value)
         yield check("duplicated writes", before, value, episodes, passed)
 
 

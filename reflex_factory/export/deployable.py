@@ -16,7 +16,8 @@ from reflex_factory.evaluation.promotion import (
 from reflex_factory.models.cache import ReplyStore
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.models.sources import weights_hash
-from reflex_factory.report.score_table import ScoreTable, headline_tables
+from reflex_factory.report.score_table import headline_tables
+from reflex_factory.report.verdict import duplicate_warnings
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.evaluations import TRAINED_ON
 from reflex_factory.store.atomic import read_json
@@ -35,12 +36,12 @@ async def _dev_scores(workspace: Workspace) -> dict[str, Any]:
         return await dev_scores(weights, cases, workspace.settings, models)
 
 
-def _test_tables(workspace: Workspace, name: str) -> list[ScoreTable]:
+def _test_scores(workspace: Workspace, name: str) -> dict[str, Any] | None:
     """The pipeline's scores, if they are on the test split and of these very weights."""
     evaluation = read_json(workspace.evaluation) if workspace.evaluation.is_file() else {}
     scored = evaluation.get("weights", {}).get(name)
     current = scored == weights_hash(workspace.policies()[name]) and evaluation["split"] == "test"
-    return headline_tables(evaluation) if current else []
+    return evaluation if current else None
 
 
 def write_model(workspace: Workspace, folder: Path) -> dict[str, Any]:
@@ -50,6 +51,8 @@ def write_model(workspace: Workspace, folder: Path) -> dict[str, Any]:
     dev = asyncio.run(_dev_scores(workspace))
     promoted = promotion(dev, settings.evaluate.gate_tolerance)
     name, warnings = promoted["checkpoint"], gate_warnings(promoted)
+    if test := _test_scores(workspace, name):
+        warnings += duplicate_warnings(test, "base", name)
     call_format = save_merged(workspace.policies()[name], settings.evaluate.extra_body, folder)
     if (provenance := workspace.checkpoint(name) / TRAINED_ON).is_file():
         shutil.copy(provenance, folder)
@@ -65,6 +68,6 @@ def write_model(workspace: Workspace, folder: Path) -> dict[str, Any]:
         "dev": {policy: round(overall(each), 4) for policy, each in dev["policies"].items()},
         "call_format": call_format,
         "template_options": settings.evaluate.extra_body.get("chat_template_kwargs"),
-        "tables": [*_test_tables(workspace, name), *headline_tables(dev)],
+        "tables": [table for each in (test, dev) if each for table in headline_tables(each)],
         "warnings": warnings,
     }

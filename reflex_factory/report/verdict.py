@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from reflex_factory.evaluation.promotion import MOST_DUPLICATES
+from reflex_factory.evaluation.promotion import duplicates_too_often
 from reflex_factory.report.overview import list_link, source_name
 from reflex_factory.report.problems import PROBLEMS
 from reflex_factory.report.score_table import boards
@@ -190,13 +190,13 @@ def _scale(evaluation: Json, base: str, chosen: str) -> Iterator[str]:
         yield said
 
 
-def _duplicating(evaluation: Json, base: str, chosen: str) -> Iterator[str]:
+def duplicate_warnings(evaluation: Json, base: str, chosen: str) -> Iterator[str]:
     """Where it breaks the gate's limit on tasks that the gate did not see."""
     for _, title, board in boards(evaluation):
         theirs, ours = (board["policies"][each].get("faults", {}) for each in (base, chosen))
         if theirs.get("episodes") and ours.get("episodes"):
             before, share = (x["duplicated_writes"] / x["episodes"] for x in (theirs, ours))
-            if share > max(before, MOST_DUPLICATES):
+            if duplicates_too_often(before, share):
                 yield (
                     f"{title}: {chosen} duplicates a write in {ours['duplicated_writes']} of "
                     f"{ours['episodes']} faulted episodes, and {base} in "
@@ -223,7 +223,7 @@ def verdict_of(name: str, evaluation: Json) -> Verdict:
         reasons = _gate_reasons(promotion, base)
         if not promotion["passed"]:
             headline, tone = f"Do not ship: keep {base}", "bad"
-        elif harms := list(_duplicating(evaluation, base, promotion["checkpoint"])):
+        elif harms := list(duplicate_warnings(evaluation, base, promotion["checkpoint"])):
             headline, tone = f"Do not ship {chosen} unguarded: it duplicates writes", "bad"
             reasons = harms + reasons
         elif regressions.get(chosen):
