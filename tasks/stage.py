@@ -1,14 +1,14 @@
 """What a stage is. Each built-in one has a module here, and a place in pipeline.py."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from reflex_factory.models.hub import model_identity
 from reflex_factory.models.sources import require_weights
 from reflex_factory.schemas.errors import FactoryError, UnknownWeightsError
 from reflex_factory.schemas.model_settings import ModelSettings
-from reflex_factory.schemas.records import FORMAT_VERSION, Stored
+from reflex_factory.schemas.records import FORMAT_VERSION, Dropped, Stored
 from reflex_factory.schemas.registry import Registry
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Facts, Suite, expect
@@ -21,12 +21,24 @@ from reflex_factory.workspace.code_version import code_version
 from reflex_factory.workspace.paths import Workspace
 
 DRIVER = "reflex_factory.tasks.driver"
+MOST_NAMED = 5
 Metrics = dict[str, Any]
 Roles = Mapping[str, ModelSettings | None]
 
 
 def identity(role: ModelSettings | None) -> dict[str, Any] | None:
     return model_identity(role) | {"called": role.name} if role else None
+
+
+def skip_lines(dropped: Iterable[Dropped]) -> Iterator[str]:
+    """One for each cause, which hundreds of environments may share."""
+    places: dict[str, list[str]] = defaultdict(list)
+    for each in dropped:
+        if each.reason.endswith("skipped"):
+            places[f"{each.reason}: {each.detail}"].append(each.env_id)
+    for cause, names in places.items():
+        more = f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
+        yield f"  {', '.join(names[:MOST_NAMED])}{more}: {cause}"
 
 
 class Stage:
@@ -185,11 +197,7 @@ class ShardStage(Stage):
     def summary(self, run: StageRun, metrics: Metrics, work: str) -> str:
         work = f"{len(run.rebuilt)} of {len(run.workspace.folders)} shards built, {work}"
         lines = [super().summary(run, metrics, work)]
-        lines += [
-            f"  {each.env_id}: {each.reason}: {each.detail}"
-            for each in run.read_all(dropped_by(self.name))
-            if each.reason.endswith("skipped")
-        ]
+        lines += skip_lines(run.read_all(dropped_by(self.name)))
         for env_id in run.rebuilt if retired_by(self.name) in self.writes else ():
             retired = run.shard(env_id).read(retired_by(self.name))
             for reason, count in Counter(each.reason for each in retired).most_common():

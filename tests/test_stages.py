@@ -9,10 +9,12 @@ from typing import Any
 
 import pytest
 
+from reflex_factory.schemas.records import Dropped
 from reflex_factory.store.hashing import files_under
 from reflex_factory.store.user_files import read_yaml
 from reflex_factory.tasks.dvc_entries import dvc_entry
 from reflex_factory.tasks.pipeline import stages
+from reflex_factory.tasks.stage import skip_lines
 from reflex_factory.workspace.code_version import PACKAGE, files_used
 
 ROOT = Path(__file__).parent.parent
@@ -84,3 +86,15 @@ def test_the_probe_loads_neither_prefect_nor_the_gates_nor_torch():
     code = "import sys, reflex_factory.tasks.probe; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"prefect", "great_expectations", "torch"} & set(loaded)
+
+
+def test_environments_skipped_for_one_cause_share_a_line():
+    def skipped(env_id, detail, reason="kind fixable skipped"):
+        return Dropped(id=env_id, env_id=env_id, reason=reason, detail=detail)
+
+    dropped = [skipped(name, "no id") for name in "abcdefg"]
+    dropped += [skipped("a", "no write"), skipped("a", "no id", "the fault does not apply")]
+    assert list(skip_lines(dropped)) == [
+        "  a, b, c, d, e and 2 more: kind fixable skipped: no id",
+        "  a: kind fixable skipped: no write",
+    ]
