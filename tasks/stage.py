@@ -30,6 +30,10 @@ def identity(role: ModelSettings | None) -> dict[str, Any] | None:
     return model_identity(role) | {"called": role.name} if role else None
 
 
+def first_few(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+
+
 def skip_lines(dropped: Iterable[Dropped]) -> Iterator[str]:
     """One for each cause, which hundreds of environments may share."""
     places: dict[str, list[str]] = defaultdict(list)
@@ -37,8 +41,7 @@ def skip_lines(dropped: Iterable[Dropped]) -> Iterator[str]:
         if each.reason.endswith("skipped"):
             places[f"{each.reason}: {each.detail}"].append(each.env_id)
     for cause, names in places.items():
-        more = f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
-        yield f"  {', '.join(names[:MOST_NAMED])}{more}: {cause}"
+        yield f"  {first_few(names, MOST_NAMED)}: {cause}"
 
 
 class Stage:

@@ -12,7 +12,7 @@ from reflex_factory.tasks.driver import has_fingerprint
 from reflex_factory.tasks.forecast import Forecast, Spending, totals
 from reflex_factory.tasks.pipeline import stages
 from reflex_factory.tasks.probe import probe, stamp_or_blank
-from reflex_factory.tasks.stage import ShardStage
+from reflex_factory.tasks.stage import ShardStage, first_few
 from reflex_factory.tasks.stage_run import StageRun
 from reflex_factory.workspace.paths import Workspace
 
@@ -58,9 +58,7 @@ def _dvc_stale(workspace: Workspace) -> set[str]:
 
 
 def _named(env_ids: set[str]) -> str:
-    return ", ".join(sorted(env_ids)[:NAMED]) + f" and {len(env_ids) - NAMED} more" * (
-        len(env_ids) > NAMED
-    )
+    return first_few(sorted(env_ids), NAMED)
 
 
 async def workspace_status(workspace: Workspace) -> dict[str, Any]:
