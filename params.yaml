@@ -104,7 +104,7 @@ faults:
   spare_recovery: true
 
 verifier:
-  # Reads last messages: encoder, ngrams or judge. auto is encoder if that can be downloaded.
+  # Reads last messages: encoder, ngrams or judge. auto is $REFLEX_READER, or else encoder.
   reader: "auto"
 
 strategies:

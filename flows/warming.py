@@ -10,6 +10,7 @@ from reflex_factory.flows.server import QUIET
 from reflex_factory.models.memory import UNFRAGMENTED
 from reflex_factory.tasks.pipeline import stages, stages_through
 from reflex_factory.tasks.stage import DRIVER
+from reflex_factory.verdicts.readers import named_reader
 from reflex_factory.warm import ADDRESS, warm_process
 from reflex_factory.workspace.code_version import code_version
 from reflex_factory.workspace.paths import Workspace
@@ -44,7 +45,7 @@ def warming(workspace: Workspace, last: str | None, url: str) -> Iterator[None]:
     settings, due = workspace.settings, stages_through(last)
     roles = [role for stage in due for role in stage.roles(settings).values()]
     trains = any(stage.weights(settings) for stage in due)
-    reads = settings.verifier.reader in ("auto", "encoder")
+    reads = named_reader(settings) == "encoder"
     loads = trains or reads or any(role and role.embedded for role in roles)
     environment = (UNFRAGMENTED if trains else {}) | stage_variables(url)
     with warm_process(environment, [f"{__name__}:preload", *[FOR_MODELS] * loads]) as found:

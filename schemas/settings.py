@@ -107,7 +107,7 @@ class FaultSettings(Section):
 
 class VerifierSettings(Section):
     reader: ReaderChoice = "auto"
-    """Reads last messages: encoder, ngrams or judge. auto is encoder if that can be downloaded."""
+    """Reads last messages: encoder, ngrams or judge. auto is $REFLEX_READER, or else encoder."""
 
 
 class StrategySettings(Section):

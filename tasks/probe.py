@@ -12,7 +12,6 @@ from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.store.atomic import read_json, write_json
 from reflex_factory.tasks.pipeline import stages
 from reflex_factory.tasks.stage import Stage
-from reflex_factory.verdicts.readers import reader_warnings
 from reflex_factory.workspace.paths import Workspace
 from reflex_factory.workspace.watching import take_contracts
 
@@ -33,8 +32,6 @@ def stamp_or_blank(workspace: Workspace, stage: Stage, *, warn: bool = False) ->
 async def probe(workspace: Workspace) -> dict[str, list[ToolChange]]:
     """Returns how the tools have changed since the last one."""
     revision = await take_contracts(workspace)
-    for warning in reader_warnings(workspace.settings):
-        print(warning, file=sys.stderr)
     for name, stage in stages().items():
         path = workspace.data / "probe" / "stages" / f"{name}.json"
         marker = workspace.retry_marker(name)

@@ -20,6 +20,8 @@ HUB_CACHE = tempfile.TemporaryDirectory(prefix="hub-")
 os.environ.update(
     NO_TELEMETRY, HF_HUB_OFFLINE="1", HF_HUB_CACHE=HUB_CACHE.name, OMP_NUM_THREADS="1"
 )
+# The default reader is a download, so the tests name the one that ships.
+os.environ["REFLEX_READER"] = "ngrams"
 collect_seldom()
 # The files of `make check`.
 QUICK = {"api", "environments", "facts", "faults", "guard", "new_faults", "readers", "reflection"}

@@ -15,9 +15,10 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.verdicts.encoder import ADAPTER, EncoderReader
 from reflex_factory.verdicts.ngrams import NgramReader
-from reflex_factory.verdicts.readers import open_reader, reader_warnings
+from reflex_factory.verdicts.readers import open_reader
 from reflex_factory.verdicts.reading import LONGEST_MESSAGE, statement_of
 from tests.support.cases import case_of, play, wait
+from tests.support.command import run_command
 from tests.support.endpoint import Endpoint, Raw, say
 
 
@@ -27,12 +28,36 @@ def judged_by(endpoint):
     return replace(case_of("subject"), reader=open_reader(settings))
 
 
-def test_with_no_hub_auto_falls_back_aloud_and_encoder_refuses():
+@pytest.mark.parametrize("reader", ["auto", "encoder"])
+def test_a_missing_encoder_is_an_error_with_its_cure(reader, monkeypatch):
+    monkeypatch.delenv("REFLEX_READER")
+    with pytest.raises(FactoryError, match=r"cannot be downloaded.*verifier\.reader.*ngrams"):
+        open_reader(Settings(verifier={"reader": reader}))
+
+
+def test_an_encoder_whose_download_was_cut_short_gives_the_same_cure(tmp_path):
+    DebertaV2Config().save_pretrained(tmp_path)
+    with pytest.raises(FactoryError, match=r"cannot be downloaded.*verifier\.reader"):
+        wait(EncoderReader(str(tmp_path)).read(statement_of("Do it.", "Done.", [])))
+
+
+def test_a_command_grades_nothing_without_its_reader(tmp_path):
+    refused = run_command("env", "check", "helpdesk", cwd=tmp_path, ok=False, REFLEX_READER="")
+    assert "REFLEX_READER" in refused.stderr and not refused.stdout
+
+
+def test_the_weaker_reader_runs_when_named_and_the_settings_win_over_the_variable(monkeypatch):
+    monkeypatch.setenv("REFLEX_READER", "ngrams")
     assert open_reader(Settings()).name.startswith("ngrams@")
-    assert "cannot be downloaded" in reader_warnings(Settings())[0]
-    assert not reader_warnings(Settings(verifier={"reader": "ngrams"}))
-    with pytest.raises(FactoryError, match="set it to ngrams or judge"):
+    with pytest.raises(FactoryError, match="cannot be downloaded"):
         open_reader(Settings(verifier={"reader": "encoder"}))
+    monkeypatch.setenv("REFLEX_READER", "ngram")
+    assert open_reader(Settings(verifier={"reader": "ngrams"})).name.startswith("ngrams@")
+    with pytest.raises(FactoryError, match="Set it to encoder, ngrams or judge"):
+        open_reader(Settings())
+
+
+def test_the_judge_can_read_only_if_there_is_one():
     with pytest.raises(ValueError, match=r"Set models\.judge"):
         Settings(verifier={"reader": "judge"})
 

@@ -219,7 +219,7 @@ def test_env_check_prints_its_counts(tmp_path):
     folder = write_trial(tmp_path / "trial", tasks)
     printed = run_command("env", "check", folder, cwd=tmp_path)
     assert "denies the fact" in printed.stdout and "always-went-through" in printed.stdout
-    assert "read by the n-gram reader" in printed.stderr
+    assert "Last messages were read by ngrams@" in printed.stdout
     found = json.loads(run_command("env", "check", folder, "--json", cwd=tmp_path).stdout)
     assert found["wrong_agents"]["denies the fact"] == {"passed": 0, "of": 1}
     assert found["right_agents"]["answers in Spanish"] == {"passed": 3, "of": 3}

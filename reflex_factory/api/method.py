@@ -3,7 +3,6 @@
 Each waits for an event loop on another thread, so it also works where one is running already.
 """
 
-import warnings
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -30,7 +29,7 @@ from reflex_factory.schemas.records import Dropped, Pair, Row, Skill, Stored, Tr
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.variants.drawing import load_cases
 from reflex_factory.variants.siblings import draw_siblings
-from reflex_factory.verdicts.readers import open_reader, reader_warnings
+from reflex_factory.verdicts.readers import open_reader
 from reflex_factory.workspace.create import model_from_flags
 
 T = TypeVar("T")
@@ -82,8 +81,6 @@ def _evidence(env: CaseSet, pairs: Records[Pair]) -> list[Evidence]:
 
 def load_environment(name: str | Path, *, settings: Settings = DEFAULTS) -> CaseSet:
     """Opens a built-in environment or a folder, admits its tasks and draws their faults."""
-    for warning in reader_warnings(settings):
-        warnings.warn(warning, stacklevel=2)
     folder, reader = find_folder(BUILTINS, str(name)), open_reader(settings)
     return _wait("load", load_cases(folder, settings, reader=reader))
 

@@ -72,12 +72,9 @@ def check(
     from reflex_factory.cli.checking import findings, print_findings
     from reflex_factory.cli.surroundings import surroundings
     from reflex_factory.envs.folders import find_folder, load_definition
-    from reflex_factory.verdicts.readers import reader_warnings
 
     settings, root = surroundings(reader)
     with stray_output_to_stderr():
-        for warning in reader_warnings(settings):
-            print(warning)
         definition = load_definition(find_folder(root, env))
         found = asyncio.run(findings(definition, settings))
     if as_json:

@@ -139,7 +139,6 @@ def evaluate(
     from reflex_factory.cli.surroundings import surroundings
     from reflex_factory.schemas.records import CONDITIONS
     from reflex_factory.schemas.registry import FAULT_KINDS
-    from reflex_factory.verdicts.readers import reader_warnings
 
     if bool(model or agent) == bool(rescore):
         raise FactoryError("Give --model NAME or --agent 'COMMAND', or else --rescore FOLDER.")
@@ -194,7 +193,7 @@ def evaluate(
         print_scores(scores, details=True)
     allowed = settings.sample.max_excluded if max_excluded is None else max_excluded
     shortfalls = [] if fail_under is None else [*_shortfalls(scores, fail_under, allowed)]
-    for line in reader_warnings(settings) + warnings + shortfalls:
+    for line in warnings + shortfalls:
         print(line, file=sys.stderr)
     unscored = any(
         not any(each["episodes"] for each in policy.values())

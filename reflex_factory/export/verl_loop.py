@@ -32,7 +32,7 @@ def _definition(env_id: str) -> Source:
 
 @cache
 def _reader() -> Reader:
-    """An export has no params.yaml, and holds no endpoint."""
+    """Return the encoder, or the reader that REFLEX_READER names: an export has no params.yaml."""
     return open_reader(Settings())
 
 

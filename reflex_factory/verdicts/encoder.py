@@ -2,13 +2,16 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
 from reflex_factory.models.sources import weights_hash
+from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import CLAIMS, Reading
 from reflex_factory.store.hashing import digest, digest_files
 from reflex_factory.verdicts.reading import FLAGS, Statement, from_scores
@@ -18,6 +21,22 @@ ADAPTER = Path(__file__).with_name("weights") / "encoder.safetensors"
 BATCH_CHARACTERS = 3000
 # Rounding depends on the rest of a batch, so a score this near a decision is taken again alone.
 MARGIN = 0.3
+
+
+@contextmanager
+def _explaining_absence(base: str) -> Iterator[None]:
+    """Turn a failure to find or load the weights into an error that gives the cure."""
+    try:
+        yield
+    except FactoryError as error:
+        raise FactoryError(
+            f"The reader of last messages, {base}, is not on this machine and cannot be "
+            "downloaded. Run once with huggingface.co in reach and HF_HUB_OFFLINE unset, or copy "
+            "it into this machine's Hugging Face cache. Or name another reader, with "
+            "verifier.reader in params.yaml or the variable REFLEX_READER: judge asks "
+            "models.judge, and ngrams needs nothing but passes about six times as many wrong "
+            "answers."
+        ) from error
 
 
 def _is_close(scores: list[float]) -> bool:
@@ -33,7 +52,8 @@ class EncoderReader:
     """Reads on a thread of its own, and takes whatever is waiting as one batch."""
 
     def __init__(self, base: str = BASE, adapter: Path = ADAPTER) -> None:
-        version = digest(weights_hash(base), digest_files(adapter.parent, [adapter]))
+        with _explaining_absence(base):
+            version = digest(weights_hash(base), digest_files(adapter.parent, [adapter]))
         self.name = f"encoder@{version[:8]}"
         self._base, self._adapter = base, adapter
         self._waiting: SimpleQueue[tuple[Statement, Future[Reading]]] = SimpleQueue()
@@ -44,7 +64,8 @@ class EncoderReader:
     def _encoder(self) -> Any:
         from reflex_factory.models.embedded.encoder import Encoder
 
-        encoder = Encoder(self._base, len(CLAIMS) + len(FLAGS))
+        with _explaining_absence(self._base):
+            encoder = Encoder(self._base, len(CLAIMS) + len(FLAGS))
         encoder.adapt(self._adapter)
         return encoder
 

@@ -1,5 +1,6 @@
 """Opens the reader that the settings name."""
 
+import os
 from functools import cache
 from pathlib import Path
 
@@ -9,10 +10,12 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Reading
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.hashing import digest
-from reflex_factory.verdicts.encoder import BASE, EncoderReader
+from reflex_factory.verdicts.encoder import EncoderReader
 from reflex_factory.verdicts.judge import JudgeReader
 from reflex_factory.verdicts.ngrams import NgramReader
 from reflex_factory.verdicts.reading import Reader, Statement
+
+READER_VARIABLE = "REFLEX_READER"
 
 
 class Remembering:
@@ -32,36 +35,35 @@ class Remembering:
 
 
 @cache
-def _encoder() -> EncoderReader | FactoryError:
-    try:
-        return EncoderReader()
-    except FactoryError as error:
-        return error
+def _encoder() -> EncoderReader:
+    return EncoderReader()
+
+
+def named_reader(settings: Settings) -> str:
+    """Return the reader that the user named, in the settings or else in REFLEX_READER.
+
+    With none named it is the encoder, whether or not that can be downloaded: a weaker reader would
+    pass wrong answers that the user believes to be checked.
+    """
+    if settings.verifier.reader != "auto":
+        return settings.verifier.reader
+    name = os.environ.get(READER_VARIABLE) or "encoder"
+    if name not in ("encoder", "ngrams", "judge"):
+        raise FactoryError(f"{READER_VARIABLE} is {name!r}. Set it to encoder, ngrams or judge.")
+    return name
 
 
 def _chosen(settings: Settings, models: ModelHub | None) -> Reader:
-    choice, judge = settings.verifier.reader, settings.models.judge
-    if choice == "judge":
+    name, judge = named_reader(settings), settings.models.judge
+    if name == "judge":
         if judge is None:
             raise FactoryError("The reader is the judge, and there is none. Set models.judge.")
         return JudgeReader(judge, models)
-    if choice != "ngrams" and isinstance(encoder := _encoder(), EncoderReader):
-        return encoder
-    if choice == "encoder":
-        raise FactoryError(f"verifier.reader: {_encoder()} Or set it to ngrams or judge.")
-    return NgramReader()
+    return NgramReader() if name == "ngrams" else _encoder()
 
 
 def reader_name(settings: Settings) -> str:
     return _chosen(settings, None).name
-
-
-def reader_warnings(settings: Settings) -> list[str]:
-    fell_back = settings.verifier.reader == "auto" and isinstance(_encoder(), FactoryError)
-    return [
-        f"{BASE} cannot be downloaded, so last messages are read by the n-gram reader, which errs "
-        "more often. Set verifier.reader to judge, or to ngrams to accept that."
-    ] * fell_back
 
 
 def open_reader(
