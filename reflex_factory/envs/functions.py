@@ -6,11 +6,12 @@ import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
-from typing import Any, get_type_hints
+from types import ModuleType, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 import docstring_parser
 from pydantic import BaseModel, Field, PydanticUserError, create_model
+from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
 
 from reflex_factory.schemas.errors import FactoryError
@@ -24,14 +25,15 @@ class FunctionTool:
     spec: ToolSpec
     function: Callable[..., Any]
     arguments: type[BaseModel]
+    # The function's parameter for each field of `arguments`.
+    parameter_names: dict[str, str]
 
     def __call__(self, db: Any, arguments: dict[str, Any]) -> Any:
         return self.function(db, **self.keywords(arguments))
 
     def keywords(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        fields = self.arguments.model_fields
         parsed = self.arguments.model_validate(arguments)
-        return {str(fields[name].alias): value for name, value in parsed}
+        return {self.parameter_names[field]: value for field, value in parsed}
 
 
 class _Untitled(GenerateJsonSchema):
@@ -87,6 +89,30 @@ def import_file(path: Path) -> ModuleType:
     return module
 
 
+def _annotated_texts(hint: Any) -> list[str]:
+    """Return the strings and `Doc`s in an `Annotated` type, which pydantic passes over."""
+    if get_origin(hint) in (Union, UnionType):
+        return [text for member in get_args(hint) for text in _annotated_texts(member)]
+    notes = get_args(hint)[1:] if get_origin(hint) is Annotated else ()
+    texts = (getattr(note, "documentation", note) for note in notes)
+    return [text for text in texts if isinstance(text, str)]
+
+
+def _model_field(parameter: inspect.Parameter, hint: Any, documented: str | None) -> Any:
+    """Return a parameter's type and field, with every description that its author gave it."""
+    default = ... if parameter.default is parameter.empty else parameter.default
+    declared = FieldInfo.from_annotated_attribute(hint, default)
+    texts = [declared.description, *_annotated_texts(hint), documented]
+    # Aliased, because pydantic reserves names such as `schema` and `copy`.
+    naming = Field(
+        alias=declared.alias or parameter.name,
+        description=" ".join(dict.fromkeys(filter(None, texts))) or None,
+    )
+    if isinstance(default, FieldInfo):
+        return Annotated[hint, default, naming]
+    return Annotated[hint, naming] if default is ... else (Annotated[hint, naming], default)
+
+
 def function_tool(
     function: Callable[..., Any], where: str, *, takes_db: bool = True
 ) -> FunctionTool:
@@ -100,19 +126,31 @@ def function_tool(
         raise FactoryError(
             f"{where}: {name} must be a plain function with `db` as its first parameter."
         )
+    given = parameters[takes_db:]
+    named = [p for p in given if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    if given and not named:
+        raise FactoryError(
+            f"{where}: {name} takes only {given[0]}, which tells a model nothing. Name its "
+            "parameters, or give the decorator that hides them `functools.wraps`."
+        )
     described = {parameter.arg_name: parameter.description for parameter in doc.params}
     try:
         hints = get_type_hints(function, include_extras=True)
         fields: dict[str, Any] = {}
-        for index, parameter in enumerate(parameters[takes_db:]):
+        parameter_names: dict[str, str] = {}
+        for index, parameter in enumerate(named):
+            if parameter.kind is parameter.POSITIONAL_ONLY:
+                raise FactoryError(
+                    f"{where}: {name} takes {parameter.name} by position only, and a model gives "
+                    "arguments by name. Remove the `/` after it."
+                )
             if parameter.name not in hints:
                 raise FactoryError(
                     f"{where}: {name} has no type for {parameter.name}. Add one, such as `str`."
                 )
-            default = ... if parameter.default is parameter.empty else parameter.default
-            # Aliased, because pydantic reserves names such as `schema` and `copy`.
-            field = Field(default, alias=parameter.name, description=described.get(parameter.name))
-            fields[f"argument_{index}"] = (hints[parameter.name], field)
+            field, hint = f"argument_{index}", hints[parameter.name]
+            fields[field] = _model_field(parameter, hint, described.get(parameter.name))
+            parameter_names[field] = parameter.name
         arguments = create_model(name, **fields)
         schema = arguments.model_json_schema(schema_generator=_Untitled)
     except (NameError, PydanticUserError) as error:
@@ -124,4 +162,4 @@ def function_tool(
     spec = ToolSpec(
         name=name, description=doc.description.strip(), parameters={"type": "object", **schema}
     )
-    return FunctionTool(spec, function, arguments)
+    return FunctionTool(spec, function, arguments, parameter_names)

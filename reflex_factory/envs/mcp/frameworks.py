@@ -1,10 +1,12 @@
 """Tools of LangChain, the OpenAI Agents SDK and Pydantic AI, known by what they offer."""
 
+import copy
+import inspect
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 from reflex_factory.schemas.errors import FactoryError, ToolError
 
@@ -21,15 +23,65 @@ class PythonTool:
     run: Callable[[dict[str, Any]], Any]
 
 
+async def awaited(result: Any) -> Any:
+    """Return the result of a function that may or may not be async."""
+    return await result if inspect.isawaitable(result) else result
+
+
+def _langchain_content(result: Any) -> Any:
+    """Return what a `ToolMessage` holds, or raise it if the message reports a failure."""
+    if getattr(result, "type", None) != "tool" or not hasattr(result, "tool_call_id"):
+        return result
+    if result.status != "error":
+        return result.content
+    blocks = result.content if isinstance(result.content, list) else [result.content]
+    texts = (block.get("text", block) if isinstance(block, dict) else block for block in blocks)
+    raise ToolError("\n".join(map(str, texts)))
+
+
 def _of_langchain(tool: Any) -> PythonTool:
     schema = tool.tool_call_schema
     schema = schema if isinstance(schema, dict) else schema.model_json_schema()
     # Its ainvoke would move a plain function to another thread.
-    run = tool.invoke if getattr(tool, "func", None) else tool.ainvoke
+    invoke = tool.invoke if getattr(tool, "func", None) else tool.ainvoke
+    # Only the reply to a whole tool call tells a handled failure from a success. Other tools get
+    # bare arguments, because that reply also turns a record with a date in it into Python's repr.
+    needs_whole_call = (
+        getattr(tool, "handle_tool_error", False)
+        or getattr(tool, "handle_validation_error", False)
+        or "tool_call_id" in getattr(getattr(tool, "args_schema", None), "model_fields", {})
+    )
+
+    async def content_later(pending: Any) -> Any:
+        return _langchain_content(await pending)
+
+    def run(arguments: dict[str, Any]) -> Any:
+        call = {"type": "tool_call", "id": "call", "name": tool.name, "args": arguments}
+        result = invoke(call if needs_whole_call else arguments)
+        return content_later(result) if inspect.isawaitable(result) else _langchain_content(result)
+
     return PythonTool(tool.name, tool.description, schema, run)
 
 
+def _with_failures_raised(tool: Any) -> Any:
+    """Return an Agents SDK tool that raises the words of its `failure_error_function`."""
+    word_failure = getattr(tool, "_failure_error_function", None)
+    if word_failure is None:
+        return tool
+
+    async def fail(context: Any, error: Exception) -> NoReturn:
+        words = await awaited(word_failure(context, error))
+        raise error if words is None else ToolError(str(words))
+
+    # The user's own agent may hold the same tool.
+    raising = copy.copy(tool)
+    raising._failure_error_function = fail
+    return raising
+
+
 def _of_agents(tool: Any) -> PythonTool:
+    tool = _with_failures_raised(tool)
+
     async def run(arguments: dict[str, Any]) -> Any:
         text = json.dumps(arguments)
         context = import_module("agents.tool_context").ToolContext(
@@ -56,8 +108,10 @@ def _of_pydantic_ai(tool: Any) -> PythonTool:
         )
     schema = tool.function_schema
 
-    def run(arguments: dict[str, Any]) -> Any:
-        return schema.call(schema.validator.validate_python(arguments), None)
+    async def run(arguments: dict[str, Any]) -> Any:
+        result = await awaited(schema.call(schema.validator.validate_python(arguments), None))
+        # The rest of a ToolReturn, such as its metadata, is no part of the tool's result.
+        return result.return_value if getattr(result, "kind", None) == "tool-return" else result
 
     return PythonTool(tool.name, tool.description or "", schema.json_schema, run)
 
