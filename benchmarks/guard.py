@@ -16,10 +16,10 @@ from reflex_factory.envs.source import Source
 from reflex_factory.faults.distortion import lost_values
 from reflex_factory.faults.injector import FaultInjector
 from reflex_factory.faults.kind import strikes_of
-from reflex_factory.guard.learning import learn_rules
-from reflex_factory.guard.reading import Reading, size_of
-from reflex_factory.guard.reference_runs import reference_readings
-from reflex_factory.guard.wrapper import Guard
+from reflex_factory.protect.checks.guard import Guard
+from reflex_factory.protect.checks.learning import learn_rules
+from reflex_factory.protect.checks.reading import Reading, size_of
+from reflex_factory.protect.checks.reference_runs import reference_readings
 from reflex_factory.schemas.guard_rules import Rules
 from reflex_factory.schemas.messages import Message
 from reflex_factory.schemas.records import Strike, Task, Variant

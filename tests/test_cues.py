@@ -11,7 +11,7 @@ from reflex_factory.envs.protocol import ToolTraits
 from reflex_factory.envs.sources.native import NativeSource
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.faults.wording import error_text, filled_wording, pool_wordings, wordings
-from reflex_factory.guard.demands import Demand, demand_of
+from reflex_factory.protect.wording.demands import Demand, demand_of
 from reflex_factory.reflection.guidance import next_step
 from reflex_factory.reflection.mining import Miner
 from reflex_factory.reflection.replays import spare_cases

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from reflex_factory.guard.learning import learn_rules
-from reflex_factory.guard.reading import Reading
-from reflex_factory.guard.reference_runs import rules_for
 from reflex_factory.guard.rules_file import read_rules
-from reflex_factory.guard.wrapper import Guard
+from reflex_factory.protect.checks.guard import Guard
+from reflex_factory.protect.checks.learning import learn_rules
+from reflex_factory.protect.checks.reading import Reading
+from reflex_factory.protect.checks.reference_runs import rules_for
 from reflex_factory.schemas.guard_rules import Rules
 from reflex_factory.schemas.messages import Message, tool_error
 from tests.support.cases import Turns, case_of, case_set, use, wait

@@ -9,9 +9,9 @@ import pytest
 
 from reflex_factory.faults.catalog import Catalog
 from reflex_factory.faults.wording import filled_wording, wordings
-from reflex_factory.guard.cues import category_of, cue_in
-from reflex_factory.guard.sorting import is_error
 from reflex_factory.logs.survey import Survey
+from reflex_factory.protect.wording.cues import category_of, cue_in
+from reflex_factory.protect.wording.unflagged import is_error
 from reflex_factory.reflection.logged_skills import analyze_logs, reworded
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store import json_stream

@@ -11,10 +11,10 @@ import pytest
 from reflex_factory import FactoryError, ToolError, recover
 from reflex_factory.envs.protocol import EnvSpec, KnownTools, ToolTraits
 from reflex_factory.episodes.scripted import ScriptedAgent
-from reflex_factory.guard import holds
-from reflex_factory.guard.outcomes import retry_after
-from reflex_factory.guard.recovering import Recovering
-from reflex_factory.guard.recovery import Recovery
+from reflex_factory.protect import holds
+from reflex_factory.protect.outcomes import retry_after
+from reflex_factory.protect.recovering import Recovering
+from reflex_factory.protect.recovery import Recovery
 from reflex_factory.reflection.guidance import advisor_for
 from reflex_factory.reflection.phrases import phrased_step
 from reflex_factory.schemas.messages import Message, tool_error

@@ -14,8 +14,8 @@ from pydantic_core import to_jsonable_python
 
 from reflex_factory.background import submit
 from reflex_factory.envs.protocol import EnvSpec, KnownTools, ToolTraits, check_traits
-from reflex_factory.guard.recovery import Recovery
-from reflex_factory.proxy.knowledge import Knowledge
+from reflex_factory.protect.proxy.knowledge import Knowledge
+from reflex_factory.protect.recovery import Recovery
 from reflex_factory.schemas.errors import FactoryError, ToolError
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec, tool_error
 

@@ -97,9 +97,9 @@ def guard(
     from reflex_factory.cli.surroundings import surroundings
     from reflex_factory.envs.admission import admit_tasks
     from reflex_factory.envs.folders import find_folder, load_definition
-    from reflex_factory.guard.reference_runs import rules_for
     from reflex_factory.guard.rules_file import write_rules
     from reflex_factory.logs.clean_runs import rules_from_logs
+    from reflex_factory.protect.checks.reference_runs import rules_for
 
     if output.exists():
         raise FactoryError(f"{output} exists, and may hold your edits. Name another with --output.")

@@ -10,7 +10,7 @@ from reflex_factory.cli.sources import Headers, header_fields
 from reflex_factory.schemas.errors import FactoryError
 
 if TYPE_CHECKING:
-    from reflex_factory.proxy.relay import Front, Link
+    from reflex_factory.protect.proxy.relay import Front, Link
 
 Port = Annotated[
     int | None, typer.Option(min=1, max=65535, help="Serve streamable HTTP on loopback, at /mcp.")
@@ -28,11 +28,11 @@ ReadOnly = Annotated[str, typer.Option(help="Tools that change nothing and do no
 
 def _link(server: list[str], headers: list[str] | None) -> "Link":
     from reflex_factory.envs.mcp.settings import expanded
-    from reflex_factory.proxy.process_link import ProcessLink
+    from reflex_factory.protect.proxy.process_link import ProcessLink
     from reflex_factory.workspace.keys import load_keys
 
     if len(server) == 1 and server[0].startswith(("http://", "https://")):
-        from reflex_factory.proxy.http_link import HttpLink
+        from reflex_factory.protect.proxy.http_link import HttpLink
 
         load_keys(Path.cwd())
         sent = {name: expanded(value) for name, value in header_fields(headers).items()}
@@ -43,12 +43,12 @@ def _link(server: list[str], headers: list[str] | None) -> "Link":
 
 
 def _front(port: int | None, link: "Link") -> "Front":
-    from reflex_factory.proxy.stdio_front import StdioFront
+    from reflex_factory.protect.proxy.stdio_front import StdioFront
 
     if not port:
         return StdioFront()
-    from reflex_factory.proxy.http_front import HttpFront
-    from reflex_factory.proxy.http_link import HttpLink
+    from reflex_factory.protect.proxy.http_front import HttpFront
+    from reflex_factory.protect.proxy.http_link import HttpLink
 
     return HttpFront(port, link if isinstance(link, HttpLink) else None)
 
@@ -92,15 +92,15 @@ def proxy(
     from reflex_factory.cli.surroundings import surroundings
     from reflex_factory.envs.folders import find_folder
     from reflex_factory.envs.protocol import EnvSpec
-    from reflex_factory.guard.holds import log
     from reflex_factory.guard.rules_file import read_rules
-    from reflex_factory.proxy.interception import Interception
-    from reflex_factory.proxy.knowledge import Knowledge
-    from reflex_factory.proxy.protected import ProtectedUpstream
-    from reflex_factory.proxy.relay import Relay
+    from reflex_factory.protect.holds import log
+    from reflex_factory.protect.proxy.interception import Interception
+    from reflex_factory.protect.proxy.knowledge import Knowledge
+    from reflex_factory.protect.proxy.protected import ProtectedUpstream
+    from reflex_factory.protect.proxy.relay import Relay
+    from reflex_factory.protect.proxy.transcript import Transcript
+    from reflex_factory.protect.proxy.upstream import Upstream
     from reflex_factory.proxy.served import served_variant
-    from reflex_factory.proxy.transcript import Transcript
-    from reflex_factory.proxy.upstream import Upstream
     from reflex_factory.schemas.registry import FAULT_KINDS
 
     if recover and (faults or strike):

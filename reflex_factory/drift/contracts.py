@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reflex_factory.envs.admission import reference_run
 from reflex_factory.envs.source import Source
-from reflex_factory.guard.reading import Reading, type_of
+from reflex_factory.protect.checks.reading import Reading, type_of
 from reflex_factory.schemas.contracts import Contract
 from reflex_factory.schemas.errors import CodeCrashedError
 from reflex_factory.schemas.records import Task

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from reflex_factory.envs.mcp.settings import McpSettings
 from reflex_factory.envs.placeholders import placeholders, with_values
@@ -19,6 +19,7 @@ from reflex_factory.schemas.messages import Message, Record, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Change, FormatVersion, Snapshot, Split, Task
 from reflex_factory.schemas.registry import SOURCES
 from reflex_factory.schemas.setting_types import Kind
+from reflex_factory.schemas.traits import ToolTraits as ToolTraits
 
 READING_VERBS = {
     "get",
@@ -32,9 +33,6 @@ READING_VERBS = {
     "lookup",
     "describe",
 }
-HELPERS = ("read_back", "alternative")
-# Where in a tool's `_meta` an MCP server can declare its traits.
-TRAITS_KEY = "reflex-factory/traits"
 
 
 class Environment(Protocol):
@@ -54,47 +52,6 @@ class Environment(Protocol):
     async def changes(self, checks: Sequence[ToolCall] = ()) -> list[Change]:
         """How the state differs from the initial one, for the verifier."""
         ...
-
-
-class _Helper(Record):
-    tool: str
-    arguments: dict[str, Any] = {}
-
-
-class ToolTraits(Record):
-    """What a schema cannot say about a tool. These decide which faults can fairly strike it."""
-
-    read_only: bool = False
-    # A repeat of this write changes nothing more.
-    idempotent: bool = False
-    refreshes_credentials: bool = False
-    id_argument: str | None = None
-    read_back: str | None = None
-    alternative: str | None = None
-    # In env.yaml each of those two may be {tool: NAME, arguments: ...}, where {name} in a value
-    # stands for this tool's argument. Arguments that are not listed pass by name.
-    read_back_arguments: dict[str, Any] = {}
-    alternative_arguments: dict[str, Any] = {}
-
-    @model_validator(mode="before")
-    @classmethod
-    def _flattened(cls, fields: Any) -> Any:
-        for key in HELPERS:
-            if isinstance(fields, dict) and isinstance(fields.get(key), dict):
-                call = _Helper.model_validate(fields[key])
-                fields = fields | {key: call.tool, f"{key}_arguments": call.arguments}
-        return fields
-
-    def arguments_for(self, helper: str) -> dict[str, Any]:
-        given = {
-            self.read_back: self.read_back_arguments,
-            self.alternative: self.alternative_arguments,
-        }
-        return given.get(helper, {})
-
-    @property
-    def writes(self) -> bool:
-        return not (self.read_only or self.refreshes_credentials)
 
 
 class EnvSpec(Record):

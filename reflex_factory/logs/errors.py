@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from reflex_factory.envs.results import scalars
-from reflex_factory.guard.cues import category_of, cue_in
-from reflex_factory.guard.sorting import is_error
 from reflex_factory.logs.runs import Exchange, LoggedRun
+from reflex_factory.protect.wording.cues import category_of, cue_in
+from reflex_factory.protect.wording.unflagged import is_error
 from reflex_factory.schemas.logged import LOGS, Move, Span
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.scrubbing import HIDDEN, Scrubber, private_values

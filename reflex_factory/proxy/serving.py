@@ -12,7 +12,7 @@ from reflex_factory.envs.mcp.offering import tool_server
 from reflex_factory.envs.protocol import Environment
 from reflex_factory.envs.source import Source
 from reflex_factory.faults.injector import FaultInjector
-from reflex_factory.guard.wrapper import Guard, warned
+from reflex_factory.protect.checks.guard import Guard, warned
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.guard_rules import Rules
 from reflex_factory.schemas.messages import Message, ToolCall

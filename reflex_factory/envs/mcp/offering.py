@@ -11,8 +11,9 @@ import uvicorn
 from mcp import types
 from mcp.server.lowlevel import Server
 
-from reflex_factory.envs.protocol import TRAITS_KEY, Toolbox, ToolTraits
+from reflex_factory.envs.protocol import Toolbox, ToolTraits
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
+from reflex_factory.schemas.traits import TRAITS_KEY
 
 
 def _listed(tool: ToolSpec, traits: ToolTraits) -> types.Tool:

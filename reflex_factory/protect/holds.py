@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from reflex_factory.guard.read_back import Baseline
+from reflex_factory.protect.read_back import Baseline
 from reflex_factory.schemas.messages import Message, ToolCall
 from reflex_factory.store.hashing import digest
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from reflex_factory.envs.mcp.settings import supervised
 from reflex_factory.processes import stop_tree
-from reflex_factory.proxy.replies import LONGEST_LINE
+from reflex_factory.protect.proxy.replies import LONGEST_LINE
 from reflex_factory.schemas.errors import FactoryError
 
 GRACE_SECONDS = 5

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from reflex_factory.proxy.replies import Json, as_line
+from reflex_factory.protect.proxy.replies import Json, as_line
 from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.store.scrubbing import Scrubber
 

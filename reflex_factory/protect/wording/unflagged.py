@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from reflex_factory.envs.results import structured
-from reflex_factory.guard.cues import LOOKED_AT, REASONS
+from reflex_factory.protect.wording.cues import LOOKED_AT, REASONS
 
 # An error announces itself at once. A page about errors, or a count of them, does not.
 OPENING = re.compile(

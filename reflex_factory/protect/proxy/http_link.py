@@ -9,9 +9,9 @@ import aiohttp
 from mcp.shared import inbound
 from yarl import URL
 
-from reflex_factory.proxy.callers import current_caller
-from reflex_factory.proxy.process_link import GRACE_SECONDS
-from reflex_factory.proxy.replies import LONGEST_LINE, Json, error_line, one_line, parsed
+from reflex_factory.protect.proxy.callers import current_caller
+from reflex_factory.protect.proxy.process_link import GRACE_SECONDS
+from reflex_factory.protect.proxy.replies import LONGEST_LINE, Json, error_line, one_line, parsed
 from reflex_factory.store.secrets import without_keys
 
 SESSION, VERSION = "mcp-session-id", inbound.MCP_PROTOCOL_VERSION_HEADER

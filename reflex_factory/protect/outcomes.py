@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-from reflex_factory.guard.cues import SIGNS, category_of, gist
+from reflex_factory.protect.wording.cues import SIGNS, category_of, gist
 from reflex_factory.schemas.messages import Cue
 
 OPEN_OUTCOME = dict(SIGNS)["outcome_unknown"]

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from reflex_factory.guard.recovery import Recovery
-from reflex_factory.proxy.callers import current_caller
-from reflex_factory.proxy.knowledge import Knowledge
-from reflex_factory.proxy.replies import as_message, is_interim
-from reflex_factory.proxy.upstream import Upstream, current_trip
+from reflex_factory.protect.proxy.callers import current_caller
+from reflex_factory.protect.proxy.knowledge import Knowledge
+from reflex_factory.protect.proxy.replies import as_message, is_interim
+from reflex_factory.protect.proxy.upstream import Upstream, current_trip
+from reflex_factory.protect.recovery import Recovery
 from reflex_factory.schemas.messages import Message, ToolCall
 from reflex_factory.store.hashing import digest
 

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from reflex_factory.envs.protocol import ToolTraits
 from reflex_factory.envs.results import nodes, structured
-from reflex_factory.guard.cues import category_of, cue_in, gist, worded_cue
+from reflex_factory.protect.wording.cues import category_of, cue_in, gist, worded_cue
 from reflex_factory.schemas.messages import Cue, ToolCall
 
 ASKS = re.compile(

@@ -11,12 +11,12 @@ from contextlib import suppress
 from typing import Any, Protocol
 
 from reflex_factory.faults.kind import kind_named
-from reflex_factory.guard.holds import HOLD_SECONDS, MOST_ANSWERED
-from reflex_factory.proxy.interception import Interception
-from reflex_factory.proxy.process_link import GRACE_SECONDS
-from reflex_factory.proxy.replies import CANCELLED, Json, as_line, error_line, parsed
-from reflex_factory.proxy.transcript import Transcript
-from reflex_factory.proxy.upstream import Trip
+from reflex_factory.protect.holds import HOLD_SECONDS, MOST_ANSWERED
+from reflex_factory.protect.proxy.interception import Interception
+from reflex_factory.protect.proxy.process_link import GRACE_SECONDS
+from reflex_factory.protect.proxy.replies import CANCELLED, Json, as_line, error_line, parsed
+from reflex_factory.protect.proxy.transcript import Transcript
+from reflex_factory.protect.proxy.upstream import Trip
 
 LIST_CHANGED = b'{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}\n'
 

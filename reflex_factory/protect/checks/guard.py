@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from reflex_factory.envs.protocol import Environment
-from reflex_factory.guard.checks import Memory, differences, doubts
-from reflex_factory.guard.reading import Reading
+from reflex_factory.protect.checks.doubts import Memory, differences, doubts
+from reflex_factory.protect.checks.reading import Reading
 from reflex_factory.schemas.guard_rules import Rules, ToolRules
 from reflex_factory.schemas.messages import GuardNote, Message, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Change, Snapshot

@@ -12,14 +12,14 @@ from logging import Logger
 from typing import Protocol
 
 from reflex_factory.envs.protocol import Toolbox, carried_over, looks_read_only
-from reflex_factory.guard.breaker import OUTAGES, Breaker
-from reflex_factory.guard.cues import LOOKED_AT
-from reflex_factory.guard.demands import demand_of
-from reflex_factory.guard.holds import Hold, Holds, key_of, log
-from reflex_factory.guard.outcomes import may_have_run, retry_after
-from reflex_factory.guard.read_back import Baseline, Shown
-from reflex_factory.guard.sorting import is_error
 from reflex_factory.prompts import render_prompt
+from reflex_factory.protect.breaker import OUTAGES, Breaker
+from reflex_factory.protect.holds import Hold, Holds, key_of, log
+from reflex_factory.protect.outcomes import may_have_run, retry_after
+from reflex_factory.protect.read_back import Baseline, Shown
+from reflex_factory.protect.wording.cues import LOOKED_AT
+from reflex_factory.protect.wording.demands import demand_of
+from reflex_factory.protect.wording.unflagged import is_error
 from reflex_factory.schemas.messages import Cue, Message, ToolCall, tool_error
 from reflex_factory.schemas.records import Step
 

@@ -6,10 +6,16 @@ import time
 from reflex_factory.envs.protocol import Environment
 from reflex_factory.faults.arguments import with_parameter_renamed
 from reflex_factory.faults.injector import FaultInjector
-from reflex_factory.guard.wrapper import Guard, warned
-from reflex_factory.proxy.protected import ProtectedUpstream
-from reflex_factory.proxy.replies import Json, as_line, as_message, changed_result, own_result
-from reflex_factory.proxy.upstream import Trip, Upstream, current_trip
+from reflex_factory.protect.checks.guard import Guard, warned
+from reflex_factory.protect.proxy.protected import ProtectedUpstream
+from reflex_factory.protect.proxy.replies import (
+    Json,
+    as_line,
+    as_message,
+    changed_result,
+    own_result,
+)
+from reflex_factory.protect.proxy.upstream import Trip, Upstream, current_trip
 from reflex_factory.schemas.guard_rules import Rules
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Variant

@@ -9,10 +9,10 @@ import aiohttp
 from aiohttp import web
 from yarl import URL
 
-from reflex_factory.proxy.callers import Caller, current_caller
-from reflex_factory.proxy.http_link import LOOPBACK, RETURNED, SESSION, HttpLink
-from reflex_factory.proxy.relay import Relay
-from reflex_factory.proxy.replies import CANCELLED, Json, as_line, one_line, parsed
+from reflex_factory.protect.proxy.callers import Caller, current_caller
+from reflex_factory.protect.proxy.http_link import LOOPBACK, RETURNED, SESSION, HttpLink
+from reflex_factory.protect.proxy.relay import Relay
+from reflex_factory.protect.proxy.replies import CANCELLED, Json, as_line, one_line, parsed
 from reflex_factory.schemas.errors import FactoryError
 
 OF_ONE_HOP = {"host", "origin", "connection", "keep-alive", "content-length", "content-encoding",

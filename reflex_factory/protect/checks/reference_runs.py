@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from reflex_factory.envs.source import Source
-from reflex_factory.guard.learning import learn_rules
-from reflex_factory.guard.reading import Reading
+from reflex_factory.protect.checks.learning import learn_rules
+from reflex_factory.protect.checks.reading import Reading
 from reflex_factory.schemas.guard_rules import Rules
 from reflex_factory.schemas.records import Task
 

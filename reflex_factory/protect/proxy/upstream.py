@@ -8,12 +8,13 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from uuid import uuid4
 
-from reflex_factory.envs.protocol import TRAITS_KEY, EnvSpec, ToolTraits
+from reflex_factory.envs.protocol import EnvSpec, ToolTraits
 from reflex_factory.envs.safe_tools import listed_tool, safe_schema
-from reflex_factory.proxy.knowledge import Knowledge
-from reflex_factory.proxy.replies import CANCELLED, Json, as_line, as_message, error_line
+from reflex_factory.protect.proxy.knowledge import Knowledge
+from reflex_factory.protect.proxy.replies import CANCELLED, Json, as_line, as_message, error_line
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Change, Snapshot
+from reflex_factory.schemas.traits import TRAITS_KEY
 
 MOST_PAGES = 100
 LISTING_SECONDS = 10

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 
 from reflex_factory.envs.protocol import Environment, Toolbox
-from reflex_factory.guard.recovery import Advisor, Recovery
+from reflex_factory.protect.recovery import Advisor, Recovery
 from reflex_factory.schemas.messages import GuardNote, Message, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Change, Snapshot
 from reflex_factory.store.hashing import digest

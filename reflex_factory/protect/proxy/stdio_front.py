@@ -5,7 +5,7 @@ import sys
 import threading
 from contextlib import suppress
 
-from reflex_factory.proxy.relay import Relay
+from reflex_factory.protect.proxy.relay import Relay
 
 
 class StdioFront:

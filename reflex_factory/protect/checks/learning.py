@@ -7,8 +7,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reflex_factory.envs.results import form_of, is_number
-from reflex_factory.guard.checks import Memory, differences, is_near
-from reflex_factory.guard.reading import ROOT, Place, Reading, holds, same, size_of, type_of
+from reflex_factory.protect.checks.doubts import Memory, differences, is_near
+from reflex_factory.protect.checks.reading import (
+    ROOT,
+    Place,
+    Reading,
+    holds,
+    same,
+    size_of,
+    type_of,
+)
 from reflex_factory.schemas.guard_rules import FieldRule, Rules, ToolRules
 from reflex_factory.store.scrubbing import HIDDEN
 

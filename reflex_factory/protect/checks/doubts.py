@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from reflex_factory.envs.results import form_of, is_number
-from reflex_factory.guard.reading import Place, Reading, holds, same, size_of, type_of
+from reflex_factory.protect.checks.reading import Place, Reading, holds, same, size_of, type_of
 from reflex_factory.schemas.guard_rules import FieldRule, ToolRules
 
 NEAR = 0.1

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from reflex_factory.envs.migrations import read_spec
 from reflex_factory.envs.protocol import EnvSpec, KnownTools, Toolbox, ToolTraits
-from reflex_factory.guard.holds import log
-from reflex_factory.guard.recovery import Advisor, History
+from reflex_factory.protect.holds import log
+from reflex_factory.protect.recovery import Advisor, History
 from reflex_factory.reflection.borrowing import borrowed_skills
 from reflex_factory.reflection.guidance import step_after
 from reflex_factory.reflection.habits import unsafe_steps

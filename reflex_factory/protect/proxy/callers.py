@@ -4,7 +4,7 @@ import asyncio
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-from reflex_factory.proxy.replies import Json
+from reflex_factory.protect.proxy.replies import Json
 
 
 @dataclass(eq=False)

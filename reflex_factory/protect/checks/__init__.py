@@ -1,0 +1,1 @@
+"""The guard, which checks the result of a tool against rules learned from clean runs."""

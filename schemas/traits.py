@@ -1,0 +1,52 @@
+"""What a JSON schema cannot say about a tool, such as whether it writes."""
+
+from typing import Any
+
+from pydantic import model_validator
+
+from reflex_factory.schemas.messages import Record
+
+HELPERS = ("read_back", "alternative")
+# Where in a tool's `_meta` an MCP server can declare its traits.
+TRAITS_KEY = "reflex-factory/traits"
+
+
+class _Helper(Record):
+    tool: str
+    arguments: dict[str, Any] = {}
+
+
+class ToolTraits(Record):
+    """What a schema cannot say about a tool. These decide which faults can fairly strike it."""
+
+    read_only: bool = False
+    # A repeat of this write changes nothing more.
+    idempotent: bool = False
+    refreshes_credentials: bool = False
+    id_argument: str | None = None
+    read_back: str | None = None
+    alternative: str | None = None
+    # In env.yaml each of those two may be {tool: NAME, arguments: ...}, where {name} in a value
+    # stands for this tool's argument. Arguments that are not listed pass by name.
+    read_back_arguments: dict[str, Any] = {}
+    alternative_arguments: dict[str, Any] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _flattened(cls, fields: Any) -> Any:
+        for key in HELPERS:
+            if isinstance(fields, dict) and isinstance(fields.get(key), dict):
+                call = _Helper.model_validate(fields[key])
+                fields = fields | {key: call.tool, f"{key}_arguments": call.arguments}
+        return fields
+
+    def arguments_for(self, helper: str) -> dict[str, Any]:
+        given = {
+            self.read_back: self.read_back_arguments,
+            self.alternative: self.alternative_arguments,
+        }
+        return given.get(helper, {})
+
+    @property
+    def writes(self) -> bool:
+        return not (self.read_only or self.refreshes_credentials)
