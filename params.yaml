@@ -59,13 +59,15 @@ models:
 
 environments:
   # The built-in environments to use beside your own; true means all, and false none.
-  builtins: ["helpdesk", "warehouse", "calendar", "banking", "deployments", "clinic", "fleet"]
+  builtins: ["helpdesk", "warehouse", "calendar", "banking", "deployments", "airline", "storage", "clinic", "fleet"]
   # If not empty, these ids are used and no others.
   only: []
   # Ids and topics, such as {vet: a veterinary clinic}, for `models.builder` to write.
   build: {}
   # Never mined or trained on. No tuning sees them: their tasks are all test.
   held_out: ["clinic", "fleet"]
+  # Never mined or trained on. The checkpoint gate judges on them: their tasks are all dev.
+  gate: ["airline", "storage"]
   # Most tasks per environment.
   tasks: 60
   # Shares of tasks, assigned by a stable hash.
@@ -298,7 +300,7 @@ evaluate:
   # Clean and faulted variants of trained environments, when others are held out.
   unseen_task_episodes: 12
   # Faulted dev variants for the checkpoint gate, and half as many clean; null means all.
-  gate_episodes: 48
+  gate_episodes: 96
   # How far below the base model a checkpoint may score on dev, on any one kind of fault.
   gate_tolerance: 0.1
   # Runs per variant. More than 1 needs a temperature above 0.

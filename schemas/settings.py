@@ -1,4 +1,4 @@
-"""params.yaml, typed. The defaults are the `local` profile; descriptions become its comments."""
+"""params.yaml, typed. Profiles change the defaults; descriptions become its comments."""
 
 import re
 from typing import Annotated, Any, Literal, Self
@@ -16,6 +16,7 @@ from reflex_factory.schemas.records import (
     FormatVersion,
     NoiseKind,
     RowKind,
+    Split,
     Strategy,
 )
 from reflex_factory.schemas.run_settings import Budget, Schedules, Workers
@@ -60,12 +61,26 @@ class EnvironmentSettings(Section):
     """Ids and topics, such as {vet: a veterinary clinic}, for `models.builder` to write."""
     held_out: list[str] = list(HELD_OUT)
     """Never mined or trained on. No tuning sees them: their tasks are all test."""
+    # The profiles fill it in, so that a params.yaml without it trains on what it always did.
+    gate: list[str] = []
+    """Never mined or trained on. The checkpoint gate judges on them: their tasks are all dev."""
     tasks: Count = 60
     """Most tasks per environment."""
     splits: Splits = Splits()
     """Shares of tasks, assigned by a stable hash."""
     max_calls: Count = 6
     """Tool calls allowed in one episode."""
+
+    @model_validator(mode="after")
+    def _gate_apart_from_test(self) -> Self:
+        if both := sorted(set(self.gate) & set(self.held_out)):
+            raise ValueError(f"has {both[0]} in both gate and held_out. Keep it in one of them.")
+        return self
+
+    @property
+    def untrained(self) -> dict[str, Split]:
+        """The environments that training never sees, each with the one split of its tasks."""
+        return {**dict.fromkeys(self.gate, "dev"), **dict.fromkeys(self.held_out, "test")}
 
 
 def _pattern(text: str) -> str:
@@ -197,7 +212,7 @@ class EvaluateSettings(Sampling):
     """A lower limit for the quiet and user_noise conditions; null means none."""
     unseen_task_episodes: CountOrZero | None = 12
     """Clean and faulted variants of trained environments, when others are held out."""
-    gate_episodes: Count | None = 48
+    gate_episodes: Count | None = 96
     """Faulted dev variants for the checkpoint gate, and half as many clean; null means all."""
     gate_tolerance: Share = 0.1
     """How far below the base model a checkpoint may score on dev, on any one kind of fault."""

@@ -84,7 +84,7 @@ class Environments(ShardStage):
     def triggers(self, settings: Settings) -> dict[str, Any]:
         topics = settings.environments.build
         build = {"topics": topics, "builder": identity(settings.models.builder) if topics else None}
-        return {"held_out": settings.environments.held_out, "build": build}
+        return {"untrained": settings.environments.untrained, "build": build}
 
     async def before(self, run: StageRun) -> None:
         run.dropped = await _build_topics(run)
@@ -108,7 +108,7 @@ class Environments(ShardStage):
         return [*admitted, *rejected, *retired]
 
     async def shard_facts(self, shard: Shard) -> Facts:
-        held_out = shard.env_id in shard.run.settings.environments.held_out
+        reserved = shard.run.settings.environments.untrained.get(shard.env_id)
         rows = []
         for task in shard.read(TASKS):
             failure = await admission_failure(shard.definition, task)
@@ -117,7 +117,7 @@ class Environments(ShardStage):
                     "id": task.id,
                     "note": failure,
                     "admissible": failure is None,
-                    "held_out_kept_apart": not held_out or task.split == "test",
+                    "held_out_kept_apart": reserved in (None, task.split),
                 }
             )
         return {"tasks": rows, "environments": [{"id": shard.env_id, "tasks": len(rows)}]}
@@ -128,7 +128,7 @@ class Environments(ShardStage):
             "tasks": expect(
                 f"No task was admitted. {why}",
                 admissible="For these tasks the reference plan fails, or doing nothing passes.",
-                held_out_kept_apart="These held-out tasks are outside the test split.",
+                held_out_kept_apart="These held-out or gate tasks are outside their one split.",
             ),
             "environments": expect(
                 "There is no environment.", tasks=(f"These have no admitted task. {why}", 1, None)

@@ -49,7 +49,7 @@ class Evaluate(Stage):
         }
 
     def triggers(self, settings: Settings) -> dict[str, Any]:
-        return {"held_out": settings.environments.held_out}
+        return {"untrained": settings.environments.untrained}
 
     def roles(self, settings: Settings) -> Roles:
         return {"judge": settings.models.judge}

@@ -193,10 +193,11 @@ class Comparison:
             }
         section = self.settings.environments
         selected = selected_folders(self._environments, section)
-        held_out = {name: folder for name, folder in selected.items() if name in section.held_out}
-        trained = {name: folder for name, folder in selected.items() if name not in held_out}
-        if held_out and (split == "test" or not trained):
-            return "unseen_environments", held_out
+        reserved = section.untrained
+        unseen = {name: folder for name, folder in selected.items() if reserved.get(name) == split}
+        trained = {name: folder for name, folder in selected.items() if name not in reserved}
+        if unseen or not trained:
+            return "unseen_environments", unseen or selected
         return "unseen_tasks", trained
 
     async def _case_sets(
@@ -207,9 +208,10 @@ class Comparison:
         noisy = "user_noise" in settings.evaluate.conditions and settings.models.user
         writer = models.get(noisy) if noisy else None
         reader = open_reader(settings, models)
-        # A held-out environment has only test tasks. Any other split of it is an ordinary one's.
-        ordinary = settings.environments.model_copy(update={"held_out": []})
-        scored = settings.model_copy(update={"environments": ordinary} if split != "test" else {})
+        # An untrained environment has one split. Any other split of it is an ordinary one's.
+        lifted = {"test": ["gate"], "dev": ["held_out"]}.get(split, ["gate", "held_out"])
+        section = settings.environments.model_copy(update={name: [] for name in lifted})
+        scored = settings.model_copy(update={"environments": section})
         case_sets = {
             folder.name: await load_cases(folder, scored, catalog, writer, reader)
             for folder in folders

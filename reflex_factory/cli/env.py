@@ -47,14 +47,18 @@ def list_environments(as_json: JsonFlag = False) -> None:
                 "tools": len(definition.tools),
                 "tasks": len(tasks),
                 "held_out": definition.id in settings.environments.held_out,
+                "gate": definition.id in settings.environments.gate,
                 "description": definition.spec.description,
             }
         )
     if as_json:
         print_json(listed)
     else:
-        rows = [(each | {"held_out": "yes" * each["held_out"]}).values() for each in listed]
-        print_table(["id", "tools", "tasks", "held out", "description"], rows)
+        rows = [
+            (entry | {key: "yes" if entry[key] else "" for key in ("held_out", "gate")}).values()
+            for entry in listed
+        ]
+        print_table(["id", "tools", "tasks", "held out", "gate", "description"], rows)
 
 
 @app.command()

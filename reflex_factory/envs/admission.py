@@ -108,8 +108,8 @@ async def _with_expectations(definition: Source, candidate: Candidate) -> Task:
 
 
 def _split(task: Task, settings: EnvironmentSettings, earlier: Split | None) -> Split:
-    if task.env_id in settings.held_out:
-        return "test"
+    if reserved := settings.untrained.get(task.env_id):
+        return reserved
     if earlier:
         return earlier
     # Hashing the values keeps tasks about the same records together, and survives a renamed tool.

@@ -39,7 +39,7 @@ def selected_folders(root: Path, settings: EnvironmentSettings) -> dict[str, Pat
     folders = all_folders(root)
     # A deleted built-in may stay listed as held out; any other unknown name is a typo.
     ids, shipped = {*folders, *settings.build}, set(all_folders(BUILTINS))
-    known = {"only": ids, "held_out": ids | shipped}
+    known = {"only": ids, "held_out": ids | shipped, "gate": ids | shipped}
     if isinstance(settings.builtins, list):
         known["builtins"] = shipped
     for key, names in known.items():

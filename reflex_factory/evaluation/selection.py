@@ -55,7 +55,7 @@ def scoped_cases(
     held_out: list[CaseSet] = []
     trained: list[CaseSet] = []
     for case_set in case_sets:
-        is_held_out = case_set.definition.id in settings.environments.held_out
+        is_held_out = case_set.definition.id in settings.environments.untrained
         (held_out if is_held_out else trained).append(case_set)
     limits = limits_of(settings.evaluate)
     if unseen := select_cases(held_out, split, limits):

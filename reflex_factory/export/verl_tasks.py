@@ -36,7 +36,9 @@ def _row(index: int, case: Case) -> dict[str, Any]:
 
 
 def write_verl_tasks(workspace: Workspace, folder: Path) -> dict[str, Any]:
-    case_sets = [workspace.cases(env_id) for env_id in workspace.folders]
+    # Tuning on the gate's environments would spoil them for the gate.
+    untrained = workspace.settings.environments.untrained
+    case_sets = [workspace.cases(env_id) for env_id in workspace.folders if env_id not in untrained]
     train = [case for case_set in case_sets for case in case_set.split("rl")]
     dev = [case for case_set in case_sets for case in case_set.split("dev")]
     if not train:

@@ -51,7 +51,7 @@ def model_from_flags(**flags: Any) -> ModelSettings:
 
 def profile_settings(profile: str, model: ModelSettings | None = None) -> Settings:
     path = HERE / "profiles" / f"{profile}.yaml"
-    settings = Settings() if profile == "local" else read_yaml(path, Settings)
+    settings = read_yaml(path, Settings)
     if model is None:
         return settings
     role = model.model_dump(exclude_unset=True)

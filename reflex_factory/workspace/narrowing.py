@@ -13,10 +13,10 @@ def narrowed(workspace: Workspace, env_ids: list[str]) -> Workspace:
     known = [*all_folders(workspace.root / "environments"), *chosen.build]
     if unknown := [each for each in env_ids if each not in known]:
         raise FactoryError(f"There is no environment {unknown[0]}. There are: {', '.join(known)}.")
-    if set(env_ids) <= set(chosen.held_out):
+    if set(env_ids) <= set(chosen.untrained):
         raise FactoryError(
             "That leaves nothing to train on. Name an environment that is not in "
-            "environments.held_out."
+            "environments.held_out or environments.gate."
         )
     document = editable_yaml(path := workspace.root / "params.yaml")
     section = document["environments"] = document.get("environments") or {}

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -83,10 +84,10 @@ class Workspace:
     def folders(self) -> dict[str, Path]:
         settings = self.settings.environments
         folders = selected_folders(self.root / "environments", settings)
-        if not {*folders, *settings.build} - set(settings.held_out):
+        if not {*folders, *settings.build} - set(settings.untrained):
             raise FactoryError(
                 "There is no environment to train on. Add a folder under environments/, or change "
-                "environments.builtins, environments.only or environments.held_out in params.yaml."
+                "builtins, only, held_out or gate under `environments` in params.yaml."
             )
         return folders
 
@@ -130,7 +131,13 @@ class Workspace:
         """Kept with a stage's output, so that `status` can say why it is stale."""
         parts = {name: digest(value)[:12] for name, value in stamp.items()}
         revisions = len(self.history().revisions)
-        return {"format_version": FORMAT_VERSION, "revisions": revisions, "stamp": parts}
+        return {
+            "format_version": FORMAT_VERSION,
+            "revisions": revisions,
+            "stamp": parts,
+            "release": version("reflex-factory"),
+            "reader": stamp.get("reader"),
+        }
 
     def changed_inputs(self, stage: str, stamp: dict[str, Any]) -> list[str] | None:
         """The parts of a stamp that differ from those of the output. None if there is none."""
@@ -139,8 +146,8 @@ class Workspace:
 
     def contract_hash(self, env_id: str) -> str:
         """The files are hashed anew, for a stage that is run by hand with no probe before it."""
-        held_out = env_id in self.settings.environments.held_out
-        return digest(self.contract(env_id), files_hash(self.folders[env_id]), held_out)
+        reserved = self.settings.environments.untrained.get(env_id)
+        return digest(self.contract(env_id), files_hash(self.folders[env_id]), reserved)
 
     def file_hashes(
         self, names: list[str], setting: str, endings: tuple[str, ...] = DATA_FILES
