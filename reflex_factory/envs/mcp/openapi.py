@@ -1,69 +1,89 @@
 """A web API with an OpenAPI 3 document, in the place of an MCP server. FastMCP makes its tools."""
 
-import json
 import logging
+import sys
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 import httpx2
-from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
 from reflex_factory.envs.mcp.connection import text_of
+from reflex_factory.envs.mcp.openapi_bundle import METHODS, Bundle, bundled
+from reflex_factory.envs.mcp.openapi_files import WEB, DocumentFiles, same_host
 from reflex_factory.envs.mcp.settings import Server, expanded
-from reflex_factory.envs.results import structured
 from reflex_factory.envs.safe_tools import ListedTool
 from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
-from reflex_factory.store.user_files import read_text
+from reflex_factory.store.user_files import explain
 
-WEB = ("http://", "https://")
+__all__ = ["WEB", "ApiConnection", "api_server"]
+
 SAFE_METHODS = ("GET", "HEAD")
+PROBLEMS_SHOWN = 5
 
 
-def read_document(place: str, headers: dict[str, str], timeout: float = 60) -> dict[str, Any]:
-    # A query may hold a key.
-    where = place.partition("?")[0]
+def _located(problem: ErrorDetails, bundle: Bundle) -> tuple[str, tuple[str | int, ...]]:
+    """Return a problem's file, and its keys without the names of pydantic's union members."""
+    node: Any = bundle.document
+    file, keys = bundle.files[id(node)], []
+    for key in problem["loc"]:
+        if key in (range(len(node)) if isinstance(node, list) else ()) or (
+            isinstance(node, dict) and key in node
+        ):
+            node = node[key]
+            file = bundle.files.get(id(node), file) if isinstance(node, dict) else file
+            keys.append(key)
+    return file, (*keys, problem["loc"][-1]) if problem["type"] == "missing" else tuple(keys)
+
+
+def _explained(error: ValidationError, bundle: Bundle) -> str:
+    """Return a line for each mistake. Pydantic also reports each form that a part is not."""
+    places: dict[tuple[str | int, ...], str] = {}
+    for problem in error.errors():
+        file, keys = _located(problem, bundle)
+        if keys[-1:] != ("$ref",) or problem["type"] != "missing":
+            named: Any = {**problem, "loc": keys}
+            places.setdefault(keys, f"{file}: {explain(named, dict)}")
+    enclosing = {keys[:length] for keys in places for length in range(len(keys))}
+    lines = [line for keys, line in places.items() if keys not in enclosing]
+    if len(lines) > PROBLEMS_SHOWN:
+        lines[PROBLEMS_SHOWN:] = [f"There are {len(lines) - PROBLEMS_SHOWN} more."]
+    return "\n".join([*lines, f"Correct that, so that it is OpenAPI {bundle.document['openapi']}."])
+
+
+def _checked(files: DocumentFiles) -> Bundle:
+    """Return the document as one file, or raise what is wrong with it."""
+    from openapi_pydantic.v3 import v3_0, v3_1
+
+    bundle = bundled(files)
+    form = v3_0.OpenAPI if bundle.document["openapi"].startswith("3.0") else v3_1.OpenAPI
     try:
-        if place.startswith(WEB):
-            sent = {key: expanded(value) for key, value in headers.items()}
-            reply = httpx2.get(expanded(place), headers=sent, timeout=timeout)
-            text = reply.raise_for_status().text
-        else:
-            text = read_text(Path(expanded(place)))
-        # YAML has dates, and numbers as keys. JSON has neither.
-        document = structured(text) or structured(
-            json.dumps(YAML(typ="safe").load(text), default=str)
-        )
-    except httpx2.HTTPError as error:
-        cause = error.response.status_code if isinstance(error, httpx2.HTTPStatusError) else error
-        raise ServerUnavailableError(f"{where} cannot be fetched: {cause}. Check it.") from None
-    except MarkedYAMLError as error:
-        raise FactoryError(
-            f"{where}:{error.problem_mark.line + 1} is no OpenAPI 3 document in JSON or YAML: "
-            f"{error.problem}. Mend that line."
-        ) from None
-    except (YAMLError, RecursionError, TypeError, ValueError):
-        document = None
-    if not isinstance(document, dict) or not str(document.get("openapi")).startswith("3"):
-        old = isinstance(document, dict) and "swagger" in document
-        cure = "Convert it from Swagger 2." if old else "Give one, in JSON or YAML."
-        raise FactoryError(f"{where} is no OpenAPI 3 document. {cure}")
-    return document
+        form.model_validate(bundle.document)
+    except ValidationError as error:
+        raise FactoryError(_explained(error, bundle)) from None
+    if not any(method in item for item in bundle.document["paths"].values() for method in METHODS):
+        empty = f"{files.name_of(files.root)} has no operations. Add one under `paths`."
+        raise FactoryError("\n".join([*bundle.notes, empty]))
+    return bundle
 
 
 def api_server(place: str, base: str | None, headers: dict[str, str]) -> Server:
     """Without `base`, the document's first server is taken."""
     on_web = place.startswith(WEB)
-    document = read_document(place, headers if base is None or _same_host(place, base) else {})
+    bundle = _checked(DocumentFiles(place, headers if not base or same_host(place, base) else {}))
+    for note in dict.fromkeys(bundle.notes):
+        print(f"Skipped {note}", file=sys.stderr)
+    document = bundle.document
     first: dict[str, Any] = next(iter(document.get("servers") or []), {})
     named = str(first.get("url", "/"))
-    for name, variable in first.get("variables", {}).items():
+    for name, variable in (first.get("variables") or {}).items():
         named = named.replace(f"{{{name}}}", str(variable.get("default")))
     url = base or (urljoin(place, named) if on_web else named)
     if not url.startswith(WEB):
         raise FactoryError(f"{place} names no server. Give the API's base URL after it.")
-    if on_web and base is None and headers and not _same_host(place, url):
+    if on_web and base is None and headers and not same_host(place, url):
         raise FactoryError(
             f"The document sends calls to another host, {urlsplit(url).hostname}. To give it your "
             "headers, name its base URL after the document."
@@ -71,10 +91,6 @@ def api_server(place: str, base: str | None, headers: dict[str, str]) -> Server:
     return Server(
         url=url, headers=headers, openapi=place if on_web else str(Path(place).absolute())
     )
-
-
-def _same_host(one: str, other: str) -> bool:
-    return urlsplit(one)[:2] == urlsplit(other)[:2]
 
 
 class ApiConnection:
@@ -92,9 +108,8 @@ class ApiConnection:
         logging.getLogger("fastmcp").setLevel(logging.CRITICAL)
         server = self._server
         place, url = server.openapi or "", expanded(server.url or "")
-        document = read_document(
-            place, server.headers if _same_host(expanded(place), url) else {}, self._timeout
-        )
+        for_document = server.headers if same_host(expanded(place), url) else {}
+        document = _checked(DocumentFiles(place, for_document, self._timeout)).document
         headers = {key: expanded(value) for key, value in server.headers.items()}
         self._http = httpx2.AsyncClient(base_url=url, headers=headers, timeout=self._timeout)
         try:
