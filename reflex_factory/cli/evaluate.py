@@ -137,6 +137,7 @@ def evaluate(
     from reflex_factory.cli import comparison
     from reflex_factory.cli.benchmarks import benchmark_runs
     from reflex_factory.cli.surroundings import surroundings
+    from reflex_factory.evaluation.junit import require_junit_place
     from reflex_factory.schemas.records import CONDITIONS
     from reflex_factory.schemas.registry import FAULT_KINDS
 
@@ -144,8 +145,8 @@ def evaluate(
         raise FactoryError("Give --model NAME or --agent 'COMMAND', or else --rescore FOLDER.")
     if benchmark and (agent or recover or instructions):
         raise FactoryError("A benchmark's own harness takes only a plain --model. Run it apart.")
-    if junit and junit.is_dir():
-        raise FactoryError(f"{junit} is a folder. Give --junit a file's name.")
+    if junit:
+        require_junit_place(junit)
     settings, environments = surroundings(reader)
     files = [
         *settings.strategies.skill_files,

@@ -19,8 +19,7 @@ def report(
     as_json: JsonFlag = False,
 ) -> None:
     """Write a static site of what the workspace holds so far, and of saved evaluations."""
-    from reflex_factory.store.atomic import replace_folder
-    from reflex_factory.store.user_files import shown
+    from reflex_factory.report.folder import install_report, require_report_folder
     from reflex_factory.tasks.pipeline import stages
     from reflex_factory.tasks.report import Report
     from reflex_factory.workspace.paths import Workspace, find_root
@@ -35,14 +34,12 @@ def report(
             "--include FOLDER."
         )
     target = (output or (root or Path()) / "report").resolve()
-    is_report = all((target / name).is_file() for name in ("browse.html", "data/runs-index.js"))
-    if target.exists() and not is_report and (target.is_file() or any(target.iterdir())):
-        raise FactoryError(f"{shown(target)} holds other files. Name a new folder with --output.")
+    require_report_folder(target)
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
         staged = Path(scratch) / "site"
         site.write(staged, workspace, include or [], failed)
-        replace_folder(target, staged)
+        install_report(target, staged, [*stages()])
     if as_json:
         print_json({"path": str(target / "index.html")})
     else:

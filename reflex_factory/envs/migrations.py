@@ -9,7 +9,7 @@ from reflex_factory.schemas.contracts import Migrations
 from reflex_factory.schemas.messages import PlannedCall, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Task
 from reflex_factory.store.atomic import write_bytes
-from reflex_factory.store.user_files import read_yaml, versioned_yaml
+from reflex_factory.store.user_files import as_yaml, editable_yaml, read_yaml, versioned_yaml
 
 FILE = "migrations.yaml"
 HEADER = (
@@ -21,9 +21,28 @@ def read_migrations(folder: Path) -> Migrations:
     return read_yaml(folder / FILE, Migrations) if (folder / FILE).is_file() else Migrations()
 
 
+def _update(document: dict[str, Any], values: dict[str, Any]) -> None:
+    """Make the document hold `values`, leaving alone the entries that already do."""
+    for key in document.keys() - values.keys():
+        del document[key]
+    for key, value in values.items():
+        if isinstance(value, dict) and isinstance(document.get(key), dict):
+            _update(document[key], value)
+        elif key not in document or document[key] != value:
+            document[key] = value
+
+
 def write_migrations(folder: Path, migrations: Migrations) -> None:
-    if migrations != read_migrations(folder):
-        write_bytes(folder / FILE, (HEADER + versioned_yaml(migrations)).encode())
+    """Write what has changed, and keep the comments that the user added."""
+    path = folder / FILE
+    if migrations == read_migrations(folder):
+        return
+    if document := path.is_file() and editable_yaml(path):
+        version = migrations.model_dump(include={"format_version"})
+        _update(document, version | migrations.model_dump(exclude_defaults=True))
+        write_bytes(path, as_yaml(document).encode())
+    else:
+        write_bytes(path, (HEADER + versioned_yaml(migrations)).encode())
 
 
 def _call(migrations: Migrations, tool: str, arguments: dict[str, Any]) -> ToolCall:

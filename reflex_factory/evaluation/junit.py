@@ -6,10 +6,20 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from reflex_factory.episodes.transcript import transcript
 from reflex_factory.evaluation.scores import Results
+from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Trajectory
 from reflex_factory.store.atomic import write_bytes
 
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+OPENING = b'<?xml version="1.0" encoding="utf-8"?>\n<testsuites name="reflex-factory"'
+
+
+def require_junit_place(path: Path) -> None:
+    """Raise unless the path is free, is an empty file, or holds results that we wrote."""
+    if path.is_dir():
+        raise FactoryError(f"{path} is a folder. Give --junit a file's name.")
+    if path.is_file() and path.stat().st_size and not path.read_bytes().startswith(OPENING):
+        raise FactoryError(f"{path} was not written by reflex-factory. Give --junit another name.")
 
 
 def _cause(run: Trajectory) -> str:

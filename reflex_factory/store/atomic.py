@@ -9,8 +9,14 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.store.user_files import shown
 from reflex_factory.store.versions import check_document
+
+# In a folder that `replace_folder` made, the list of the files that it came with.
+WRITTEN = ".written.json"
+# File managers leave these in any folder that someone looks at.
+LITTER = (".DS_Store", "Thumbs.db")
 
 
 def write_bytes(path: Path, content: bytes) -> None:
@@ -51,7 +57,33 @@ def link_or_copy(source: str | Path, target: str | Path) -> None:
         partial.replace(target)
 
 
+def file_names(folder: Path) -> list[str]:
+    """Return the relative path of every file and symbolic link in a folder, hidden ones too."""
+    entries = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
+    return sorted(path.relative_to(folder).as_posix() for path in entries)
+
+
+def require_own_files(folder: Path) -> None:
+    """Raise if the folder holds a file that `replace_folder` did not put there."""
+    try:
+        written = {WRITTEN, *json.loads((folder / WRITTEN).read_bytes())["files"]}
+    except (OSError, ValueError):
+        written = {WRITTEN}
+    names = file_names(folder)
+    if foreign := [name for name in names if name not in written and Path(name).name not in LITTER]:
+        others = f" and {len(foreign) - 1} more" if len(foreign) > 1 else ""
+        raise FactoryError(
+            f"A run replaces all of {shown(folder)}, which holds files that it did not write: "
+            f"{foreign[0]}{others}. Move them out of that folder, or delete them, and run again."
+        )
+
+
 def replace_folder(target: Path, staged: Path) -> None:
+    """Put `staged` in the place of `target`, unless a file was added to that since last time."""
+    if (target / WRITTEN).is_file():
+        require_own_files(target)
+    names = [name for name in file_names(staged) if name != WRITTEN]
+    write_json(staged / WRITTEN, {"format_version": FORMAT_VERSION, "files": names})
     previous = staged.with_name(f"{staged.name}.previous")
     shutil.rmtree(previous, ignore_errors=True)
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -54,6 +54,7 @@ async def take_contracts(workspace: Workspace) -> dict[str, list[ToolChange]]:
     workspace.contracts.mkdir(parents=True, exist_ok=True)
     _finish_writing(workspace, journal)
     for path in workspace.contracts.glob("*.json"):
-        if path.stem not in contracts:
+        # A file that is no contract is not ours to delete.
+        if path.stem not in contracts and workspace.contract(path.stem):
             path.unlink()
     return revision

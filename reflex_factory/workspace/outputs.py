@@ -1,0 +1,49 @@
+"""Keeps a run from deleting files that it did not write. DVC and a stage replace whole folders."""
+
+import json
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.store.atomic import WRITTEN, file_names, link_or_copy, require_own_files
+from reflex_factory.store.user_files import shown
+from reflex_factory.workspace.paths import MADE_FROM, Workspace
+
+
+def _set_aside(output: Path, kept: Path) -> None:
+    """Link every file of the output under `kept`, and say so if any was not there yet."""
+    names = [name for name in file_names(output) if not (kept / name).exists()]
+    for name in names:
+        (kept / name).parent.mkdir(parents=True, exist_ok=True)
+        link_or_copy(output / name, kept / name)
+    if names:
+        print(
+            f"{shown(output)} is from an earlier release. In case it holds files of yours, a copy "
+            f"is in {shown(kept)}, which you may delete.",
+            file=sys.stderr,
+        )
+
+
+def _require_own_metrics(path: Path) -> None:
+    # A missing or damaged file is simply written again.
+    with suppress(OSError, ValueError, TypeError):
+        if "format_version" not in json.loads(path.read_bytes()):
+            raise FactoryError(
+                f"{shown(path)} was not written by reflex-factory, and a run would replace it. "
+                "Move it elsewhere."
+            )
+
+
+def protect_users_files(workspace: Workspace, stage: str, metrics_file: str | None) -> None:
+    """Raise if running the stage would delete or overwrite a file that it did not write.
+
+    An earlier release kept no list of its files, so a copy of such an output is set aside.
+    """
+    output = workspace.data / stage
+    if (output / MADE_FROM).is_file() and not (output / WRITTEN).is_file():
+        _set_aside(output, workspace.scratch / "earlier" / stage)
+    else:
+        require_own_files(output)
+    if metrics_file:
+        _require_own_metrics(workspace.root / metrics_file)
