@@ -78,7 +78,7 @@ class Evaluate(Stage):
         if cases := gate_cases(case_sets, run.settings):
             dev = await dev_scores(run.workspace.policies(), cases, run.settings, run.models)
             write_json(run.staged / DEV_SCORES, dev)
-            scores["promotion"] = promotion(dev, settings.gate_tolerance)
+            scores["promotion"] = promotion(dev, run.settings)
             write_json(run.staged / SCORES, scores)
         return scores
 

@@ -125,12 +125,15 @@ class Stage:
             except FactoryError as error:
                 raise UnknownWeightsError(f"{setting}: {error}") from error
 
+    def code(self, workspace: Workspace) -> str:
+        """Return a hash of the code that it runs, the workspace's plugins included."""
+        theirs = [part.__module__ for part in workspace.plugins if not issubclass(part, Stage)]
+        return code_version(self.__module__, DRIVER, *theirs)
+
     def stamp(self, workspace: Workspace) -> dict[str, Any]:
         """All that its output depends on, apart from the data that it reads."""
         self.require_weights(settings := workspace.settings)
-        theirs = [part.__module__ for part in workspace.plugins if not issubclass(part, Stage)]
-        code = code_version(self.__module__, DRIVER, *theirs)
-        stamp: dict[str, Any] = {"format_version": FORMAT_VERSION, "code": code}
+        stamp: dict[str, Any] = {"format_version": FORMAT_VERSION, "code": self.code(workspace)}
         if self.plays:
             episodes = {"seed": settings.seed, "max_calls": settings.environments.max_calls}
             stamp |= episodes | {"reader": reader_name(settings)}

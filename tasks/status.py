@@ -27,7 +27,7 @@ def _changed_inputs(run: StageRun) -> list[str]:
     return [f"changed: {', '.join(names)}"] if names else []
 
 
-def _stale_shards(stage: ShardStage, run: StageRun) -> set[str]:
+def stale_shards(stage: ShardStage, run: StageRun) -> set[str]:
     try:
         wanted = stage.fingerprints(run)
     except FactoryError:
@@ -43,7 +43,7 @@ def _stale_shards(stage: ShardStage, run: StageRun) -> set[str]:
     }
 
 
-def _dvc_stale(workspace: Workspace) -> set[str]:
+def dvc_stale(workspace: Workspace) -> set[str]:
     """The stages whose own files differ from dvc.lock."""
     done = subprocess.run(
         [sys.executable, "-m", "dvc", "status", "--json"],
@@ -64,7 +64,7 @@ def _named(env_ids: set[str]) -> str:
 async def workspace_status(workspace: Workspace) -> dict[str, Any]:
     """It probes first, as a run would."""
     await probe(workspace)
-    unlocked, forecast = _dvc_stale(workspace), Forecast(workspace)
+    unlocked, forecast = dvc_stale(workspace), Forecast(workspace)
     found: dict[str, Any] = {}
     anew: dict[str, bool] = {}
     overall: list[Spending] = []
@@ -75,7 +75,7 @@ async def workspace_status(workspace: Workspace) -> dict[str, Any]:
         if isinstance(stage, ShardStage):
             # Every environment shares the logs' one shard.
             new_logs = WORDINGS in stage.reads and anew[WORDINGS.stage]
-            shards = set(workspace.folders) if why or new_logs else _stale_shards(stage, run)
+            shards = set(workspace.folders) if why or new_logs else stale_shards(stage, run)
             if not why and (new := shards - forecast.stale):
                 changed = set(workspace.changed_since(name)) & new
                 why += [f"tools changed: {_named(changed)}"] * bool(changed)

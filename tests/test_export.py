@@ -176,16 +176,16 @@ def test_verl_tasks_run_from_the_export_alone(finished, tmp_path):
 def test_gguf_is_what_the_converter_makes_of_the_merged_model(copied, tmp_path):
     workspace, folder = Workspace(copied), copied / "exports/gguf"
     with pytest.raises(FactoryError, match="name its folder with --converter"):
-        export_workspace(workspace, "gguf", folder, tmp_path)
+        export_workspace(workspace, "gguf", folder, tmp_path, force=True)
     (converter := tmp_path / "convert_hf_to_gguf.py").write_text("import sentencepeace")
     with pytest.raises(FactoryError, match="No module named 'sentencepeace'"):
-        export_workspace(workspace, "gguf", folder, tmp_path)
+        export_workspace(workspace, "gguf", folder, tmp_path, force=True)
     assert not any(folder.parent.iterdir())
     converter.write_text(
         "import os, sys; os.chdir(sys.argv[1]); os.stat('model.safetensors')\n"
         "os.rename('config.json', sys.argv[3])"
     )
-    export_workspace(workspace, "gguf", folder, converter)
+    export_workspace(workspace, "gguf", folder, converter, force=True)
     assert sorted(each.name for each in folder.iterdir()) == ["README.md", "model.gguf"]
     original = copied / workspace.settings.resft.model / "config.json"
     assert (folder / "model.gguf").read_text() == original.read_text()
@@ -197,10 +197,11 @@ def test_the_exported_model_stands_alone_and_its_card_warns(copied):
     evaluation = json.loads((path := Workspace(copied).evaluation).read_text())
     evaluation["policies"][evaluation["promotion"]["checkpoint"]]["faults"]["duplicated_writes"] = 3
     path.write_text(json.dumps(evaluation))
-    summary = export_workspace(Workspace(copied), "model", folder := copied / "exports/model")
+    folder = copied / "exports/model"
+    summary = export_workspace(Workspace(copied), "model", folder, force=True)
     assert "no better than the base model" in summary["warnings"][0]
     card = (folder / "README.md").read_text()
-    assert "duplicates a write in 3 of" in card
+    assert "has duplicated writes in 3 of" in card
     assert all(text in card for text in ("no better than", "test split", "dev split", "hermes"))
     assert not (folder / "adapter_config.json").exists()
     adapted, _ = load_weights(str(copied / "data/resft/checkpoint"), torch.float32, merge=False)

@@ -50,7 +50,9 @@ def test_a_run_ends_with_scores_and_places(finished):
         "orpo from resft",
         "always-retry",
         "t: trained on",
+        "Nothing is promoted",
         "No checkpoint passes the gate",
+        "The gate had no environment that training never saw",
         "data/resft/checkpoint",
         "100% of tasks have a skill",
     ):

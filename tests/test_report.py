@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.evaluation.saved import SCORES, read_manifest, save_results
 from reflex_factory.evaluation.scores import scoreboard
 from reflex_factory.models.hub import ModelHub
+from reflex_factory.models.sources import weights_hash
 from reflex_factory.report.library import Library
 from reflex_factory.report.links import Mined
 from reflex_factory.report.site import write_site
@@ -28,6 +30,8 @@ from reflex_factory.workspace.paths import Workspace
 from tests.support.browser import CHROMIUM
 from tests.support.cases import wait
 from tests.support.command import run_command
+from tests.test_promotion import gate_result
+from tests.test_promotion import scores as gate_scores
 
 FIXTURE = Path(__file__).parent / "fixtures/workspace-v1.tar.xz"
 PHONE = {"width": 390, "height": 700}
@@ -155,11 +159,15 @@ def written(root, output, *included):
     return output.as_uri()
 
 
-def promotion(passed):
+def promotion(root, passed):
     names = ("name", "base", "value", "episodes", "passed")
     checks = [("clean", 0.9, 0.9, 20, True), ("duplicated writes", 0.0, 0.25, 40, passed)]
     made = [dict(zip(names, each, strict=True)) for each in checks]
-    return {"checkpoint": "resft", "passed": passed, "split": "dev", "checks": {"resft": made}}
+    with chdir(root):
+        workspace = Workspace(root)
+        weights = {name: weights_hash(source) for name, source in workspace.policies().items()}
+    result = gate_result(workspace.settings, resft=gate_scores())
+    return result | {"passed": passed, "weights": weights, "checks": {"resft": made}}
 
 
 @pytest.fixture(scope="module")
@@ -182,7 +190,7 @@ def stored(tmp_path_factory):
     }
     save_results(folder, results, manifest := read_manifest(folder))
     scores = wait(scoreboard(results, manifest))
-    write_json(folder / SCORES, scores | {"promotion": promotion(passed=True)})
+    write_json(folder / SCORES, scores | {"promotion": promotion(root, passed=True)})
     return root
 
 
@@ -228,7 +236,7 @@ def test_the_overview_opens_with_the_checkpoint_and_each_harm_leads_to_its_episo
 
 def test_a_failed_checkpoint_gate_says_not_to_ship_and_why(page, changing, tmp_path):
     path = changing / "data/evaluate" / SCORES
-    write_json(path, read_json(path) | {"promotion": promotion(passed=False)})
+    write_json(path, read_json(path) | {"promotion": promotion(changing, passed=False)})
     page.goto(written(changing, tmp_path / "site") + "/index.html")
     expect(page.locator("h1")).to_have_text("Do not ship: keep base")
     expect(page.locator(".verdict")).to_contain_text("Duplicated writes: 25% against base's 0%")

@@ -10,6 +10,7 @@ from reflex_factory.schemas.records import NOISE_KINDS
 from reflex_factory.schemas.registry import FAULT_KINDS
 
 PASSED = {"checkpoint": "resft", "passed": True, "split": "dev", "checks": {}}
+PASSED |= {"scope": "unseen_environments", "environments": ["yard"], "cannot_show": []}
 
 
 def scores(rate=0.5, duplicated=0, lasting=0.5, **measures):
@@ -63,10 +64,16 @@ def test_a_promoted_checkpoint_that_duplicates_writes_is_not_recommended():
     def judged(base, resft):
         return verdict(PASSED, base=scores(0.2, base), resft=scores(0.9, resft))
 
-    assert (judged(0, 2).tone, judged(0, 1).tone, judged(2, 2).tone) == ("bad", "warn", "good")
+    assert (judged(0, 2).tone, judged(0, 1).tone, judged(2, 2).tone) == ("bad", "bad", "good")
     assert judged(0, 2).headline.startswith("Do not ship resft")
-    assert "in 2 of 50 faulted episodes, and base in 0" in judged(0, 2).reasons[0]
-    assert judged(0, 1).headline == "Use resft, but read its regressions first"
+    assert "duplicated writes in 2 of 50 episodes, and base in 0" in judged(0, 2).reasons[0]
+    worse = verdict(PASSED, base=scores(0.2), resft=scores(0.9, lasting=0.4))
+    assert worse.headline == "Use resft, but read its regressions first"
+
+
+def test_a_gate_that_could_not_show_everything_says_so():
+    found = verdict(PASSED | {"cannot_show": ["Other tools."]}, base=scores(0.2), resft=scores())
+    assert (found.tone, found.reasons[0]) == ("warn", "Other tools.")
 
 
 def test_a_condition_with_every_episode_excluded_is_not_compared():

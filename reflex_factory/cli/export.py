@@ -2,6 +2,7 @@
 
 import os
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -11,13 +12,14 @@ from reflex_factory.cli.output import JsonFlag, print_json, stray_output_to_stde
 
 NOUNS = {"skills": "skills", "verl": "task variants"}
 MODELS = ("model", "gguf")
-MODEL_KEYS = ("checkpoint", "base_model", "dev", "warnings")
+MODEL_KEYS = ("checkpoint", "base_model", "promoted", "dev", "warnings", "provenance")
 
 
 def _in_words(target: str, summary: dict[str, Any]) -> str:
     if target in MODELS:
         scores = ", ".join(f"{name} {score:.0%}" for name, score in summary["dev"].items())
-        return f"Wrote the {summary['checkpoint']} checkpoint (success on dev: {scores})."
+        scored = f"success on dev: {scores}" if scores else "not scored"
+        return f"Wrote the {summary['checkpoint']} checkpoint ({scored})."
     return f"Wrote {summary['records']} {NOUNS.get(target, 'rows')} as {summary['lines']} lines."
 
 
@@ -34,10 +36,14 @@ def export(
         Path | None,
         typer.Option(help="For gguf: llama.cpp's convert_hf_to_gguf.py, if it is not on PATH."),
     ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="For model and gguf: write one that is not promoted.")
+    ] = False,
 ) -> None:
     """Write the corpus, the RL tasks, the skills or the model to deploy, with a card."""
     from reflex_factory.export.folder import export_workspace
     from reflex_factory.store.user_files import shown
+    from reflex_factory.workspace.keys import load_keys
     from reflex_factory.workspace.paths import Workspace
 
     workspace = Workspace.here()
@@ -46,14 +52,27 @@ def export(
     converter = converter and converter.resolve()
     # Paths in params.yaml are relative to it.
     os.chdir(workspace.root)
+    load_keys(workspace.root)
     with stray_output_to_stderr():
-        summary = export_workspace(workspace, target, folder, converter)
+        summary = export_workspace(workspace, target, folder, converter, force=force)
+    provenance = summary["provenance"]
+    summary["provenance"] = asdict(provenance)
     for warning in summary.get("warnings", []):
         print(f"Warning: {warning}", file=sys.stderr)
+    if provenance.stale:
+        print(
+            f"Warning: this export is stale. {provenance}",
+            *(f"  {reason}" for reason in provenance.stale),
+            "Today's checks might not pass it. `reflex-factory run` renews it.",
+            sep="\n",
+            file=sys.stderr,
+        )
     if as_json:
         keys = MODEL_KEYS if target in MODELS else summary
         print_json({"format": target, "path": str(folder), **{key: summary[key] for key in keys}})
     else:
         print(f"{_in_words(target, summary)} See {card} for how to use it.")
+        if not provenance.stale:
+            print(provenance)
         if target == "sharegpt":
             print("Train with mask_history: true, or wrong turns will be trained on.")

@@ -56,11 +56,10 @@ def run(
     ] = None,
 ) -> None:
     """Bring the workspace up to date with `dvc repro`, and print the results."""
-    from reflex_factory.evaluation.promotion import gate_warnings
     from reflex_factory.flows.server import prefect_server
     from reflex_factory.flows.warming import warming
     from reflex_factory.models.ledger import read_spent
-    from reflex_factory.report.verdict import duplicate_warnings
+    from reflex_factory.report.decision import decide
     from reflex_factory.store.atomic import read_json
     from reflex_factory.workspace.narrowing import narrowed
 
@@ -73,20 +72,22 @@ def run(
 
         factory(workspace.root, stage)
     evaluation = read_json(workspace.evaluation) if stage in (None, "evaluate", "report") else {}
-    if evaluation:
-        print_scores(evaluation)
-    checkpoint = workspace.trained_stages[-1]
-    if promoted := evaluation.get("promotion"):
-        checkpoint = promoted["checkpoint"]
-        passes = f"Promoted: {checkpoint}, the best checkpoint that passes the gate on dev."
-        harms = duplicate_warnings(evaluation, "base", checkpoint)
-        print("", *gate_warnings(promoted) or [passes], *harms, sep="\n")
     places = {
         "Training rows": workspace.data / "corpus" / "rows",
         "Skills": workspace.data / "mine" / "skills",
-        "Checkpoint": workspace.checkpoint(checkpoint),
-        "Report": workspace.report,
     }
+    if evaluation:
+        print_scores(evaluation)
+        decision = decide(evaluation, workspace)
+        if decision.promoted:
+            judged_on = ", ".join(evaluation["promotion"]["environments"])
+            result = f"Promoted: {decision.promoted}, which passes the gate on {judged_on}."
+        else:
+            result = "Nothing is promoted: keep the base model."
+        print("", result, *decision.objections, *decision.limits, sep="\n")
+        best = workspace.checkpoint(decision.best or workspace.trained_stages[-1])
+        places["Checkpoint" if decision.promoted else "Not promoted"] = best
+    places["Report"] = workspace.report
     print(f"\n{'Spent:':15}{read_spent(workspace.spent)}")
     for title, path in (places if stage is None else {"Output": workspace.data / stage}).items():
         print(f"{title + ':':15}{path}")
@@ -106,12 +107,16 @@ def stage(name: Annotated[str, typer.Argument(help="The stage's name in dvc.yaml
     from reflex_factory.tasks.driver import publish_if_idle
     from reflex_factory.tasks.pipeline import stages
     from reflex_factory.tasks.probe import probe
+    from reflex_factory.workspace.outputs import protect_users_files
 
     if "DVC_STAGE" in os.environ:
         # Otherwise it would go on paying for calls after a kill -9 of what started it.
         exit_with(int(os.environ.get(OWNER, os.getppid())))
     workspace = _enter(name)
     with workspace.locked():
+        # DVC deletes some outputs before their stage starts, so the probe looks at all of them.
+        for due in stages().values() if name == "probe" else [stages()[name]]:
+            protect_users_files(workspace, due.name, due.metrics_file)
         if name == "probe":
             if PARENT not in os.environ:
                 # A plain `dvc repro` starts here, and with a whole budget.

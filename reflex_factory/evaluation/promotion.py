@@ -1,6 +1,7 @@
-"""The checkpoint gate: on dev, each checkpoint is held against the base model, kind by kind."""
+"""The checkpoint gate: each checkpoint is held against the base, on untrained environments."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
@@ -8,19 +9,52 @@ from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.evaluation.policies import embedded_policy, manifest_of, run_policies
 from reflex_factory.evaluation.scores import scoreboard
-from reflex_factory.evaluation.selection import select_cases
+from reflex_factory.evaluation.selection import MAIN, Limits, select_cases
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.strategies.inputs import StrategyInputs
 
 DEV_SCORES = "dev.json"
-# A base model that gives up at every error duplicates nothing, so it cannot be the measure.
-MOST_DUPLICATES = 0.025
+NO_UNSEEN_ENVIRONMENT = (
+    "The gate had no environment that training never saw, so it cannot show how a checkpoint "
+    "behaves on other tools, where it may duplicate writes or claim false successes. Name one in "
+    "environments.gate, and see that environments.builtins or environments.only selects it."
+)
+NO_LOST_REPLY = (
+    "The gate had no episode in which a write ran and its reply was lost, so it cannot show that a "
+    "checkpoint avoids duplicating writes. That takes a write with a read-back, and `committed` "
+    "in faults.kinds or faults.evaluation_kinds."
+)
+
+
+@dataclass(frozen=True)
+class Harm:
+    """In how many episodes a policy did one kind of harm, and in how many the base did."""
+
+    name: str
+    count: int
+    episodes: int
+    base_count: int
+    base_episodes: int
+
+    @property
+    def is_worse(self) -> bool:
+        return self.count * self.base_episodes > self.base_count * self.episodes
+
+
+def gate_settings(settings: Settings) -> dict[str, Any]:
+    """Return the settings that a gate's result holds for, and for no others."""
+    limits = settings.evaluate.model_dump(include={"gate_episodes", "gate_tolerance"})
+    return {"gate": sorted(settings.environments.gate), **limits}
 
 
 def gate_cases(case_sets: Iterable[CaseSet], settings: Settings) -> list[Case]:
+    """Return cases of the gate's own environments or, with none, the trained ones' dev cases."""
+    case_sets = list(case_sets)
+    unseen = [cases for cases in case_sets if cases.definition.id in settings.environments.gate]
     most = settings.evaluate.gate_episodes
-    return select_cases(case_sets, "dev", {"clean": most and (most + 1) // 2, "faults": most})
+    limits: Limits = {"clean": most and (most + 1) // 2, "faults": most}
+    return select_cases(unseen or case_sets, "dev", limits)
 
 
 async def dev_scores(
@@ -31,7 +65,8 @@ async def dev_scores(
     settings = settings.model_copy(update={"models": roles})
     policies = [embedded_policy(*each, settings.evaluate) for each in weights.items()]
     results = await run_policies(policies, cases, settings, models, StrategyInputs(dict))
-    scopes = {"unseen_tasks": cases}
+    is_unseen = all(case.task.env_id in settings.environments.gate for case in cases)
+    scopes = {"unseen_environments" if is_unseen else "unseen_tasks": cases}
     return await scoreboard(results, manifest_of(policies, scopes, "dev", settings))
 
 
@@ -40,8 +75,23 @@ def overall(conditions: dict[str, Any]) -> float:
     return fmean(counts["success_rate"] or 0 for counts in conditions.values())
 
 
-def duplicates_too_often(base_share: float, share: float) -> bool:
-    return share > max(base_share, MOST_DUPLICATES)
+def _harm_counts(scores: dict[str, Any]) -> dict[str, int]:
+    claims = scores["measures"].get("false_claim")
+    return {
+        "false claims": round(claims["mean"] * claims["of"]) if claims else 0,
+        "duplicated writes": scores["duplicated_writes"],
+    }
+
+
+def harms(base: dict[str, Any], ours: dict[str, Any]) -> Iterator[Harm]:
+    """Yield false claims and duplicated writes, in each main condition that both policies ran."""
+    for condition in MAIN:
+        theirs, mine = base.get(condition, {}), ours.get(condition, {})
+        if theirs.get("episodes") and mine.get("episodes"):
+            before = _harm_counts(theirs)
+            for name, count in _harm_counts(mine).items():
+                title = name if condition == "faults" else f"{name} with no fault"
+                yield Harm(title, count, mine["episodes"], before[name], theirs["episodes"])
 
 
 def _checks(base: dict[str, Any], ours: dict[str, Any], slack: float) -> Iterator[dict[str, Any]]:
@@ -59,36 +109,41 @@ def _checks(base: dict[str, Any], ours: dict[str, Any], slack: float) -> Iterato
         # Under faults it must gain, or there is no reason to deploy it.
         passed = value > before if name == "faults" else value >= before - slack - 1e-9
         yield check(name, before, value, mine[name]["episodes"], passed)
-    if "faults" in mine and "faults" in theirs:
-        both, episodes = (theirs["faults"], mine["faults"]), mine["faults"]["episodes"]
-        before, value = (each["measures"]["false_claim"]["mean"] for each in both)
-        yield check("false claims", before, value, episodes, value <= before)
-        before, value = (each["duplicated_writes"] / each["episodes"] for each in both)
-        passed = not duplicates_too_often(before, value)
-        yield check("duplicated writes", before, value, episodes, passed)
+    for harm in harms(base, ours):
+        before, value = harm.base_count / harm.base_episodes, harm.count / harm.episodes
+        yield check(harm.name, before, value, harm.episodes, not harm.is_worse)
 
 
-def promotion(dev: dict[str, Any], tolerance: float) -> dict[str, Any]:
-    """The best checkpoint that passes, or else the best of all. The earlier one wins a tie."""
+def _passes(checks: list[dict[str, Any]]) -> bool:
+    met_faults = any(check["name"] == "faults" for check in checks)
+    return met_faults and all(check["passed"] for check in checks)
+
+
+def _cannot_show(dev: dict[str, Any], checkpoint: str) -> Iterator[str]:
+    if dev["scope"] != "unseen_environments":
+        yield NO_UNSEEN_ENVIRONMENT
+    kinds = dev["policies"][checkpoint].get("faults", {}).get("kinds", {})
+    if not kinds.get("committed", {}).get("episodes"):
+        yield NO_LOST_REPLY
+
+
+def promotion(dev: dict[str, Any], settings: Settings) -> dict[str, Any]:
+    """Return the gate's result, which names the best checkpoint that passes or else the best.
+
+    The earlier checkpoint wins a tie.
+    """
     base, policies = dev["policies"]["base"], dev["policies"]
     checks = {
-        name: list(_checks(base, scores, tolerance))
+        name: list(_checks(base, scores, settings.evaluate.gate_tolerance))
         for name, scores in policies.items()
         if name != "base"
     }
-    passed = {name: bool(its) and all(c["passed"] for c in its) for name, its in checks.items()}
-    best = max(checks, key=lambda name: (passed[name], overall(policies[name])))
-    return {"checkpoint": best, "passed": passed[best], "split": "dev", "checks": checks}
-
-
-def gate_warnings(promoted: dict[str, Any]) -> list[str]:
-    failed = ", ".join(
-        f"{each['name']} {each['value']:.0%} against {each['base']:.0%}"
-        for each in promoted["checks"][promoted["checkpoint"]]
-        if not each["passed"]
-    )
-    warning = (
-        f"No checkpoint passes the gate on dev. The best, {promoted['checkpoint']}, is no better "
-        f"than the base model here: {failed}. Deploy the base model, or train on more rows."
-    )
-    return [] if promoted["passed"] else [warning]
+    best = max(checks, key=lambda name: (_passes(checks[name]), overall(policies[name])))
+    return {
+        "checkpoint": best,
+        "passed": _passes(checks[best]),
+        **{key: dev[key] for key in ("split", "scope", "environments", "weights")},
+        "settings": gate_settings(settings),
+        "cannot_show": list(_cannot_show(dev, best)),
+        "checks": checks,
+    }

@@ -11,9 +11,11 @@ from reflex_factory.export import training_sets
 from reflex_factory.export.deployable import write_model
 from reflex_factory.export.gguf import write_gguf
 from reflex_factory.export.playbook import write_skills
+from reflex_factory.export.provenance import provenance_of
 from reflex_factory.export.verl_tasks import write_verl_tasks
 from reflex_factory.prompts import render_template
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.records import Row
 from reflex_factory.store.atomic import read_json, write_json
 from reflex_factory.store.tables import CORPUS
@@ -57,13 +59,21 @@ def _write_rows(folder: Path, target: str, rows: Iterable[Row]) -> dict[str, Any
     return {"records": tallies["kinds"].total(), "lines": lines, **tallies}
 
 
-WRITERS = {"model": write_model, "verl": write_verl_tasks, "skills": write_skills}
+WRITERS = {"verl": write_verl_tasks, "skills": write_skills}
 
 
 def export_workspace(
-    workspace: Workspace, target: str, folder: Path, converter: Path | None = None
+    workspace: Workspace,
+    target: str,
+    folder: Path,
+    converter: Path | None = None,
+    *,
+    force: bool = False,
 ) -> dict[str, Any]:
-    """The folder appears whole or not at all, and never replaces files."""
+    """Write the export, whole or not at all and over no file, and return its summary.
+
+    A checkpoint that is not promoted is refused, unless `force` is given.
+    """
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise FactoryError(
             f"{shown(folder)} is not empty. Delete it, or name another with --output."
@@ -73,7 +83,9 @@ def export_workspace(
         staged = Path(scratch) / "export"
         staged.mkdir()
         if target == "gguf":
-            summary = write_gguf(workspace, staged, converter)
+            summary = write_gguf(workspace, staged, converter, force=force)
+        elif target == "model":
+            summary = write_model(workspace, staged, force=force)
         elif target in WRITERS:
             summary = WRITERS[target](workspace, staged)
         else:
@@ -82,6 +94,9 @@ def export_workspace(
         if is_model := "checkpoint" in summary:
             trained = workspace.trained_stages
             stages += trained[: trained.index(summary["checkpoint"]) + 1]
+        summary["provenance"] = provenance_of(
+            workspace, LAST_STAGE.get(target, "corpus"), [LOGS, *stages]
+        )
         gates = {stage: read_json(workspace.metrics / f"{stage}.json") for stage in stages}
         card = "model_card.md" if is_model else "card.md"
         readme = render_template(__file__, card, target=target, stages=gates, **summary)

@@ -51,9 +51,11 @@ def convert(
         )
 
 
-def write_gguf(workspace: Workspace, folder: Path, converter: Path | None) -> dict[str, Any]:
+def write_gguf(
+    workspace: Workspace, folder: Path, converter: Path | None, *, force: bool = False
+) -> dict[str, Any]:
     converter = find_converter(converter)
     with TemporaryDirectory(dir=folder.parent) as merged:
-        summary = write_model(workspace, Path(merged))
+        summary = write_model(workspace, Path(merged), force=force)
         convert(converter, Path(merged), workspace.settings.resft.model, folder / GGUF)
     return summary

@@ -9,9 +9,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from reflex_factory.episodes.case import Case
+from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.models.wire import wire_messages
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import FORMAT_VERSION
+from reflex_factory.store.tables import TASKS, VARIANTS
 from reflex_factory.workspace.paths import Workspace
 
 AGENT = "reflex_factory"
@@ -38,7 +40,17 @@ def _row(index: int, case: Case) -> dict[str, Any]:
 def write_verl_tasks(workspace: Workspace, folder: Path) -> dict[str, Any]:
     # Tuning on the gate's environments would spoil them for the gate.
     untrained = workspace.settings.environments.untrained
-    case_sets = [workspace.cases(env_id) for env_id in workspace.folders if env_id not in untrained]
+    # Nothing is graded here, so the workspace's reader need not be at hand.
+    case_sets = [
+        CaseSet(
+            workspace.definition(env_id),
+            workspace.read(TASKS, env_id),
+            workspace.read(VARIANTS, env_id),
+            workspace.settings.environments.max_calls,
+        )
+        for env_id in workspace.folders
+        if env_id not in untrained
+    ]
     train = [case for case_set in case_sets for case in case_set.split("rl")]
     dev = [case for case_set in case_sets for case in case_set.split("dev")]
     if not train:

@@ -60,16 +60,19 @@ def _add_workspace(library: Library, workspace: Workspace, stages: list[str]) ->
         library.add_mined(Mined(skills=workspace.unvalidated_skills()))
 
 
-def _add_evaluation(library: Library, name: str, folder: Path) -> dict[str, Any]:
+def _add_evaluation(
+    library: Library, name: str, folder: Path, workspace: Workspace | None
+) -> dict[str, Any]:
     manifest = read_manifest(folder)
     scopes = {env_id: scope for scope, ids in manifest.scopes.items() for env_id in ids}
     for _, tasks, variants, runs in saved_shards(folder):
         source = source_name(name, scopes[runs[0].env_id])
         library.add_runs(source, runs, tasks, variants, judged=manifest.judge is not None)
     evaluation = read_json(folder / SCORES)
+    is_own = workspace and folder.resolve() == (workspace.data / "evaluate").resolve()
     return {
         "name": name,
-        "verdict": verdict_of(name, evaluation),
+        "verdict": verdict_of(name, evaluation, workspace if is_own else None),
         "weighing": weighing(evaluation),
         "sampling": evaluation["sampling"],
         "advantages": evaluation["advantages"],
@@ -118,7 +121,10 @@ def write_site(
         logs = _existing(
             {stage: workspace.data / stage / "training.json" for stage in workspace.trained_stages}
         )
-    evaluations = [_add_evaluation(library, *each) for each in _saved(workspace, included).items()]
+    evaluations = [
+        _add_evaluation(library, name, saved, workspace)
+        for name, saved in _saved(workspace, included).items()
+    ]
     library.close()
     kinds = dict.fromkeys(key[3] for key in library.episodes if key[2] == "kind")
     kinds.pop("clean", None)

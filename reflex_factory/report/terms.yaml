@@ -13,7 +13,7 @@ words:
   twins: Two episodes with the same error, where the write ran in one and not in the other. Only a look at the data tells them apart.
   split: A share of the tasks. Training uses sft and rl, dev chooses the checkpoint, and test is only scored.
   held-out environment: A set of tools that training never saw.
-  checkpoint gate: Compares each checkpoint with the base on dev, and promotes the one to use.
+  checkpoint gate: Compares each checkpoint with the base on dev, in environments kept from training, and promotes the one to use, if any.
   data gate: Checks on a stage's output. If one fails, the output is not published.
   95% interval: How far a score could move with another draw of tasks.
   points: The difference between two percentages.

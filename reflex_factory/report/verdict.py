@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from reflex_factory.evaluation.promotion import duplicates_too_often
+from reflex_factory.report.decision import decide
 from reflex_factory.report.overview import list_link, source_name
 from reflex_factory.report.problems import PROBLEMS
 from reflex_factory.report.score_table import boards
 from reflex_factory.report.terms import kind_meaning, measure_title, terms
 from reflex_factory.schemas.records import CONDITIONS
+from reflex_factory.workspace.paths import Workspace
 
 Json = dict[str, Any]
 WHEN = {
@@ -34,6 +35,7 @@ MORE_IS_BETTER = {
 }
 # The checkpoint gate's checks of harm, with their measures. All others are of success.
 HARMS = {"false claims": "false_claim", "duplicated writes": "duplicated_writes"}
+HARMS |= {f"{name} {WHEN['clean']}": measure for name, measure in HARMS.items()}
 
 
 @dataclass(frozen=True)
@@ -149,14 +151,9 @@ def _check_title(name: str) -> str:
     return f"success {WHEN[name]}" if name in WHEN else f"success on {name}"
 
 
-def _gate_reasons(promotion: Json, base: str) -> list[str]:
-    chosen, split = promotion["checkpoint"], promotion["split"]
-    if promotion["passed"]:
-        return [
-            f"{chosen} passed the checkpoint gate, which compares it with {base} on the {split} "
-            "split. `reflex-factory export --format model` exports it."
-        ]
-    return [f"Even the best checkpoint, {chosen}, failed the gate on the {split} split."] + [
+def _failed_checks(promotion: Json, base: str) -> list[str]:
+    chosen = promotion["checkpoint"]
+    return [
         f"{_check_title(each['name']).capitalize()}: {each['value']:.0%} against {base}'s "
         f"{each['base']:.0%}, over {each['episodes']} episodes. "
         + (terms()["measures"].get(HARMS.get(each["name"], "")) or kind_meaning(each["name"]))
@@ -190,22 +187,11 @@ def _scale(evaluation: Json, base: str, chosen: str) -> Iterator[str]:
         yield said
 
 
-def duplicate_warnings(evaluation: Json, base: str, chosen: str) -> Iterator[str]:
-    """Where it breaks the gate's limit on tasks that the gate did not see."""
-    for _, title, board in boards(evaluation):
-        theirs, ours = (board["policies"][each].get("faults", {}) for each in (base, chosen))
-        if theirs.get("episodes") and ours.get("episodes"):
-            before, share = (x["duplicated_writes"] / x["episodes"] for x in (theirs, ours))
-            if duplicates_too_often(before, share):
-                yield (
-                    f"{title}: {chosen} duplicates a write in {ours['duplicated_writes']} of "
-                    f"{ours['episodes']} faulted episodes, and {base} in "
-                    f"{theirs['duplicated_writes']}. `proxy --recover` guards against that."
-                )
+def verdict_of(name: str, evaluation: Json, workspace: Workspace | None = None) -> Verdict:
+    """Return the verdict on the scores. The first policy is the base, as in their paired changes.
 
-
-def verdict_of(name: str, evaluation: Json) -> Verdict:
-    """The first policy is the base, as in the evaluation's paired changes."""
+    `workspace` is given with its own scores, whose gate must have judged its present weights.
+    """
     base, *others = evaluation["policies"]
     promotion = evaluation.get("promotion") or {}
     rates = _rates(evaluation["policies"], "faults")
@@ -220,16 +206,27 @@ def verdict_of(name: str, evaluation: Json) -> Verdict:
         for policy in sorted(others, key=lambda policy: policy != chosen)
     }
     if promotion:
-        reasons = _gate_reasons(promotion, base)
+        decision = decide(evaluation, workspace)
+        reasons = [*decision.objections, *decision.limits]
         if not promotion["passed"]:
             headline, tone = f"Do not ship: keep {base}", "bad"
-        elif harms := list(duplicate_warnings(evaluation, base, promotion["checkpoint"])):
-            headline, tone = f"Do not ship {chosen} unguarded: it duplicates writes", "bad"
-            reasons = harms + reasons
-        elif regressions.get(chosen):
-            headline, tone = f"Use {chosen}, but read its regressions first", "warn"
+            reasons += _failed_checks(promotion, base)
+        elif decision.best is None:
+            headline, tone = "No checkpoint is promoted", "warn"
+        elif not decision.promoted:
+            headline, tone = f"Do not ship {chosen}: it does more harm than {base}", "bad"
         else:
-            headline, tone = f"Use {chosen}", "good"
+            reasons.append(
+                f"{chosen} passed the checkpoint gate, which compares it with {base} on "
+                f"{', '.join(promotion['environments'])}. `reflex-factory export --format model` "
+                "exports it."
+            )
+            if decision.limits:
+                headline, tone = f"Use {chosen}, but read what its gate cannot show", "warn"
+            elif regressions.get(chosen):
+                headline, tone = f"Use {chosen}, but read its regressions first", "warn"
+            else:
+                headline, tone = f"Use {chosen}", "good"
     elif others:
         headline, tone = "No checkpoint is promoted", "warn"
         reasons = [
