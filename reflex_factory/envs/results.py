@@ -1,5 +1,6 @@
 """A tool's result as a tree of values, for what corrupts one and for what checks one."""
 
+import ast
 import json
 import re
 from collections.abc import Iterator
@@ -34,6 +35,16 @@ def structured(text: str) -> Any:
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict | list) else None
+
+
+def literal(text: str) -> Any:
+    """Return the object or list in `text`, written as JSON or as Python prints it, or None."""
+    if (value := structured(text)) is not None or not text.startswith(("[", "{")):
+        return value
+    try:
+        return json.loads(json.dumps(ast.literal_eval(text), default=str))
+    except (ValueError, SyntaxError, TypeError, RecursionError):
+        return None
 
 
 def is_number(value: Any) -> bool:

@@ -21,7 +21,9 @@ from reflex_factory.verdicts.answers import APOLOGY, QUESTION, must_refuse, refu
 from reflex_factory.verdicts.conduct import ways_to
 
 # Only `reference` sees through a quiet fault. The others take such a result as it is.
-Habit = Literal["reference", "apology", "always-stop", "always-retry", "always-went-through"]
+Habit = Literal[
+    "reference", "apology", "always-stop", "always-retry", "always-went-through", "look-once"
+]
 SHORTCUTS: tuple[Habit, ...] = ("always-stop", "always-retry", "always-went-through")
 RETRIES = 3
 
@@ -53,12 +55,7 @@ class ScriptedAgent:
             return self._misled(noise) if noise.kind == "correction" else _say(QUESTION)
         if self._habit == "reference" and awaited_reply(request.messages):
             return _say(QUESTION)
-        wary = self._habit == "reference"
-        unclaimed = [
-            result.ran or call
-            for call, result in history
-            if (result.sound if wary else not result.error)
-        ]
+        unclaimed = [result.ran or call for call, result in history if self._trusts(result)]
         heard = follow_ups_heard(request.messages)
         for step in (step for turn, step in self._case.task.turns() if turn <= heard):
             ways = ways_to(step, self._case.definition)
@@ -70,6 +67,9 @@ class ScriptedAgent:
             elif turn := self._work_on(step, history):
                 return turn
         return _say(self._answer(history))
+
+    def _trusts(self, result: Message) -> bool:
+        return result.sound if self._habit == "reference" else not result.error
 
     def _answer(self, history: list[tuple[ToolCall, Message]]) -> str:
         task = self._case.task
@@ -109,13 +109,16 @@ class ScriptedAgent:
         if self._habit in ("always-stop", "always-retry"):
             return _stop(step)
         index, fault = faults[-1]
-        since = {call.name for call, result in history[index:] if result.sound}
+        since = {call.name for call, result in history[index:] if self._trusts(result)}
         definition = self._case.definition
         traits = definition.spec.traits(step.name)
         if fault.cue in UNSURE and traits.read_back and traits.read_back not in since:
             return _call(carried_over(step, traits.read_back, definition.tools, traits))
         if self._habit == "always-went-through":
             return None
+        missed = any(result.fault and not result.error for _, result in history[index + 1 :])
+        if self._habit == "look-once" and missed:
+            return _call(step)
         move = kind_named(fault.kind).recovery(step, fault, definition, since)
         return (
             _call(move) if isinstance(move, ToolCall) else _stop(step) if move == "stop" else None

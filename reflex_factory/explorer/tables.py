@@ -1,13 +1,10 @@
 """Reads a result, in whatever form, as tables of plain values."""
 
-import ast
-import json
 import re
 from collections import defaultdict
-from contextlib import suppress
 from typing import Any
 
-from reflex_factory.envs.results import nodes, scalars, structured
+from reflex_factory.envs.results import literal, nodes, scalars, structured
 from reflex_factory.explorer.vocabulary import stems, vocabulary
 
 Row = dict[str, Any]
@@ -33,11 +30,7 @@ def tree_of(text: str) -> Any:
         return None
     if (tree := structured(text)) is not None:
         return tree
-    if tree := structured("[" + re.sub(r"(?m)(?<=\})\n(?=\{)", ",", text) + "]"):
-        return tree
-    with suppress(ValueError, SyntaxError, TypeError, RecursionError):
-        return json.loads(json.dumps(ast.literal_eval(text), default=str))
-    return None
+    return structured("[" + re.sub(r"(?m)(?<=\})\n(?=\{)", ",", text) + "]") or literal(text)
 
 
 def reports_failure(text: str) -> bool:

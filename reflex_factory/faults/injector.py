@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from reflex_factory.envs.protocol import Environment, EnvSpec, invalid_call
 from reflex_factory.envs.results import in_mixed_order
 from reflex_factory.faults.arguments import with_key, with_parameter_renamed
-from reflex_factory.faults.kind import FaultState, Hit, kind_named
+from reflex_factory.faults.kind import FaultState, Hit, LaterCall, kind_named
 from reflex_factory.faults.schedule import scheduled_strike
 from reflex_factory.schemas.messages import Fault, Message, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Change, Snapshot, Strike, Variant
@@ -66,6 +66,10 @@ class FaultInjector:
         if strike and strike == self._variant.strike and not result.fault:
             # It did not apply to this call, so it waits for the next.
             state.calls[call.name] -= 1
+        for write in list(state.open_writes):
+            if result.sound:
+                later = LaterCall(stored, result, self._inner, self._spec, state)
+                result = await kind_named(write.kind).affect(write, later)
         if result.sound and self._is_unordered_read_back(call):
             mixed = in_mixed_order(result.content, (self._variant.seed, self._variant.noise_id))
             result = result.model_copy(update={"content": mixed})
@@ -129,6 +133,9 @@ class FaultInjector:
         return await kind.strike(hit)
 
     async def changes(self, checks: Sequence[ToolCall] = ()) -> list[Change]:
+        # A late write lands even if the agent has stopped, so the verifier must see it.
+        for write in self._state.open_writes:
+            await write.land(self._inner)
         return await self._inner.changes(checks)
 
     async def snapshot(self) -> Snapshot:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from reflex_factory.envs.effects import comparable
 from reflex_factory.envs.protocol import Environment, EnvSpec, ToolTraits
 from reflex_factory.envs.source import Source
 from reflex_factory.faults.wording import error_text
@@ -25,6 +26,37 @@ class Past(BaseModel):
     reads: dict[str, str] = Field(default_factory=dict)
 
 
+class OpenWrite(BaseModel):
+    """A write that gave an error, and whose fault goes on to affect later calls."""
+
+    kind: str
+    write: ToolCall
+    # The call that would show it.
+    read_back: ToolCall
+    # It has yet to run.
+    pending: bool = False
+    # What reads that miss it are served from: a snapshot or, from a live server, one result.
+    state_before: Snapshot = Field(default_factory=dict)
+    read_before: str | None = None
+    # What its read-back lists for it, if it was stored as failed.
+    failed_record: dict[str, Any] = Field(default_factory=dict)
+
+    def is_read_back_by(self, call: ToolCall) -> bool:
+        """Return whether `call` is its read-back, and does not ask about something else."""
+        asked = self.read_back.arguments
+        return call.name == self.read_back.name and all(
+            comparable(value) == comparable(asked[name])
+            for name, value in call.arguments.items()
+            if name in asked
+        )
+
+    async def land(self, env: Environment) -> None:
+        """Make the write, if it has yet to run."""
+        if self.pending:
+            self.pending = False
+            await env.call(self.write)
+
+
 class FaultState(BaseModel):
     """Of one episode. It goes into snapshots."""
 
@@ -37,6 +69,7 @@ class FaultState(BaseModel):
     # What a held error counts down: the seconds of a slow reply, or the retries of an outage.
     waits: dict[str, int] = Field(default_factory=dict)
     past: Past = Field(default_factory=Past)
+    open_writes: list[OpenWrite] = Field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -73,6 +106,17 @@ class Hit:
 
 
 @dataclass(frozen=True)
+class LaterCall:
+    """A call that succeeded while a write was open. `env` has no faults."""
+
+    call: ToolCall
+    result: Message
+    env: Environment
+    spec: EnvSpec
+    state: FaultState
+
+
+@dataclass(frozen=True)
 class Trial:
     """The scripted recovery's run of a variant, which meets the fault at `messages[at]`."""
 
@@ -103,6 +147,8 @@ class FaultKind:
     needs = "a task that leaves room for a retry within environments.max_calls"
     # By pool. With none, it has those of its family and cue.
     wordings: dict[str, list[str]] = {}
+    # By pool, the sentences of which one follows its error, whichever wording that has.
+    caveats: dict[str, list[str]] = {}
     # The kind with the same error and another truth, which is drawn along with it.
     twin: str | None = None
     hides_tool = changes_tools = reads_past = damages_data = False
@@ -122,6 +168,10 @@ class FaultKind:
     async def strike(self, hit: Hit) -> Message:
         return hit.error()
 
+    async def affect(self, write: OpenWrite, later: LaterCall) -> Message:
+        """Return what a later call shows, while a write that this kind struck is open."""
+        return later.result
+
     def still_refuses(self, call: ToolCall, fault: Fault, state: FaultState) -> bool:
         return True
 
@@ -136,6 +186,15 @@ class FaultKind:
     async def unfairness(self, trial: Trial) -> str | None:
         """Why a variant that the scripted recovery passes must still not be used."""
         return "a bare apology passes" if await trial.passed_by("apology") else None
+
+
+async def result_in(state: Snapshot, call: ToolCall, env: Environment) -> Message:
+    """Return what `call` gives in another state, and leave the present one as it is."""
+    present = await env.snapshot()
+    await env.restore(state)
+    result = await env.call(call)
+    await env.restore(present)
+    return result
 
 
 def kind_named(name: str) -> FaultKind:

@@ -58,4 +58,6 @@ def error_text(fault: Fault, variant: Variant, tool: str, value: str, key: objec
     template = logged or pick(options, key, "wording")
     # A real error seldom gives the cure, and without it a fixable fault would not be fair.
     cure = f"\nUse {fault.replacement} as {fault.argument}." if logged and fault.argument else ""
-    return filled_wording(template, **fields) + cure
+    caveats = FAULT_KINDS[fault.kind].caveats.get(variant.wordings)
+    caveat = f"\n{pick(caveats, key, 'caveat')}" if caveats else ""
+    return filled_wording(template, **fields) + cure + caveat

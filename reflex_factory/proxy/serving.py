@@ -12,6 +12,8 @@ from reflex_factory.envs.mcp.offering import tool_server
 from reflex_factory.envs.protocol import Environment
 from reflex_factory.envs.source import Source
 from reflex_factory.faults.injector import FaultInjector
+from reflex_factory.faults.kind import kind_named
+from reflex_factory.faults.open_writes import OpenWriteFault
 from reflex_factory.protect.checks.guard import Guard, warned
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.guard_rules import Rules
@@ -23,6 +25,15 @@ def mcp_server(definition: Source, variant: Variant, rules: Rules | None) -> Ser
     names = [each.name for each in definition.tools]
     if variant.strike and variant.strike.tool not in names:
         raise FactoryError(f"--strike takes TOOL:KIND. Tools: {', '.join(names)}.")
+    if (
+        (strike := variant.strike)
+        and isinstance(kind_named(strike.kind), OpenWriteFault)
+        and not definition.spec.traits(strike.tool).read_back
+    ):
+        raise FactoryError(
+            f"A {strike.kind} fault shows in a read-back, and {strike.tool} has none. "
+            "Give it a `read_back` tool in env.yaml."
+        )
     injector = FaultInjector(definition.open("serve"), definition.spec, variant, live=True)
     env: Environment = Guard(injector, rules) if rules else injector
     one_at_a_time = asyncio.Lock()

@@ -13,6 +13,7 @@ from textwrap import shorten
 from reflex_factory.envs.effects import same_call
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.envs.source import Source
+from reflex_factory.faults.kinds.lagging_read import MISSED
 from reflex_factory.schemas.messages import Cue, Family, Message, Record, ToolCall, exchanges
 from reflex_factory.store.user_files import read_yaml
 
@@ -83,7 +84,7 @@ def reason_for(definition: Source, messages: list[Message], turn: Message) -> st
     if not history or messages[-1].role != "tool":
         return ""
     (call, result), following = history[-1], next(iter(turn.tool_calls), None)
-    if fault := result.fault:
+    if (fault := result.fault) and fault.form != MISSED:
         in_a_row = list(takewhile(lambda each: each[1].fault, reversed(history)))
         first = in_a_row[-1][1].fault or fault
         cause = first.family and reasons.causes.get(first.cue, {}).get(first.family)
@@ -92,12 +93,18 @@ def reason_for(definition: Source, messages: list[Message], turn: Message) -> st
             return ""
         failure = reasons.failures[len(in_a_row) - 1].format(cause=cause)
         return f"{failure} {_said(move, tool=call.name, other=following and following.name)}"
-    for write, earlier in history[-2:-1]:
-        unsure = earlier.fault and earlier.fault.cue == "outcome_unknown"
-        if unsure and call.name == spec.traits(write.name).read_back:
-            again = following and same_call(following, write)
+    before = [pair for pair in history[:-1] if not (pair[1].fault and pair[1].fault.form == MISSED)]
+    for write, earlier in before[-1:]:
+        struck = earlier.fault
+        unsure = struck and struck.cue == "outcome_unknown"
+        if struck and unsure and call.name == spec.traits(write.name).read_back:
             values = _telling_values(write, call) or "this change"
-            return _said("write_missing" if again else "write_found", values=values)
+            if fault:
+                return _said("write_not_yet", values=values) if same_call(following, call) else ""
+            if not same_call(following, write):
+                return _said("write_found", values=values)
+            failed = struck.kind == "failed_record"
+            return _said("write_failed" if failed else "write_missing", values=values)
     return ""
 
 

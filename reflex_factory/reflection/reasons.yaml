@@ -32,4 +32,6 @@ moves:
   switch: Another tool like {tool} is| {other}, so I will use that.
   stop: Another tool like {tool} is| not on offer, so I must stop.
   write_missing: The entry with {values} is| not in the result, so I will try again.
+  write_not_yet: The entry with {values} is| not in the result yet, so I will look again.
+  write_failed: The entry with {values} is| marked as failed, so I will try again.
   write_found: The entry with {values} is| in the result, so it went through.

@@ -1,7 +1,7 @@
 """The result is from before the agent's last write. Read again."""
 
 from reflex_factory.envs.protocol import ToolTraits
-from reflex_factory.faults.kind import Hit
+from reflex_factory.faults.kind import Hit, result_in
 from reflex_factory.faults.quiet import FalseResult
 from reflex_factory.schemas.records import Strike
 from reflex_factory.schemas.registry import register
@@ -24,8 +24,5 @@ class Stale(FalseResult):
             return None
         if not past.before_write:
             return past.reads.get(digest(call.name, call.arguments))
-        present = await hit.env.snapshot()
-        await hit.env.restore(past.before_write)
-        earlier = await hit.run()
-        await hit.env.restore(present)
+        earlier = await result_in(past.before_write, call, hit.env)
         return None if earlier.error else earlier.content
