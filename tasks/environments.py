@@ -5,7 +5,7 @@ from typing import Any
 
 from reflex_factory.drift.contracts import take_contract
 from reflex_factory.drift.replanning import new_plans
-from reflex_factory.envs.admission import admission_failure, admit_tasks
+from reflex_factory.envs.admission import admission_failure, admit_tasks, over_the_cap
 from reflex_factory.envs.migrations import read_migrations, write_migrations
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.records import CAUSES, Dropped, Retired, Stored
@@ -105,6 +105,9 @@ class Environments(ShardStage):
             for old in shard.earlier(TASKS)
             if old.id not in still
         ]
+        if note := over_the_cap(shard.definition, [*admitted, *rejected]):
+            env_id, reason = shard.env_id, "further tasks skipped"
+            rejected.append(Dropped(id=env_id, env_id=env_id, reason=reason, detail=note))
         return [*admitted, *rejected, *retired]
 
     async def shard_facts(self, shard: Shard) -> Facts:

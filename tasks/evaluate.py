@@ -7,7 +7,7 @@ from reflex_factory.evaluation.policies import Policy, embedded_policy, manifest
 from reflex_factory.evaluation.promotion import DEV_SCORES, dev_scores, gate_cases, promotion
 from reflex_factory.evaluation.saved import SCORES, save_results
 from reflex_factory.evaluation.scores import scoreboard
-from reflex_factory.evaluation.selection import scoped_cases
+from reflex_factory.evaluation.selection import scoped_cases, unscored_note
 from reflex_factory.models.sources import weights_hash
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Facts, Suite
@@ -23,6 +23,8 @@ from reflex_factory.tasks.playing import (
 from reflex_factory.tasks.stage import Metrics, Roles, Stage, identity
 from reflex_factory.tasks.stage_run import StageRun
 from reflex_factory.workspace.paths import Workspace
+
+EPISODE_CAPS = "evaluate.episodes, noise_episodes and unseen_task_episodes"
 
 
 async def scored(run: StageRun, policies: list[Policy], scopes: dict[str, list[Case]]) -> Metrics:
@@ -74,7 +76,11 @@ class Evaluate(Stage):
             ),
         ]
         case_sets = run.workspace.case_sets().values()
-        scores = await scored(run, policies, scoped_cases(case_sets, settings.split, run.settings))
+        scopes = scoped_cases(case_sets, settings.split, run.settings)
+        chosen = [case for cases in scopes.values() for case in cases]
+        if note := unscored_note(case_sets, chosen, EPISODE_CAPS):
+            print(note, flush=True)
+        scores = await scored(run, policies, scopes)
         if cases := gate_cases(case_sets, run.settings):
             dev = await dev_scores(run.workspace.policies(), cases, run.settings, run.models)
             write_json(run.staged / DEV_SCORES, dev)

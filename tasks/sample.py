@@ -1,5 +1,6 @@
 """The sample stage: the pool runs the sft tasks, clean and faulted."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -28,7 +29,7 @@ from reflex_factory.tasks.playing import (
     strategy_stamp,
 )
 from reflex_factory.tasks.roles import check_actor
-from reflex_factory.tasks.stage import Roles, ShardStage, identity
+from reflex_factory.tasks.stage import Metrics, Roles, ShardStage, identity
 from reflex_factory.tasks.stage_run import Shard, StageRun
 from reflex_factory.workspace.paths import Workspace
 
@@ -177,6 +178,16 @@ class Sample(ShardStage):
 
     def subtotals(self, record: Trajectory) -> list[str]:
         return ["successes"] if record.success else []
+
+    def summary(self, run: StageRun, metrics: Metrics, work: str) -> str:
+        lines, cap = [super().summary(run, metrics, work)], run.settings.sample.tasks
+        counts = Counter(task.env_id for task in run.read_all(TASKS) if task.split == "sft")
+        if cap and (left_out := sum(max(0, count - cap) for count in counts.values())):
+            lines.append(
+                f"  {left_out} of {counts.total()} sft tasks are left out by sample.tasks. To run "
+                "them all, set it to null."
+            )
+        return "\n".join(lines)
 
     async def shard_facts(self, shard: Shard) -> Facts:
         return {"trajectories": await episode_facts(shard, TRAJECTORIES)}

@@ -5,14 +5,14 @@ from dataclasses import asdict
 from typing import Any
 
 from reflex_factory.cli.output import print_table
-from reflex_factory.envs.admission import admit_tasks
+from reflex_factory.envs.admission import admit_tasks, over_the_cap
 from reflex_factory.envs.source import Source
 from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.evaluation.self_test import Tally, self_test, shortcut_scores
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.progress import progress_bar
 from reflex_factory.schemas.settings import Settings
-from reflex_factory.variants.drawing import draw_variants, need_of
+from reflex_factory.variants.drawing import UNPLAYABLE, draw_variants, need_of
 from reflex_factory.verdicts.answers import must_refuse
 from reflex_factory.verdicts.readers import open_reader
 
@@ -28,21 +28,28 @@ async def findings(definition: Source, settings: Settings) -> dict[str, Any]:
     if definition.spec.imported:
         section = section.model_copy(update={"tasks": len(definition.candidates())})
     tasks, rejected = await admit_tasks(definition, section)
-    variants, _ = await draw_variants(definition, tasks, settings)
+    variants, dropped = await draw_variants(definition, tasks, settings)
+    unplayable = [
+        clean.model_copy(update={"id": clean.id.removesuffix("/clean")})
+        for clean in dropped
+        if clean.detail == UNPLAYABLE
+    ]
     async with ModelHub() as models:
         reader = open_reader(settings, models)
         cases = CaseSet(definition, tasks, variants, section.max_calls, reader)
         with progress_bar("self-test"):
             tested, shortcuts = await self_test(cases), await shortcut_scores(cases)
-    admitted = [task for task in tasks if task.id not in tested.fooled]
+    unsound = {*tested.fooled, *(task.id for task in unplayable)}
+    admitted = [task for task in tasks if task.id not in unsound]
     kinds = Counter(each.kind for each in variants if each.task_id not in tested.fooled)
     return {
         "tasks": len(tasks) + len(rejected),
         "admitted": len(admitted),
         "rejected": [
             {"task": each.id, "reason": ": ".join(filter(None, (each.reason, each.detail)))}
-            for each in (*rejected, *tested.fooled.values())
+            for each in (*rejected, *unplayable, *tested.fooled.values())
         ],
+        "over_the_cap": over_the_cap(definition, [*tasks, *rejected]),
         "without_plan": sum(not task.plan for task in admitted),
         "compared_by_writes": sum(task.by_writes for task in admitted),
         "volatile": sorted({name for task in admitted for name in task.volatile}),
@@ -71,6 +78,8 @@ def _notes(definition: Source, found: dict[str, Any]) -> list[str]:
         "cannot be compared",
     }
     lines = [text.format(found[key]) for key, text in notes.items() if found[key]]
+    if found["over_the_cap"]:
+        lines.append(found["over_the_cap"])
     if found["volatile"]:
         lines.append(f"not compared, since they vary between runs: {', '.join(found['volatile'])}")
     if refusals := found["taken_for_refusals"]:

@@ -15,7 +15,7 @@ from reflex_factory.evaluation.outside.running import BenchmarkRun
 from reflex_factory.evaluation.policies import Policy, manifest_of, run_policies
 from reflex_factory.evaluation.saved import SCORES, regraded, save_results
 from reflex_factory.evaluation.scores import scoreboard
-from reflex_factory.evaluation.selection import select_cases
+from reflex_factory.evaluation.selection import select_cases, unscored_note
 from reflex_factory.faults.catalog import Catalog
 from reflex_factory.logs.survey import Survey
 from reflex_factory.models.hub import ModelHub
@@ -238,7 +238,10 @@ class Comparison:
         )
         if empty and not cases:
             raise FactoryError(problem)
-        warnings += [problem] * bool(empty)
+        if empty:
+            warnings.append(problem)
+        if note := unscored_note(case_sets, cases, "--episodes"):
+            warnings.append(note)
         return cases
 
     async def run(

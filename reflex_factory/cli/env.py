@@ -32,7 +32,7 @@ def list_environments(as_json: JsonFlag = False) -> None:
     import asyncio
 
     from reflex_factory.cli.surroundings import surroundings
-    from reflex_factory.envs.admission import admit_tasks
+    from reflex_factory.envs.admission import admit_tasks, over_the_cap
     from reflex_factory.envs.folders import load_definition, selected_folders
 
     settings, root = surroundings()
@@ -40,7 +40,9 @@ def list_environments(as_json: JsonFlag = False) -> None:
     for folder in selected_folders(root, settings.environments).values():
         with stray_output_to_stderr():
             definition = load_definition(folder)
-            tasks, _ = asyncio.run(admit_tasks(definition, settings.environments))
+            tasks, rejected = asyncio.run(admit_tasks(definition, settings.environments))
+            if note := over_the_cap(definition, [*tasks, *rejected]):
+                print(f"{definition.id}: {note}")
         listed.append(
             {
                 "id": definition.id,

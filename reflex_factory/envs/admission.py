@@ -1,7 +1,7 @@
 """A task is admitted only if its reference plan passes and the ways of faking it fail."""
 
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sized
 from typing import Any
 
 from reflex_factory.envs.placeholders import RESULT_FIELD, filled
@@ -155,3 +155,14 @@ async def admit_tasks(
             split = _split(verdict, settings, candidate.split)
             admitted.append(verdict.model_copy(update={"split": split}))
     return admitted, rejected
+
+
+def over_the_cap(definition: Source, tried: Sized) -> str | None:
+    """Return what to say if `environments.tasks` stopped admission before the last task."""
+    written = len(definition.candidates())
+    if len(tried) >= written:
+        return None
+    return (
+        f"{written - len(tried)} of {written} tasks are left out by environments.tasks. To use "
+        f"them all, set it to {written} in params.yaml."
+    )

@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from textwrap import indent
@@ -11,8 +12,8 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from reflex_factory.envs.placeholders import with_values
 from reflex_factory.envs.protocol import Candidate
+from reflex_factory.envs.task_order import in_even_order
 from reflex_factory.envs.written import as_yaml_reads, has_written, settled
-from reflex_factory.ordering import in_turns
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import PlannedCall, Record, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Task
@@ -31,10 +32,15 @@ from reflex_factory.store.user_files import (
 Tools = Callable[[], list[ToolSpec]]
 
 
+def _fits_an_id(character: str) -> bool:
+    # Marks and joiners are part of a word in scripts such as Devanagari and Persian.
+    return unicodedata.category(character).startswith(("L", "M", "N", "Pc", "Cf"))
+
+
 class Template(Record):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    name: str = Field(pattern=r"^[\w-]+$")
+    name: str = Field(min_length=1)
     query: str | None = None
     rows: list[dict[str, Any]] = [{}]
     instruction: list[str] = Field(min_length=1)
@@ -45,6 +51,11 @@ class Template(Record):
     checks: list[PlannedCall] = []
     refuse: bool | None = None
     look_first: dict[str, list[str]] = {}
+
+    @property
+    def slug(self) -> str:
+        """Return the name as a part of an id: its words, in any script, joined by hyphens."""
+        return "".join(letter if _fits_an_id(letter) else "-" for letter in self.name.strip())
 
     @field_validator("instruction", "follow_ups", "answer", mode="before")
     @classmethod
@@ -97,7 +108,7 @@ def _calls(planned: list[PlannedCall], row: dict[str, Any], tools: Tools) -> lis
 def made_from(
     env_id: str, template: Template, row: dict[str, Any], tools: Tools = list
 ) -> Candidate:
-    task_id = f"{env_id}/{template.name}-{digest(as_yaml_reads(list(row.values())))[:8]}"
+    task_id = f"{env_id}/{template.slug}-{digest(as_yaml_reads(list(row.values())))[:8]}"
     task = Task(
         id=task_id,
         env_id=env_id,
@@ -120,16 +131,17 @@ def made_from(
 def candidates(
     folder: Path, rows_of: Callable[[str], list[dict[str, Any]]], tools: Tools
 ) -> list[Candidate]:
-    """Templates take turns, so that any first N tasks cover them evenly."""
+    """Return the tasks of a folder's tasks.yaml, in the order in which a cap takes them."""
     path = folder / "tasks.yaml"
     by_template: dict[str, list[Candidate]] = {}
     for template in read_yaml(path, list[Template], as_typed=True):
         where = f"{shown(path)}: {template.name}"
-        if template.name in by_template:
+        if template.slug in by_template:
             raise FactoryError(f"{where} is used twice. Give each template its own name.")
         try:
-            query = template.query
-            rows = rows_of(query) if query else template.rows
+            rows = template.rows
+            if template.query:
+                rows = [*rows_of(template.query), *filter(None, rows)]
             made = [made_from(folder.name, template, row, tools) for row in rows]
         except sqlite3.Error as error:
             raise FactoryError(f"{where}: its query failed: {error}.") from error
@@ -141,10 +153,8 @@ def candidates(
         if not made:
             raise FactoryError(f"{where}: it has no rows. Add some, or remove it.")
         unique = {candidate.task.id: candidate for candidate in made}
-        by_template[template.name] = [unique[task_id] for task_id in sorted(unique)]
-    return in_turns(
-        (each for made in by_template.values() for each in made), lambda each: each.template
-    )
+        by_template[template.slug] = [unique[task_id] for task_id in sorted(unique)]
+    return in_even_order([candidate for made in by_template.values() for candidate in made])
 
 
 def _as_typed(template: Template) -> dict[str, Any]:

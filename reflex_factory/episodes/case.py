@@ -25,6 +25,8 @@ from reflex_factory.verdicts.reading import Reader
 ONLY_GRADED = {"split", "refuse", "look_first", "volatile", "by_writes"}
 # For cases that only scripts play, whose sentences need no reader.
 SIMPLEST_READER = NgramReader()
+# A recovery takes up to two further calls.
+RECOVERY_CALLS = 2
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,9 @@ class Case:
 
     @property
     def call_limit(self) -> int:
-        return self.definition.spec.max_calls or self.max_calls
+        """Return the calls allowed, which always leave room for the plan and one recovery."""
+        needed = len(self.task.plan) + RECOVERY_CALLS if self.task.plan else 0
+        return max(self.definition.spec.max_calls or self.max_calls, needed)
 
     @property
     def basis(self) -> str:

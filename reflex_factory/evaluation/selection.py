@@ -48,6 +48,19 @@ def select_cases(case_sets: Iterable[CaseSet], split: Split, limits: Limits) -> 
     return [case for condition, limit in limits.items() for case in _first(cases, condition, limit)]
 
 
+def unscored_note(case_sets: Iterable[CaseSet], scored: list[Case], caps: str) -> str | None:
+    """Return what to say if the settings or flags named in `caps` left variants unscored."""
+    wanted = {(case.task.split, case.variant.condition) for case in scored}
+    available = sum(
+        (case.task.split, case.variant.condition) in wanted and not case.variant.sibling
+        for case_set in case_sets
+        for case in case_set
+    )
+    if available <= len(scored):
+        return None
+    return f"{len(scored)} of {available} variants are scored. For the rest, raise {caps}."
+
+
 def scoped_cases(
     case_sets: Iterable[CaseSet], split: Split, settings: Settings
 ) -> dict[str, list[Case]]:

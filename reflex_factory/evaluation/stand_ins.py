@@ -187,7 +187,7 @@ async def _blocked(case: Case) -> AsyncIterator[StandIn]:
 async def stand_ins(clean: Case, peers: list[Task]) -> list[StandIn]:
     """Those that apply to the task."""
     # So that none fails only for want of calls.
-    case = replace(clean, max_calls=clean.max_calls + clean.definition.spec.max_repeats + 1)
+    case = replace(clean, max_calls=clean.call_limit + clean.definition.spec.max_repeats + 1)
     messages = (await case.run(ScriptedAgent(case))).messages
     return [
         *(

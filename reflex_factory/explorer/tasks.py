@@ -7,6 +7,7 @@ from random import Random
 from reflex_factory.envs.admission import admit_candidate
 from reflex_factory.envs.source import Source
 from reflex_factory.envs.templates import Template, made_from
+from reflex_factory.episodes.case import RECOVERY_CALLS
 from reflex_factory.explorer.recipes import Recipe
 from reflex_factory.explorer.walks import Walker
 from reflex_factory.progress import progress_bar
@@ -16,8 +17,6 @@ from reflex_factory.schemas.records import Dropped, Task
 LENGTHS = (1, 1, 2, 2, 3, 4)
 # A recipe is given up after this many walks in a row that add no task.
 PATIENCE = 6
-# A recovery takes up to two further calls.
-RECOVERY_CALLS = 2
 
 
 async def admitted(definition: Source, template: Template) -> Task | None:

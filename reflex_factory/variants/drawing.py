@@ -1,10 +1,11 @@
 """Gives each task its noise variants, balanced over kinds and families."""
 
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from reflex_factory.envs.admission import admit_tasks
+from reflex_factory.envs.admission import admit_tasks, over_the_cap
 from reflex_factory.envs.folders import load_definition
 from reflex_factory.envs.source import Source
 from reflex_factory.episodes.case import SIMPLEST_READER, Case, source_for
@@ -32,6 +33,7 @@ from reflex_factory.verdicts.reading import Reader
 
 # Tasks from which a noisy user takes a wrong value.
 PEERS = 24
+UNPLAYABLE = "an agent that follows its plan does not pass, so it is never played"
 
 
 def need_of(kind: str, definition: Source) -> str:
@@ -198,7 +200,7 @@ async def draw_variants(
     variants: list[Variant] = []
     for task in tasks:
         clean = Variant(id=f"{task.id}/clean", env_id=task.env_id, task_id=task.id)
-        if await drawing.admits(task, clean, "its plan may be longer than environments.max_calls"):
+        if await drawing.admits(task, clean, UNPLAYABLE):
             variants.append(clean)
             own = [each for each in kept if each.task_id == task.id]
             variants += (own := [each for each in own if await drawing.admits(task, each)])
@@ -233,6 +235,14 @@ async def load_cases(
     reader: Reader = SIMPLEST_READER,
 ) -> CaseSet:
     definition = load_definition(folder)
-    tasks, _ = await admit_tasks(definition, settings.environments)
+    tasks, rejected = await admit_tasks(definition, settings.environments)
+    if rejected:
+        print(
+            f"{definition.id}: {len(rejected)} tasks are rejected. `reflex-factory env check` "
+            "says why.",
+            file=sys.stderr,
+        )
+    if note := over_the_cap(definition, [*tasks, *rejected]):
+        print(f"{definition.id}: {note}", file=sys.stderr)
     variants, _ = await draw_variants(definition, tasks, settings, catalog, writer)
     return CaseSet(definition, tasks, variants, settings.environments.max_calls, reader)

@@ -59,7 +59,7 @@ def _parsed(text: str, where: str) -> Any:
     except MarkedYAMLError as error:
         raise FactoryError(
             f"{where}:{error.problem_mark.line + 1} is no OpenAPI 3 document in JSON or YAML: "
-            f"{error.problem}. Mend that line."
+            f"{error.problem}. Mend that line, and indent with plain spaces."
         ) from None
     except (YAMLError, RecursionError, TypeError, ValueError):
         raise FactoryError(f"{where} is no OpenAPI 3 document. Give it as JSON or YAML.") from None

@@ -13,6 +13,7 @@ from reflex_factory.envs.safe_tools import safe_schema
 from reflex_factory.envs.sandbox.episodes import RemoteEnvironment
 from reflex_factory.envs.sandbox.process import Sandbox
 from reflex_factory.envs.source import Source
+from reflex_factory.envs.task_order import in_even_order
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Task, Verdict
@@ -140,7 +141,7 @@ class BfclSource(Source):
         return RemoteEnvironment(self._sandbox, task_id, tools)
 
     def candidates(self) -> list[Candidate]:
-        return [Candidate("bfcl", task, {}, None) for task in self._tasks]
+        return in_even_order([Candidate("bfcl", task, {}, None) for task in self._tasks])
 
     async def objection(self, candidate: Candidate, task: Task) -> str | None:
         early = [
