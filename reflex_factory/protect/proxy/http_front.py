@@ -1,179 +1,219 @@
 """Takes clients by streamable HTTP, on loopback."""
 
-import asyncio
 import sys
-from contextlib import suppress
+import time
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 from uuid import uuid4
+from weakref import WeakKeyDictionary
 
-import aiohttp
 from aiohttp import web
-from yarl import URL
 
-from reflex_factory.protect.proxy.callers import Caller, current_caller
-from reflex_factory.protect.proxy.http_link import LOOPBACK, RETURNED, SESSION, HttpLink
-from reflex_factory.protect.proxy.relay import Relay
-from reflex_factory.protect.proxy.replies import CANCELLED, Json, as_line, one_line, parsed
-from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.protect.proxy.clients import Client, Head
+from reflex_factory.protect.proxy.event_streams import EVENT_STREAM
+from reflex_factory.protect.proxy.exchange import Json
+from reflex_factory.protect.proxy.http_outlet import HttpOutlet
+from reflex_factory.protect.proxy.identity import identity_headers
+from reflex_factory.protect.proxy.mirrored_headers import SESSION_HEADER
+from reflex_factory.protect.proxy.relay import DRAINING, Relay
+from reflex_factory.protect.proxy.status import (
+    LOOPBACK_ONLY,
+    PATHS,
+    PLAIN_TEXT,
+    Status,
+    is_local,
+    port_in_use,
+)
+from reflex_factory.protect.proxy.wire import (
+    OWN_PREFIX,
+    error_message,
+    is_request,
+    is_stateless,
+    one_line,
+    own_id,
+    parsed,
+)
+from reflex_factory.store.hashing import digest
 
-OF_ONE_HOP = {"host", "origin", "connection", "keep-alive", "content-length", "content-encoding",
-              "transfer-encoding", "accept-encoding", "upgrade", "te", "expect"}  # fmt: skip
+if TYPE_CHECKING:
+    from reflex_factory.protect.proxy.transcript import Transcript
+
+NOT_FORWARDED = {"host", "origin", "connection", "keep-alive", "content-length", "content-encoding",
+                 "transfer-encoding", "accept-encoding", "upgrade", "te", "expect", "last-event-id",
+                 "proxy-authorization", SESSION_HEADER}  # fmt: skip
 LONGEST_BODY = 64 << 20
-MOST_WAITING = 10_000
+MOST_SESSIONS = 2000
 
 
 def _forwarded(request: web.Request) -> dict[str, str]:
-    return {k.lower(): v for k, v in request.headers.items() if k.lower() not in OF_ONE_HOP}
+    headers = request.headers
+    return {
+        name: ("; " if name == "cookie" else ", ").join(headers.getall(name))
+        for name in map(str.lower, headers)
+        if name not in NOT_FORWARDED
+    }
 
 
-def _progress_token(message: Json) -> object:
-    with suppress(KeyError, TypeError, AttributeError):
-        return (
-            message["params"].get("_meta", {}).get("progressToken")
-            or message["params"]["progressToken"]
-        )
-    return None
-
-
-async def _stream(
-    request: web.Request, caller: Caller, line: bytes | None = b""
-) -> web.StreamResponse:
-    response = web.StreamResponse(
-        headers=caller.reply_headers | {"content-type": "text/event-stream"}
-    )
-    await response.prepare(request)
-    while line is not None:
-        if line:
-            await response.write(b"event: message\ndata: " + line.rstrip(b"\r\n") + b"\n\n")
-        line = await caller.lines.get()
-    return response
+def _bare(head: Head, success: int) -> web.Response:
+    return web.Response(status=head.status if head.status >= 400 else success, headers=head.headers)
 
 
 class HttpFront:
-    """All clients share one server. An id that another is using is swapped for a new one."""
+    def __init__(
+        self, relay: Relay, status: Status, transcript: "Transcript | None", *, has_url: bool
+    ) -> None:
+        """With `has_url`, the server keeps sessions of its own, which outlive the proxy."""
+        self._relay, self._status, self._transcript = relay, status, transcript
+        self._has_url = has_url
+        self._sessions = relay.sessions
+        self._connections: WeakKeyDictionary[object, str] = WeakKeyDictionary()
 
-    def __init__(self, port: int, link: HttpLink | None) -> None:
-        self._port, self._link = port, link
-        # By the id that the server sees. One that was given up stays, as its id is still taken.
-        self._waiting: dict[str, tuple[object, Caller]] = {}
-        self._connected: list[Caller] = []
+    def _new_session(self) -> Client:
+        return Client(HttpOutlet(is_open=False), self._transcript, is_http=True)
 
-    def send(self, line: bytes) -> None:
-        if not (message := parsed(line)):
+    def _origin(self, request: web.Request, headers: Mapping[str, str]) -> str:
+        """Return what ties requests with no session: their credential, or else their connection."""
+        if identity := identity_headers(headers):
+            return digest(identity)
+        return self._connections.setdefault(request.transport or self, uuid4().hex)
+
+    def _session(self, request: web.Request) -> Client | None:
+        if (name := request.headers.get(SESSION_HEADER)) is None:
+            return None
+        if (client := self._sessions.get(name)) is None:
+            if not self._has_url:
+                raise web.HTTPNotFound(text="No such session. Send initialize again.")
+            # It was opened before the proxy restarted, and the server says whether it still holds.
+            client = self._sessions[name] = self._new_session()
+            client.server_session = None if name.startswith(OWN_PREFIX) else name
+        return client
+
+    def _sender(self, request: web.Request, message: Json, headers: Mapping[str, str]) -> Client:
+        if message.get("method") == "initialize" and is_request(message):
+            return self._new_session()
+        if not is_stateless(message) and (client := self._session(request)):
+            return client
+        origin = self._origin(request, headers)
+        return Client(None, self._transcript, is_http=True, has_session=False, origin=origin)
+
+    async def _end_idlest_sessions(self) -> None:
+        if len(self._sessions) <= MOST_SESSIONS:
             return
-        if "method" in message:
-            if caller := current_caller.get() or self._hearer(message):
-                caller.lines.put_nowait(line)
-        elif waiting := self._waiting.pop(repr(message.get("id")), None):
-            sent_as, caller = waiting
-            own = caller.message["id"]
-            caller.lines.put_nowait(line if sent_as == own else as_line(message | {"id": own}))
-            caller.lines.put_nowait(None)
-
-    def _hearer(self, message: Json) -> Caller | None:
-        """A server on standard output does not say whom a notification is for."""
-        token = _progress_token(message)
-        asked = [
-            each for each in self._connected if token and _progress_token(each.message) == token
+        idle = [
+            (client.last_active, name)
+            for name, client in self._sessions.items()
+            if not (client.request_outlets or (client.outlet and client.outlet.is_open))
         ]
-        listeners = [each for each in self._connected if not each.message]
-        return next(reversed(asked or listeners or self._connected), None)
+        for _, name in sorted(idle)[: MOST_SESSIONS // 10]:
+            if client := self._sessions.pop(name, None):
+                await self._relay.link.end_session(client, None)
 
-    def _cancellation(self, caller: Caller, line: bytes) -> bytes:
-        params = caller.message.get("params")
-        wanted = (caller.headers.get(SESSION), isinstance(params, dict) and params.get("requestId"))
-        for sent_as, each in reversed(self._waiting.values()):
-            if params and (each.headers.get(SESSION), each.message["id"]) == wanted:
-                each.lines.put_nowait(None)
-                swapped = caller.message | {"params": params | {"requestId": sent_as}}
-                return line if sent_as == wanted[1] else as_line(swapped)
-        # On a shared process it could cancel another client's request.
-        return line if self._link else b""
-
-    async def _answered(
-        self, request: web.Request, caller: Caller, line: bytes
-    ) -> web.StreamResponse:
-        sent_as = caller.message["id"]
-        if repr(sent_as) in self._waiting:
-            line = as_line(caller.message | {"id": (sent_as := uuid4().hex)})
-        if len(self._waiting) >= MOST_WAITING:
-            self._waiting.pop(next(iter(self._waiting)))[1].lines.put_nowait(None)
-        self._waiting[repr(sent_as)] = sent_as, caller
-        if caller.message["method"] == "initialize" and not self._link:
-            caller.reply_headers[SESSION] = uuid4().hex
-        self._relay.from_client(line)
-        try:
-            first = await caller.lines.get()
-            if first is None or "method" in (reply := parsed(first)):
-                return await _stream(request, caller, first)
-        except (asyncio.CancelledError, ConnectionError):
-            self._relay.abandon(sent_as)
-            raise
-        return web.Response(
-            body=first.rstrip(b"\r\n"),
-            status=caller.status if "error" in reply and caller.status >= 400 else 200,
-            headers=caller.reply_headers,
-            content_type="application/json",
-        )
-
-    async def _posted(self, request: web.Request, caller: Caller) -> web.StreamResponse:
-        if not caller.message:
+    async def _post(self, request: web.Request) -> web.StreamResponse:
+        body = await request.read() if request.content_type == "application/json" else b""
+        arrived, headers = time.time(), _forwarded(request)
+        if not (message := parsed(body)):
             raise web.HTTPBadRequest(text="Send one JSON-RPC message, as application/json.")
-        line = one_line(await request.read())
-        if "id" in caller.message and "method" in caller.message:
-            return await self._answered(request, caller, line)
-        if caller.message.get("method") != CANCELLED or (line := self._cancellation(caller, line)):
-            self._relay.from_client(line)
-        # The relay sends it at the loop's next turn.
-        await asyncio.sleep(0)
-        await asyncio.gather(*map(asyncio.shield, caller.posts))
-        return web.Response(status=max(202, caller.status), headers=caller.reply_headers)
+        await self._end_idlest_sessions()
+        if is_request(message) and self._relay.is_draining:
+            refusal = error_message(message["id"], DRAINING)
+            return web.json_response(refusal, status=503, headers={"retry-after": "1"})
+        client = self._sender(request, message, headers)
+        if is_request(message):
+            return await self._answer(request, client, message, one_line(body), headers, arrived)
+        return _bare(await self._relay.pass_on(client, message, one_line(body), headers), 202)
 
-    async def _passed_on(self, request: web.Request, link: HttpLink) -> web.StreamResponse:
+    async def _answer(
+        self,
+        request: web.Request,
+        client: Client,
+        message: Json,
+        line: bytes,
+        headers: Mapping[str, str],
+        arrived: float,
+    ) -> web.StreamResponse:
+        name = None
+
+        def session_header(reply: bytes | None) -> dict[str, str]:
+            nonlocal name
+            if message["method"] != "initialize" or (reply and "result" not in parsed(reply)):
+                return {}
+            # The server's own id is kept, so that the session outlasts a restart of the proxy.
+            name = client.server_session
+            if name is None or name in self._sessions:
+                name = own_id()
+            self._sessions[name] = client
+            return {SESSION_HEADER: name}
+
+        accepted = headers.get("accept", "*/*")
+        outlet = HttpOutlet(is_open=EVENT_STREAM in accepted or "*/*" in accepted)
+        exchange = self._relay.start(client, message, line, headers, outlet, arrived)
         try:
-            theirs = await link.request(request.method, _forwarded(request))
-        except aiohttp.ClientError:
-            raise web.HTTPBadGateway from None
-        async with theirs:
-            kept = {
-                n: theirs.headers[n] for n in (*RETURNED, "content-type") if n in theirs.headers
-            }
-            response = web.StreamResponse(status=theirs.status, headers=kept)
-            await response.prepare(request)
-            with suppress(aiohttp.ClientError):
-                async for chunk in theirs.content.iter_any():
-                    await response.write(chunk)
-        return response
+            return await outlet.respond(request, session_header)
+        finally:
+            # In a session a broken connection does not cancel, as the protocol of the time says.
+            if not outlet.has_replied and client.has_session:
+                exchange.abandon()
+            elif not outlet.has_replied:
+                exchange.cancel()
+            if message["method"] == "initialize" and name is None:
+                await self._relay.link.end_session(client, None)
+
+    async def _listen(self, request: web.Request) -> web.StreamResponse:
+        if (client := self._session(request)) is None:
+            raise web.HTTPMethodNotAllowed("GET", ["POST"])
+        head = await self._relay.link.listen(client, _forwarded(request))
+        if head.status != 200:
+            return _bare(head, 200)
+        assert isinstance(client.outlet, HttpOutlet)
+        outlet = HttpOutlet(is_open=True)
+        outlet.take_over(client.outlet)
+        client.outlet = outlet
+        try:
+            return await outlet.respond(request)
+        finally:
+            client.last_active = time.monotonic()
+
+    async def _end_session(self, request: web.Request) -> web.StreamResponse:
+        if (client := self._session(request)) is None:
+            raise web.HTTPMethodNotAllowed("DELETE", ["POST"])
+        head = await self._relay.link.end_session(client, _forwarded(request))
+        if head.status not in (401, 403):
+            self._sessions.pop(request.headers[SESSION_HEADER], None)
+            for exchange in self._relay.exchanges_of(client):
+                exchange.cancel()
+            if client.outlet:
+                client.outlet.end_request()
+        return _bare(head, 200)
 
     async def _handle(self, request: web.Request) -> web.StreamResponse:
-        # A web page must not reach the tools through the user's browser.
-        origin = URL(request.headers.get("origin", "http://localhost"))
-        if request.url.host not in LOOPBACK or origin.host not in LOOPBACK:
-            raise web.HTTPForbidden(text="The proxy serves loopback only.")
-        if self._link and request.method in ("GET", "DELETE"):
-            return await self._passed_on(request, self._link)
-        if request.method not in ("GET", "POST"):
-            raise web.HTTPMethodNotAllowed(request.method, ["GET", "POST"])
-        is_json = request.method == "POST" and request.content_type == "application/json"
-        caller = Caller(parsed(await request.read()) if is_json else {}, _forwarded(request))
-        token = current_caller.set(caller)
-        self._connected.append(caller)
-        try:
-            return await (_stream if request.method == "GET" else self._posted)(request, caller)
-        finally:
-            self._connected.remove(caller)
-            current_caller.reset(token)
+        if not is_local(request.host, request.headers.get("origin")):
+            raise web.HTTPForbidden(text=LOOPBACK_ONLY)
+        if request.path in PATHS:
+            status, text = self._status.page(request.path)
+            return web.Response(status=status, text=text, headers={"content-type": PLAIN_TEXT})
+        verbs = {"POST": self._post, "GET": self._listen, "DELETE": self._end_session}
+        if request.method not in verbs:
+            raise web.HTTPMethodNotAllowed(request.method, list(verbs))
+        return await verbs[request.method](request)
 
-    async def serve(self, relay: Relay) -> None:
-        self._relay = relay
+    async def open(self, port: int) -> None:
         app = web.Application(client_max_size=LONGEST_BODY)
         app.router.add_route("*", "/mcp{slash:/?}", self._handle)
-        runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=1, access_log=None)
-        await runner.setup()
+        for path in PATHS:
+            app.router.add_get(path, self._handle)
+        self._runner = web.AppRunner(
+            app, handler_cancellation=True, shutdown_timeout=1, access_log=None
+        )
+        await self._runner.setup()
         try:
-            await web.TCPSite(runner, "127.0.0.1", self._port).start()
-            print(f"Serving at http://127.0.0.1:{self._port}/mcp", file=sys.stderr, flush=True)
-            await asyncio.Event().wait()
+            await web.TCPSite(self._runner, "127.0.0.1", port).start()
         except OSError as error:
-            raise FactoryError(f"Port {self._port} cannot be used. Choose another.") from error
-        finally:
-            await runner.cleanup()
+            await self._runner.cleanup()
+            raise port_in_use(port) from error
+        print(f"Serving at http://127.0.0.1:{port}/mcp", file=sys.stderr, flush=True)
+
+    async def close(self) -> None:
+        for client in self._sessions.values():
+            if client.outlet:
+                client.outlet.end_request()
+        await self._runner.cleanup()

@@ -1,89 +1,174 @@
-"""What the proxy does to a tool call, and to the list of tools."""
+"""The handler that injects faults into tool calls, and checks their results with the guard."""
 
-import json
+import asyncio
 import time
+from collections import OrderedDict, UserDict
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import cast
 
 from reflex_factory.envs.protocol import Environment
 from reflex_factory.faults.arguments import with_parameter_renamed
 from reflex_factory.faults.injector import FaultInjector
+from reflex_factory.faults.kind import kind_named
 from reflex_factory.protect.checks.guard import Guard, warned
-from reflex_factory.protect.proxy.protected import ProtectedUpstream
-from reflex_factory.protect.proxy.replies import (
-    Json,
-    as_line,
-    as_message,
-    changed_result,
-    own_result,
-)
-from reflex_factory.protect.proxy.upstream import Trip, Upstream, current_trip
+from reflex_factory.protect.proxy.client_exchange import ClientExchange
+from reflex_factory.protect.proxy.exchange import Exchange, Handler, Json, Reply
+from reflex_factory.protect.proxy.replies import as_message, changed_result, own_result
+from reflex_factory.protect.proxy.upstream import Trip, UnfinishedCallError, Upstream, current_trip
+from reflex_factory.protect.proxy.wire import TOOLS_CHANGED, rpc
 from reflex_factory.schemas.guard_rules import Rules
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Variant
+from reflex_factory.schemas.traits import ToolTraits
 
 # Live data changes behind the guard's back, so after a pause it starts afresh.
 FORGET_SECONDS = 60
+MOST_CLIENTS = 256
+MOST_PAGES = 100
+LISTING_SECONDS = 10
+
+
+class _ReadsOfCurrentClient(UserDict[str, str]):
+    def __init__(self) -> None:
+        """Keep no data, since each client's is with its trip."""
+
+    @property
+    def data(self) -> dict[str, str]:  # type: ignore[override]
+        return current_trip.get().past_reads
+
+
+class _ServerFaults(FaultInjector):
+    """Faults strike the server, whoever calls, but a stale read replays only the caller's past."""
+
+    def __init__(self, upstream: Upstream, variant: Variant) -> None:
+        super().__init__(upstream, upstream.spec, variant, live=True)
+        self._state.past.reads = cast("dict[str, str]", _ReadsOfCurrentClient())
+
+
+@dataclass
+class _ClientMemory:
+    guard: Guard | None
+    past_reads: dict[str, str] = field(default_factory=dict)
+    last_call: float = field(default_factory=time.monotonic)
 
 
 class Interception:
-    def __init__(self, upstream: Upstream, variant: Variant | None, rules: Rules | None) -> None:
-        self.upstream = upstream
-        self._recovers, self._listed = isinstance(upstream, ProtectedUpstream), False
-        self.injector = (
-            FaultInjector(upstream, upstream.spec, variant, live=True) if variant else None
-        )
-        inner: Environment = self.injector or upstream
-        self._guard = Guard(inner, rules) if rules else None
-        self._env = self._guard or inner
-        self._last_call = time.monotonic()
+    """A `Handler`. The guard is outermost, then come the faults, then `inner` or the server."""
 
-    def listing(self, tools: list[Json]) -> list[Json]:
-        """The server's own list, less what faults have removed or renamed."""
-        self.upstream.learn(tools)
+    def __init__(
+        self,
+        variant: Variant | None,
+        rules: Rules | None,
+        declared: Mapping[str, ToolTraits],
+        inner: Handler | None = None,
+    ) -> None:
+        """`declared` has the traits that the user gave, which overrule the server's."""
+        self.methods = {"tools/call", "tools/list", *(inner.methods if inner else ())}
+        self._upstream, self._rules, self._inner = Upstream(declared, inner), rules, inner
+        self._injector = _ServerFaults(self._upstream, variant) if variant else None
+        self._env: Environment = self._injector or self._upstream
+        self._memories: OrderedDict[str, _ClientMemory] = OrderedDict()
+
+    def tools_changed(self) -> None:
+        self._upstream.forget_tools()
+        if self._inner:
+            self._inner.tools_changed()
+
+    async def close(self) -> None:
+        if self._inner:
+            await self._inner.close()
+
+    async def handle(self, exchange: Exchange) -> Reply:
+        if exchange.request["method"] == "tools/call":
+            return await self._call(exchange)
+        reply = await self._upstream.reply_to(exchange)
+        if exchange.request["method"] == "tools/list":
+            # A list of an unexpected shape is the client's to judge.
+            with suppress(KeyError, TypeError, AttributeError):
+                result = reply.message["result"]
+                if (tools := self._listing(result["tools"])) != result["tools"]:
+                    return Reply(reply.message | {"result": result | {"tools": tools}})
+        return reply
+
+    def _listing(self, tools: list[Json]) -> list[Json]:
+        """Return the server's own list, less what faults have removed or renamed."""
+        self._upstream.learn(tools)
         offered = {tool.name for tool in self._env.tools}
         listed = []
-        for tool in (each for each in tools if each["name"] in offered):
-            if names := self.injector and self.injector.renaming(tool["name"]):
+        for tool in tools:
+            if names := self._injector and self._injector.renaming(tool["name"]):
                 schema = {"properties": {}} | tool["inputSchema"]
                 spec = ToolSpec(name=tool["name"], description="", parameters=schema)
                 tool = tool | {"inputSchema": with_parameter_renamed(spec, *names).parameters}
-            listed.append(tool)
+            if tool["name"] in offered:
+                listed.append(tool)
         return listed
 
-    async def answer(self, trip: Trip) -> tuple[bytes, Json]:
-        """The line for the client, and notes on it for the transcript."""
-        request, params = trip.request, trip.request["params"]
+    async def _fetch_tools(self, exchange: Exchange) -> None:
+        """Learn the tools for a client that calls without listing them."""
+        params: Json = {}
+        with suppress(TimeoutError, KeyError, TypeError, AttributeError):
+            async with asyncio.timeout(LISTING_SECONDS):
+                for _ in range(MOST_PAGES):
+                    page = (await exchange.ask_server("tools/list", params)).message["result"]
+                    self._upstream.learn(page["tools"])
+                    if page.get("nextCursor") in (None, params.get("cursor")):
+                        return
+                    params = {"cursor": page["nextCursor"]}
+
+    def _memory_of(self, exchange: Exchange) -> _ClientMemory:
+        # Requests with no session still add up to one client, by credential or by connection.
+        key = exchange.client.key if isinstance(exchange, ClientExchange) else exchange.caller.session
+        if (memory := self._memories.pop(key, None)) is None:
+            memory = _ClientMemory(Guard(self._env, self._rules) if self._rules else None)
+        elif memory.guard and time.monotonic() - memory.last_call > FORGET_SECONDS:
+            memory.guard.forget()
+        self._memories[key] = memory
+        if len(self._memories) > MOST_CLIENTS:
+            self._memories.popitem(last=False)
+        return memory
+
+    async def _call(self, exchange: Exchange) -> Reply:
+        params = exchange.request["params"]
         call = ToolCall(name=params["name"], arguments=params.get("arguments") or {})
-        unknown = call.name not in self.upstream.output_schemas
-        if unknown and (self.injector or (self._recovers and not self._listed)):
-            await self.upstream.list_tools(request)
-            self._listed = True
-        if self._guard and time.monotonic() - self._last_call > FORGET_SECONDS:
-            self._guard.forget()
-        current_trip.set(trip)
-        shown = await self._env.call(call)
-        self._last_call = time.monotonic()
-        # Recovery goes by the last of its tries, and the guard by the first of two reads.
-        line = trip.replies[-1 if self._recovers else 0] if trip.replies else None
-        reply = json.loads(line) if line else None
-        true = reply and as_message(call, reply)
-        if reply and reply["id"] != request["id"]:
-            line = as_line(reply | {"id": request["id"]})
-        if line and true and true.content == shown.content and not shown.doubts:
-            return line, {}
-        # An error that a server did not flag has no form that a success could take.
-        replaced = self._recovers and true and not shown.content.startswith(true.content)
-        if line and reply and true and not (shown.error or true.error or replaced):
-            if (result := self._changed(call, reply["result"], true, shown)) is None:
-                return line, {}
+        if self._injector and call.name not in self._upstream.output_schemas:
+            await self._fetch_tools(exchange)
+        memory = self._memory_of(exchange)
+        token = current_trip.set(trip := Trip(exchange, memory.past_reads))
+        try:
+            shown = await (memory.guard or self._env).call(call)
+        except UnfinishedCallError:
+            assert trip.first_reply
+            return trip.first_reply
+        finally:
+            current_trip.reset(token)
+            memory.last_call = time.monotonic()
+        return self._reply(exchange, call, trip.first_reply, shown)
+
+    def _reply(
+        self, exchange: Exchange, call: ToolCall, reply: Reply | None, shown: Message
+    ) -> Reply:
+        """Return the server's reply if `shown` says the same, or else one that says `shown`."""
+        true = as_message(call, reply.message) if reply else None
+        if reply and true and true.content == shown.content and not shown.doubts:
+            return reply
+        if reply and true and not (shown.error or true.error):
+            if (result := self._changed(call, reply.message["result"], true, shown)) is None:
+                return reply
         else:
-            result = own_result(shown, self.upstream.output_schemas.get(call.name))
-        notes: Json = {"doubts": shown.doubts} if shown.doubts else {}
+            result = own_result(shown, self._upstream.output_schemas.get(call.name))
+        if shown.doubts:
+            exchange.add_notes({"doubts": shown.doubts})
         if shown.fault:
-            notes["fault"] = shown.fault.model_dump(exclude_none=True)
-        return as_line({"jsonrpc": "2.0", "id": request["id"], "result": result}), notes
+            exchange.add_notes({"fault": shown.fault.model_dump(exclude_none=True)})
+            if kind_named(shown.fault.kind).changes_tools:
+                exchange.notify_clients(TOOLS_CHANGED)
+        return Reply(rpc(id=exchange.request["id"], result=result))
 
     def _changed(self, call: ToolCall, result: Json, true: Message, shown: Message) -> Json | None:
-        schema = self.upstream.output_schemas.get(call.name)
+        schema = self._upstream.output_schemas.get(call.name)
         text = shown.content
         changed = (
             result if text == true.content else changed_result(result, true.content, text, schema)

@@ -1,151 +1,161 @@
-"""Relays JSON-RPC lines between clients and a server.
+"""Takes each message of a client to where it belongs: a handler, the server, or a waiting call.
 
-A line that no fault, guard or recovery has changed goes on as the very bytes that came in.
+A line that no handler has changed goes on as the very bytes that came in.
 """
 
 import asyncio
-import sys
-from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any, Protocol
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Mapping
 
-from reflex_factory.faults.kind import kind_named
-from reflex_factory.protect.holds import HOLD_SECONDS, MOST_ANSWERED
-from reflex_factory.protect.proxy.interception import Interception
-from reflex_factory.protect.proxy.process_link import GRACE_SECONDS
-from reflex_factory.protect.proxy.replies import CANCELLED, Json, as_line, error_line, parsed
-from reflex_factory.protect.proxy.transcript import Transcript
-from reflex_factory.protect.proxy.upstream import Trip
+from reflex_factory.protect.proxy.calls import Link
+from reflex_factory.protect.proxy.client_exchange import ClientExchange, tell_delivery
+from reflex_factory.protect.proxy.clients import Client, Head, Outlet
+from reflex_factory.protect.proxy.exchange import Handler, Json
+from reflex_factory.protect.proxy.wire import (
+    CANCELLED,
+    LISTEN,
+    OWN_PREFIX,
+    SUBSCRIPTION_KEY,
+    as_line,
+    is_stateless,
+    rpc,
+    value_at,
+)
 
-LIST_CHANGED = b'{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}\n'
-
-
-class Link(Protocol):
-    """The server's side."""
-
-    async def open(self, receive: Callable[[bytes], None]) -> None: ...
-
-    def send(self, line: bytes) -> None: ...
-
-    async def ended(self) -> int:
-        """Its exit status."""
-        ...
-
-    async def close(self) -> None: ...
+# How many delivered replies are remembered, in case a cancellation crosses one on its way.
+MOST_DELIVERED = 1024
+DRAINING = "The proxy is shutting down, so the request was not sent. Send it again shortly."
 
 
-class Front(Protocol):
-    """The clients' side."""
-
-    def send(self, line: bytes) -> None: ...
-
-    async def serve(self, relay: "Relay") -> None: ...
-
-
-def _is_tool_call(message: Json) -> bool:
-    params = message.get("params")
-    return (
-        message.get("method") == "tools/call"
-        and "id" in message
-        and isinstance(params, dict)
-        and isinstance(params.get("name"), str)
-        and isinstance(params.get("arguments") or {}, dict)
+def _is_well_formed(request: Json) -> bool:
+    """Return False for a tool call that only the server can refuse properly."""
+    return request["method"] != "tools/call" or (
+        isinstance(value_at(request, "params", "name"), str)
+        and isinstance(request["params"].get("arguments") or {}, dict)
     )
 
 
+def _request_key(client: Client, request_id: object) -> tuple[str, str]:
+    return client.id if client.has_session else "", repr(request_id)
+
+
 class Relay:
-    def __init__(
+    def __init__(self, link: Link, handler: Handler | None) -> None:
+        self.link, self.handler = link, handler
+        self.is_draining = False
+        # Set when the only client has closed its input and the server has ended too.
+        self.has_nobody_left = False
+        self.sessions: dict[str, Client] = {}
+        self.exchanges: dict[ClientExchange, asyncio.Task[None]] = {}
+        self.own_questions: dict[str, tuple[Client, asyncio.Future[Json]]] = {}
+        self._delivered: OrderedDict[tuple[str, str], list[Callable[[bool], None]]] = OrderedDict()
+
+    def handler_for(self, request: Json) -> Handler | None:
+        if self.handler and request["method"] in self.handler.methods and _is_well_formed(request):
+            return self.handler
+        return None
+
+    def start(
         self,
-        front: Front,
-        link: Link,
-        interception: Interception | None,
-        transcript: Transcript | None,
-    ) -> None:
-        self._front, self._link = front, link
-        self._interception, self._transcript = interception, transcript
-        self._listings: set[str] = set()
-        self._calls: dict[asyncio.Task[None], Trip] = {}
-        self._answered: deque[Trip] = deque(maxlen=MOST_ANSWERED)
+        client: Client,
+        request: Json,
+        line: bytes,
+        headers: Mapping[str, str],
+        outlet: Outlet,
+        arrived: float,
+    ) -> ClientExchange:
+        """Begin to answer a request."""
+        client.record("client", request)
+        client.last_active = time.monotonic()
+        declared = value_at(request, "params", "capabilities")
+        if request["method"] == "initialize" and isinstance(declared, dict):
+            client.capabilities = declared
+        self._delivered.pop(_request_key(client, request["id"]), None)
+        exchange = ClientExchange(self, client, request, line, headers, outlet, arrived)
+        client.request_outlets.append(outlet)
+        self.exchanges[exchange] = asyncio.create_task(self._answer(exchange))
+        return exchange
 
-    def _record(self, sender: str, line: bytes, **notes: Any) -> None:
-        if self._transcript and (message := parsed(line)):
-            try:
-                self._transcript.add(sender, message, **notes)
-            except (OSError, RecursionError) as error:
-                # The agent matters more than the record of it.
-                print(f"A message was left out of the transcript: {error}", file=sys.stderr)
-
-    def _to_client(self, line: bytes, **notes: Any) -> None:
-        self._record("server", line, **notes)
-        self._front.send(line)
-
-    def abandon(self, request_id: object) -> None:
-        """Its reply is still of use for a while, to answer a repeat with."""
-        for task, trip in self._calls.items():
-            if trip.request["id"] == request_id and not trip.abandoned:
-                trip.abandoned = True
-                asyncio.get_running_loop().call_later(HOLD_SECONDS, task.cancel)
-                return
-        for trip in reversed(self._answered):
-            if trip.request["id"] == request_id:
-                trip.abandoned = True
-                return
-
-    def from_client(self, line: bytes) -> None:
-        self._record("client", line)
-        message = parsed(line) if self._interception else {}
-        if self._interception and _is_tool_call(message):
-            trip = Trip(message, line)
-            task = asyncio.create_task(self._answer(self._interception, trip))
-            self._calls[task] = trip
-            task.add_done_callback(lambda _: self._answered.append(self._calls.pop(task)))
-            return
-        if message.get("method") == "tools/list":
-            self._listings.add(repr(message.get("id")))
-        if message.get("method") == CANCELLED and isinstance(message.get("params"), dict):
-            self.abandon(message["params"].get("requestId"))
-        # After any call that came just before it, whose task has yet to start.
-        asyncio.get_running_loop().call_soon(self._link.send, line)
-
-    async def _answer(self, interception: Interception, trip: Trip) -> None:
+    async def _answer(self, exchange: ClientExchange) -> None:
+        client, delivered = exchange.client, False
         try:
-            line, notes = await interception.answer(trip)
-        except Exception as error:  # A reply of an unexpected shape must not hang the client.
-            cause = f"reflex-factory proxy: {type(error).__name__}: {error}"
-            line, notes = error_line(trip.request["id"], cause, -32603), {}
-        self._to_client(line, **notes)
-        if (fault := notes.get("fault")) and kind_named(fault["kind"]).changes_tools:
-            self._to_client(LIST_CHANGED)
+            delivered = await exchange.answer(self.handler_for(exchange.request))
+        finally:
+            del self.exchanges[exchange]
+            client.request_outlets.remove(exchange.outlet)
+            client.last_active = time.monotonic()
+            tell_delivery(exchange.delivery_callbacks, delivered=delivered)
+        if delivered and exchange.delivery_callbacks and client.has_session:
+            key = _request_key(client, exchange.request["id"])
+            self._delivered[key] = exchange.delivery_callbacks
+            if len(self._delivered) > MOST_DELIVERED:
+                self._delivered.popitem(last=False)
+        for method in exchange.announcements:
+            self.announce(method)
 
-    def _from_server(self, line: bytes) -> None:
-        message = parsed(line) if self._interception else {}
-        key = None if "method" in message else repr(message.get("id"))
-        if self._interception and key and self._interception.upstream.takes(key, line):
-            return
-        if self._interception and key in self._listings:
-            self._listings.remove(key)
-            with suppress(KeyError, TypeError, AttributeError):
-                result = message["result"]
-                if (tools := self._interception.listing(result["tools"])) != result["tools"]:
-                    line = as_line(message | {"result": result | {"tools": tools}})
-        self._to_client(line)
+    async def pass_on(
+        self, client: Client, message: Json, line: bytes, headers: Mapping[str, str]
+    ) -> Head:
+        """Deal with a line that is not a request."""
+        client.record("client", message)
+        if message.get("method") == CANCELLED and self._cancels(client, message, line, headers):
+            return Head()
+        if "id" in message and "method" not in message:
+            client.close_question(answered := message["id"])
+            if isinstance(answered, str) and answered in self.own_questions:
+                asked, answer = self.own_questions[answered]
+                if (asked is client or not asked.has_session) and not answer.done():
+                    answer.set_result(message)
+                return Head()
+            if str(answered).startswith(OWN_PREFIX) and client.has_session:
+                return Head()
+        return await self.link.pass_on(client, message, line, headers)
 
-    async def _serve(self) -> None:
-        await self._front.serve(self)
-        if awaited := [task for task, trip in self._calls.items() if not trip.abandoned]:
-            await asyncio.wait(awaited, timeout=GRACE_SECONDS)
-        await asyncio.sleep(0)
-        await self._link.close()
+    def _cancels(
+        self, client: Client, message: Json, line: bytes, headers: Mapping[str, str]
+    ) -> bool:
+        """Cancel the request that a notification names, and return whether one was running."""
+        key = _request_key(client, value_at(message, "params", "requestId"))
+        named = [
+            exchange
+            for exchange in self.exchanges
+            if _request_key(exchange.client, exchange.request["id"]) == key
+        ]
+        if not client.has_session:
+            # Ids repeat between clients, so with no session only a sole match can be trusted.
+            named = [
+                exchange
+                for exchange in named
+                if exchange.has_identity(headers)
+                and not (is_stateless(exchange.request) or exchange.cancelled.is_set())
+            ]
+            if len(named) > 1:
+                return True
+        for exchange in named:
+            exchange.cancel(line)
+        tell_delivery(self._delivered.pop(key, []), delivered=False)
+        return bool(named)
 
-    async def run(self) -> int:
-        """Returns the server's exit status."""
-        await self._link.open(self._from_server)
-        serving, ending = (
-            asyncio.create_task(self._serve()),
-            asyncio.create_task(self._link.ended()),
-        )
-        await asyncio.wait([serving, ending], return_when=asyncio.FIRST_COMPLETED)
-        if serving.done():
-            serving.result()
-        return await ending
+    def exchanges_of(self, client: Client) -> list[ClientExchange]:
+        return [exchange for exchange in self.exchanges if exchange.client is client]
+
+    def announce(self, method: str) -> None:
+        """Send a notification such as `notifications/tools/list_changed` to all who listen."""
+        subscribers = set()
+        wanted = f"{method.split('/')[1]}ListChanged"
+        for exchange in self.exchanges:
+            request = exchange.request
+            if request["method"] == LISTEN and not exchange.cancelled.is_set():
+                subscribers.add(exchange.client)
+                if value_at(request, "params", "notifications", wanted):
+                    stamped = rpc(method=method, params={"_meta": {SUBSCRIPTION_KEY: request["id"]}})
+                    exchange.client.tell(stamped, as_line(stamped), exchange.outlet)
+        message = rpc(method=method)
+        for client in set(self.sessions.values()) - subscribers:
+            client.tell(message, as_line(message))
+
+    async def wait_for(self, wanted: Callable[[ClientExchange], bool], seconds: float) -> None:
+        """Wait until the exchanges of a kind are over, but no longer than `seconds`."""
+        if tasks := [task for exchange, task in self.exchanges.items() if wanted(exchange)]:
+            await asyncio.wait(tasks, timeout=seconds)

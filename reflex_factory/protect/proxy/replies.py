@@ -6,32 +6,8 @@ from typing import Any
 from jsonschema import Draft202012Validator
 
 from reflex_factory.envs.results import structured
+from reflex_factory.protect.proxy.exchange import Json
 from reflex_factory.schemas.messages import Message, ToolCall, tool_error
-
-Json = dict[str, Any]
-LONGEST_LINE = 1 << 30
-CANCELLED = "notifications/cancelled"
-
-
-def as_line(message: Json) -> bytes:
-    return json.dumps(message).encode() + b"\n"
-
-
-def one_line(body: bytes) -> bytes:
-    """In JSON a line break is only ever layout."""
-    return body.replace(b"\r", b" ").replace(b"\n", b" ").rstrip() + b"\n"
-
-
-def parsed(line: bytes) -> Json:
-    try:
-        message = json.loads(line)
-    except (ValueError, RecursionError):
-        return {}
-    return message if isinstance(message, dict) else {}
-
-
-def error_line(request_id: object, text: str, code: int = -32000) -> bytes:
-    return as_line({"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": text}})
 
 
 def is_interim(reply: Json) -> bool:
