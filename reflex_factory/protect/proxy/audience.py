@@ -126,7 +126,9 @@ class Audience:
             ]
         return None
 
-    def addressee(self, message: Json, waiting: Iterable[Call]) -> tuple[Client, Call | None] | None:
+    def addressee(
+        self, message: Json, waiting: Iterable[Call]
+    ) -> tuple[Client, Call | None] | None:
         """Return the one client that a message can be meant for, and its call, if that is sure."""
         working = [call for call in waiting if does_work(call.method)]
         if handle := _handle_named_in(message):

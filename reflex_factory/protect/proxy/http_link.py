@@ -290,12 +290,16 @@ class HttpLink(Link):
 
     def _learn(self, session: HttpSession, request: Json, result: object) -> None:
         session.note_success(request, result)
-        if request["method"] == "tools/list" and isinstance(tools := value_at(result, "tools"), list):
+        if request["method"] == "tools/list" and isinstance(
+            tools := value_at(result, "tools"), list
+        ):
             for tool in tools:
                 mirrors = list(mirrors_in(value_at(tool, "inputSchema")))
                 self._mirrors[str(value_at(tool, "name"))] = mirrors
 
-    async def _notify(self, headers: Mapping[str, str], line: bytes | None, verb: str = "POST") -> Head:
+    async def _notify(
+        self, headers: Mapping[str, str], line: bytes | None, verb: str = "POST"
+    ) -> Head:
         with suppress(*NETWORK_ERRORS):
             async with asyncio.timeout(2 * GRACE_SECONDS):
                 body = line and line.rstrip(b"\r\n")

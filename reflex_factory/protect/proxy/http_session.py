@@ -109,7 +109,9 @@ class HttpSession:
         """Return the client's headers with this session's. Those that mirror a body can stay."""
         self._latest_headers = clients
         headers = ACCEPTS | {
-            name: value for name, value in clients.items() if mirrored or not name.startswith(MIRRORED)
+            name: value
+            for name, value in clients.items()
+            if mirrored or not name.startswith(MIRRORED)
         }
         if self.version:
             headers.setdefault(VERSION_HEADER, self.version)

@@ -120,7 +120,9 @@ class Interception:
 
     def _memory_of(self, exchange: Exchange) -> _ClientMemory:
         # Requests with no session still add up to one client, by credential or by connection.
-        key = exchange.client.key if isinstance(exchange, ClientExchange) else exchange.caller.session
+        key = (
+            exchange.client.key if isinstance(exchange, ClientExchange) else exchange.caller.session
+        )
         if (memory := self._memories.pop(key, None)) is None:
             memory = _ClientMemory(Guard(self._env, self._rules) if self._rules else None)
         elif memory.guard and time.monotonic() - memory.last_call > FORGET_SECONDS:

@@ -173,9 +173,7 @@ class ServerProcess:
         else:
             self._hear(self, message, line)
 
-    async def read(
-        self, wait_for_room: Callable[[], Awaitable[None]] | None = None
-    ) -> None:
+    async def read(self, wait_for_room: Callable[[], Awaitable[None]] | None = None) -> None:
         """Hand on the server's lines until it closes its output."""
         assert self._process.stdout
         async for line in read_lines(self._process.stdout.read):

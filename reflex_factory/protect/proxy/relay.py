@@ -149,7 +149,9 @@ class Relay:
             if request["method"] == LISTEN and not exchange.cancelled.is_set():
                 subscribers.add(exchange.client)
                 if value_at(request, "params", "notifications", wanted):
-                    stamped = rpc(method=method, params={"_meta": {SUBSCRIPTION_KEY: request["id"]}})
+                    stamped = rpc(
+                        method=method, params={"_meta": {SUBSCRIPTION_KEY: request["id"]}}
+                    )
                     exchange.client.tell(stamped, as_line(stamped), exchange.outlet)
         message = rpc(method=method)
         for client in set(self.sessions.values()) - subscribers:

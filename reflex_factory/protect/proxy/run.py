@@ -85,17 +85,13 @@ async def _end_calls(relay: Relay) -> None:
     await relay.wait_for(lambda _: True, 1)
 
 
-async def _after_input_closed(relay: Relay, server_ended: "asyncio.Task[int]", has_url: bool) -> None:
+async def _after_input_closed(relay: Relay, server_ended: asyncio.Task[int], has_url: bool) -> None:
     """Let the last calls finish. A process hears of the end at once, unless a handler needs it."""
     for exchange in relay.exchanges:
         exchange.drop_questions()
-    await relay.wait_for(
-        lambda exchange: (
-            _is_awaited(exchange) and (has_url or relay.handler_for(exchange.request) is not None)
-        ),
-        GRACE_SECONDS,
-    )
-    if not has_url:
+    if has_url or relay.handler:
+        await relay.wait_for(_is_awaited, GRACE_SECONDS)
+    else:
         # The process gives no reply to what it leaves undone, and so neither does the proxy.
         relay.has_nobody_left = True
         await relay.link.close()

@@ -74,7 +74,7 @@ class Upstream:
         self.output_schemas.clear()
 
     async def reply_to(self, exchange: Exchange) -> Reply:
-        """Return the reply to the client's request as it came: the inner handler's, if it has one."""
+        """Return the reply to the unchanged request, by way of the inner handler if it takes it."""
         if self._inner and exchange.request["method"] in self._inner.methods:
             return await self._inner.handle(exchange)
         return await exchange.forward()
