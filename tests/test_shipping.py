@@ -6,13 +6,16 @@ from dataclasses import asdict
 
 import pytest
 
+from reflex_factory.evaluation.promotion import dev_scores, gate_cases, promotion
 from reflex_factory.export.folder import export_workspace
+from reflex_factory.models.hub import ModelHub
 from reflex_factory.models.sources import weights_hash
 from reflex_factory.report.verdict import verdict_of
 from reflex_factory.schemas.errors import FactoryError, GateError
 from reflex_factory.store.atomic import read_json, write_json
 from reflex_factory.store.tables import CORPUS, SKILLS, TASKS, TRAJECTORIES, VARIANTS
 from reflex_factory.workspace.paths import Workspace
+from tests.support.cases import wait
 from tests.support.command import run_command
 from tests.support.endpoint import Endpoint
 from tests.support.stages import edit_settings, run_stage, run_stages, small_workspace
@@ -128,6 +131,23 @@ def test_nothing_is_mined_or_exported_from_a_gate_environment(mined, tmp_path):
         assert {record.env_id for record in workspace.records(table)} == {"helpdesk"}
     export_workspace(workspace, "verl", tmp_path / "out")
     assert [path.name for path in (tmp_path / "out/environments").iterdir()] == ["helpdesk"]
+
+
+def test_the_gate_scores_its_own_environment_and_records_the_weights(mined, tiny_model):
+    workspace = Workspace(mined)
+    section = workspace.settings.evaluate.model_copy(update={"gate_episodes": 5, "max_tokens": 4})
+    settings = workspace.settings.model_copy(update={"evaluate": section})
+    weights = dict.fromkeys(("base", "resft"), str(tiny_model))
+
+    async def scored():
+        async with ModelHub() as models:
+            cases = gate_cases(workspace.case_sets().values(), settings)
+            return await dev_scores(weights, cases, settings, models)
+
+    result = promotion(wait(scored()), settings)
+    assert (result["scope"], result["environments"]) == ("unseen_environments", ["warehouse"])
+    assert (result["passed"], result["cannot_show"]) == (False, [])
+    assert result["weights"] == dict.fromkeys(weights, weights_hash(str(tiny_model)))
 
 
 def test_fresh_rows_name_their_verifier_and_turn_stale_with_a_failed_gate(mined, tmp_path):
