@@ -92,10 +92,10 @@ def test_a_run_stops_before_dvc_could_delete_a_users_file(first, name):  # noqa:
 def test_an_earlier_releases_output_is_copied_aside_once(first, capsys):  # noqa: F811
     filled(first, {"data/resft/checkpoint/model.gguf": b"mine"})
     for _ in range(2):
-        protect_users_files(Workspace(first), "resft", "metrics/resft.json")
+        protect_users_files(Workspace(first), {"resft": "metrics/resft.json", "orpo": None})
     shutil.rmtree(first / "data/resft")
     assert (first / ".reflex/earlier/resft/checkpoint/model.gguf").read_bytes() == b"mine"
-    assert capsys.readouterr().err.count(".reflex/earlier/resft") == 1
+    assert capsys.readouterr().err.count(".reflex/earlier") == 1
 
 
 def test_the_probe_deletes_only_contracts(first):  # noqa: F811

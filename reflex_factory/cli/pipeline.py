@@ -115,8 +115,8 @@ def stage(name: Annotated[str, typer.Argument(help="The stage's name in dvc.yaml
     workspace = _enter(name)
     with workspace.locked():
         # DVC deletes some outputs before their stage starts, so the probe looks at all of them.
-        for due in stages().values() if name == "probe" else [stages()[name]]:
-            protect_users_files(workspace, due.name, due.metrics_file)
+        due = stages().values() if name == "probe" else [stages()[name]]
+        protect_users_files(workspace, {stage.name: stage.metrics_file for stage in due})
         if name == "probe":
             if PARENT not in os.environ:
                 # A plain `dvc repro` starts here, and with a whole budget.

@@ -11,18 +11,13 @@ from reflex_factory.store.user_files import shown
 from reflex_factory.workspace.paths import MADE_FROM, Workspace
 
 
-def _set_aside(output: Path, kept: Path) -> None:
-    """Link every file of the output under `kept`, and say so if any was not there yet."""
+def _set_aside(output: Path, kept: Path) -> bool:
+    """Link every file of the output under `kept`, and return whether any was not there yet."""
     names = [name for name in file_names(output) if not (kept / name).exists()]
     for name in names:
         (kept / name).parent.mkdir(parents=True, exist_ok=True)
         link_or_copy(output / name, kept / name)
-    if names:
-        print(
-            f"{shown(output)} is from an earlier release. In case it holds files of yours, a copy "
-            f"is in {shown(kept)}, which you may delete.",
-            file=sys.stderr,
-        )
+    return bool(names)
 
 
 def _require_own_metrics(path: Path) -> None:
@@ -35,15 +30,23 @@ def _require_own_metrics(path: Path) -> None:
             )
 
 
-def protect_users_files(workspace: Workspace, stage: str, metrics_file: str | None) -> None:
-    """Raise if running the stage would delete or overwrite a file that it did not write.
+def protect_users_files(workspace: Workspace, metrics_by_stage: dict[str, str | None]) -> None:
+    """Raise if running these stages would delete or overwrite a file that they did not write.
 
     An earlier release kept no list of its files, so a copy of such an output is set aside.
     """
-    output = workspace.data / stage
-    if (output / MADE_FROM).is_file() and not (output / WRITTEN).is_file():
-        _set_aside(output, workspace.scratch / "earlier" / stage)
-    else:
-        require_own_files(output)
-    if metrics_file:
-        _require_own_metrics(workspace.root / metrics_file)
+    earlier, copied = workspace.scratch / "earlier", False
+    for stage, metrics_file in metrics_by_stage.items():
+        output = workspace.data / stage
+        if (output / MADE_FROM).is_file() and not (output / WRITTEN).is_file():
+            copied |= _set_aside(output, earlier / stage)
+        else:
+            require_own_files(output)
+        if metrics_file:
+            _require_own_metrics(workspace.root / metrics_file)
+    if copied:
+        print(
+            "This run replaces the output of an earlier release. In case that holds files of "
+            f"yours, a copy is in {shown(earlier)}, which you may delete.",
+            file=sys.stderr,
+        )
