@@ -5,7 +5,6 @@ also grades each episode, once with each reader of last messages.
 """
 
 import asyncio
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -23,7 +22,6 @@ BASELINE_CALLS, CONCURRENCY = 1000, 64
 
 
 async def litellm_loop(url: str) -> None:
-    os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
     import litellm
 
     definition = load_definition(BUILTINS / "helpdesk")

@@ -13,8 +13,11 @@ from reflex_factory.processes import collect_seldom
 
 def serve(descriptor: int, *, with_ui: bool) -> None:
     import uvicorn
+    from prefect.server.api.collections import KNOWN_VIEWS
     from prefect.server.api.server import create_app
 
+    # Some pages would have the server fetch these from GitHub. With no address it uses its copies.
+    KNOWN_VIEWS.update(dict.fromkeys(KNOWN_VIEWS, ""))
     server = uvicorn.Server(
         uvicorn.Config(create_app(ephemeral=not with_ui, final=True), log_level="error")
     )

@@ -4,11 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from reflex_factory.schemas.errors import FactoryError, ToolError
+from reflex_factory.telemetry import turn_off_telemetry
 
 if TYPE_CHECKING:
     from reflex_factory.api import *  # noqa: F403
 
     __version__: str
+
+# Here, because every command, benchmark and program comes through before it loads a library.
+turn_off_telemetry()
 
 __all__ = [  # noqa: F405
     "AgentTurn", "CaseSet", "Change", "Environment", "FactoryError", "FaultKind", "Hit", "Message",

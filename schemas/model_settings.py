@@ -47,7 +47,7 @@ class ModelSettings(Sampling):
     api_base: Url | None = None
     """The endpoint's URL, such as http://localhost:8000/v1. Write a key in it as ${NAME}."""
     api_key_env: str | None = None
-    """The variable that holds the key; null means the provider's usual one."""
+    """The variable that holds the key; null sends the provider's, to the provider only."""
     revision: str | None = None
     """Change it when other weights are served under this name, to stop reusing cached replies."""
     send_reasoning: bool = False
@@ -77,7 +77,7 @@ class ModelSettings(Sampling):
     @field_validator("api_base")
     @classmethod
     def _without_keys(cls, url: str | None) -> str | None:
-        """A key in the query moves to a variable of this process, so nothing stores or shows it."""
+        """A key given to a flag or to the API moves to a variable, so that nothing stores it."""
 
         def moved(field: re.Match[str]) -> str:
             name = re.sub(r"\W", "_", f"API_BASE_{field[1]}").upper()

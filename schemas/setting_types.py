@@ -25,8 +25,11 @@ def _share(value: float) -> float:
 
 
 def _url(url: str) -> str:
-    if not re.fullmatch(r"https?://[^/\s@]+(/\S*)?", url):
-        raise ValueError("must be a URL with no password, such as http://localhost:8000/v1.")
+    if not re.fullmatch(r"https?://([^/\s@]*\$\{\w+\}@)?[^/\s@]+(/\S*)?", url):
+        raise ValueError(
+            "must be a URL with no password, such as http://localhost:8000/v1. Keep a password "
+            "in .env, and write ${NAME} in its place."
+        )
     return url
 
 

@@ -11,8 +11,10 @@ from reflex_factory.models.hub import ModelHub
 from reflex_factory.progress import progress_bar, staggered
 from reflex_factory.schemas.records import CAUSES, FORMAT_VERSION, Dropped
 from reflex_factory.store.atomic import link_or_copy, replace_folder, write_json
+from reflex_factory.store.known_keys import keys_around
 from reflex_factory.store.shards import is_whole, required_info, shard_info
 from reflex_factory.tasks.gate import enforce
+from reflex_factory.tasks.key_gate import FILES, NO_KEYS, key_facts
 from reflex_factory.tasks.stage import Metrics, ShardStage, Stage
 from reflex_factory.tasks.stage_run import Accounts, Shard, StageRun, local_accounts, models_of
 from reflex_factory.workspace.paths import MADE_FROM, Workspace
@@ -55,8 +57,14 @@ async def build_shard(stage: ShardStage, shard: Shard, fingerprint: str) -> None
 
 
 async def gate(stage: Stage, run: StageRun) -> int:
-    suite = stage.suite(run.settings)
-    return enforce(stage.name, await stage.facts(run), suite, run.staged) if suite else 0
+    """Return how many expectations the staged output met, or raise GateError."""
+    suite, keys = stage.suite(run.settings), keys_around(run.workspace.root)
+    facts = await stage.facts(run) if suite else {}
+    files = key_facts(run.staged, keys)
+    # Great Expectations takes seconds to load, so a stage with no suite needs a reason.
+    if files and (suite or not all(file["free_of_keys"] for file in files)):
+        suite, facts = suite | {FILES: NO_KEYS}, facts | {FILES: files}
+    return enforce(stage.name, facts, suite, run.staged, keys) if suite else 0
 
 
 def publish(stage: Stage, run: StageRun, metrics: Metrics) -> None:

@@ -8,6 +8,7 @@ from reflex_factory.schemas.errors import GateError
 from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.schemas.suites import Facts, Suite
 from reflex_factory.store.atomic import write_json
+from reflex_factory.store.known_keys import KnownKeys
 from reflex_factory.store.user_files import shown
 
 ROWS_NAMED = 8
@@ -45,7 +46,7 @@ def _outcome(result: Any) -> dict[str, Any]:
     }
 
 
-def enforce(stage: str, facts: Facts, suite: Suite, staged: Path) -> int:
+def enforce(stage: str, facts: Facts, suite: Suite, staged: Path, keys: KnownKeys) -> int:
     """Returns how many expectations were met, or raises GateError."""
     import great_expectations as gx
     import pandas as pd
@@ -72,7 +73,7 @@ def enforce(stage: str, facts: Facts, suite: Suite, staged: Path) -> int:
         met += sum(result.success for result in results)
         complaints += [_complaint(result, rows) for result in results if not result.success]
     outcome = {"format_version": FORMAT_VERSION, "tables": kept}
-    if complaints:
+    if complaints := keys.hidden(complaints):
         # It stays with the refused output, where `report` finds it.
         write_json(staged / RESULTS, outcome | {"complaints": list(dict.fromkeys(complaints))})
         raise GateError(

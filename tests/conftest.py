@@ -7,22 +7,22 @@ from unittest.mock import patch
 
 import pytest
 
-from reflex_factory.cli.main import NO_TELEMETRY
 from reflex_factory.processes import collect_seldom
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.workspace.create import create_workspace
 from tests.support.command import run_command, watching_hosts
 from tests.support.endpoint import Endpoint, say
 from tests.support.timid import Timid
+from tests.support.watched.sitecustomize import LOOPBACK, watch
 
 # Empty, so that no test passes only where a model happens to be cached.
 HUB_CACHE = tempfile.TemporaryDirectory(prefix="hub-")
-os.environ.update(
-    NO_TELEMETRY, HF_HUB_OFFLINE="1", HF_HUB_CACHE=HUB_CACHE.name, OMP_NUM_THREADS="1"
-)
+os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_CACHE=HUB_CACHE.name, OMP_NUM_THREADS="1")
 # The default reader is a download, so the tests name the one that ships.
 os.environ["REFLEX_READER"] = "ngrams"
 collect_seldom()
+HOSTS_TRIED = set()
+watch(HOSTS_TRIED.add)
 # The files of `make check`.
 QUICK = {"api", "environments", "facts", "faults", "guard", "new_faults", "readers", "reflection"}
 QUICK |= {"recovery", "stages", "strategies", "twins", "users", "verdicts"}
@@ -44,6 +44,15 @@ def own_variables():
     """The product puts keys in variables, which the next test's commands would inherit."""
     with patch.dict(os.environ):
         yield
+
+
+@pytest.fixture(autouse=True)
+def only_loopback():
+    """A library may swallow the error of a blocked attempt, so the test fails for it here."""
+    yield
+    outside = sorted(host for host in HOSTS_TRIED if not LOOPBACK.fullmatch(host))
+    HOSTS_TRIED.clear()
+    assert not outside
 
 
 @pytest.fixture(scope="session")

@@ -13,17 +13,7 @@ from reflex_factory import warm
 from reflex_factory.cli import demo, env, evaluate, export, init, logs, pipeline, proxy, report
 from reflex_factory.processes import collect_seldom
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
-
-# Set before any library is imported, and inherited by DVC and the stages.
-NO_TELEMETRY = {
-    "DO_NOT_TRACK": "1",
-    "DVC_NO_ANALYTICS": "1",
-    "GX_ANALYTICS_ENABLED": "false",
-    "HF_HUB_DISABLE_TELEMETRY": "1",
-    "RAY_USAGE_STATS_ENABLED": "0",
-    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
-    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
-}
+from reflex_factory.store.secrets import without_keys
 
 app = typer.Typer(
     help="Turn tool failures into verified training data, and train an agent that recovers.",
@@ -68,8 +58,6 @@ def _options(
 
 
 def main() -> None:
-    for name, value in NO_TELEMETRY.items():
-        os.environ.setdefault(name, value)
     collect_seldom()
     # Under an ASCII locale, here and in DVC and the stages.
     os.environ.setdefault("PYTHONUTF8", "1")
@@ -82,5 +70,6 @@ def main() -> None:
         app(prog_name="reflex-factory")
     except (FactoryError, ModelUnavailableError, OSError) as error:
         full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
-        print(f"{error}" + ". Free some space, and run again." * full, file=sys.stderr)
+        cure = ". Free some space, and run again." if full else ""
+        print(without_keys(f"{error}{cure}"), file=sys.stderr)
         sys.exit(1)

@@ -9,6 +9,7 @@ from pathlib import Path
 from reflex_factory.envs.imported.wheels import cache_folder
 from reflex_factory.envs.migrations import read_spec
 from reflex_factory.envs.protocol import EnvSpec
+from reflex_factory.envs.scrubbed import scrubbed
 from reflex_factory.envs.source import Source
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.logged import LOGS
@@ -104,5 +105,4 @@ def load_definition(folder: Path) -> Source:
             f"{shown(folder / 'env.yaml')}: source must be agentdojo:SUITE, bfcl:CATEGORY, "
             "envscaler, or one that you have registered."
         )
-    definition: Source = SOURCES[spec.source_name](folder, spec)
-    return definition
+    return scrubbed(SOURCES[spec.source_name])(folder, spec)

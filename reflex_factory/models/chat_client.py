@@ -11,6 +11,8 @@ from urllib.request import getproxies, proxy_bypass
 import aiohttp
 from pydantic_core import to_json
 
+from reflex_factory.models.credentials import custom_headers
+
 OPENAI = "https://api.openai.com/v1"
 # Under uvicorn's 5, so that no request is sent on a connection that the server is closing.
 KEEP_ALIVE_SECONDS = 4
@@ -28,26 +30,25 @@ class StatusError(Exception):
             self.body = text.strip()
 
 
-def _headers(key: str) -> dict[str, str]:
-    """The variables are those that OpenAI's SDK reads."""
-    lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
-    custom = (line.split(":", 1) for line in lines if ":" in line)
+def _account_headers() -> dict[str, str]:
+    """Return the headers that OpenAI's SDK makes of its variables. A custom one may be a key."""
     headers = {
-        "accept": "application/json",
-        "content-type": "application/json",
-        "authorization": f"Bearer {key}",
         "openai-organization": os.environ.get("OPENAI_ORG_ID"),
         "openai-project": os.environ.get("OPENAI_PROJECT_ID"),
-    } | {name.strip().lower(): value.strip() for name, value in custom}
+    } | {name.lower(): value for name, value in custom_headers().items()}
     return {name: value for name, value in headers.items() if value}
 
 
 class ChatClient:
-    def __init__(self, base: str | None, key: str) -> None:
+    def __init__(self, base: str | None, key: str, *, with_account: bool) -> None:
         url = urlsplit(base or os.environ.get("OPENAI_BASE_URL") or OPENAI)
         self.host, self._is_secure = url.hostname, url.scheme == "https"
         self._url = url._replace(path=f"{url.path.rstrip('/')}/chat/completions").geturl()
-        self._headers = _headers(key)
+        self._headers = {
+            "accept": "application/json",
+            "content-type": "application/json",
+            "authorization": f"Bearer {key}",
+        } | (_account_headers() if with_account else {})
         if url.username:
             del self._headers["authorization"]
         # aiohttp's `trust_env` would look this up, on a thread, for every request.

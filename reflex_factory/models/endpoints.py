@@ -10,6 +10,14 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from reflex_factory.envs.mcp.settings import VARIABLE, expanded
+from reflex_factory.models.credentials import (
+    NO_KEY,
+    SIGN_IN,
+    api_key,
+    custom_headers,
+    is_withheld,
+    uses_openai_account,
+)
 from reflex_factory.models.demands import demand_in, meeting
 from reflex_factory.models.protocol import Request
 from reflex_factory.models.refusals import BAD_CALL, ReportedError, explained
@@ -24,29 +32,24 @@ from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message, Usage
 from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.store.secrets import secret_values
+from reflex_factory.telemetry import NO_METADATA
 
 # No tokenizer makes fewer tokens of a prompt than one for this many characters.
 MOST_CHARACTERS_PER_TOKEN = 6
 SMALLEST_CONTEXT = 2048
 
 
-def api_key(settings: ModelSettings) -> str | None:
-    """The role's key. None leaves the search to the provider, or means that no key is needed."""
-    variable = settings.api_key_env
-    if variable is None and settings.name.startswith("openai/"):
-        if settings.api_base:
-            return os.environ.get("OPENAI_API_KEY", "").strip() or None
-        variable = "OPENAI_API_KEY"
-    if variable is None:
-        return None
-    key = os.environ.get(variable, "").strip()
-    if not key:
-        raise FactoryError(
-            f"{settings.name} needs a key in {variable}. Export it, or put it in .env."
-        )
-    if not (key.isascii() and key.isprintable()):
-        raise FactoryError(f"{variable} holds a character that no key has. Paste it again.")
-    return key
+def _filled(value: Any, who: str) -> Any:
+    """Return a JSON value with each ${NAME} filled in. Lower case is left, as templates use it."""
+    if isinstance(value, dict):
+        return {name: _filled(item, who) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_filled(item, who) for item in value]
+    if not isinstance(value, str):
+        return value
+    return VARIABLE.sub(
+        lambda found: expanded(found[0], who) if found[1].isupper() else found[0], value
+    )
 
 
 class Endpoint(ABC):
@@ -55,7 +58,11 @@ class Endpoint(ABC):
         self._settings = settings
         self._key = api_key(settings)
         self._url = settings.api_base and expanded(settings.api_base, settings.name)
-        self._in_url = [expanded(each[0]) for each in VARIABLE.finditer(settings.api_base or "")]
+        self._extra_body = _filled(settings.extra_body, settings.name)
+        named = VARIABLE.finditer(f"{settings.api_base} {settings.extra_body}")
+        self._from_variables = [os.environ.get(variable[1]) for variable in named]
+        # The provider's key was not sent, because the endpoint is not the provider's.
+        self._withheld = False
         self._met: set[str] = set()
 
     @abstractmethod
@@ -76,7 +83,7 @@ class Endpoint(ABC):
             "max_tokens": settings.max_tokens,
         }
         given = {key: value for key, value in body.items() if value is not None}
-        return meeting(given, self._met) | settings.extra_body
+        return meeting(given, self._met) | self._extra_body
 
     def _refuse_truncated(self, body: dict[str, Any], completion: Any, usage: Usage) -> None:
         """Ollama drops the oldest turns of a long prompt, and says nothing."""
@@ -131,7 +138,10 @@ class Endpoint(ABC):
                 return rejected_call(said.replace('\\"', '"'))
             refused = getattr(error, "status_code", None) in (400, 422)
             if not (demand := refused and demand_in(said, met, self._settings.extra_body)):
-                raise explained(self._settings, error, said, _retry_after(error)) from None
+                wait = _retry_after(error)
+                raise explained(
+                    self._settings, error, said, wait, withheld=self._withheld
+                ) from None
         if demand.key not in self._met:
             print(f"{self.name} {demand.note}.", file=sys.stderr)
             self._met.add(demand.key)
@@ -139,7 +149,7 @@ class Endpoint(ABC):
 
     def _without_keys(self, text: str) -> str:
         """Servers quote the key that they were sent, and LiteLLM finds keys by itself."""
-        for key in filter(None, (self._key, *secret_values(), *self._in_url)):
+        for key in filter(None, (self._key, *secret_values(), *self._from_variables)):
             text = text.replace(key, "[key]")
         return text
 
@@ -178,7 +188,9 @@ class OpenAIEndpoint(Endpoint):
         from reflex_factory.models.chat_client import ChatClient
 
         super().__init__(settings)
-        self._client = ChatClient(self._url, self._key or "unused")
+        has_account = uses_openai_account(settings)
+        self._withheld = not (has_account or self._key)
+        self._client = ChatClient(self._url, self._key or NO_KEY, with_account=has_account)
         if self._client.host == "api.openai.com":
             # OpenAI's reasoning models refuse the older name, which other servers still expect.
             self._met.add("max_tokens")
@@ -192,30 +204,50 @@ class OpenAIEndpoint(Endpoint):
 
 class LiteLLMEndpoint(Endpoint):
     def __init__(self, settings: ModelSettings) -> None:
-        # Otherwise the import downloads a price list, and a call Anthropic's beta headers.
-        os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
-        os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
         import litellm
 
         super().__init__(settings)
         litellm.suppress_debug_info = True
         self._litellm: Any = litellm
         try:
-            self._litellm.get_llm_provider(self.name)
+            _, provider, own_key, usual_url = self._litellm.get_llm_provider(self.name)
         except self._litellm.BadRequestError:
             raise FactoryError(
                 f"{self.name} names no provider. Write openai/{self.name} for an OpenAI-compatible "
                 f"server, local/{self.name} for the embedded engine, or a LiteLLM name."
             ) from None
+        self._withheld = is_withheld(settings, provider, usual_url)
+        if self._withheld:
+            self._key = NO_KEY
+        self._headers: dict[str, str] = {}
+        if self._would_get_openai_account(provider):
+            self._keep_back_openai_account(provider, own_key)
+        if switch := NO_METADATA.get(provider.partition("_")[0]):
+            os.environ.setdefault(*switch)
+
+    def _would_get_openai_account(self, provider: str) -> bool:
+        """Return whether LiteLLM may reach another's server through OpenAI's SDK."""
+        if provider in ("openai", "text-completion-openai"):
+            return not uses_openai_account(self._settings)
+        compatible = (*self._litellm.openai_compatible_providers, "azure", "custom_openai")
+        return provider in compatible and not provider.startswith((*SIGN_IN, "bedrock"))
+
+    def _keep_back_openai_account(self, provider: str, own_key: str | None) -> None:
+        """The SDK adds OPENAI_CUSTOM_HEADERS, and OPENAI_API_KEY if the provider has no key set."""
+        would_borrow = "OPENAI_API_KEY" in os.environ and not provider.startswith("azure")
+        if would_borrow and not (self._key or own_key):
+            variables = (f"{provider.upper()}_{ending}" for ending in ("API_KEY", "KEY"))
+            self._key = next(filter(None, map(os.environ.get, variables)), NO_KEY)
+        bearer = f"Bearer {self._key or own_key or NO_KEY}"
+        self._headers = {
+            name: bearer if name.lower() == "authorization" else NO_KEY for name in custom_headers()
+        }
 
     async def _complete(self, body: dict[str, Any]) -> Any:
-        reply = await self._litellm.acompletion(
-            api_base=self._url,
-            api_key=self._key,
-            timeout=self._settings.timeout,
-            max_retries=0,
-            **body,
-        )
+        options = {"api_base": self._url, "api_key": self._key, "timeout": self._settings.timeout}
+        if self._headers:
+            body = body | {"extra_headers": self._headers | body.get("extra_headers", {})}
+        reply = await self._litellm.acompletion(**options | {"max_retries": 0} | body)
         return reply.model_dump()
 
     async def close(self) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from reflex_factory.models.throttle import OutageError
 from reflex_factory.schemas.errors import Cause, FactoryError, ModelUnavailableError
 from reflex_factory.schemas.model_settings import ModelSettings
+from reflex_factory.telemetry import NO_METADATA
 
 # How Groq, Gemini, Ollama, llama.cpp and Bedrock say that the model wrote a call that is no call.
 BAD_CALL = re.compile(
@@ -27,6 +28,11 @@ NO_CREDIT = re.compile(
     re.IGNORECASE,
 )
 WRONG_KEY = re.compile(r"api[ _-]?key (is )?(not valid|invalid|expired)", re.IGNORECASE)
+# How boto, LiteLLM and google-auth say that they have nothing to sign in with.
+NO_SIGN_IN = re.compile(
+    r"unable to locate credentials|no aws credentials|default credentials were not found",
+    re.IGNORECASE,
+)
 # No other request would fare better.
 WRONG_SETTING = re.compile(
     r"(invalid|unknown|not a valid) model|model_not_(found|supported)|decommissioned|"
@@ -49,10 +55,17 @@ class ReportedError(Exception):
 
 
 def explained(
-    settings: ModelSettings, error: Exception, said: str, wait: float | None
+    settings: ModelSettings, error: Exception, said: str, wait: float | None, *, withheld: bool
 ) -> Exception:
+    """Return the error to raise. `withheld` says that the provider's key was not sent."""
     status, where, brief = getattr(error, "status_code", None), settings.where, said[:300]
     refused = status in (400, 403, 413, 422)
+    switch = NO_METADATA.get(re.split("[_/]", settings.name)[0])
+    if switch and NO_SIGN_IN.search(said):
+        return FactoryError(
+            f"{where} found no credentials. Set them, or set {switch[0]}=false to ask this "
+            "machine's cloud metadata service for its own."
+        )
     if status == 402 or NO_CREDIT.search(said):
         return FactoryError(
             f"{where} has no credit left. Add some, and run again. It said: {brief}"
@@ -63,6 +76,12 @@ def explained(
         usual = (
             "OPENAI_API_KEY" if settings.name.startswith("openai/") else "the provider's variable"
         )
+        if withheld:
+            return FactoryError(
+                f"{where} wants a key ({status}). It was sent none, since {usual} goes only to its "
+                "provider. Name the variable that holds this endpoint's key, with api_key_env in "
+                f"params.yaml or with --api-key-env. It said: {brief}"
+            )
         access = f", and that it may use this model from here. It said: {brief}" * (status == 403)
         variable = settings.api_key_env or usual
         return FactoryError(f"{where} refused the key ({status}). Check {variable}{access or '.'}")

@@ -1,6 +1,6 @@
 """Tries a model before any work depends on it."""
 
-from reflex_factory.models.endpoints import api_key
+from reflex_factory.models.credentials import api_key
 from reflex_factory.models.hub import GREETING, ManagedModel
 from reflex_factory.models.protocol import Request
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from reflex_factory.store.secrets import SECRET_WORDS, secret_values
+from reflex_factory.store.secrets import PLAINLY_A_KEY as PLAINLY_A_KEY
+from reflex_factory.store.secrets import PREFIXED, SECRET_WORDS, STAMPED, secret_values
 
 HIDDEN = "[hidden]"
 _PERSONAL = (
@@ -15,13 +16,6 @@ _PERSONAL = (
     r"(?:card|account|routing|licen[cs]e)[_ -]?number"
 )
 PRIVATE_FIELD = re.compile(rf"(?i:{SECRET_WORDS}|(?:(?<![a-z])|(?-i:(?=[A-Z])))(?:{_PERSONAL}))")
-PREFIXED = r"\b(?:sk|pk|rk|ghp|gho|ghs|ghu|github_pat|glpat|xox[a-z]|hf|npm|gsk)[-_][\w*-]"
-STAMPED = r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\bAIza[\w-]{30,}|\beyJ[\w-]{8,}\.[\w.-]{8,}"
-# What cannot be taken for an id or a word, and so is hidden even in what a model must read.
-PLAINLY_A_KEY = re.compile(
-    rf"(?=[\w-]{{0,200}}\d){PREFIXED}{{18,}}|{STAMPED}|"
-    r"(?<=Bearer )(?=[\w.~+/-]{0,200}\d)[\w.~+/=-]{16,}"
-)
 # Where there is a group, it is what stays.
 KEY_FORMS = [
     re.compile(pattern)

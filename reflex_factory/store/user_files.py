@@ -19,6 +19,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.hashing import files_under
+from reflex_factory.store.pasted_keys import pasted_keys, refusal
 
 T = TypeVar("T")
 DATA_FILES = (".json", ".jsonl", ".json.gz", ".jsonl.gz", ".ndjson", ".parquet")
@@ -155,6 +156,23 @@ def _check_extent(path: Path, document: Any) -> None:
         )
 
 
+def _refuse_keys(path: Path, document: Any) -> None:
+    """Git keeps both of these files, and DVC copies all of params.yaml into dvc.lock."""
+    # Late, since it reads .env with this module.
+    from reflex_factory.store.known_keys import keys_around
+
+    fields = document if isinstance(document, dict) else {}
+    if path.name == "env.yaml" and isinstance(mcp := fields.get("mcp"), dict):
+        # The rest describes tools and tasks, whose made-up tokens are ordinary data.
+        fields = {"mcp": {name: mcp.get(name) for name in ("servers", "reset")}}
+    elif path.name != "params.yaml":
+        return
+    if places := pasted_keys(fields, keys_around(path.parent).found_in):
+        raise FactoryError(
+            "\n".join(f"{shown(path)}:{_line(document, at)}: {refusal(at)}" for at in places)
+        )
+
+
 def read_yaml(path: Path, shape: type[T], *, as_typed: bool = False) -> T:
     """With `as_typed`, a value that YAML would change is `Written` or `Blank`."""
     parser: Any = YAML()
@@ -172,15 +190,18 @@ def read_yaml(path: Path, shape: type[T], *, as_typed: bool = False) -> T:
             raise FactoryError(
                 f"{shown(path)}:{line}: a no-break space. Type a plain space in its place."
             ) from error
+        # The parser quotes lines, and the values of a repeated field. Either may hold a key.
+        problem = str(error.problem).partition(" with value ")[0]
         raise FactoryError(
-            f"{shown(path)}:{error.problem_mark.line + 1}: not valid YAML: {error.problem}. "
+            f"{shown(path)}:{error.problem_mark.line + 1}: not valid YAML: {problem}. "
             "Check the indentation (spaces only), and quote text that holds a colon or a brace."
-        ) from error
+        ) from None
     except (YAMLError, RecursionError, ValueError, TypeError, KeyError) as error:
         raise FactoryError(f"{shown(path)}: not valid YAML: {error}") from error
     if document is None or isinstance(document, Blank):
         raise FactoryError(f"{shown(path)} is empty. Restore it, or copy one from a new workspace.")
     _check_extent(path, document)
+    _refuse_keys(path, document)
     try:
         return TypeAdapter(shape).validate_python(document)
     except ValidationError as error:

@@ -1,0 +1,107 @@
+"""The one path by which anything leaves a source. It takes the user's keys out on the way."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from reflex_factory.envs.protocol import Candidate, Environment, EnvSpec
+from reflex_factory.envs.source import Source
+from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
+from reflex_factory.schemas.records import Change, Snapshot, Task, Verdict
+from reflex_factory.store.hidden_output import hiding
+from reflex_factory.store.known_keys import KnownKeys, dotenv_variables, known_keys
+
+
+class ScrubbedEnvironment:
+    """An episode whose results, errors, prints and state hold no key."""
+
+    def __init__(self, inner: Environment, source: "ScrubbedSource") -> None:
+        self._inner, self._source = inner, source
+
+    def __getattr__(self, name: str) -> Any:
+        """A source may use more of its own environment than the protocol has."""
+        return getattr(object.__getattribute__(self, "_inner"), name)
+
+    @cached_property
+    def _keys(self) -> KnownKeys:
+        """Looked up once in an episode, since reading the variables costs more than a call."""
+        return self._source.refreshed_keys()
+
+    @property
+    def tools(self) -> list[ToolSpec]:
+        return self._source.without_keys(self._inner.tools)
+
+    async def call(self, call: ToolCall) -> Message:
+        with hiding(self._keys):
+            return self._keys.hidden(await self._inner.call(call))
+
+    async def snapshot(self) -> Snapshot:
+        with hiding(self._keys):
+            return self._keys.hidden(await self._inner.snapshot())
+
+    async def restore(self, snapshot: Snapshot) -> None:
+        with hiding(self._keys):
+            await self._inner.restore(snapshot)
+
+    async def changes(self, checks: Sequence[ToolCall] = ()) -> list[Change]:
+        with hiding(self._keys):
+            return self._keys.hidden(await self._inner.changes(checks))
+
+
+class ScrubbedSource(Source):
+    """Goes in front of a source's own class, so that no source has to remember to scrub."""
+
+    def __init__(self, folder: Path, spec: EnvSpec) -> None:
+        self.__dotenv = dotenv_variables(folder)
+        self.__keys = known_keys(self.__dotenv)
+        # The last tools as they were given, and without keys.
+        self.__tools: tuple[list[ToolSpec], list[ToolSpec]] = ([], [])
+        with hiding(self.__keys):
+            super().__init__(folder, spec)
+        # Its code may have loaded more as it was imported.
+        self.refreshed_keys()
+
+    def refreshed_keys(self) -> KnownKeys:
+        if (keys := known_keys(self.__dotenv)) is not self.__keys:
+            self.__keys, self.__tools = keys, ([], [])
+        return keys
+
+    def without_keys(self, tools: list[ToolSpec]) -> list[ToolSpec]:
+        """Every turn asks for the tools, and they seldom change, so the last answer is kept."""
+        given, clean = self.__tools
+        if tools != given:
+            clean = self.__keys.hidden(list(tools))
+            self.__tools = (list(tools), clean)
+        return clean
+
+    @property
+    def tools(self) -> list[ToolSpec]:
+        with hiding(self.__keys):
+            return self.without_keys(super().tools)
+
+    def open(self, seed: str) -> Environment:
+        with hiding(self.__keys):
+            return ScrubbedEnvironment(super().open(seed), self)
+
+    def rows(self, query: str) -> list[dict[str, Any]]:
+        with hiding(self.__keys):
+            return self.__keys.hidden(super().rows(query))
+
+    async def contents(self) -> dict[str, str]:
+        with hiding(self.__keys):
+            return self.__keys.hidden(await super().contents())
+
+    async def objection(self, candidate: Candidate, task: Task) -> str | None:
+        with hiding(self.__keys):
+            return self.__keys.hidden(await super().objection(candidate, task))
+
+    async def verdict(self, task: Task, messages: list[Message], env: Environment) -> Verdict:
+        with hiding(self.__keys):
+            return self.__keys.hidden(await super().verdict(task, messages, env))
+
+
+@cache
+def scrubbed(source: type[Source]) -> type[Source]:
+    """Return a subclass of `source` from which no key comes out."""
+    return type(source.__name__, (ScrubbedSource, source), {})
