@@ -28,7 +28,7 @@ models:
     concurrency: 32
     # The endpoint's URL, such as http://localhost:8000/v1. Write a key in it as ${NAME}.
     api_base: null
-    # The variable that holds the key; null means the provider's usual one.
+    # The variable that holds the key; null sends the provider's, to the provider only.
     api_key_env: null
     # Change it when other weights are served under this name, to stop reusing cached replies.
     revision: null

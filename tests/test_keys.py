@@ -64,7 +64,9 @@ def test_no_key_reaches_any_output(tmp_path, monkeypatch):
         assert "API_BASE_KEY" in printed[2]
         kept = {f"ROOMS_{name}": value for name, value in variables.items()}
         kept |= {"ROOMS_TOKEN": KEYS["flag"], "API_BASE_KEY": KEYS["query"]}
-        for name, value in (kept | {"OPENAI_API_KEY": KEYS["model"]}).items():
+        for name, value in (
+            kept | {"OPENAI_API_KEY": KEYS["model"], "OPENAI_BASE_URL": endpoint.url}
+        ).items():
             with (root / ".env").open("a") as file:
                 print(f"{name}='{value}'", file=file)
             monkeypatch.setenv(name, value)

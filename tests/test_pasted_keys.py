@@ -125,6 +125,7 @@ def test_a_key_in_env_yaml_is_refused(tmp_path, server):
 def test_an_env_yaml_with_no_key_opens(tmp_path):
     arguments = ["--no-auth", "server.py", "--token", "${ROOMS_TOKEN}", "--key-field", "room_1"]
     arguments += ["postgres://postgres:postgres@localhost/rooms", "--max-tokens=4096"]
+    arguments += ["-c", "get(url, headers={'Authorization': token}, api_key=os.environ['KEY'])"]
     variables = {"AUTH_MODE": "oauth2", "API_KEY": "test", "TOKEN_FILE": "/run/token"}
     spec = spec_from(tmp_path, {"command": "rooms", "args": arguments, "env": variables})
     assert spec.mcp.servers["rooms"].args == arguments

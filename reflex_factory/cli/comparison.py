@@ -135,16 +135,17 @@ def logged_faults(files: list[Path], settings: Settings, split: Split) -> Catalo
     return Catalog(usable, replay=True)
 
 
-def with_roles(settings: Settings, roles: dict[str, tuple[str | None, str | None]]) -> Settings:
-    """Each role's name and URL, where a flag gives them."""
+def with_roles(settings: Settings, roles: dict[str, tuple[str | None, ...]]) -> Settings:
+    """Return the settings with each role whose name, URL or key variable a flag gives."""
     cast = {
         role: model_from_flags(
             name=name,
             api_base=url,
+            api_key_env=key_variable,
             max_tokens=None if str(name).startswith("local/") else ENDPOINT_MAX_TOKENS,
         )
-        for role, (name, url) in roles.items()
-        if name or url
+        for role, (name, url, key_variable) in roles.items()
+        if name or url or key_variable
     }
     return settings.model_copy(update={"models": settings.models.model_copy(update=cast)})
 

@@ -99,8 +99,10 @@ def evaluate(
         str | None, _help("The model that scores detection. Default: models.judge, or a rule.")
     ] = None,
     judge_api_base: Annotated[str | None, _help("Its URL.")] = None,
+    judge_api_key_env: Annotated[str | None, _help("The variable that holds its key.")] = None,
     user_model: Annotated[str | None, _help("Plays users. Default: models.user.")] = None,
     user_api_base: Annotated[str | None, _help("Its URL.")] = None,
+    user_api_key_env: Annotated[str | None, _help("The variable that holds its key.")] = None,
     benchmark: Annotated[
         Many,
         _help(
@@ -155,7 +157,11 @@ def evaluate(
     section = settings.strategies.model_copy(update={"skill_files": files})
     settings = settings.model_copy(update={"strategies": section})
     settings = comparison.with_roles(
-        settings, {"judge": (judge, judge_api_base), "user": (user_model, user_api_base)}
+        settings,
+        {
+            "judge": (judge, judge_api_base, judge_api_key_env),
+            "user": (user_model, user_api_base, user_api_key_env),
+        },
     )
     with stray_output_to_stderr():
         if rescore:

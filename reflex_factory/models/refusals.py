@@ -78,9 +78,9 @@ def explained(
         )
         if withheld:
             return FactoryError(
-                f"{where} wants a key ({status}). It was sent none, since {usual} goes only to its "
-                "provider. Name the variable that holds this endpoint's key, with api_key_env in "
-                f"params.yaml or with --api-key-env. It said: {brief}"
+                f"{where} refused the key ({status}). It was sent none of yours, since {usual} "
+                "goes only to its provider. Name the variable that holds this endpoint's key, with "
+                f"api_key_env in params.yaml or with --api-key-env. It said: {brief}"
             )
         access = f", and that it may use this model from here. It said: {brief}" * (status == 403)
         variable = settings.api_key_env or usual

@@ -16,7 +16,7 @@ _VARIABLE = re.compile(r"\$\{(?:env:)?\w+(?::-([^}]*))?\}")
 _SCHEME = re.compile(r"(?i)^(?:bearer|basic|token) +")
 _IN_COMMAND = re.compile(
     r"""(?<![^\s"'])(?:-{0,2}([\w-]+)=|--(?!no-)([\w-]+) +(?!-)|([\w-]+): )"""
-    r"""(?=["']?(?:(?i:bearer|basic) )?([^\s"']+))"""
+    r"""(?=["']?(?:(?i:bearer|basic) )?([\w.~+/=@!#%*-]+)(?![^\s"']))"""
 )
 # In the place of a variable, so that what is left is only what was typed.
 _FROM_VARIABLE = "<variable>"
