@@ -18,6 +18,8 @@ from reflex_factory.tasks.stage import Metrics, Stage, identity
 from reflex_factory.tasks.stage_run import StageRun
 from reflex_factory.workspace.paths import Workspace
 
+PARTLY_READ = "partly read"
+
 
 class Logs(Stage):
     name, unit = LOGS, "logged runs"
@@ -59,14 +61,19 @@ class Logs(Stage):
             bad_patterns=analysis.bad_patterns,
         )
         broken = [
-            Dropped(id=each.where, env_id=LOGS, reason="unreadable", detail=each.cause)
-            for each in survey.problems
+            Dropped(
+                id=problem.where,
+                env_id=LOGS,
+                reason=PARTLY_READ if problem.partly_read else "unreadable",
+                detail=problem.cause,
+            )
+            for problem in survey.problems
         ]
         records = [*wordings, *survey.spans, *pairs, *analysis.skills, entry, *analysis.dropped]
         run.shard(LOGS).write(self.writes, [*records, *broken], digest(run.stamp))
         summary = survey.summary()
         dropped = Counter(each.reason for each in analysis.dropped) + Counter(
-            unreadable=summary["broken"]
+            {"unreadable": summary["broken"], PARTLY_READ: summary["partly_read"]}
         )
         kept = {
             "trajectories": summary["trajectories"],

@@ -9,7 +9,6 @@ import typer
 from reflex_factory.cli.output import JsonFlag, print_json, print_table, stray_output_to_stderr
 from reflex_factory.schemas.errors import FactoryError
 
-PROBLEMS_SHOWN = 20
 WORDINGS_SHOWN = 10
 
 
@@ -37,10 +36,8 @@ def logs(
 
     survey = Survey(surroundings()[0].logs.hide).read(log_files(files))
     summary, wordings = survey.summary(), survey.wordings()
-    for problem in survey.problems[:PROBLEMS_SHOWN]:
-        print(f"Skipped {problem.where}: {problem.cause}", file=sys.stderr)
-    if summary["broken"] > PROBLEMS_SHOWN:
-        print(f"and {summary['broken'] - PROBLEMS_SHOWN} more", file=sys.stderr)
+    for line in survey.problem_lines():
+        print(line, file=sys.stderr)
     if not summary["tool_returns"]:
         print(
             "No tool call with a result was found. If the logs hold some, they are in a format "

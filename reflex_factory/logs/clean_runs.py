@@ -20,7 +20,7 @@ def rules_from_logs(paths: list[Path], hide: Sequence[str]) -> Rules:
     def runs() -> Iterator[list[Reading]]:
         for run in read_logs(paths):
             if isinstance(run, Problem):
-                print(f"Skipped {run.where}: {run.cause}", file=sys.stderr)
+                print(run, file=sys.stderr)
                 continue
             declared.update(run.read_only)
             try:

@@ -1,60 +1,51 @@
 """Finds a run's errors, and puts each in words that hold nothing of the run's own."""
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
 from reflex_factory.envs.results import scalars
 from reflex_factory.logs.runs import Exchange, LoggedRun
+from reflex_factory.logs.supplied import SuppliedValues
+from reflex_factory.logs.words import unescaped
 from reflex_factory.protect.wording.cues import category_of, cue_in
 from reflex_factory.protect.wording.unflagged import is_error
 from reflex_factory.schemas.logged import LOGS, Move, Span
-from reflex_factory.store.hashing import digest
-from reflex_factory.store.scrubbing import HIDDEN, Scrubber, private_values
+from reflex_factory.store.scrubbing import Scrubber
 
 MOVES = 4
 SCRUBBED_LENGTH = 2000
 WORDING_LENGTH = 300
-# A capital in mid-sentence of a user's text is likely a name.
-NAME = re.compile(r"(?<=[\w,] )[^\W\d_a-z][^\W\d_A-Z]+")
 
 
 def _values(exchange: Exchange) -> set[str]:
-    return {str(each) for each in scalars(exchange.arguments) if type(each) in (str, int, float)}
-
-
-def _replaced(text: str, values: set[str], mark: str, flags: int = 0) -> str:
-    folded = text.casefold()
-    present = (each for each in values if len(each) > 2 and each.casefold() in folded)
-    for value in sorted(present, key=lambda each: (-len(each), each)):
-        pattern = rf"(?<![^\W_])(?<![{{\[]){re.escape(value)}(?![^\W_])(?!\":)"
-        text = re.sub(pattern, mark, text, flags=flags)
-    return text
+    return {str(value) for value in scalars(exchange.arguments) if type(value) in (str, int, float)}
 
 
 class RunErrors:
     def __init__(self, run: LoggedRun, scrubber: Scrubber) -> None:
         self._run = run
         self._scrubber = scrubber
-        self.failed = [is_error(each.text, each.flagged) for each in run.exchanges]
+        self.failed = [is_error(exchange.text, exchange.flagged) for exchange in run.exchanges]
 
     @cached_property
-    def _private(self) -> set[str]:
-        parts = [part for each in self._run.exchanges for part in (each.arguments, each.text)]
-        found = set(private_values(parts))
-        return found | {word for text in self._run.said for word in NAME.findall(text)}
+    def _supplied(self) -> SuppliedValues:
+        return SuppliedValues(self._run, self.failed)
 
-    def _wording(self, exchange: Exchange) -> str:
-        text = exchange.text.strip()
+    def _wording(self, at: int) -> str:
+        text = self._run.exchanges[at].text.strip()
         # A traceback's cause is its last line, and the rest is paths.
         text = text.splitlines()[-1] if text.startswith("Traceback") else text
         # Keys and addresses go first, while they are whole enough to be known.
         text = str(self._scrubber.tree(text)) if len(text) <= SCRUBBED_LENGTH else text
-        text = self._scrubber.text(text[:SCRUBBED_LENGTH])
-        text = _replaced(text, {exchange.tool}, "{tool}")
-        text = _replaced(text, _values(exchange), "{value}", re.IGNORECASE)
-        text = _replaced(text, self._private, HIDDEN)[:WORDING_LENGTH]
+        text = self._scrubber.text(unescaped(text[:SCRUBBED_LENGTH]))
+        text = self._supplied.replaced(text, at)[:WORDING_LENGTH]
         return self._scrubber.text(text).encode(errors="replace").decode()
+
+    def _argument_name(self, name: str, at: int) -> str:
+        """Return an argument's name, or a placeholder where the name is itself a value."""
+        if name.isascii() and name.replace("-", "_").isidentifier():
+            return self._scrubber.text(name)
+        return self._supplied.replaced(self._scrubber.text(name), at)
 
     def _moves(self, at: int) -> list[Move]:
         """Up to the failed tool's next success."""
@@ -68,7 +59,7 @@ class RunErrors:
             move = Move(
                 tool=self._scrubber.text(each.tool),
                 failed=self.failed[index],
-                changed=[self._scrubber.text(name) for name in changed],
+                changed=[self._argument_name(name, at) for name in changed],
                 same_subject=bool(_values(each) & _values(failed)),
             )
             moves.append(move)
@@ -87,13 +78,8 @@ class RunErrors:
                     tool=self._scrubber.text(exchange.tool),
                     category=category,
                     cue=cue_in(exchange.text, category),
-                    wording=self._wording(exchange),
+                    wording=self._wording(index),
                     moves=self._moves(index),
-                    task=run.task and task_name(run.task, self._scrubber),
+                    task=run.task,
                     success=run.success,
                 )
-
-
-def task_name(task: str, scrubber: Scrubber) -> str:
-    """Two tasks that are named after people must stay two."""
-    return task if scrubber.text(task) == task else digest(task)[:12]

@@ -1,12 +1,18 @@
 """What every log format is read into."""
 
 import json
+import re
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
+
+from reflex_factory.protect.wording.unflagged import is_error
 
 # A longer run is handed on in parts, so that memory stays bounded.
 PART_CHARACTERS = 8 << 20
 PART_EXCHANGES = 5000
+# How much of a run's earlier parts is searched for the values that a later error may quote.
+CARRIED_CHARACTERS = 2 << 20
 
 
 @dataclass
@@ -20,6 +26,7 @@ class Exchange:
     turn: int = 0
     # Our proxy changed it, so it is not the server's own.
     tampered: bool = False
+    call_id: str | None = None
 
 
 @dataclass
@@ -28,6 +35,11 @@ class LoggedRun:
     format: str
     exchanges: list[Exchange] = field(default_factory=list)
     said: list[str] = field(default_factory=list)
+    # Further text that an error may quote: the run's input, or turns that are counted elsewhere.
+    context: list[str] = field(default_factory=list)
+    prompts: list[str] = field(default_factory=list)
+    # For a logged request, a hash of its conversation up to each message.
+    history: list[int] = field(default_factory=list)
     task: str | None = None
     success: bool | None = None
     read_only: set[str] = field(default_factory=set)
@@ -39,18 +51,39 @@ class LoggedRun:
         self.exchanges.append(exchange)
         self.size += len(exchange.text) + len(str(exchange.arguments))
 
+    def remember(self, exchange: Exchange) -> None:
+        """Keep the values of a call that is counted elsewhere, since an error may quote them."""
+        self.context.append(as_text(exchange.arguments))
+        if not is_error(exchange.text, exchange.flagged):
+            self.context.append(exchange.text)
+
     @property
     def full(self) -> bool:
         return self.size > PART_CHARACTERS or len(self.exchanges) + len(self.said) > PART_EXCHANGES
 
     def next_part(self) -> "LoggedRun":
-        return LoggedRun(self.where, self.format, read_only=self.read_only, continued=True)
+        part = LoggedRun(self.where, self.format, read_only=self.read_only, continued=True)
+        part.prompts, part.context = self.prompts[-1:], [*self.said, *self.context]
+        for exchange in reversed(self.exchanges):
+            part.remember(exchange)
+        ends = accumulate(map(len, part.context))
+        part.context = part.context[: sum(end <= CARRIED_CHARACTERS for end in ends)]
+        return part
 
 
 @dataclass(frozen=True)
 class Problem:
     where: str
     cause: str
+    # Whether the record was read, though not all of it was understood.
+    partly_read: bool = False
+
+    def __str__(self) -> str:
+        return f"{'Partly read' if self.partly_read else 'Skipped'} {self.where}: {self.cause}"
+
+    @property
+    def file(self) -> str:
+        return re.sub(r"[:#]\d+$", "", self.where)
 
 
 def decoded(value: Any) -> Any:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle, zip_longest
 from pathlib import Path
@@ -10,9 +10,10 @@ from sys import intern
 from typing import Any, get_args
 
 from reflex_factory.evaluation.reliability import pass_hat_k
-from reflex_factory.logs.errors import RunErrors, task_name
+from reflex_factory.logs.errors import RunErrors
 from reflex_factory.logs.reading import read_logs
 from reflex_factory.logs.runs import LoggedRun, Problem
+from reflex_factory.logs.supplied import names_someone
 from reflex_factory.schemas.logged import LOGS, Category, LoggedPair, Span, Wording
 from reflex_factory.schemas.messages import Cue
 from reflex_factory.schemas.records import WordingPool
@@ -20,6 +21,7 @@ from reflex_factory.store.hashing import digest
 from reflex_factory.store.scrubbing import Scrubber
 
 PROBLEMS_KEPT = 1000
+PLACES_SHOWN = 5
 WORDINGS_PER_CUE = 2000
 SPANS_PER_TRIGGER = 100
 MOST_SPANS = 20_000
@@ -48,6 +50,8 @@ class Survey:
     def __init__(self, hide: Sequence[str] = ()) -> None:
         self.spans: list[Span] = []
         self.problems: list[Problem] = []
+        # How often each file has each problem, also beyond those that are kept.
+        self.problem_counts: Counter[tuple[str, str]] = Counter()
         self.read_only: set[str] = set()
         self._scrubber = Scrubber(hide)
         self._counts: Counter[str] = Counter()
@@ -57,6 +61,7 @@ class Survey:
         self._spans_kept: Counter[object] = Counter()
         self._wordings: dict[tuple[Category, Cue], dict[str, _Seen]] = defaultdict(dict)
         self._tallies: dict[str, tuple[int, int]] = {}
+        self._private_tasks: set[str] = set()
         # A task's first run with each verdict: its place, and the tools that it called.
         self._examples: dict[str, dict[bool, tuple[str, list[str]]]] = defaultdict(dict)
 
@@ -68,15 +73,32 @@ class Survey:
                 except RecursionError:
                     item = Problem(item.where, "nested too deep")
             if isinstance(item, Problem):
-                self._counts["broken"] += 1
-                self.problems += [item] * (len(self.problems) < PROBLEMS_KEPT)
+                self._add_problem(item)
+        self.spans = [
+            span.model_copy(update={"task": self._task_name(span.task)}) if span.task else span
+            for span in self.spans
+        ]
         return self
+
+    def _add_problem(self, problem: Problem) -> None:
+        self._counts["partly_read" if problem.partly_read else "broken"] += 1
+        kind = problem.file, problem.cause
+        if len(self.problems) < PROBLEMS_KEPT or kind not in self.problem_counts:
+            self.problems.append(problem)
+        self.problem_counts[kind] += 1
+
+    def _task_name(self, task: str) -> str:
+        """Return a task's id, or a hash of it if it names someone, so that two tasks stay two."""
+        is_private = task in self._private_tasks or self._scrubber.text(task) != task
+        return digest(task)[:12] if is_private else task
 
     def _add(self, run: LoggedRun) -> None:
         spans = list(RunErrors(run, self._scrubber).spans())
         self._formats[run.format] += not run.continued
         self._counts["tool_returns"] += len(run.exchanges)
         self.read_only |= run.read_only
+        if run.task and names_someone(run.task, run):
+            self._private_tasks.add(run.task)
         for span in spans:
             self._add_error(span)
         if run.success is None:
@@ -105,6 +127,17 @@ class Survey:
             self._spans_kept[trigger] += 1
             self.spans.append(span)
 
+    def problem_lines(self) -> Iterator[str]:
+        """Yield a line for the first places of each problem in each file, and count the rest."""
+        shown: Counter[tuple[str, str]] = Counter()
+        for problem in self.problems:
+            shown[problem.file, problem.cause] += 1
+            if shown[problem.file, problem.cause] <= PLACES_SHOWN:
+                yield str(problem)
+        for (file, cause), count in self.problem_counts.items():
+            if more := count - min(shown[file, cause], PLACES_SHOWN):
+                yield f"and {more} more in {file}: {cause}"
+
     def wordings(self) -> list[Wording]:
         found = []
         for (category, cue), known in self._wordings.items():
@@ -132,7 +165,7 @@ class Survey:
                 good, bad = next((step for step in steps if step[0] != step[1]), (None, None))
                 pairs.append(
                     LoggedPair(
-                        id=task_name(task, self._scrubber),
+                        id=self._task_name(task),
                         env_id=LOGS,
                         success_at=clean(runs[True][0]),
                         failure_at=clean(runs[False][0]),
@@ -155,4 +188,5 @@ class Survey:
             "paired_tasks": sum(0 < won < trials for trials, won in tallies),
             "formats": dict(self._formats),
             "broken": self._counts["broken"],
+            "partly_read": self._counts["partly_read"],
         }

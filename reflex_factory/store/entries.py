@@ -1,6 +1,7 @@
-"""Streams the records of other people's data files: JSON, JSON Lines or Parquet."""
+"""Streams the records of other people's data files: JSON, JSON Lines, Parquet or CSV."""
 
 import codecs
+import csv
 import gzip
 import io
 import json
@@ -8,6 +9,7 @@ import re
 import zlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,9 @@ from reflex_factory.store.user_files import shown
 LINES_SNIFFED = 4
 SNIFFED_LENGTH = 4 << 20
 UNDECODED = re.compile("[\udc80-\udcff]")
+NOT_UTF8 = "not UTF-8. Save the file as UTF-8"
+CSV_NAME = re.compile(r"\.[ct]sv([._-][\d-]+)?(\.gz)?$", re.IGNORECASE)
+CSV_HEADER = re.compile(r'[^\s,;][,;\t]"?\w')
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ def _text(path: Path, errors: str) -> io.TextIOWrapper:
 
 def _line(where: str, text: str) -> Entry:
     if UNDECODED.search(text):
-        return Entry(where, problem="not UTF-8. Save the file as UTF-8")
+        return Entry(where, problem=NOT_UTF8)
     try:
         # Files that were joined together keep their byte-order marks.
         return Entry(where, json.loads(text.lstrip("\ufeff")))
@@ -59,7 +64,9 @@ def _has_a_record_per_line(file: io.TextIOWrapper) -> bool:
             return bool(lines) and _line("", lines[0]).problem is None
         lines += [line.rstrip()] * bool(line.strip())
     if lines and not lines[0].lstrip().startswith(("[", "{")):
-        return True
+        # A console exporter's indented records may follow the program's own output.
+        following = [*lines, *file.read(SNIFFED_LENGTH).splitlines()]
+        return "{" not in following or any(line.startswith('{"') for line in following)
     whole = [line for line in lines if line[0] in "[{" and _line("", line).problem is None]
     if len(whole) != 1:
         return len(whole) > 1
@@ -106,17 +113,50 @@ def _json_entries(path: Path, containers: Collection[str], errors: str) -> Itera
                 yield from _unwrapped(Entry(f"{name}#{number}", value, header=header), containers)
 
 
+def _csv_entries(path: Path, errors: str) -> Iterator[Entry]:
+    """Yield each row by the names in the header, with None for an empty cell."""
+    csv.field_size_limit(LONGEST_RECORD)
+    with _text(path, errors) as file:
+        # A title above the header has no delimiter, or nothing but delimiters after it.
+        header = next((line for line in file if CSV_HEADER.search(line)), "")
+    with _text(path, errors) as file:
+        rows = csv.reader(file, delimiter=max(",;\t", key=header.count), strict=True)
+        names: list[str] = []
+        while True:
+            where = f"{shown(path)}:{rows.line_num + 1}"
+            try:
+                cells = [cell.strip() for cell in next(rows)]
+            except StopIteration:
+                return
+            except csv.Error as error:
+                yield Entry(where, problem=f"not CSV: {error}")
+                continue
+            if not names:
+                names = cells if sum(map(bool, cells)) > 1 or not header else []
+            elif UNDECODED.search("".join(cells)):
+                yield Entry(where, problem=NOT_UTF8)
+            elif any(cells[len(names) :]):
+                yield Entry(where, problem="a row has more cells than the header")
+            elif any(cells) and cells != names:
+                yield Entry(
+                    where, {name: cell or None for name, cell in zip_longest(names, cells) if name}
+                )
+
+
 def read_entries(
-    path: Path, containers: Collection[str] = (), *, any_bytes: bool = False
+    path: Path, containers: Collection[str] = (), *, any_bytes: bool = False, with_csv: bool = False
 ) -> Iterator[Entry]:
     """`containers` are the keys of lists of records. `any_bytes` skips lines that are not UTF-8."""
+    errors = "surrogateescape" if any_bytes else "strict"
     try:
-        if path.suffix.lower() == ".parquet":
+        if with_csv and CSV_NAME.search(path.name):
+            yield from _csv_entries(path, errors)
+        elif path.suffix.lower() == ".parquet":
             batches = pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False).iter_batches(64)
             values = (value for batch in batches for value in batch.to_pylist())
             yield from (Entry(f"{shown(path)}#{n}", each) for n, each in enumerate(values, start=1))
         else:
-            yield from _json_entries(path, containers, "surrogateescape" if any_bytes else "strict")
+            yield from _json_entries(path, containers, errors)
     except UnicodeError as error:
         raise FactoryError(f"{shown(path)} is not UTF-8. Save the file as UTF-8.") from error
     except (OSError, EOFError, RecursionError, zlib.error, pa.ArrowException) as error:

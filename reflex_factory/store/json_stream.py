@@ -121,7 +121,7 @@ class JsonStream:
             self._expect(":")
             if key in self._containers and self._peek() == "[":
                 opened = True
-                yield from self._items(fields, walk=key.endswith("Spans"))
+                yield from self._items(fields, walk=key.endswith(("Spans", "_spans")))
             else:
                 fields[key] = self._value()
             if self._peek() != "}":
@@ -135,7 +135,7 @@ class JsonStream:
             try:
                 yield from self._items({}, walk=False) if first == "[" else self._object()
             except BrokenError as error:
-                if first == "{" and self._skip_to_next(""):
+                if first != "[" and self._skip_to_next(""):
                     yield error, {}
                     continue
                 yield BrokenError(error.line, f"{error.cause}; nothing after it was read"), {}
