@@ -90,6 +90,8 @@ def _is_result(block: dict[str, Any]) -> bool:
 
 
 def _listed(value: Any) -> list[dict[str, Any]]:
+    if not value:
+        return []
     value = decoded(value)
     return [
         each for each in (value if isinstance(value, list) else [value]) if isinstance(each, dict)
@@ -179,7 +181,7 @@ class Chat:
         written = _listed(
             message.get("tool_calls")
             or message.get("function_call")
-            or _nested(message, "additional_kwargs", "tool_calls")
+            or (message.get("additional_kwargs") or {}).get("tool_calls")
         )
         # LangChain keeps a provider's own blocks beside its list of the same calls.
         written = written or [block for block in blocks if block.get("type") in CALL_BLOCKS]

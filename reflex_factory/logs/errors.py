@@ -50,6 +50,7 @@ class RunErrors:
     def _moves(self, at: int) -> list[Move]:
         """Up to the failed tool's next success."""
         failed, moves = self._run.exchanges[at], []
+        subject = _values(failed)
         turn, tried = failed.turn, failed.arguments
         for index, each in enumerate(self._run.exchanges[at + 1 : at + 1 + MOVES], start=at + 1):
             moves += [Move()] * (each.turn > turn)
@@ -60,7 +61,7 @@ class RunErrors:
                 tool=self._scrubber.text(each.tool),
                 failed=self.failed[index],
                 changed=[self._argument_name(name, at) for name in changed],
-                same_subject=bool(_values(each) & _values(failed)),
+                same_subject=bool(_values(each) & subject),
             )
             moves.append(move)
             if again and not self.failed[index]:

@@ -6,14 +6,15 @@ taken for one only as a whole argument, or as part of a name.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 from typing import Any
 
 from reflex_factory.logs.runs import LoggedRun, decoded
 from reflex_factory.logs.words import (
     CODE,
+    CODE_PART,
     LETTER,
     LETTER_OR_DIGIT,
     UNSPACED,
@@ -33,7 +34,6 @@ TOOL, VALUE = "{tool}", "{value}"
 # Shorter numbers are mostly counts and status codes, which a run holds by chance.
 SHORTEST_VALUE, SHORTEST_NUMBER = 3, 4
 FIELD_NAME = re.compile(r"[a-z][A-Za-z_]*")
-COMPOUND_NAME = re.compile(r"[a-z]+[A-Z_][A-Za-z_]*")
 CAPITALISED = re.compile(rf"(?<!{LETTER})(?![a-z]){LETTER}+")
 MID_SENTENCE_CAPITAL = re.compile(r"(?<=[\w,] )[A-Z][a-z]+|\b[A-Z][a-z]+(?= [A-Z][a-z])")
 # Placeholders that are there already, and the escapes of JSON and URLs.
@@ -49,24 +49,24 @@ NAME_GAP = re.compile(r"(?:,? |[-_.+'\N{RIGHT SINGLE QUOTATION MARK}]|%20|\. )")
 REPEATED = re.compile(rf"({re.escape(HIDDEN)}|{VALUE})(?:(?:[ _+'-]|%20)?\1)+")
 
 
-def _texts(value: Any, field_name: re.Pattern[str]) -> Iterator[str]:
+def _texts(value: Any) -> Iterator[str]:
     """Yield the values in a tree or in JSON text, and the keys that are not a field's name."""
     value = decoded(value)
     if isinstance(value, dict):
         for key, item in value.items():
-            if not field_name.fullmatch(str(key)):
+            if not FIELD_NAME.fullmatch(str(key)):
                 yield str(key)
-            yield from _texts(item, field_name)
+            yield from _texts(item)
     elif isinstance(value, list):
         for item in value:
-            yield from _texts(item, field_name)
+            yield from _texts(item)
     elif value is not None and not isinstance(value, bool):
         yield str(value)
 
 
 def _argument_texts(arguments: dict[str, Any]) -> list[str]:
     odd_names = [name for name in arguments if not (name.isascii() and name.isidentifier())]
-    return [*odd_names, *_texts(list(arguments.values()), COMPOUND_NAME)]
+    return [*odd_names, *_texts(list(arguments.values()))]
 
 
 def _folded_values(values: Iterable[str]) -> set[str]:
@@ -77,10 +77,16 @@ def _capitalised(text: str) -> list[str]:
     return [word for word in CAPITALISED.findall(text) if not word.islower()]
 
 
+@lru_cache(maxsize=8)
+def _names_and_ids(prompt: str) -> str:
+    """Return the capitalised words of a prompt, and those with a digit. Runs share prompts."""
+    return " ".join({*_capitalised(prompt), *re.findall(r"(?<!\S)[^\s\d]*\d\S*", prompt)})
+
+
 def names_someone(task: str, run: LoggedRun) -> bool:
     """Return whether a task's id holds a word that the run's user wrote as a name."""
-    words = {word for word in words_in(task) if len(word) > 2 and not is_common(word)}
-    return bool(words) and not words.isdisjoint(map(folded, _capitalised(" ".join(run.said))))
+    words = [word for word in WORD.findall(task) if len(word) > 2 and not is_common(folded(word))]
+    return any(word.title() in text for word in words for text in run.said)
 
 
 class _Error:
@@ -93,7 +99,7 @@ class _Error:
         for kept in NOT_WORDS.finditer(self.folded):
             self.mark(*kept.span(), "")
 
-    def mark(self, start: int, end: int, placeholder: str) -> None:
+    def mark(self, start: int, end: int, placeholder: str | None) -> None:
         for place in range(start, end):
             if self._marks[place] is None:
                 self._marks[place] = placeholder
@@ -122,7 +128,7 @@ class _Error:
         """Return whether this part is unquoted, and says which kind of error this is."""
         if self.folded[max(0, start - 1) : start] in ("'", '"', "`"):
             return False
-        telling = (STATUS, ERROR_WORDS, *KEYWORDS.values())
+        telling = (ERROR_WORDS, STATUS, *KEYWORDS.values())
         matches = (found for pattern in telling for found in pattern.finditer(self.folded))
         return any(found.start() <= start and end <= found.end() for found in matches)
 
@@ -140,33 +146,51 @@ class SuppliedValues:
 
     def __init__(self, run: LoggedRun, failed: list[bool]) -> None:
         self._run, self._failed = run, failed
-        self._results_added = 0
-        self._supplied = WordSet()
-        said = _texts([*run.said, *run.context], FIELD_NAME)
-        arguments = (text for call in run.exchanges for text in _argument_texts(call.arguments))
-        self._said = "\n".join([*said, *arguments])
-        self._supplied.add(self._said)
-        # A system prompt is mostly the application's own prose, in which errors' words abound.
-        for prompt in run.prompts:
-            codes = re.findall(r"(?<!\S)[^\s\d]*\d\S*", prompt)
-            self._supplied.add(" ".join([*_capitalised(prompt), *codes]))
+        self._at = self._results_added = 0
         names = {name for call in run.exchanges for name in (call.tool, *call.arguments)}
         identifiers = (name for name in names if name.isascii() and " " not in name)
         self._tool_words = frozenset(words_in(" ".join(identifiers)))
-        parts = [part for call in run.exchanges for part in (call.arguments, call.text)]
-        # What the run holds under fields such as `name` and `address`, before or after an error.
-        personal = set(private_values([*parts, *run.context]))
-        self._personal = WordSet()
-        self._personal.add("\n".join(personal))
-        self._personal_values = {
-            value for value in _folded_values(personal) if not is_common(value, self._tool_words)
-        }
 
-    def _add_results_before(self, at: int) -> None:
-        indexes = range(self._results_added, at)
-        results = [self._run.exchanges[index].text for index in indexes if not self._failed[index]]
-        self._supplied.add("\n".join(_texts(results, FIELD_NAME)))
-        self._results_added = max(at, self._results_added)
+    # Most errors hold only common words and their own call's values, so the rest of the run is
+    # searched only when a word is left in doubt.
+    @cached_property
+    def _said(self) -> str:
+        """Return all that the user said and that any call was given."""
+        calls = (text for call in self._run.exchanges for text in _argument_texts(call.arguments))
+        return "\n".join([*_texts([*self._run.said, *self._run.context]), *calls])
+
+    @cached_property
+    def _personal_values(self) -> set[str]:
+        """Return what the run holds anywhere under fields such as `name` and `address`."""
+        parts = [part for call in self._run.exchanges for part in (call.arguments, call.text)]
+        return _folded_values(set(private_values([*parts, *self._run.context])))
+
+    @cached_property
+    def _personal_words(self) -> set[str]:
+        return set(WORD.findall("\n".join(self._personal_values)))
+
+    @cached_property
+    def _words(self) -> WordSet:
+        words = WordSet("\n".join([self._said, *self._personal_values]))
+        # A system prompt is mostly the application's own prose, in which errors' words abound.
+        for prompt in self._run.prompts:
+            words.add(_names_and_ids(prompt))
+        return words
+
+    def _supplied(self) -> WordSet:
+        """Return the words that the run had supplied by the time of the error at hand."""
+        if indexes := range(self._results_added, self._at):
+            exchanges = self._run.exchanges
+            results = [exchanges[index].text for index in indexes if not self._failed[index]]
+            self._words.add("\n".join(_texts(results)))
+            self._results_added = self._at
+        return self._words
+
+    def _placeholder(self, own: WordSet, holds: Callable[[WordSet], bool]) -> str | None:
+        """Return the placeholder for what the failed call or the run holds, if either does."""
+        if holds(own):
+            return VALUE
+        return HIDDEN if holds(self._supplied()) else None
 
     def _is_common(self, word: str) -> bool:
         return is_common(word, self._tool_words)
@@ -181,33 +205,28 @@ class SuppliedValues:
                 if not (is_plain and error.is_own_wording(start, end)):
                     error.mark(start, end, placeholder)
 
-    def _mark_codes(self, error: _Error, sources: dict[str, list[WordSet]]) -> None:
+    def _mark_codes(self, error: _Error, own: WordSet) -> None:
         """Mark ids, dates and long numbers: first whole, then the parts of those that are left."""
-        for pattern in (CODE, re.compile(f"{LETTER_OR_DIGIT}+")):
+        for pattern in (CODE, CODE_PART):
             for code in pattern.finditer(error.unmarked()):
-                if len(code[0]) < SHORTEST_NUMBER or not re.search(r"\d", code[0]):
-                    continue
-                for placeholder, sets in sources.items():
-                    if any(code[0] in words.codes for words in sets):
-                        error.mark(*code.span(), placeholder)
+                if len(code[0]) >= SHORTEST_NUMBER and re.search(r"\d", code[0]):
+                    holds = partial(WordSet.has_code, code=code[0])
+                    error.mark(*code.span(), self._placeholder(own, holds))
 
-    def _mark_unspaced(self, error: _Error, sources: dict[str, list[WordSet]]) -> None:
+    def _mark_unspaced(self, error: _Error, own: WordSet) -> None:
         """Mark each pair of characters that the run supplied, in scripts with no spaces."""
         uncommon = common_unspaced().sub(lambda word: " " * len(word[0]), error.unmarked())
         for run in UNSPACED.finditer(uncommon):
-            for placeholder, sets in sources.items():
-                for start in range(run.start(), run.end() - 1):
-                    if any(uncommon[start : start + 2] in words.pairs for words in sets):
-                        error.mark(start, start + 2, placeholder)
+            for start in range(run.start(), run.end() - 1):
+                holds = partial(WordSet.has_code, code=uncommon[start : start + 2])
+                error.mark(start, start + 2, self._placeholder(own, holds))
 
-    def _mark_words(self, error: _Error, sources: dict[str, list[WordSet]]) -> None:
+    def _mark_words(self, error: _Error, own: WordSet) -> None:
         for word in WORD.finditer(error.unmarked()):
-            written = error.written(*word.span())
             if not self._is_common(word[0]):
-                inflected = not written.islower() and (len(word[0]) > 3 or not written.isascii())
-                for placeholder, sets in sources.items():
-                    if any(words.has(word[0], inflected=inflected) for words in sets):
-                        error.mark(*word.span(), placeholder)
+                inflected = not error.written(*word.span()).islower()
+                holds = partial(WordSet.has_word, word=word[0], inflected=inflected)
+                error.mark(*word.span(), self._placeholder(own, holds))
 
     def _is_name(self, error: _Error, word: re.Match[str], beside: list[re.Match[str]]) -> bool:
         """Return whether a capitalised word is a name, given the capitalised words beside it."""
@@ -219,19 +238,20 @@ class SuppliedValues:
             # Two uncommon words with capitals are a name, wherever they came from.
             names = (error.written(*other.span()) for other in uncommon)
             return written.istitle() and any(name.istitle() for name in names)
-        is_supplied = word[0] in self._supplied.words
+        if len(word[0]) < 2 or error.is_own_wording(*word.span()):
+            return False
+        if word[0] in self._personal_words:
+            return True
         starts_sentence = error.folded[: word.start()].rstrip(" ")[-1:] in ("", ".", ":", "!", "\n")
-        is_in_full_name = any(other[0] in self._written_as_names for other in beside)
-        if word[0] in ALSO_NAMES and is_supplied:
-            is_paired = any(other[0] in ALSO_NAMES for other in beside)
-            if is_paired or not (starts_sentence or beside):
-                return True
-        is_name = (
-            word[0] in self._personal.words
-            or (is_supplied and any(error.mark_at(other.start()) for other in uncommon))
-            or (word[0] in self._written_as_names and (is_in_full_name or not starts_sentence))
+        if word[0] in self._written_as_names and (
+            not starts_sentence or any(other[0] in self._written_as_names for other in beside)
+        ):
+            return True
+        follows_or_leads_value = any(error.mark_at(other.start()) for other in uncommon)
+        reads_as_name = word[0] in ALSO_NAMES and (
+            any(other[0] in ALSO_NAMES for other in beside) or not (starts_sentence or beside)
         )
-        return is_name and len(word[0]) > 1 and not error.is_own_wording(*word.span())
+        return (follows_or_leads_value or reads_as_name) and word[0] in self._supplied().words
 
     def _mark_names(self, error: _Error, own: WordSet) -> None:
         """Mark the words that their capital and their place show to be names, as in Bill Price."""
@@ -257,20 +277,24 @@ class SuppliedValues:
     def replaced(self, text: str, at: int) -> str:
         """Return `text` with {tool} and {value} for the call at `at`, and [hidden] for the rest."""
         call = self._run.exchanges[at]
-        self._add_results_before(at)
-        values, own = _argument_texts(call.arguments), WordSet()
-        own.add("\n".join(values))
-        sources = {VALUE: [own], HIDDEN: [self._supplied, self._personal]}
+        self._at = at
         error = _Error(unescaped(text))
         if len(call.tool) >= SHORTEST_VALUE:
             for start, end in error.find(folded(call.tool)):
                 if error.written(start, end) == call.tool:
                     error.mark(start, end, TOOL)
+        values = _argument_texts(call.arguments)
         self._mark_whole_values(error, _folded_values(values), VALUE)
-        self._mark_whole_values(error, self._personal_values, HIDDEN)
-        self._mark_codes(error, sources)
-        self._mark_words(error, sources)
+        own = WordSet("\n".join(values))
+        self._mark_codes(error, own)
+        self._mark_words(error, own)
         if not error.folded.isascii():
-            self._mark_unspaced(error, sources)
+            self._mark_unspaced(error, own)
         self._mark_names(error, own)
+        # Short numbers, and names made of common words, are known only by their field.
+        left = error.unmarked()
+        if re.search(r"\d{3}", left) or not ALSO_NAMES.isdisjoint(WORD.findall(left)):
+            personal = {value for value in self._personal_values if value in left}
+            uncommon = {value for value in personal if not self._is_common(value)}
+            self._mark_whole_values(error, uncommon, HIDDEN)
         return error.result()

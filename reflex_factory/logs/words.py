@@ -5,7 +5,7 @@ import json
 import re
 import unicodedata
 from collections import defaultdict
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -21,6 +21,7 @@ LETTER_OR_DIGIT = rf"[^\W_{_UNSPACED}]"
 WORD = re.compile(f"{LETTER}+")
 # A number, a date or an id, with the marks inside it.
 CODE = re.compile(rf"(?<!{LETTER_OR_DIGIT}){LETTER_OR_DIGIT}+(?:[-_./]{LETTER_OR_DIGIT}+)*")
+CODE_PART = re.compile(f"{LETTER_OR_DIGIT}+")
 CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 ESCAPES = re.compile(r"(?:\\+u[0-9a-fA-F]{4})+|(?:%[89a-fA-F][0-9a-fA-F])+|&#?\w{2,8};")
 ENDINGS = ("s", "es", "d", "ed", "ing", "ly", "able")
@@ -86,6 +87,7 @@ def common_unspaced() -> re.Pattern[str]:
     return re.compile("|".join(words))
 
 
+@lru_cache(maxsize=4096)
 def is_common(word: str, further: frozenset[str] = frozenset()) -> bool:
     """Return whether a folded word, or its English stem, is a common one or among `further`."""
     forms = {word, f"{word}s"} if further else {word}
@@ -103,24 +105,28 @@ def words_in(text: str) -> list[str]:
 class WordSet:
     """The words, ids and character pairs of some texts, all folded."""
 
-    def __init__(self) -> None:
+    def __init__(self, text: str) -> None:
         self.words: set[str] = set()
-        self.codes: set[str] = set()
-        self.pairs: set[str] = set()
+        self._codes: set[str] = set()
         self._by_stem: dict[str, set[str]] = defaultdict(set)
+        self.add(text)
 
     def add(self, text: str) -> None:
-        text = unescaped(text)
+        text = unescaped(" ".join(set(text.split())))
         plain = folded(text)
         for word in {*WORD.findall(plain), *words_in(text)} - self.words:
             self.words.add(word)
             self._by_stem[word[:STEM_LENGTH]].add(word)
         for code in set(CODE.findall(plain)) - self.words:
-            self.codes |= {code, *re.split("[-_./]", code)}
+            self._codes |= {code, *re.split("[-_./]", code)}
         for run in UNSPACED.findall(plain):
-            self.pairs |= {run[start : start + 2] for start in range(len(run) - 1)}
+            self._codes |= {run[start : start + 2] for start in range(len(run) - 1)}
 
-    def has(self, word: str, *, inflected: bool) -> bool:
+    def has_code(self, code: str) -> bool:
+        """Return whether a folded id, number or pair of characters is one of these."""
+        return code in self._codes
+
+    def has_word(self, word: str, *, inflected: bool) -> bool:
         """Return whether a folded word is one of these, or is made of them."""
         if word in self.words:
             return True
