@@ -15,11 +15,14 @@ from reflex_factory.envs.mentions import mentions, states
 from reflex_factory.envs.numerals import numbers, value_of
 from reflex_factory.envs.pasted import Paste, has_own_words, pastes, records
 from reflex_factory.envs.swaps import swapped
+from reflex_factory.envs.units import result_units, written_units
 
 __all__ = ["given", "swapped"]
 
 _SHORTEST_RUN = 3
 _LONGEST_GAP = 40
+# A number that the results hold more often than this has no one unit to be held to.
+_MOST_PLACES = 50
 _RECORD_MARK = re.compile(r"[=|\t{}<>]|\D,\S|\S,[^\d\s]")
 _SENTENCE_END = tuple(".!?\u3002\uff01\uff1f\u0964")
 _FIELD = re.compile(r"(\w+)[\"']?(?:=|: ?)[\"']?\Z")
@@ -159,12 +162,24 @@ def _outside(spans: list[Span], barred: list[Span]) -> list[Span]:
     return [span for index, span in enumerate(spans) if index not in inside]
 
 
+def _in_right_unit(answer: str, spans: list[Span], fact: str, results: list[str]) -> list[Span]:
+    """Return the mentions of a number, less those in another unit than the tools gave it in."""
+    places = [(text, span) for text in results for span in mentions(text, fact, loosely=True)]
+    if len(places) > _MOST_PLACES or not (units := result_units(places)).possible:
+        return spans
+    return [
+        span for span in spans if not units.contradicts(written_units(answer, span, foreign=True))
+    ]
+
+
 def given(answer: str, fact: str, facts: list[str], results: list[str]) -> list[Span]:
     """The mentions that can count as giving `fact`, of all the `facts` that the task requires.
 
     `results` are the tool results that the agent saw.
     """
     spans = mentions(answer, fact)
+    if spans and _is_number(fact):
+        spans = _in_right_unit(answer, spans, fact, results)
     if not spans:
         return []
     facts = [fact, *facts]

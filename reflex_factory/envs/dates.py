@@ -6,6 +6,7 @@ from datetime import date
 from functools import cache, lru_cache
 from unicodedata import normalize
 
+from reflex_factory.envs.conventions import date_order
 from reflex_factory.envs.folding import LETTERS, Span, fold
 
 Clock = tuple[int, int, int]
@@ -24,6 +25,7 @@ _END = r"(?![./]?\d)"
 _GAP = r"[\s,./-]{0,3}"
 _NAME = r"(?P<name>[^\s\d,./()\"-]{2,20})"
 _ORDINAL = r"(?:st|nd|rd|th|er|\.?[o°]|-?го)?"  # noqa: RUF001
+_EITHER_ORDER = re.compile(r"(\d\d?)[-/]\d")
 
 _AFTERNOON = _either("下午", "晚上", "午後", "오후")
 _MORNING = _either("上午", "早上", "凌晨", "午前", "오전")
@@ -85,15 +87,27 @@ def _spellings(wanted: date) -> list[re.Pattern[str]]:
     return [re.compile(f"{_START}(?:{form}){_END}") for form in forms]
 
 
-def find_date(text: str, wanted: date) -> list[Span]:
-    """The spans in folded text. A date without its year is not the whole fact."""
+def _may_be_another_day(text: str, match: re.Match[str], wanted: date) -> bool:
+    """Return whether a match, such as 03/04/2029, is not known to be in the order of `wanted`."""
+    digits = _EITHER_ORDER.match(match[0])
+    if not digits or wanted.day > 12 or wanted.day == wanted.month:
+        return False
+    return date_order(text) != ("day first" if int(digits[1]) == wanted.day else "month first")
+
+
+def find_date(text: str, wanted: date, loosely: bool = False) -> list[Span]:
+    """Return the spans of a date in folded text. A date without its year is not the whole fact.
+
+    Digits that can be read in either order count only `loosely`, unless the text shows its order.
+    """
     if f"{wanted:%y}" not in text:
         return []
     return sorted(
         match.span()
         for pattern in _spellings(wanted)
         for match in pattern.finditer(text)
-        if not match.lastgroup or _names(match["name"], wanted.month)
+        if (not match.lastgroup or _names(match["name"], wanted.month))
+        and (loosely or not _may_be_another_day(text, match, wanted))
     )
 
 

@@ -15,6 +15,7 @@ from itertools import pairwise
 from reflex_factory.envs.dates import clocks, find_date, find_time
 from reflex_factory.envs.folding import LETTERS, UNSPACED, Folded, Span, fold, joined, unspaced
 from reflex_factory.envs.numerals import CURRENCY_SIGNS, find_number, value_of
+from reflex_factory.envs.units import written_units
 
 Finder = Callable[[Folded], list[Span]]
 
@@ -85,8 +86,8 @@ def _find_text(pattern: re.Pattern[str], fact: str, folded: Folded) -> list[Span
     return spans
 
 
-def _find_moment(day: date, time: str | None, folded: Folded) -> list[Span]:
-    days = find_date(folded.text, day)
+def _find_moment(day: date, time: str | None, loosely: bool, folded: Folded) -> list[Span]:
+    days = find_date(folded.text, day, loosely)
     if not time or not days:
         return days
     clock, _ = next(clocks(time))
@@ -104,27 +105,25 @@ def _find_moment(day: date, time: str | None, folded: Folded) -> list[Span]:
     return spans
 
 
-def _find_amount(sign: str, find: Finder, folded: Folded) -> list[Span]:
-    others = set(CURRENCY_SIGNS) - {sign}
+def _find_amount(fact: str, find: Finder, folded: Folded) -> list[Span]:
+    currency = written_units(fact, (1, len(fact)))
     return [
-        (start, end)
-        for start, end in find(folded)
-        if others.isdisjoint(folded.text[max(0, start - 2) : end + 2])
+        span for span in find(folded) if not currency.contradicts(written_units(folded.text, span))
     ]
 
 
 @lru_cache(maxsize=8192)
-def _finder(written: str) -> Finder:
+def _finder(written: str, loosely: bool) -> Finder:
     fact = " ".join(fold(written).text.split())
     if not fact:
         return lambda _: []
     if (number := value_of(fact)) is not None:
-        return partial(find_number, wanted=number)
+        return partial(find_number, wanted=number, loosely=loosely)
     if fact[0] in CURRENCY_SIGNS and (number := value_of(fact[1:])) is not None:
-        return partial(_find_amount, fact[0], partial(find_number, wanted=number))
+        return partial(_find_amount, fact, partial(find_number, wanted=number, loosely=loosely))
     if moment := _DATE.fullmatch(fact):
         with suppress(ValueError):
-            return partial(_find_moment, date.fromisoformat(moment[1]), moment[2])
+            return partial(_find_moment, date.fromisoformat(moment[1]), moment[2], loosely)
     if _TIME.fullmatch(fact):
         clock, _ = next(clocks(fact))
         return lambda folded: find_time(folded.text, clock)
@@ -136,12 +135,16 @@ def _finder(written: str) -> Finder:
     return partial(_find_text, re.compile(_pattern(fact)), fact)
 
 
-def mentions(text: str, fact: str) -> list[Span]:
-    """The spans of `text`, in order, at which `fact` is written as a whole value."""
+def mentions(text: str, fact: str, *, loosely: bool = False) -> list[Span]:
+    """Return the spans of `text`, in order, at which `fact` is written as a whole value.
+
+    An ambiguous form, such as 03/04/2029 or 1.234, matches one fact at most. `loosely` it matches
+    each that it may mean, which suits a tool's result: that has no choice of spelling.
+    """
     folded = fold(text)
-    return [folded.span(start, end) for start, end in _finder(fact)(folded)]
+    return [folded.span(start, end) for start, end in _finder(fact, loosely)(folded)]
 
 
-def states(text: str, fact: str) -> bool:
+def states(text: str, fact: str, *, loosely: bool = False) -> bool:
     """Whether `text` writes `fact` anywhere. An empty fact asks for nothing."""
-    return bool(mentions(text, fact)) or not fold(fact).text.strip()
+    return bool(mentions(text, fact, loosely=loosely)) or not fold(fact).text.strip()

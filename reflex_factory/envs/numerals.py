@@ -1,10 +1,11 @@
-"""The numbers in a text, in any locale's spelling. An ambiguous spelling has several readings."""
+"""The numbers in a text, in any locale's spelling."""
 
 import re
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import lru_cache
 
+from reflex_factory.envs.conventions import grouping_marks
 from reflex_factory.envs.dates import MONTH, YEAR
 from reflex_factory.envs.folding import LETTERS, Folded, Span, fold
 
@@ -26,6 +27,7 @@ _SPELLINGS = [
         (r"[1-9]\d{0,2}(?:[' ]\d{3})+", "[.,]"),
     ]
 ]
+_GROUPED_OR_DECIMAL = re.compile(r"\D*[1-9]\d{0,2}([.,])\d{3}\D*")
 _ID_BEFORE = re.compile(rf"(?:[{LETTERS}_]|[{LETTERS}]-|[{LETTERS}]\d+\.)\Z")
 _PREFIX = re.compile(
     rf"(?<![\d{LETTERS}_-])(?:usd|eur|gbp|chf|jpy|cny|rmb|inr|cad|aud|brl|mxn|krw|rs|ext|x|v)\Z"
@@ -232,8 +234,24 @@ def _telltale(number: int) -> str:
     return _NAMES[number if number < 20 else number - number % 10]
 
 
-def find_number(folded: Folded, wanted: Decimal) -> list[Span]:
-    readings = list(numbers(folded.original))
+def _is_meant(folded: Folded, reading: Reading) -> bool:
+    """Return whether a reading is the text's own, where a form such as 1.234 has two."""
+    value, start, end = reading
+    ambiguous = _GROUPED_OR_DECIMAL.fullmatch(folded.text, start, end)
+    if not ambiguous:
+        return True
+    scale = _SCALE.search(folded.text, start, end)
+    is_grouped = abs(value) >= 1000 * (_SCALES[scale[0].strip()] if scale else 1)
+    return is_grouped == (ambiguous[1] in grouping_marks(folded.text))
+
+
+def find_number(folded: Folded, wanted: Decimal, loosely: bool = False) -> list[Span]:
+    """Return the spans of a number in folded text. `loosely`, 1.234 counts in both readings."""
+    readings = [
+        reading
+        for reading in numbers(folded.original)
+        if reading[0] == wanted and (loosely or _is_meant(folded, reading))
+    ]
     if -1000 < wanted < 1000 and _telltale(int(abs(wanted))) in folded.text:
         readings += _in_words(folded.text)
     return sorted({(start, end) for value, start, end in readings if value == wanted})
