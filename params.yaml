@@ -68,7 +68,7 @@ environments:
   held_out: ["clinic", "fleet"]
   # Never mined or trained on. The checkpoint gate judges on them: their tasks are all dev.
   gate: ["airline", "storage"]
-  # Most tasks per environment.
+  # Most tasks per environment, drawn evenly over its tools and templates.
   tasks: 60
   # Shares of tasks, assigned by a stable hash.
   splits:
@@ -76,7 +76,7 @@ environments:
     rl: 0.1
     dev: 0.1
     test: 0.2
-  # Tool calls allowed in one episode.
+  # Tool calls allowed in one episode. A task always gets those of its plan, and two more.
   max_calls: 6
 
 logs:

@@ -65,11 +65,11 @@ class EnvironmentSettings(Section):
     gate: list[str] = []
     """Never mined or trained on. The checkpoint gate judges on them: their tasks are all dev."""
     tasks: Count = 60
-    """Most tasks per environment."""
+    """Most tasks per environment, drawn evenly over its tools and templates."""
     splits: Splits = Splits()
     """Shares of tasks, assigned by a stable hash."""
     max_calls: Count = 6
-    """Tool calls allowed in one episode."""
+    """Tool calls allowed in one episode. A task always gets those of its plan, and two more."""
 
     @model_validator(mode="after")
     def _gate_apart_from_test(self) -> Self:

@@ -115,6 +115,9 @@ def _named_units(text: str, start: int) -> Units:
     """Return the units that a number's field is named for, as in weight_kg or "Weight (kg)"."""
     field = _FIELD_NAME.search(text[max(0, start - _REACH) : start])
     name = re.sub("(?<=[a-z])(?=[A-Z])", " ", field[1]) if field else ""
+    if field and "_" in field[1]:
+        # Such a name has no spaces, so what comes before one is another field's value.
+        name = field[1].split()[-1]
     words = re.findall(r"[^\s_()-]+", fold(name).text)
     own = takewhile(lambda word: word not in _QUALIFIERS and not word.isdecimal(), words)
     known = _spellings(False)

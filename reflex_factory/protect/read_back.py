@@ -30,7 +30,9 @@ def entries_of(write: ToolCall, read: ToolCall, result: str) -> list[str]:
     records = re.split(r"[{};]", result)
     # Among several records, values that are spread over them belong to other writes.
     parts = records if sum(map(bool, map(str.strip, records))) > 1 else [result]
-    return [part.strip() for part in parts if all(states(part, value) for value in values)]
+    return [
+        part.strip() for part in parts if all(states(part, value, loosely=True) for value in values)
+    ]
 
 
 def _in_any_order(result: str) -> str:
