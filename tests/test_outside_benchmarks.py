@@ -262,7 +262,8 @@ def test_the_harness_sees_no_key_and_no_other_file(checkout, tmp_path, monkeypat
 
     async def against(endpoint):
         async with ModelHub() as hub:
-            agent = hub.get(ModelSettings(name="openai/served", api_base=endpoint.url))
+            role = {"api_base": endpoint.url, "api_key_env": "OPENAI_API_KEY"}
+            agent = hub.get(ModelSettings(name="openai/served", **role))
             benchmark = BenchmarkRun("sums", "look", tasks=1, checkout=checkout)
             return await run_benchmark(benchmark, agent, Scripted(pose), tmp_path / "out")
 

@@ -17,6 +17,8 @@ from pydantic.json_schema import GenerateJsonSchema
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import ToolSpec
 from reflex_factory.store.hashing import digest
+from reflex_factory.store.hidden_output import hiding
+from reflex_factory.store.known_keys import keys_around
 from reflex_factory.store.user_files import read_text, shown
 
 
@@ -80,7 +82,8 @@ def import_file(path: Path) -> ModuleType:
     sys.modules[module.__name__] = module
     source = read_text(path)
     try:
-        exec(compile(source, str(path), "exec"), vars(module))
+        with hiding(keys_around(path.parent)):
+            exec(compile(source, str(path), "exec"), vars(module))
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(path)]
