@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from reflex_factory.schemas.messages import Record
 
@@ -30,6 +30,12 @@ class ToolTraits(Record):
     # stands for this tool's argument. Arguments that are not listed pass by name.
     read_back_arguments: dict[str, Any] = {}
     alternative_arguments: dict[str, Any] = {}
+    # The arguments that tell one write from another. By default they are the required ones.
+    identified_by: list[str] = []
+    # The argument that takes an idempotency key, if its name does not say so.
+    idempotency_key: str | None = None
+    # How long after an error this write may still land, or stay hidden from its read-back.
+    settle_seconds: float | None = Field(default=None, ge=0)
 
     @model_validator(mode="before")
     @classmethod

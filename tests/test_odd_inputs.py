@@ -13,7 +13,7 @@ from reflex_factory.envs.protocol import invalid_call
 from reflex_factory.envs.results import LONGEST_RESULT
 from reflex_factory.envs.safe_tools import safe_schema
 from reflex_factory.flows import server
-from reflex_factory.protect.outcomes import retry_after
+from reflex_factory.protect.wording.delays import retry_after
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import ToolSpec
 from reflex_factory.store.tables import PAIRS

@@ -10,7 +10,18 @@ import typer
 
 import reflex_factory
 from reflex_factory import warm
-from reflex_factory.cli import demo, env, evaluate, export, init, logs, pipeline, proxy, report
+from reflex_factory.cli import (
+    demo,
+    env,
+    evaluate,
+    export,
+    holds,
+    init,
+    logs,
+    pipeline,
+    proxy,
+    report,
+)
 from reflex_factory.processes import collect_seldom
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.store.secrets import without_keys
@@ -40,6 +51,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(env.app, name="env")
+app.add_typer(holds.app, name="holds")
 
 
 def _print_version(asked: bool) -> None:

@@ -1,13 +1,19 @@
 """proxy, and the fault flags that it shares with env serve."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from reflex_factory.cli.holds import LedgerFlag
 from reflex_factory.cli.output import chosen_from, comma_separated
 from reflex_factory.cli.sources import Headers, header_fields
 from reflex_factory.schemas.errors import FactoryError
+
+if TYPE_CHECKING:
+    from reflex_factory.protect.proxy.exchange import Handler
+    from reflex_factory.schemas.records import Variant
+    from reflex_factory.schemas.traits import ToolTraits
 
 Port = Annotated[
     int | None, typer.Option(min=1, max=65535, help="Serve streamable HTTP on loopback, at /mcp.")
@@ -39,15 +45,58 @@ def _server(command: list[str], headers: list[str] | None) -> tuple[list[str], d
     return [expanded(command[0])], sent
 
 
+def _variant(faults: float, kinds: str, strike: str | None, seed: int) -> "Variant":
+    """Return the faults to inject, after refusing those that would harm real data."""
+    from reflex_factory.envs.protocol import EnvSpec
+    from reflex_factory.proxy.served import served_variant
+    from reflex_factory.schemas.registry import FAULT_KINDS
+
+    drawn = chosen_from(kinds, FAULT_KINDS, "kind")
+    variant = served_variant(EnvSpec(description=""), faults, drawn, strike, seed)
+    for kind in (variant.kind, *variant.further):
+        if kind in FAULT_KINDS and FAULT_KINDS[kind].damages_data:
+            raise FactoryError(
+                f"A {kind} write would damage a real server's data. Use `env serve` for that kind."
+            )
+    return variant
+
+
+def _declared_traits(env: str | None, reads: list[str]) -> "dict[str, ToolTraits]":
+    from reflex_factory.schemas.traits import ToolTraits
+
+    declared = dict.fromkeys(reads, ToolTraits(read_only=True))
+    if not env:
+        return declared
+    from reflex_factory.cli.surroundings import surroundings
+    from reflex_factory.envs.folders import find_folder
+    from reflex_factory.envs.migrations import read_spec
+
+    return read_spec(find_folder(surroundings()[1], env)).tools | declared
+
+
 def proxy(
     command: Annotated[
         list[str],
         typer.Argument(help="After --, the server's command or its URL.", metavar="-- COMMAND..."),
     ],
     recover: Annotated[
-        bool,
-        typer.Option("--recover", help="Hold back repeated writes, retry reads, stop dead tools."),
+        bool, typer.Option("--recover", help="Let each write run once, and retry reads.")
     ] = False,
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Log what --recover would do, and change nothing.")
+    ] = False,
+    ledger: LedgerFlag = None,
+    settle: Annotated[
+        list[str] | None,
+        typer.Option(help="SECONDS or TOOL=SECONDS in which a write may still land. Default: 120."),
+    ] = None,
+    read_back: Annotated[
+        list[str] | None, typer.Option(help="TOOL=READ: the read that shows that tool's writes.")
+    ] = None,
+    identify: Annotated[
+        list[str] | None,
+        typer.Option(help="TOOL=A,B: the arguments that tell one write from another."),
+    ] = None,
     skills: Annotated[
         list[str] | None, typer.Option(help="With --recover: add the steps in this skills.jsonl.")
     ] = None,
@@ -68,6 +117,12 @@ def proxy(
         Path | None, typer.Option(help="Add every message, scrubbed, to this file.")
     ] = None,
     port: Port = None,
+    status_port: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=65535, help="Serve /health and /metrics on loopback. --port has them too."
+        ),
+    ] = None,
     header: Headers = None,
 ) -> None:
     """Put recovery, faults or the guard in front of an MCP server, and change nothing else."""
@@ -75,40 +130,51 @@ def proxy(
 
     from reflex_factory.protect.proxy.run import run_proxy
 
-    if recover and (faults or strike):
+    recovers, injects = recover or watch, bool(faults or strike)
+    if recovers and injects:
         raise FactoryError(
             "--recover never injects. Put it in front of `proxy --faults` or `env serve`."
         )
-    if (skills or timeout) and not recover:
-        raise FactoryError("--skills and --timeout go with --recover. Add that.")
-    if recover:
-        raise FactoryError("--recover is being rebuilt.")
-    handler = None
-    if faults or strike or guard or kinds != "transient":
-        from reflex_factory.cli.surroundings import surroundings
-        from reflex_factory.envs.folders import find_folder
-        from reflex_factory.envs.migrations import read_spec
-        from reflex_factory.envs.protocol import EnvSpec
-        from reflex_factory.guard.rules_file import read_rules
-        from reflex_factory.protect.proxy.interception import Interception
-        from reflex_factory.proxy.served import served_variant
-        from reflex_factory.schemas.registry import FAULT_KINDS
-        from reflex_factory.schemas.traits import ToolTraits
-
-        drawn = chosen_from(kinds, FAULT_KINDS, "kind")
-        variant = served_variant(EnvSpec(description=""), faults, drawn, strike, seed)
-        for kind in (variant.kind, *variant.further):
-            if kind in FAULT_KINDS and FAULT_KINDS[kind].damages_data:
-                raise FactoryError(
-                    f"A {kind} write would damage a real server's data. "
-                    "Use `env serve` for that kind."
-                )
-        rules = read_rules(guard) if guard else None
-        reads = [name for name, tool in (rules.tools if rules else {}).items() if tool.read_only]
-        declared = read_spec(find_folder(surroundings()[1], env)).tools if env else {}
-        declared |= dict.fromkeys(reads + comma_separated(read_only), ToolTraits(read_only=True))
-        if faults or strike or rules:
-            handler = Interception(variant if faults or strike else None, rules, declared)
+    if not recovers and (skills or timeout or ledger or settle or read_back or identify):
+        raise FactoryError(
+            "--skills, --timeout, --ledger, --settle, --read-back and --identify go with "
+            "--recover. Add that."
+        )
     server, headers = _server(command, header)
-    running = run_proxy(server, headers=headers, port=port, handler=handler, transcript=transcript)
+    variant = _variant(faults, kinds, strike, seed) if injects or kinds != "transient" else None
+    rules, reads = None, comma_separated(read_only)
+    if guard:
+        from reflex_factory.guard.rules_file import read_rules
+
+        rules = read_rules(guard)
+        reads += [name for name, tool in rules.tools.items() if tool.read_only]
+    declared, recovery = _declared_traits(env, reads), None
+    if recovers:
+        from reflex_factory.cli.logs import log_files
+        from reflex_factory.cli.recovery_flags import RecoveryFlags
+
+        recovery = RecoveryFlags(
+            ledger=ledger,
+            settle=settle or [],
+            read_back=read_back or [],
+            identify=identify or [],
+            skills=log_files(skills) if skills else [],
+            timeout=timeout,
+            watch=watch,
+        ).handler(server, declared)
+    handler: Handler | None = recovery
+    if injects or rules:
+        from reflex_factory.protect.proxy.interception import Interception
+
+        handler = Interception(variant if injects else None, rules, declared, recovery)
+    running = run_proxy(
+        server,
+        headers=headers,
+        port=port,
+        handler=handler,
+        transcript=transcript,
+        status_port=status_port,
+        metrics=recovery.metrics if recovery else None,
+        health=recovery.health if recovery else None,
+    )
     raise typer.Exit(asyncio.run(running))

@@ -1,9 +1,7 @@
 """What the agent loop needs of an environment, and what the factory needs to know about one."""
 
 import json
-import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Protocol
@@ -13,26 +11,14 @@ from jsonschema.exceptions import best_match
 from pydantic import Field
 
 from reflex_factory.envs.mcp.settings import McpSettings
-from reflex_factory.envs.placeholders import placeholders, with_values
-from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.envs.traits import carried_over as carried_over
+from reflex_factory.envs.traits import check_traits as check_traits
+from reflex_factory.envs.traits import looks_read_only as looks_read_only
 from reflex_factory.schemas.messages import Message, Record, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Change, FormatVersion, Snapshot, Split, Task
 from reflex_factory.schemas.registry import SOURCES
 from reflex_factory.schemas.setting_types import Kind
 from reflex_factory.schemas.traits import ToolTraits as ToolTraits
-
-READING_VERBS = {
-    "get",
-    "list",
-    "search",
-    "find",
-    "read",
-    "show",
-    "view",
-    "fetch",
-    "lookup",
-    "describe",
-}
 
 
 class Environment(Protocol):
@@ -123,65 +109,6 @@ class Candidate:
     row: dict[str, Any]
     check: str | None
     split: Split | None = None
-
-
-def looks_read_only(tool: str) -> bool:
-    """A guess from the name, for logs, which seldom say. Never a reason to make a call."""
-    first = re.split(r"[_.-]|(?<=[a-z])(?=[A-Z])", tool.rpartition("__")[2])[0].lower()
-    return first in READING_VERBS
-
-
-def check_traits(declared: dict[str, ToolTraits], tools: Sequence[ToolSpec], where: str) -> None:
-    schemas = {tool.name: tool.parameters for tool in tools}
-    for name, traits in declared.items():
-        helpers = [tool for tool in (traits.read_back, traits.alternative) if tool]
-        if unknown := [tool for tool in (name, *helpers) if tool not in schemas]:
-            raise FactoryError(
-                f"{where}: there is no tool {unknown[0]}. The tools: {', '.join(schemas)}."
-            )
-        arguments = schemas[name]["properties"]
-        if traits.id_argument and traits.id_argument not in arguments:
-            raise FactoryError(
-                f"{where}: {name} has no argument {traits.id_argument}. "
-                f"Its arguments: {', '.join(arguments)}."
-            )
-        for helper in helpers:
-            mapped = traits.arguments_for(helper)
-            known = [(helper, [*mapped]), (name, placeholders(mapped))]
-            for tool, used in known:
-                spec = next(each for each in tools if each.name == tool)
-                if unknown := sorted(set(used) - {*spec.parameters["properties"], *spec.formerly}):
-                    raise FactoryError(
-                        f"{where}: {tool} has no argument {unknown[0]}, which {name} maps to "
-                        f"{helper}. Its arguments: {', '.join(spec.parameters['properties'])}."
-                    )
-            carried = carried_over(ToolCall(name=name, arguments=arguments), helper, tools, traits)
-            if needed := sorted(set(schemas[helper].get("required", [])) - set(carried.arguments)):
-                raise FactoryError(
-                    f"{where}: {helper} needs {needed[0]}, which a call to {name} does not "
-                    f"carry. Name them alike, or write {{tool: {helper}, arguments: "
-                    f'{{{needed[0]}: "{{ITS_NAME_IN_{name}}}"}}}}.'
-                )
-
-
-def carried_over(
-    call: ToolCall, target: str, tools: Sequence[ToolSpec], traits: ToolTraits
-) -> ToolCall:
-    """A call to `target` with those of `call`'s arguments that it takes, under any name so far."""
-    by_name = {tool.name: tool for tool in tools}
-    taker, giver = by_name[target], by_name.get(call.name)
-    arguments, values = {}, dict[str, Any]()
-    for name, value in call.arguments.items():
-        former = [old for old, new in (giver.formerly if giver else {}).items() if new == name]
-        values |= dict.fromkeys([name, *former], value)
-        names = (taker.formerly.get(each, each) for each in (name, *former))
-        if taken := next((each for each in names if each in taker.parameters["properties"]), None):
-            arguments[taken] = value
-    for name, template in traits.arguments_for(target).items():
-        # An optional argument that the call left out is left out here too.
-        with suppress(KeyError):
-            arguments[taker.formerly.get(name, name)] = with_values(template, values)
-    return ToolCall(name=target, arguments=arguments)
 
 
 @cache

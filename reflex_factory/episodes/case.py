@@ -7,11 +7,11 @@ from reflex_factory.envs.alternatives import FlippedAlternative
 from reflex_factory.envs.protocol import Environment
 from reflex_factory.envs.source import Source
 from reflex_factory.episodes.loop import Context, Episode, answer_call, run_episode
+from reflex_factory.episodes.recovering import Wrapper, replayed
 from reflex_factory.episodes.users import SimulatedUser
 from reflex_factory.faults.injector import FaultInjector
 from reflex_factory.models.protocol import Model, is_agent
 from reflex_factory.protect.checks.guard import warned
-from reflex_factory.protect.recovering import Wrapper, replayed
 from reflex_factory.schemas.errors import ModelUnavailableError, ServerUnavailableError
 from reflex_factory.schemas.messages import Message, ToolSpec, exchanges
 from reflex_factory.schemas.records import Snapshot, Task, Trajectory, Variant, Verdict

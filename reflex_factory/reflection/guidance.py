@@ -8,12 +8,12 @@ from reflex_factory.envs.protocol import Toolbox, carried_over
 from reflex_factory.episodes.loop import Context, with_system_note
 from reflex_factory.faults.arguments import with_key
 from reflex_factory.prompts import render_prompt
-from reflex_factory.protect.breaker import OUTAGES
-from reflex_factory.protect.read_back import entries_of
-from reflex_factory.protect.recovery import Advisor, History
+from reflex_factory.protect.advice import Advisor, History
+from reflex_factory.protect.wording.cues import OUTAGES
 from reflex_factory.protect.wording.demands import OF_THE_CALL, Demand, demand_of
 from reflex_factory.reflection.borrowing import borrowed_skills
 from reflex_factory.reflection.phrases import fill
+from reflex_factory.reflection.shown_writes import entries_of
 from reflex_factory.schemas.messages import ONE_OFF, Message, ToolCall, exchanges
 from reflex_factory.schemas.records import Skill, Step, Trigger
 from reflex_factory.schemas.setting_types import Placement

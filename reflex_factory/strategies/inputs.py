@@ -10,8 +10,8 @@ from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.episodes.loop import Context
 from reflex_factory.guard.rules_file import read_rules
 from reflex_factory.ordering import in_turns
+from reflex_factory.protect.advice import Advisor
 from reflex_factory.protect.checks.reference_runs import rules_for
-from reflex_factory.protect.recovery import Advisor
 from reflex_factory.reflection.borrowing import borrowed_skills
 from reflex_factory.reflection.guidance import (
     advisor_for,

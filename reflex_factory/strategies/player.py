@@ -5,11 +5,11 @@ from functools import partial
 
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.loop import Context, with_system_note
+from reflex_factory.episodes.recovering import Recovering, Wrapper
 from reflex_factory.models.cost import Metered, added
 from reflex_factory.models.protocol import Model, is_agent
 from reflex_factory.prompts import render_prompt
 from reflex_factory.protect.checks.guard import Guard
-from reflex_factory.protect.recovering import Recovering, Wrapper
 from reflex_factory.reflection.reflexion import try_again
 from reflex_factory.sampling.adaptive import Fork
 from reflex_factory.schemas.errors import ModelUnavailableError

@@ -17,7 +17,8 @@ from reflex_factory.schemas.traits import TRAITS_KEY
 
 
 def _listed(tool: ToolSpec, traits: ToolTraits) -> types.Tool:
-    beyond_hints = traits.model_dump(exclude_defaults=True, exclude={"read_only", "idempotent"})
+    # Recovery trusts traits, where it only half trusts hints.
+    declared = traits.model_dump(exclude_defaults=True)
     return types.Tool(
         name=tool.name,
         description=tool.description,
@@ -25,7 +26,7 @@ def _listed(tool: ToolSpec, traits: ToolTraits) -> types.Tool:
         annotations=types.ToolAnnotations(
             read_only_hint=traits.read_only, idempotent_hint=traits.idempotent or None
         ),
-        _meta={TRAITS_KEY: beyond_hints} if beyond_hints else None,
+        _meta={TRAITS_KEY: declared} if declared else None,
     )
 
 

@@ -6,6 +6,8 @@ from reflex_factory.schemas.logged import Category
 from reflex_factory.schemas.messages import Cue
 
 LOOKED_AT = 600
+# The cues of errors that may end if the call is tried again.
+OUTAGES: tuple[Cue, ...] = ("not_run", "outcome_unknown")
 REASONS = (
     r"bad request|unauthori[sz]ed|payment required|forbidden|not found|method not allowed|"
     r"request timeout|conflict|gone|unprocessable|too many requests|internal server error|"

@@ -1,16 +1,12 @@
-"""What an error means for the next call: whether this one may have run, and when to retry."""
+"""Reads from an error's text how long it asks the caller to wait."""
 
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-from reflex_factory.protect.wording.cues import SIGNS, category_of, gist
-from reflex_factory.schemas.messages import Cue
+from reflex_factory.protect.wording.cues import gist
 
-OPEN_OUTCOME = dict(SIGNS)["outcome_unknown"]
-# A gateway also says so when the service died after it had done the work.
-GATEWAY = re.compile(r"\b502\b|bad gateway", re.IGNORECASE)
 DELAY = re.compile(
     r"(?:retry[-_ ]?(?:after|in|delay)|try again (?:in|after)|resets? in|wait|back in)"
     r"(?:[-_ ]?(ms|s\w*))?\W{1,4}(\d{1,9}(?:\.\d+)?) ?(ms|milli|m(?:in|\b)|h(?:our|\b))?",
@@ -20,16 +16,8 @@ DATE = re.compile(r"retry-after\W{1,4}(\w{3}, \d\d \w{3} \d{4} [\d:]{8} GMT)", r
 SECONDS_IN = {"ms": 0.001, "milli": 0.001, "m": 60, "min": 60, "h": 3600, "hour": 3600}
 
 
-def may_have_run(error: str, cue: Cue) -> bool:
-    """Anything but a clear refusal. So an error in words that no rule knows counts as open."""
-    text, category = gist(error), category_of(error)
-    if cue in ("outcome_unknown", "pending") or OPEN_OUTCOME.search(text) or GATEWAY.search(text):
-        return True
-    return category != "domain" if cue == "refused" else category in ("timeout", "execution")
-
-
 def retry_after(error: str) -> float:
-    """The seconds that the error asks to wait, or 0."""
+    """Return the seconds that the error asks to wait, or 0."""
     if dated := DATE.search(error):
         with suppress(ValueError):
             return max(0, (parsedate_to_datetime(dated[1]) - datetime.now(UTC)).total_seconds())

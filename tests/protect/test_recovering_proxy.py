@@ -21,6 +21,8 @@ from tests.support.flaky import BareClient, Orders, listening, server
 
 FACTORY = [sys.executable, "-m", "reflex_factory"]
 RECOVER = [*FACTORY, "proxy", "--recover"]
+# These servers do a write at once or never.
+SOON_SETTLED = [*RECOVER, "--settle", "0.02"]
 
 
 def text(result):
@@ -66,23 +68,13 @@ def order_blindly(client, episodes, patience):
 def test_with_a_server_that_drops_replies_1000_blind_orders_are_each_made_once():
     with BareClient(server(0.3)) as client:
         assert max(order_blindly(client, 30, 0.02).values()) > 1
-    with BareClient([*RECOVER, "--", *server(0.3)], stderr=subprocess.DEVNULL) as client:
+    with BareClient([*SOON_SETTLED, "--", *server(0.3)], stderr=subprocess.DEVNULL) as client:
         assert order_blindly(client, 1000, 0.02) == {f"item-{n}": 1 for n in range(1000)}
 
 
 def test_the_same_holds_where_an_http_connection_drops():
-    with dropping_http(Orders(0.3)) as (url, _), BareClient([*RECOVER, "--", url]) as client:
+    with dropping_http(Orders(0.3)) as (url, _), BareClient([*SOON_SETTLED, "--", url]) as client:
         assert order_blindly(client, 60, 60) == {f"item-{n}": 1 for n in range(60)}
-
-
-@pytest.mark.parametrize("flags", [[], ["--timeout", "0.2"]])
-def test_with_no_read_back_a_silent_timeout_is_held_until_a_look(flags):
-    with BareClient([*RECOVER, *flags, "--", *server(1)]) as client:
-        client.call("mail", 1, cancels=False, text="Hi")
-        assert "Look first" in text(client.call("mail", text="Hi"))
-        assert len(json.loads(text(client.call("orders")))) == 1
-        client.call("mail", 1, text="Hi")
-        assert len(json.loads(text(client.call("orders")))) == 2
 
 
 def test_what_is_not_changed_passes_byte_for_byte(tmp_path):
@@ -126,7 +118,7 @@ def test_the_sdk_gets_a_lost_reply_back_on_every_transport(front, back, mode):
                 made = await client.call_tool("create_ticket", ticket)
         async with Client(address, cache=None, mode=mode) as client:
             listed = await client.call_tool("list_tickets", {"customer": "Acme"})
-        assert not made.is_error and "went through" in made.content[0].text
+        assert not made.is_error and json.loads(made.content[0].text)["subject"] == "Jam"
         assert listed.content[0].text.count("Jam") == 1
 
     def through(*server):
@@ -154,7 +146,7 @@ def test_over_http_bytes_pass_ids_may_clash_and_other_sites_are_refused():
         with pytest.raises(httpx2.ReadTimeout):
             http.post(url, json=request | {"params": mail}, timeout=1)
         held = http.post(url, json=request | {"params": mail}).json()
-        assert held["id"] == 1 and "Look first" in text(held["result"])
+        assert held["id"] == 1 and "This call was not sent" in text(held["result"])
         assert http.post(url, json=request | {"params": look}).json()["id"] == 1
         assert http.post(url, json=listing, headers={"Origin": "http://a.test"}).status_code == 403
 

@@ -1,0 +1,126 @@
+"""Looks for a write with its read-back, and answers with what that shows."""
+
+from reflex_factory.protect import notes
+from reflex_factory.protect.book import UNCLAIMED_SECONDS, Book, Call
+from reflex_factory.protect.calls import Answer, Json, Outcome, record_text
+from reflex_factory.protect.identity import is_same_write
+from reflex_factory.protect.ledger.entry import Baseline, Entry
+from reflex_factory.protect.pages import Listing, read_all
+from reflex_factory.protect.read_back import Finding, Sought, baseline_of, finding_of, id_hash
+
+# The read before a write delays every write, so it gets less than a look after an error.
+BASELINE_PAGES, BASELINE_SECONDS = 10, 2.0
+LOOK_PAGES = 200
+LONGEST_QUOTE = 2000
+
+
+def quoted(value: object) -> str:
+    return record_text(value)[:LONGEST_QUOTE]
+
+
+def caller_mark(call: Call) -> str:
+    return call.channel.caller.credential or call.channel.caller.session
+
+
+class Looker:
+    def __init__(self, book: Book) -> None:
+        self._book = book
+        # Reads that were too long to take whole, and of which the first page must do.
+        self._too_long: set[str] = set()
+
+    async def _read(
+        self, call: Call, arguments: Json, deadline: float, pages: int
+    ) -> Listing | None:
+        assert call.tool.read_back
+        asked = call.tool.read_back_arguments(arguments)
+        return await read_all(
+            call.channel,
+            call.tool.read_back,
+            asked,
+            self._book.clock,
+            deadline=deadline,
+            most_pages=pages,
+        )
+
+    async def baseline(self, call: Call) -> Baseline | None:
+        """Read before a write, so that an equal record from earlier is not taken for it."""
+        if not call.tool.read_back:
+            return None
+        sought, deadline = (
+            Sought(call.tool, call.arguments),
+            self._book.clock.now() + BASELINE_SECONDS,
+        )
+        pages = 1 if sought.read_hash in self._too_long else BASELINE_PAGES
+        listing = await self._read(call, call.arguments, deadline, pages)
+        if listing and listing.pages == BASELINE_PAGES and not listing.is_complete:
+            self._too_long = {*list(self._too_long)[:1000], sought.read_hash}
+        return baseline_of(sought, listing)
+
+    async def look(self, call: Call, entry: Entry, deadline: float) -> Finding | None:
+        """Return what the read-back shows of the entry's write, or None if it cannot be read."""
+        book, tool = self._book, call.tool
+        if not tool.read_back or not entry.baseline:
+            return None
+        # A repeat may be reworded, and it is the first call's record that is sought.
+        kept = book.keeper.arguments(call.arguments)
+        arguments = {
+            name: call.arguments[name] if kept.get(name, ...) == value else value
+            for name, value in entry.arguments.items()
+        }
+        if (listing := await self._read(call, arguments, deadline, LOOK_PAGES)) is None:
+            return None
+        others = book.ledger.neighbours(entry, entry.arrived - tool.settle_seconds)
+        rivals = [
+            other
+            for other in others
+            if not other.record_id and is_same_write(tool, other.arguments, entry.arguments)
+        ]
+        known_ids = {other.record_id for other in others if other.record_id}
+        return finding_of(Sought(tool, arguments), entry.baseline, listing, known_ids, len(rivals))
+
+    def answer_with_record(
+        self, call: Call, entry: Entry, record: object, *, is_repeat: bool, is_own: bool
+    ) -> Answer:
+        """Show a write's record as it is, and note in the ledger that the caller has seen it."""
+        book, tool, now = self._book, call.tool, self._book.clock.now()
+        failed = Sought(tool, call.arguments).reports_failure(record)
+        # A result that breaks the tool's output schema reaches a client only as an error.
+        fits = call.channel.can_return(record)
+        # An agent may send the call again although it has the record. That is no second purchase.
+        ends = now if failed else now + (tool.settle_seconds if fits else UNCLAIMED_SECONDS)
+        ends = min(ends, entry.ends, entry.passes.get(caller_mark(call), ends))
+
+        def delivered(reached: bool) -> None:
+            if not reached:
+                book.change(tool, entry, ends=entry.ends, state=entry.state, passes=entry.passes)
+            elif is_own:
+                book.change(tool, entry, state="done", ends=ends, record_id=id_hash(record))
+            else:
+                book.change(tool, entry, passes=entry.passes | {caller_mark(call): ends})
+
+        call.channel.on_delivery(delivered)
+        book.decisions.note("found", tool, hold=entry.id, failed=failed)
+        note = notes.found(tool, is_repeat=is_repeat, is_own=is_own, has_failed=failed)
+        if is_repeat and fits and not failed:
+            note += f" {notes.for_a_second(ends - now)}"
+        outcome = Outcome("failed" if failed else "done", entry.id)
+        return Answer(record=record, note=note, failed=failed or not fits, outcome=outcome)
+
+    def answer_unknown(
+        self, call: Call, entry: Entry, finding: Finding | None, *, is_repeat: bool, is_own: bool
+    ) -> Answer:
+        """Say that the outcome is unknown, what a read showed, and what can settle it."""
+        tool, wait = call.tool, None
+        said = [notes.unknown(tool, is_repeat=is_repeat, is_own=is_own)]
+        remaining = entry.since + tool.settle_seconds - self._book.clock.now()
+        if finding and finding.record is not None:
+            said.append(notes.may_be_its_record(quoted(finding.record)))
+        if entry.idempotency_key and not is_repeat:
+            said.append(notes.has_key())
+        elif tool.read_back and entry.baseline and (remaining > 0 or finding is None):
+            said.append(notes.not_shown_yet(tool, wait := max(remaining, 1)))
+        elif finding and finding.verdict == "absent":
+            said.append(notes.absent(tool))
+        else:
+            said.append(notes.needs_person(entry.id))
+        return Answer(note=" ".join(said), failed=True, outcome=Outcome("unknown", entry.id, wait))

@@ -1,0 +1,243 @@
+"""Deals with a call that matches an earlier write in the ledger."""
+
+from reflex_factory.protect import notes
+from reflex_factory.protect.book import UNCLAIMED_SECONDS, Book, Call, decide
+from reflex_factory.protect.calls import LONGEST_WAIT, Answer, Outcome
+from reflex_factory.protect.idempotency import KEY_SECONDS, key_argument, key_in, new_key
+from reflex_factory.protect.identity import identity_of, is_same_call, is_same_write
+from reflex_factory.protect.ledger.entry import Baseline, Entry
+from reflex_factory.protect.looking import Looker, caller_mark, quoted
+from reflex_factory.protect.read_back import Finding
+
+# No one retries a call this soon after sending it, so two calls this close are both meant.
+PARALLEL_SECONDS = 0.2
+POLL_SECONDS = 0.02
+# A held repeat looks for a late record this long, or to the end of the settle time if that is near.
+LOOKING_SECONDS = 4.0
+FIRST_PAUSE = 0.25
+
+
+class Repeat:
+    """One call's way past the earlier writes that it matches."""
+
+    def __init__(self, book: Book, looker: Looker, call: Call) -> None:
+        self._book, self._looker, self._call = book, looker, call
+        self._deadline = book.clock.now() + LONGEST_WAIT
+        self.identity = identity_of(call.tool, call.arguments)
+        self.arguments = book.keeper.arguments(call.arguments)
+        # The entries that no longer stand in its way, and the one of them that it replaces.
+        self._passed: set[str] = set()
+        self.replaces: Entry | None = None
+
+    def _is_own_session(self, entry: Entry) -> bool:
+        return entry.caller.session == self._call.channel.caller.session
+
+    def _is_own(self, entry: Entry) -> bool:
+        return self._book.relations.of(entry, self._call.channel.caller) == "same"
+
+    def _concerns(self, entry: Entry) -> bool:
+        book, call, now = self._book, self._call, self._book.clock.now()
+        relation = book.relations.of(entry, call.channel.caller)
+        if entry.id in self._passed or relation == "other":
+            return False
+        if relation == "maybe":
+            lapses = min(
+                entry.since + UNCLAIMED_SECONDS, entry.passes.get(caller_mark(call), now + 1)
+            )
+            if lapses <= now:
+                return False
+        if entry.replaces in self._passed:
+            return True
+        # This call has been placed as a repeat of its own session's write, and of no one else's.
+        if (
+            self.replaces
+            and self._is_own_session(self.replaces)
+            and not self._is_own_session(entry)
+        ):
+            return False
+        is_parallel = call.channel.arrived - entry.arrived < PARALLEL_SECONDS
+        if entry.state == "sent" and is_parallel and book.is_running(entry):
+            return bool(entry.replaces) and self._is_own_session(entry)
+        return True
+
+    def earlier(self) -> Entry | None:
+        """Return the write that this call must not repeat unchecked, if there is one."""
+        tool = self._call.tool
+        matching = [
+            entry
+            for entry in self._book.ledger.candidates(
+                tool.name, self.identity, self._book.clock.now()
+            )
+            if is_same_write(tool, entry.arguments, self.arguments) and self._concerns(entry)
+        ]
+        return min(
+            matching,
+            key=lambda entry: (
+                not self._is_own_session(entry),
+                not is_same_call(tool, entry.arguments, self.arguments),
+                not self._is_own(entry),
+                entry.arrived,
+            ),
+            default=None,
+        )
+
+    def new_entry(self, baseline: Baseline | None) -> Entry:
+        """Return the entry for this call as a write of its own."""
+        call = self._call
+        book, write_id, key = self._book, self._book.new_id(), None
+        if place := key_argument(call.tool, call.arguments):
+            key = key_in(call.arguments, place[0]) or new_key(write_id, place[1])
+        return Entry(
+            id=write_id,
+            server=book.server,
+            tool=call.tool.name,
+            identity=self.identity,
+            arguments=self.arguments,
+            caller=call.channel.caller,
+            owner=book.ledger.owner,
+            arrived=call.channel.arrived,
+            since=book.clock.now(),
+            idempotency_key=key,
+            baseline=baseline,
+            replaces=self.replaces.id if self.replaces else None,
+        )
+
+    def can_use_key(self, entry: Entry) -> bool:
+        is_fresh = self._book.clock.now() - entry.arrived < KEY_SECONDS
+        is_open = entry.state == "unknown" and not entry.task
+        return bool(entry.idempotency_key) and is_open and is_fresh and self._is_own(entry)
+
+    async def answer(self, entry: Entry) -> Answer | None:
+        """Answer in the place of the server, or return None once the entry has changed or gone."""
+        if entry.state == "sent":
+            return await self._wait_for(entry)
+        if entry.state == "done" and self._is_own(entry):
+            return await self._answer_done(entry)
+        return await self._answer_open(entry)
+
+    def _held(self, entry: Entry, answer: Answer) -> Answer:
+        self._book.decisions.note("held", self._call.tool, hold=entry.id)
+        return answer
+
+    def held_while_running(self, entry: Entry) -> Answer:
+        note = notes.still_running(self._call.tool, 5)
+        return self._held(
+            entry, Answer(note=note, failed=True, outcome=Outcome("unknown", entry.id, 5))
+        )
+
+    async def _wait_for(self, entry: Entry) -> Answer | None:
+        book, call = self._book, self._call
+        # A client that times out may say nothing, and ignore the reply that we then deliver.
+        is_retry = self._is_own_session(entry) and is_same_call(
+            call.tool, entry.arguments, self.arguments
+        )
+        if (is_retry or entry.replaces in self._passed) and entry.id in book.running:
+            book.awaited.add(entry.id)
+        while (current := book.ledger.get(entry.id)) and current.state == "sent":
+            if not book.is_running(current):
+                with book.ledger.transaction(entry.tool):
+                    if book.ledger.get(entry.id) == current:
+                        book.mark_unknown(call.tool, current, "Its process ended in mid-call.")
+            elif book.clock.now() >= self._deadline or call.channel.is_cancelled():
+                return self.held_while_running(entry)
+            else:
+                await book.clock.sleep(POLL_SECONDS)
+        return None
+
+    async def _answer_done(self, entry: Entry) -> Answer:
+        book, call = self._book, self._call
+        if result := book.keeper.reply(entry.id, entry.reply):
+            book.mark_answered(call, entry, result)
+            book.decisions.note("replayed", call.tool, hold=entry.id)
+            return Answer(
+                result, note=notes.first_reply(call.tool), outcome=Outcome("done", entry.id)
+            )
+        finding = await self._looker.look(call, entry, self._deadline)
+        if finding and finding.verdict == "found":
+            return self._looker.answer_with_record(
+                call, entry, finding.record, is_repeat=True, is_own=True
+            )
+        # With nothing to show, the caller is told that it ran, and a later call is a new write.
+        now, fits = book.clock.now(), call.channel.can_return(None)
+        ends = min(entry.ends, now + call.tool.settle_seconds) if fits else entry.ends
+        call.channel.on_delivery(
+            lambda reached: book.change(call.tool, entry, ends=ends if reached else entry.ends)
+        )
+        note = f"{notes.already_ran(call.tool)} {notes.for_a_second(ends - now)}"
+        return self._held(
+            entry, Answer(note=note, failed=not fits, outcome=Outcome("done", entry.id))
+        )
+
+    def _let_through(self, entry: Entry, evidence: str) -> None:
+        self._passed.add(entry.id)
+        self.replaces = entry
+        self._book.decisions.note("released", self._call.tool, hold=entry.id, by=evidence)
+
+    async def _answer_open(self, entry: Entry) -> Answer | None:
+        """Look for the write until it is found or proven absent, or the wait has been too long."""
+        book, call, is_own = self._book, self._call, self._is_own(entry)
+        settled = entry.since + call.tool.settle_seconds
+        if entry.task and is_own and await call.channel.is_task_running(entry.task):
+            note = notes.in_task(call.tool, entry.task)
+            return self._held(
+                entry, Answer(note=note, failed=True, outcome=Outcome("unknown", entry.id))
+            )
+        last = (
+            settled
+            if settled < self._deadline - 1
+            else self._deadline - LONGEST_WAIT + LOOKING_SECONDS
+        )
+        pause = FIRST_PAUSE
+        while True:
+            began = book.clock.now()
+            finding = await self._looker.look(call, entry, self._deadline)
+            if self._has_changed(entry):
+                return None
+            if finding and finding.verdict == "found":
+                return self._looker.answer_with_record(
+                    call, entry, finding.record, is_repeat=True, is_own=is_own
+                )
+            # Another caller's read says nothing of the first caller's task or records.
+            if (
+                finding
+                and finding.verdict == "absent"
+                and began >= settled
+                and (is_own or not entry.task)
+            ):
+                if not is_own or book.ledger.release(entry):
+                    self._let_through(entry, "read_back")
+                return None
+            if not entry.baseline or began >= last or call.channel.is_cancelled():
+                return await self._ask_or_hold(entry, finding)
+            await book.clock.sleep(max(0, min(pause, last - book.clock.now())))
+            pause *= 2
+
+    def _has_changed(self, entry: Entry) -> bool:
+        current = self._book.ledger.get(entry.id)
+        if current is None:
+            # Another repeat may have taken its place, and is then the one to wait for.
+            self._passed.add(entry.id)
+        return current is None or (current.state, current.since) != (entry.state, entry.since)
+
+    async def _ask_or_hold(self, entry: Entry, finding: Finding | None) -> Answer | None:
+        book, call, is_own = self._book, self._call, self._is_own(entry)
+        answer = self._looker.answer_unknown(call, entry, finding, is_repeat=True, is_own=is_own)
+        # Only the first caller's user can know what became of the first call.
+        if is_own and answer.outcome and answer.outcome.retry_after is None:
+
+            def decided(send_again: bool) -> None:
+                if decide(book.ledger, entry, book.clock.now(), has_run=not send_again):
+                    book.decisions.note(
+                        "released" if send_again else "confirmed",
+                        call.tool,
+                        hold=entry.id,
+                        by="person",
+                    )
+
+            question = notes.question(call.tool, quoted(self.arguments), entry.error)
+            await call.channel.ask_person(
+                entry.id, question, decided, self._deadline - book.clock.now()
+            )
+            if self._has_changed(entry):
+                return None
+        return self._held(entry, answer)

@@ -1,0 +1,111 @@
+"""Sends a write at most once: its intent goes into the ledger first, and its outcome after."""
+
+from dataclasses import replace
+from functools import partial
+
+from reflex_factory.protect import notes
+from reflex_factory.protect.book import Book, Call, has_failed, is_refused
+from reflex_factory.protect.calls import LONGEST_WAIT, Answer, Outcome, Result
+from reflex_factory.protect.idempotency import key_argument, key_in, with_key
+from reflex_factory.protect.identity import is_same_call
+from reflex_factory.protect.ledger.entry import Baseline, Entry
+from reflex_factory.protect.ledger.store import LedgerError
+from reflex_factory.protect.looking import Looker
+from reflex_factory.protect.repeats import Repeat
+
+
+def _not_sent(note: str) -> Answer:
+    return Answer(note=note, failed=True, outcome=Outcome("not_sent"))
+
+
+class Writes:
+    def __init__(self, book: Book) -> None:
+        self._book, self._looker = book, Looker(book)
+
+    async def call(self, call: Call) -> Answer:
+        try:
+            admitted = await self._admit(call)
+        except LedgerError as error:
+            self._book.decisions.note("ledger_failed", call.tool, error=str(error))
+            return _not_sent(f"{notes.NOT_SENT} The record of writes cannot be kept at present.")
+        return admitted if isinstance(admitted, Answer) else await self._send(call, admitted)
+
+    async def _admit(self, call: Call) -> Entry | Answer:
+        """Return the ledger's entry under which to send the call, or the answer in its place."""
+        book, repeat = self._book, Repeat(self._book, self._looker, call)
+        baseline: Baseline | None = None
+        while True:
+            if call.channel.is_cancelled():
+                return _not_sent(notes.CANCELLED)
+            # Finding no earlier write and entering this one are one step, for every process.
+            with book.ledger.transaction(call.tool.name, durable=True):
+                earlier, entry = repeat.earlier(), None
+                if earlier and repeat.can_use_key(earlier):
+                    fields = {
+                        "state": "sent",
+                        "owner": book.ledger.owner,
+                        "caller": call.channel.caller,
+                    }
+                    entry = book.ledger.change(earlier, "unknown", replaces=earlier.id, **fields)
+                elif not earlier and (baseline or not call.tool.read_back):
+                    book.ledger.put(entry := repeat.new_entry(baseline))
+                if entry:
+                    book.running.add(entry.id)
+                    return entry
+            if not earlier:
+                baseline = await self._looker.baseline(call)
+            elif answer := await repeat.answer(earlier):
+                return answer
+            else:
+                baseline = None
+
+    async def _send(self, call: Call, entry: Entry) -> Answer:
+        book, tool = self._book, call.tool
+        # A repeat that carries the first call's key goes under the first call's entry.
+        is_keyed_repeat, arguments = entry.replaces == entry.id, None
+        place = key_argument(tool, call.arguments) if entry.idempotency_key else None
+        if place and key_in(call.arguments, place[0]) != entry.idempotency_key:
+            arguments = with_key(call.arguments, place[0], entry.idempotency_key)
+        book.decisions.note(
+            "sent_with_first_key" if is_keyed_repeat else "sent", tool, hold=entry.id
+        )
+        try:
+            result = await call.channel.send(arguments)
+        except BaseException:
+            book.mark_unknown(tool, entry, "The call was interrupted.")
+            raise
+        if result.task:
+            book.mark_unknown(tool, entry, result.text, result.task)
+            return Answer(result)
+        # That a repeat was refused says nothing of the first call.
+        if is_refused(call, result) and not is_keyed_repeat:
+            book.mark_refused(tool, entry)
+            return Answer(result, failed=result.failed)
+        if has_failed(result) or result.never_ran:
+            return await self._after_error(
+                call, book.mark_unknown(tool, entry, result.text), result
+            )
+        book.mark_answered(call, entry, result)
+        is_reworded = is_keyed_repeat and not is_same_call(
+            tool, entry.arguments, book.keeper.arguments(call.arguments)
+        )
+        return Answer(result, note=notes.sent_with_key(tool) if is_reworded else "")
+
+    async def _after_error(self, call: Call, entry: Entry, result: Result) -> Answer:
+        book = self._book
+        if result.lost:
+            late = partial(book.take_late_result, call, entry)
+            call.channel.on_late_result(late, call.tool.settle_seconds)
+        # The server is asking for input, or no one is waiting for an answer.
+        if not has_failed(result) or call.channel.is_cancelled():
+            return Answer(result, failed=result.failed)
+        try:
+            finding = await self._looker.look(call, entry, book.clock.now() + LONGEST_WAIT)
+        except LedgerError:
+            finding = None
+        if finding and finding.verdict == "found":
+            return self._looker.answer_with_record(
+                call, entry, finding.record, is_repeat=False, is_own=True
+            )
+        answer = self._looker.answer_unknown(call, entry, finding, is_repeat=False, is_own=True)
+        return replace(answer, result=result, failed=result.failed)
