@@ -119,9 +119,7 @@ def proxy(
     port: Port = None,
     status_port: Annotated[
         int | None,
-        typer.Option(
-            min=1, max=65535, help="Serve /health and /metrics on loopback. --port has them too."
-        ),
+        typer.Option(min=1, max=65535, help="Serve /health and /metrics on loopback."),
     ] = None,
     header: Headers = None,
 ) -> None:
