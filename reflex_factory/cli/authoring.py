@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from reflex_factory.cli.sources import keep_data_private
 from reflex_factory.schemas.errors import FactoryError
 
 if TYPE_CHECKING:
@@ -92,6 +93,7 @@ def propose(
             print(f"  refused {instruction}: {reason}")
         if found.admitted:
             append_templates(folder, found.admitted)
+            keep_data_private(folder, with_tasks=True)
         print(f"{definition.id}: {len(found.admitted)} of {tasks} tasks added to tasks.yaml")
     if not found.admitted:
         raise typer.Exit(1)

@@ -9,7 +9,7 @@ import typer
 
 from reflex_factory.cli.authoring import ApiBase, KeyVariable, own_folder, writer_settings
 from reflex_factory.cli.output import JsonFlag, print_json, print_table, stray_output_to_stderr
-from reflex_factory.cli.sources import print_added
+from reflex_factory.cli.sources import keep_data_private, print_added
 from reflex_factory.schemas.errors import FactoryError
 
 if TYPE_CHECKING:
@@ -91,6 +91,7 @@ def explore(
     writer = writer_settings(settings, model, api_base, api_key_env, 1024) if asked else None
     folder = own_folder(root, env)
     found = explored(folder, settings, writer, tasks, budget, seed)
+    keep_data_private(folder, with_tasks=bool(found.tasks))
     if as_json:
         tools = {
             name: {
@@ -142,7 +143,9 @@ def create_explored_workspace(
         if not found.tasks:
             raise FactoryError(
                 "No task was found, so no workspace was made. Give the server some data, and "
-                "--folder or --reset so that its writes can be tried."
+                "--folder so that its writes can be tried. If a function of a Python file makes "
+                "its data, name that with --reset-function."
             )
         section = settings.environments.model_copy(update={"builtins": False, "held_out": []})
         create_workspace(directory, settings.model_copy(update={"environments": section}), folder)
+    print("Your data, and the tasks that quote it, stay out of git. `dvc push` shares them.")

@@ -12,12 +12,15 @@ from reflex_factory.cli.pipeline import print_forecast, status_of
 from reflex_factory.cli.proxy import ReadOnly
 from reflex_factory.cli.sources import (
     SOURCE_HELP,
+    AllowWrites,
     Folder,
     Headers,
     OAuth,
     OnlyTools,
     Reset,
+    ResetFunction,
     SystemPrompt,
+    Uncontained,
     command_words,
     prompt_text,
     servers_in,
@@ -48,8 +51,11 @@ def init(
     oauth: OAuth = False,
     folder: Folder = None,
     reset: Reset = "",
+    reset_function: ResetFunction = None,
     tools: OnlyTools = "",
     read_only: ReadOnly = "",
+    allow_writes: AllowWrites = "",
+    uncontained: Uncontained = False,
     system_prompt: SystemPrompt = "",
 ) -> None:
     """Make a new workspace: on the built-in environments, or with --explore on your own tools."""
@@ -59,7 +65,8 @@ def init(
         raise FactoryError("--api-base needs --model, such as --model openai/NAME.")
     role = model_from_flags(name=model, api_base=api_base) if model else None
     settings = profile_settings(profile, role)
-    about_source = any((source, header, oauth, folder, reset, tools, read_only, system_prompt))
+    isolation = (folder, reset, reset_function, allow_writes, uncontained)
+    about_source = any((source, header, oauth, *isolation, tools, read_only, system_prompt))
     if (explore or about_source) and not (explore and source):
         raise FactoryError("Give --explore and a source together: init DIR --explore -- SERVER...")
     if source:
@@ -70,19 +77,19 @@ def init(
         load_keys(Path.cwd())
         servers = servers_in(env_id := id_for(source), source, header, oauth, [])
         if not (folder or reset) and (folder := data_folder(servers)):
-            print(
-                f"Taking {folder} for all of the server's data. Only copies of it are written to."
-            )
+            print(f"Taking {folder} for all of the server's data.")
         request = Request(
             servers=servers,
             folder=folder,
             reset=command_words(reset),
             only=comma_separated(tools),
             read_only=comma_separated(read_only),
-            allow_writes=[],
+            allow_writes=comma_separated(allow_writes),
             keep_running=False,
             system_prompt=prompt_text(system_prompt),
             may_skip=True,
+            reset_function=reset_function,
+            uncontained=uncontained,
         )
         create_explored_workspace(directory, settings, env_id, request)
     else:

@@ -17,14 +17,19 @@ from reflex_factory.cli.output import (
 )
 from reflex_factory.cli.proxy import Kinds, Port, Rate, ReadOnly, RulesFile, Seed, StrikeFlag
 from reflex_factory.cli.sources import (
+    NOT_COPIED,
+    AllowWrites,
     Folder,
     Headers,
     OAuth,
     OnlyTools,
     Reset,
+    ResetFunction,
     SourceWords,
     SystemPrompt,
+    Uncontained,
     command_words,
+    keep_data_private,
     print_added,
     prompt_text,
     read_source,
@@ -40,6 +45,7 @@ def add(
     oauth: OAuth = False,
     folder: Folder = None,
     reset: Reset = "",
+    reset_function: ResetFunction = None,
     keep_running: Annotated[
         bool,
         typer.Option(
@@ -51,9 +57,8 @@ def add(
     ] = "",
     tools: OnlyTools = "",
     read_only: ReadOnly = "",
-    allow_writes: Annotated[
-        str, typer.Option(help="Write tools to call for real, on a server that is not isolated.")
-    ] = "",
+    allow_writes: AllowWrites = "",
+    uncontained: Uncontained = False,
     system_prompt: SystemPrompt = "",
     explore: Annotated[
         bool,
@@ -88,12 +93,15 @@ def add(
         keep_running=keep_running,
         system_prompt=prompt_text(system_prompt),
         may_skip=not servers,
+        reset_function=reset_function,
+        uncontained=uncontained,
     )
     with new_folder(target) as staged:
         added = add_environment(staged, request)
         found = explored(staged, settings) if explore else None
     print(f"Made {shown(target)}.")
     print_added(added, traits=not found)
+    keep_data_private(target, with_tasks=explore)
     if found:
         print_explored(env_id, found)
     else:
@@ -113,7 +121,11 @@ def refresh(
     from reflex_factory.envs.mcp.adding import refresh_archive
     from reflex_factory.store.user_files import shown
 
-    archive = refresh_archive(find_folder(surroundings()[1], env), folder)
+    environment = find_folder(surroundings()[1], env)
+    archive, secrets = refresh_archive(environment, folder)
+    if secrets:
+        print(f"{NOT_COPIED}: {', '.join(secrets)}")
+    keep_data_private(environment, with_tasks=False)
     print(
         f"Wrote {shown(archive)}. `reflex-factory env check {env}` shows if its tasks still hold."
     )

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reflex_factory.cli.output import stray_output_to_stderr
 from reflex_factory.schemas.errors import FactoryError
 
 if TYPE_CHECKING:
@@ -27,6 +26,19 @@ OAuth = Annotated[bool, typer.Option("--oauth", help="Sign in to the URL with a 
 Folder = Annotated[
     Path | None, typer.Option(help="The folder that the server works in. Episodes get copies.")
 ]
+ResetFunction = Annotated[
+    str | None, typer.Option(help="The function of a Python file that restores its data.")
+]
+AllowWrites = Annotated[
+    str, typer.Option(help="Write tools to call for real, on a server that is not contained.")
+]
+Uncontained = Annotated[
+    bool,
+    typer.Option(
+        "--uncontained",
+        help="Give a local server the network and your files. Only reads and --allow-writes run.",
+    ),
+]
 Reset = Annotated[
     str,
     typer.Option(
@@ -35,6 +47,7 @@ Reset = Annotated[
 ]
 OnlyTools = Annotated[str, typer.Option(help="The only tools that agents see.")]
 SystemPrompt = Annotated[str, typer.Option(help="Your agent's system prompt, or @FILE.")]
+NOT_COPIED = "Not copied, since such files hold keys"
 OPENAPI = "openapi:"
 OPENAPI_NAME = re.compile(r"(^|/)(openapi|swagger)[\w.-]*\.(json|ya?ml)(\?|$)", re.IGNORECASE)
 OPENAPI_KEY = re.compile(r"""(?m)(^|[{,])\s*["']?(openapi|swagger)["']?\s*:\s*["']?[23]\.""")
@@ -73,7 +86,6 @@ def _is_openapi(first: str) -> bool:
 def read_source(name: str, source: list[str], headers: list[str] | None, oauth: bool) -> "ToolFile":
     from reflex_factory.envs.mcp.client_files import is_sse_address
     from reflex_factory.envs.mcp.openapi import WEB, api_server
-    from reflex_factory.envs.mcp.python_file import python_server
     from reflex_factory.envs.mcp.settings import Server
     from reflex_factory.envs.tool_lists import ToolFile, read_tool_file
     from reflex_factory.store.user_files import DATA_FILES
@@ -92,8 +104,7 @@ def read_source(name: str, source: list[str], headers: list[str] | None, oauth: 
         )
     plain_file = os.access(first, os.R_OK) and not os.access(first, os.X_OK)
     if alone and plain_file and first.endswith(".py"):
-        with stray_output_to_stderr():
-            return ToolFile(servers={name: python_server(Path(first))})
+        return ToolFile(servers={name: Server(python=str(Path(first).absolute()))})
     if alone and (plain_file or first.lower().endswith(DATA_FILES)):
         return read_tool_file(Path(first))
     command, *arguments = (command_words(first) or ["?"]) if alone else source
@@ -123,9 +134,19 @@ def print_added(added: "Added", *, traits: bool) -> None:
     lists = {
         "Reads": added.reads * traits,
         "Writes": added.writes * traits,
-        "Left out, for want of --folder, --reset or --allow-writes": added.withheld,
+        NOT_COPIED: added.secrets,
         "Not stored; put these in .env": added.variables,
     }
     for title, names in lists.items():
         if names:
             print(f"  {title}: {', '.join(names)}")
+    for note in added.notes:
+        print(f"  {note}")
+
+
+def keep_data_private(environment: Path, *, with_tasks: bool) -> None:
+    """Keep an environment's copy of the user's data out of git, and say so on standard error."""
+    from reflex_factory.workspace.user_data import keep_out_of_git
+
+    if names := keep_out_of_git(environment, with_tasks=with_tasks):
+        print(f"Kept out of git, as your data: {', '.join(names)}.", file=sys.stderr)

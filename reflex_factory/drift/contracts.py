@@ -14,7 +14,8 @@ from reflex_factory.store.hashing import digest, digest_files, files_under
 
 
 def files_hash(folder: Path) -> str:
-    return digest_files(folder, files_under(folder))
+    # DVC rewrites its pointer to a file some time after the file has changed.
+    return digest_files(folder, [file for file in files_under(folder) if file.suffix != ".dvc"])
 
 
 def _writes_for_real(definition: Source, task: Task) -> bool:

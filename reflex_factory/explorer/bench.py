@@ -1,5 +1,6 @@
 """One state of an environment, called directly: no call is taken on trust, or remembered."""
 
+import re
 from dataclasses import dataclass
 
 from reflex_factory.background import in_background
@@ -15,6 +16,13 @@ from reflex_factory.schemas.messages import ToolCall
 from reflex_factory.schemas.records import Change
 
 STORES = (".json", ".jsonl", ".ndjson")
+# How the sandbox's refusals read, in a short result that a tool does not mark as a failure.
+BLOCKED = re.compile(
+    r"Network is unreachable|Read-only file system|failure in name resolution|"
+    r"\b(ENETUNREACH|EROFS|EAI_AGAIN)\b",
+    re.IGNORECASE,
+)
+LONGEST_REFUSAL = 400
 
 
 class OutOfCallsError(Exception):
@@ -32,6 +40,7 @@ class Bench:
         self.definition, self.budget, self.calls = definition, budget, 0
         # By tool: how it ended its server, after which it is not called again.
         self.fatal: dict[str, str] = {}
+        self.succeeded: set[str] = set()
 
     def isolated(self, tool: str) -> bool:
         return True
@@ -42,6 +51,10 @@ class Bench:
     async def changes(self) -> list[Change]:
         """As far as the state can be read without a tool."""
         return await self._env.changes()
+
+    async def memory(self) -> str:
+        """Return a hash of the state that `changes` does not cover, if that can be read."""
+        return ""
 
     async def close(self) -> None:
         pass
@@ -60,7 +73,10 @@ class Bench:
             text, failed = await self._run(call)
         except (ServerUnavailableError, CodeCrashedError) as error:
             text, failed = self.fatal.setdefault(call.name, str(error)), True
-        return Result(text, failed or reports_failure(text))
+        result = Result(text, failed or reports_failure(text))
+        if not result.failed:
+            self.succeeded.add(call.name)
+        return result
 
 
 class ServerBench(Bench):
@@ -85,9 +101,13 @@ class ServerBench(Bench):
         now = {name: each for name, each in now.items() if each != "" or name not in blank}
         return file_changes(self._start, now, self._servers.steady)
 
+    async def memory(self) -> str:
+        return await in_background(self._servers.memory())
+
     async def close(self) -> None:
         await in_background(self._servers.close())
 
     async def _run(self, call: ToolCall) -> tuple[str, bool]:
         tool = self.definition.listed[call.name].listed
-        return await in_background(self._servers.call(tool, call.arguments))
+        text, failed = await in_background(self._servers.call(tool, call.arguments))
+        return text, failed or (len(text) <= LONGEST_REFUSAL and bool(BLOCKED.search(text)))

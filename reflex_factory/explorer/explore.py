@@ -8,6 +8,7 @@ from pathlib import Path
 from random import Random
 
 from reflex_factory.envs.folders import load_definition
+from reflex_factory.envs.mcp.settings import CONTAINED_HINT
 from reflex_factory.envs.protocol import ToolTraits
 from reflex_factory.envs.source import Source
 from reflex_factory.envs.sources.mcp import McpSource
@@ -22,7 +23,7 @@ from reflex_factory.explorer.pool import pool_of
 from reflex_factory.explorer.survey import Survey
 from reflex_factory.explorer.tasks import TaskWriter, admitted, merged
 from reflex_factory.explorer.walks import Walker
-from reflex_factory.explorer.writing import Traits, write_tasks, write_traits
+from reflex_factory.explorer.writing import Traits, write_left_out, write_tasks, write_traits
 from reflex_factory.models.protocol import Model
 from reflex_factory.progress import progress_bar
 from reflex_factory.schemas.errors import FactoryError
@@ -63,7 +64,7 @@ def _traits_of(survey: Survey) -> Traits:
         more = {"id_argument": traits.id_argument(each)}
         if name not in reads:
             more |= {
-                "idempotent": traits.idempotent(each),
+                "idempotent": traits.idempotent(survey, each),
                 "read_back": traits.read_back(each, reads),
             }
         found[name] |= {key: trait for key, trait in more.items() if trait}
@@ -138,7 +139,25 @@ async def _templates(
     return templates, walker.calls
 
 
-def _warnings(survey: Survey, found: Traits, definition: Source) -> list[str]:
+def _failing(survey: Survey, definition: Source) -> dict[str, str]:
+    """Return, with its refusal, each contained tool that no call and no task got through to."""
+    if not isinstance(definition, McpSource) or survey.bench.calls >= survey.bench.budget:
+        return {}
+    tasks = [candidate.task for candidate in definition.candidates()]
+    needed = {call.name for task in tasks for call in (*task.plan, *task.checks)}
+    for declared in definition.spec.tools.values():
+        needed |= {name for name in (declared.read_back, declared.alternative) if name}
+    return {
+        name: found.refusal
+        for name, found in survey.tools.items()
+        if found.refusal and name not in survey.bench.succeeded | needed
+        if definition.contained(name)
+    }
+
+
+def _warnings(
+    survey: Survey, found: Traits, definition: Source, failing: dict[str, str]
+) -> list[str]:
     notes = [
         f"{name} ended its server: {traits.quoted(why)}" for name, why in survey.bench.fatal.items()
     ]
@@ -147,6 +166,20 @@ def _warnings(survey: Survey, found: Traits, definition: Source) -> list[str]:
         for name, each in found.items()
         if definition.spec.traits(name).read_only and not each["read_only"].value
     ]
+    notes += [
+        f"{name} is marked idempotent in env.yaml, but {trait.evidence}. Check that."
+        for name, traits_found in found.items()
+        if (trait := traits_found.get("idempotent")) and not trait.value
+        if definition.spec.traits(name).idempotent
+    ]
+    notes += [
+        f"Left out {name}, since every call failed: {traits.quoted(refusal)}"
+        for name, refusal in failing.items()
+    ]
+    if failing:
+        notes.append(CONTAINED_HINT.replace("It runs", "The server runs"))
+    if isinstance(definition, McpSource):
+        notes += definition.why_withheld()
     if skipped := [tool.name for tool in definition.tools if tool.name not in found]:
         notes.append(f"Not called, since nothing would undo their writes: {', '.join(skipped)}.")
     if survey.bench.calls >= survey.bench.budget:
@@ -171,6 +204,9 @@ async def explore(folder: Path, request: Request) -> Explored:
     definition = load_definition(folder)
     if definition.imported:
         raise FactoryError(f"{definition.id} is imported, and has only its source's tasks.")
+    if isinstance(definition, McpSource):
+        # Those that failed before get another try: there may be more data now, or a model.
+        definition.mcp = definition.mcp.model_copy(update={"left_out": []})
     survey, contents = await _survey_of(definition, request)
     try:
         found, keep_running = await _surveyed(survey, contents, request.model)
@@ -181,15 +217,18 @@ async def explore(folder: Path, request: Request) -> Explored:
     misdeclared = {name for name in annotated & found.keys() if not found[name]["read_only"].value}
     # A tool that no call got through to stays open, for a later run with a model or more data.
     settled = {name: each for name, each in found.items() if survey.tools[name].trials}
+    failing = _failing(survey, definition)
     with tempfile.TemporaryDirectory(prefix="reflex-factory-") as scratch:
         copy = Path(shutil.copytree(folder, Path(scratch) / folder.name))
         write_traits(copy, settled, misdeclared, keep_running)
+        write_left_out(copy, list(failing))
         definition = load_definition(copy)
         try:
             templates, calls = await _templates(definition, survey, found, request)
         finally:
             definition.close()
     write_traits(folder, settled, misdeclared, keep_running)
+    write_left_out(folder, list(failing))
     added = write_tasks(folder, templates)
     return Explored(
         tools={tool.name: definition.spec.traits(tool.name) for tool in definition.tools},
@@ -197,5 +236,5 @@ async def explore(folder: Path, request: Request) -> Explored:
         tasks=sum(len(each.rows) for each in templates),
         added=sum(len(each.rows) for each in added),
         calls=survey.bench.calls + calls,
-        warnings=_warnings(survey, found, definition),
+        warnings=_warnings(survey, found, definition, failing),
     )

@@ -69,6 +69,27 @@ class Survey:
         trusted = (each for each in self.tools.values() if each.trials and each.may_be_read)
         return [recipe for each in trusted for recipe in each.recipes]
 
+    @property
+    def sees_whole_state(self) -> bool:
+        """Return whether the state can be read with no tool: it showed each effect that reads did.
+
+        A read alone never shows that nothing changed, since it may be paged or capped.
+        """
+        trials = [trial for found in self.tools.values() for trial in found.trials]
+        effects = [trial for trial in trials if trial.changed]
+        is_readable = (
+            self.bench.definition.spec.mcp is None
+            or any(trial.changed_files for trial in effects)
+            or self.memory_is_steady
+        )
+        return is_readable and all(trial.changed_files or trial.changed_memory for trial in effects)
+
+    @property
+    def memory_is_steady(self) -> bool:
+        """Return whether a Python file's variables are known, and some call leaves them alone."""
+        trials = (trial for found in self.tools.values() for trial in found.trials)
+        return any(trial.before.memory and not trial.changed_memory for trial in trials)
+
     async def run(self) -> None:
         stored = self.initial
         await self._gather(populated=False)

@@ -10,8 +10,8 @@ from reflex_factory.explorer.bench import ServerBench
 from reflex_factory.explorer.recipes import Seen
 from reflex_factory.explorer.survey import Findings, Survey
 from reflex_factory.explorer.tables import terms
-from reflex_factory.explorer.trials import Trial, looks_for, observed
-from reflex_factory.explorer.vocabulary import stems
+from reflex_factory.explorer.trials import Trial, looks_for, observed, row_count
+from reflex_factory.explorer.vocabulary import from_the_verb, stems, vocabulary
 
 LONGEST_QUOTE = 70
 
@@ -45,6 +45,14 @@ def _reflects_state(survey: Survey, found: Findings) -> bool:
     return len({frozenset(each) for each in own}) > 1 and any(each & elsewhere for each in own)
 
 
+def _gives_data(survey: Survey, found: Findings) -> bool:
+    """Return whether its results hold more than the one acknowledgement that a write would give."""
+    said = {frozenset(terms(t.result.text) - terms(t.call.arguments)) for t in found.trials}
+    has_rows = any(row_count(trial.result) > 1 for trial in found.trials)
+    asks_nothing = not found.tool.parameters.get("properties")
+    return len(said) > 1 or has_rows or asks_nothing or _reflects_state(survey, found)
+
+
 def read_only(survey: Survey, found: Findings) -> Trait:
     """In doubt it is a write, which costs some kinds of fault and can do no harm."""
     if fatal := survey.bench.fatal.get(found.tool.name):
@@ -60,21 +68,34 @@ def read_only(survey: Survey, found: Findings) -> Trait:
     # On a live server, others may have written between the two calls.
     if survey.bench.isolated(found.tool.name) and not all(each.steady for each in found.trials):
         return Trait(False, "the same call gave another result")
-    if (
-        found.declared_read
-        or found.leaning == "reads"
-        or (found.may_be_read and _reflects_state(survey, found))
-    ):
+    if found.declared_read:
         return Trait(True, unchanged)
-    return Trait(False, f"{unchanged}, but it may act elsewhere")
+    if survey.memory_is_steady and any(trial.changed_memory for trial in found.trials):
+        return Trait(False, "a call changed the file's variables")
+    if found.leaning == "reads" and (survey.sees_whole_state or _gives_data(survey, found)):
+        return Trait(True, unchanged)
+    if survey.sees_whole_state and found.may_be_read and _reflects_state(survey, found):
+        return Trait(True, unchanged)
+    return Trait(False, f"{unchanged}, but it may act where no read shows it")
 
 
-def idempotent(found: Findings) -> Trait:
-    if not found.effects:
+def idempotent(survey: Survey, found: Findings) -> Trait:
+    """Return whether a repeat is shown to be harmless. That reads stay the same is not enough."""
+    effects, known = found.effects, vocabulary()
+    if not effects:
         return Trait(False, "no effect was seen, so a second may go unseen too")
-    if all(each.idempotent for each in found.effects):
-        return Trait(True, f"a repeat changed nothing more in {len(found.effects)} trials")
-    return Trait(False, "a repeat changed the state again")
+    if not all(trial.repeat_went_unseen for trial in effects):
+        return Trait(False, "a repeat changed the state again")
+    if all(trial.repeated.failed for trial in effects):
+        return Trait(True, f"a repeat was refused in {len(effects)} trials")
+    verb = next(iter(from_the_verb(found.tool.name)), "")
+    if verb in known.sending_verbs:
+        return Trait(False, "what it sends may go out again, whatever its state shows")
+    if survey.sees_whole_state and all(t.after.changes == t.after_repeat.changes for t in effects):
+        return Trait(True, f"a repeat left the whole state as it was in {len(effects)} trials")
+    if verb in known.overwriting_verbs and all(trial.overwrote for trial in effects):
+        return Trait(True, f"it added no row, and a repeat did the same, in {len(effects)} trials")
+    return Trait(False, "no read showed a repeat, but a read may be paged or capped")
 
 
 def _values_shown(trial: Trial, old: str, new: str) -> int:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice, product
 from random import Random
 from typing import Any
@@ -95,11 +95,17 @@ def looks_for(
 class State:
     changes: list[Change]
     results: list[Result]
+    # A hash of a Python file's variables. Caches and counters change it too, so it is no effect.
+    memory: str = field(default="", compare=False, repr=False)
 
 
 async def observed(bench: Bench, looks: list[Look]) -> State:
     results = [await bench.call(look.call) for look in looks]
-    return State(await bench.changes(), results)
+    return State(await bench.changes(), results, await bench.memory())
+
+
+def row_count(result: Result) -> int:
+    return sum(map(len, tables_of(result.text, "").values()))
 
 
 def _ids(result: Result) -> list[Any]:
@@ -128,6 +134,10 @@ class Trial:
         return self.before.changes != self.after.changes
 
     @property
+    def changed_memory(self) -> bool:
+        return self.before.memory != self.after.memory
+
+    @property
     def changed(self) -> bool:
         return self.before != self.after
 
@@ -136,12 +146,23 @@ class Trial:
         return self.before == self.after == self.after_repeat and self.result == self.repeated
 
     @property
-    def idempotent(self) -> bool:
+    def repeat_went_unseen(self) -> bool:
+        """Return whether nothing showed a second effect, which is not yet proof of none."""
         # A binary file, such as a zip, differs each time that it is saved.
         opaque = bool(self.shown_by) and BINARY in repr(self.after.changes)
         same_files = opaque or self.after.changes == self.after_repeat.changes
         no_new_id = self.repeated.failed or set(_ids(self.repeated)) <= set(_ids(self.result))
-        return same_files and no_new_id and self.after.results == self.after_repeat.results
+        same_memory = self.after.memory == self.after_repeat.memory
+        same_results = self.after.results == self.after_repeat.results
+        return same_files and no_new_id and same_memory and same_results
+
+    @property
+    def overwrote(self) -> bool:
+        """Return whether reads showed the write with no new row, so that no cap was in play."""
+        return self.repeated == self.result and all(
+            new.failed or (not old.failed and row_count(new) <= row_count(old))
+            for _, old, new in self.shown_by
+        )
 
 
 async def trial_of(bench: Bench, recipe: Recipe, call: ToolCall, looks: list[Look]) -> Trial | None:

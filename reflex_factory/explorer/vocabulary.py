@@ -22,6 +22,8 @@ class _Vocabulary(Record):
     reading_verbs: set[str]
     writing_verbs: set[str]
     removing_verbs: set[str]
+    overwriting_verbs: set[str]
+    sending_verbs: set[str]
     reading_nouns: set[str]
     references: set[str]
     wrappers: set[str]
@@ -51,7 +53,7 @@ def verb_leaning(word: str) -> Leaning:
     known = vocabulary()
     if word in known.removing_verbs:
         return "removes"
-    if word in known.writing_verbs:
+    if word in known.writing_verbs or word in known.sending_verbs:
         return "writes"
     return "reads" if word in known.reading_verbs else "unknown"
 
@@ -66,6 +68,8 @@ def from_the_verb(name: str) -> list[str]:
 def leaning(tool: ToolSpec) -> Leaning:
     """Where the name and the description disagree, it is unknown."""
     parts = from_the_verb(tool.name)
+    if parts[:2] in (["check", "in"], ["check", "out"]):
+        return "writes"
     # As in get_or_create.
     verbs = parts[:1] + [word for at, word in enumerate(parts[1:]) if parts[at] in ("and", "or")]
     named: Leaning = max(map(verb_leaning, verbs), key=LEANINGS.index, default="unknown")

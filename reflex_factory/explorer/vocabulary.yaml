@@ -11,6 +11,12 @@ writing_verbs: [create, add, insert, append, new, make, post, put, patch, write,
 # These are tried last, and never used to make data for other tools.
 removing_verbs: [delete, remove, drop, clear, reset, cancel, purge, wipe, destroy, archive, close,
   revoke, disable, stop, kill, pop, unsubscribe, unmerge, truncate, empty, discard]
+# A repeat of these leaves a record as it is, if they are seen to add no row.
+overwriting_verbs: [set, update, put, replace, rename, assign, mark, enable, disable, lock, unlock,
+  close, cancel, archive, delete, remove, revoke, unsubscribe]
+# What these do leaves the server, so its state cannot show that a repeat is harmless.
+sending_verbs: [send, resend, forward, reply, notify, email, publish, post, invite, remind,
+  broadcast, escalate, pay, charge, refund]
 # As the last word of a name, as in order_status.
 reading_nouns: [status, details, detail, info, history, count, list, summary, stats, statistics,
   total, balance, level, tree, metadata]

@@ -46,6 +46,18 @@ def write_traits(
     write_bytes(path, as_yaml(document).encode())
 
 
+def write_left_out(folder: Path, tools: list[str]) -> None:
+    """Set the tools that agents do not see, because they failed while contained."""
+    path = folder / "env.yaml"
+    document = editable_yaml(path)
+    if "mcp" not in document or document["mcp"].get("left_out", []) == tools:
+        return
+    document["mcp"].pop("left_out", None)
+    if tools:
+        _put(document["mcp"], "left_out", Trait(tools, "they failed every call while contained"))
+    write_bytes(path, as_yaml(document).encode())
+
+
 def write_tasks(folder: Path, templates: list[Template]) -> list[Template]:
     """Returns those that are new. A template whose name is there may have been edited."""
     known = {each.name for each in read_yaml(folder / "tasks.yaml", list[Template])}

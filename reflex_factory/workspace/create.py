@@ -14,6 +14,7 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.user_files import explain, read_yaml, shown
+from reflex_factory.workspace.user_data import keep_out_of_git
 
 HERE = Path(__file__).parent
 IGNORED = [
@@ -129,6 +130,14 @@ def require_room(folder: Path) -> None:
     git(Path.cwd(), "--version")
 
 
+def _git_or_explain(folder: Path, *arguments: str) -> None:
+    if (done := git(folder, *arguments)).returncode:
+        raise FactoryError(
+            f"The files are in {shown(folder)}, but git failed: {done.stderr.strip()}\nCommit "
+            "them yourself."
+        )
+
+
 def create_workspace(folder: Path, settings: Settings, environment: Path | None = None) -> None:
     """`environment` is a folder to copy in, beside the built-ins."""
     require_room(folder)
@@ -141,16 +150,11 @@ def create_workspace(folder: Path, settings: Settings, environment: Path | None 
         shutil.copytree(environment, folder / "environments" / environment.name)
     with (folder / ".gitignore").open("a", encoding="utf-8") as ignore:
         ignore.write("\n" * bool(ignore.tell()) + "\n".join(IGNORED) + "\n")
+    _git_or_explain(folder, "init")
+    if environment:
+        keep_out_of_git(folder / "environments" / environment.name, with_tasks=True)
     # `dvc exp run` needs a first commit, also where git has no identity yet.
     identity = [] if git(folder, "config", "user.email").stdout.strip() else STAND_IN
     paths = ["--", *files, "environments", ".gitignore"]
-    for command in (
-        ["init"],
-        ["add", *paths],
-        [*identity, "commit", "-m", "Create the workspace", *paths],
-    ):
-        if (done := git(folder, *command)).returncode:
-            raise FactoryError(
-                f"The files are in {shown(folder)}, but git failed: {done.stderr.strip()}\nCommit "
-                "them yourself."
-            )
+    _git_or_explain(folder, "add", *paths)
+    _git_or_explain(folder, *identity, "commit", "-m", "Create the workspace", *paths)

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from reflex_factory.envs.folders import write_spec
 from reflex_factory.envs.mcp.folder import pack, unpack
 from reflex_factory.envs.mcp.live import list_once
-from reflex_factory.envs.mcp.settings import FOLDER, McpSettings, Server
+from reflex_factory.envs.mcp.settings import FOLDER, NOTHING_TO_RESET, McpSettings, Server
 from reflex_factory.envs.mcp.vault import Vault
 from reflex_factory.envs.migrations import read_spec
 from reflex_factory.envs.protocol import EnvSpec, ToolTraits
@@ -43,17 +43,22 @@ class Request:
     system_prompt: str
     # Whether a server that does not start is left out, or fails the whole.
     may_skip: bool = False
+    reset_function: str | None = None
+    uncontained: bool = False
 
 
 @dataclass(frozen=True)
 class Added:
     reads: list[str]
     writes: list[str]
-    withheld: list[str]
+    # What is contained and what is not, and what was left out.
+    notes: list[str]
     # Values that were given in the clear, and are now expected in these variables.
     variables: list[str]
     # Why each server that is left out gave no tools.
     problems: list[str] = field(default_factory=list)
+    # Files of the folder that hold keys, and were not copied.
+    secrets: list[str] = field(default_factory=list)
 
 
 def _anchored(text: str, folder: Path | None, cwd: str | None = None) -> str:
@@ -78,7 +83,7 @@ def _refuse_other_folders(server: str, arguments: list[str]) -> None:
         launcher_flag = before in LAUNCHER_FLAGS
         if argument.startswith("/") and os.path.isdir(argument) and not launcher_flag:  # noqa: PTH112
             raise FactoryError(
-                f"{server} is also given {argument}, where its writes would be real. Leave that "
+                f"{server} is also given {argument}, which would not be copied. Leave that "
                 "out, or move it into the folder."
             )
 
@@ -107,9 +112,32 @@ def data_folder(servers: dict[str, Server]) -> Path | None:
     return found.pop() if len(found) == 1 else None
 
 
+def _python_file(server: Server, request: Request) -> Server:
+    """With a folder, the file runs in the copy; one that is part of the folder runs from there."""
+    path, folder = Path(server.python or ""), request.folder
+    if folder and path.resolve().is_relative_to(folder.resolve()):
+        path = FOLDER / path.resolve().relative_to(folder.resolve())
+    cwd = FOLDER if folder else None
+    return Server(python=str(path), cwd=cwd, reset_hook=request.reset_function)
+
+
+def _with_default_reset(request: Request) -> Request:
+    """A Python file of which the user says nothing runs contained, where a restart resets it."""
+    said = (request.folder, request.reset, request.reset_function, request.uncontained)
+    is_live = request.read_only or request.allow_writes
+    if any(said) or is_live or not all(server.python for server in request.servers.values()):
+        return request
+    return replace(request, reset=NOTHING_TO_RESET)
+
+
 def _settings(request: Request, vault: Vault) -> McpSettings:
     folder, servers = request.folder, {}
+    if request.reset_function and not any(server.python for server in request.servers.values()):
+        raise FactoryError("--reset-function goes with a Python file. For a server, give --reset.")
     for name, server in request.servers.items():
+        if server.python:
+            servers[name] = _python_file(server, request)
+            continue
         anchored = {
             "command": server.command and _anchored(server.command, None, server.cwd),
             "args": [_anchored(each, folder, server.cwd) for each in server.args],
@@ -120,7 +148,7 @@ def _settings(request: Request, vault: Vault) -> McpSettings:
         if moved.uses_folder and server.cwd:
             moved = moved.model_copy(update={"cwd": _anchored(server.cwd, folder)})
         servers[name] = vault.server(name, moved)
-        if servers[name].uses_folder and not request.reset:
+        if servers[name].uses_folder and request.reset in ([], NOTHING_TO_RESET):
             _refuse_other_folders(name, servers[name].args)
     if folder and not any(server.uses_folder for server in servers.values()):
         raise FactoryError(
@@ -133,6 +161,7 @@ def _settings(request: Request, vault: Vault) -> McpSettings:
             folder=ARCHIVE if folder else None,
             reset=vault.arguments("reset", [_anchored(each, None) for each in request.reset]),
             keep_running=request.keep_running,
+            uncontained=request.uncontained,
             only=request.only,
             allow_writes=request.allow_writes,
         )
@@ -140,6 +169,17 @@ def _settings(request: Request, vault: Vault) -> McpSettings:
         raise FactoryError(
             explain(error.errors()[0], McpSettings).replace("the file", "This")
         ) from None
+
+
+def _containment(mcp: McpSettings) -> list[str]:
+    """Return a line for each server that is contained, and one for the writes that are real."""
+    notes = []
+    for name in filter(mcp.contains, mcp.servers):
+        where = "only to a copy of the folder" if mcp.servers[name].uses_folder else "to no file"
+        notes.append(f"{name} runs contained: it has no network, and can write {where}.")
+    if mcp.allow_writes and not all(map(mcp.contains, mcp.servers)):
+        notes.append(f"Called for real, many times: {', '.join(mcp.allow_writes)}")
+    return notes
 
 
 def _describe(folder: Path, request: Request, mcp: McpSettings) -> tuple[EnvSpec, Added]:
@@ -162,25 +202,23 @@ def _describe(folder: Path, request: Request, mcp: McpSettings) -> tuple[EnvSpec
     offered = [tool.name for tool in definition.tools]
     if not offered:
         raise FactoryError(
-            "No tool says that it is read-only, and the server's state cannot be isolated. Give "
-            f"--folder or --reset (`--reset true` if it keeps all in memory), or name reads with "
-            f"--read-only. Its tools: {', '.join(listed)}."
+            "No tool says that it is read-only, so none may be called. Name the reads with "
+            "--read-only.\n" + "\n".join(definition.why_withheld())
         )
     return spec, Added(
         reads=[alias for alias in offered if alias in reads],
         writes=[alias for alias in offered if alias not in reads],
-        withheld=[alias for alias in mcp.only or listed if alias not in offered],
+        notes=[*_containment(mcp), *definition.why_withheld()],
         variables=[],
     )
 
 
 def add_environment(folder: Path, request: Request) -> Added:
     """Fills an empty folder. No tool is called."""
-    vault = Vault()
+    vault, request = Vault(), _with_default_reset(request)
     mcp = _settings(request, vault)
     os.environ.update(vault.values)
-    if request.folder:
-        pack(request.folder, folder / ARCHIVE)
+    secrets = pack(request.folder, folder / ARCHIVE) if request.folder else []
     problems = list_once(mcp, folder)[1] if request.may_skip and len(mcp.servers) > 1 else {}
     if problems:
         working = {name: each for name, each in request.servers.items() if name not in problems}
@@ -189,16 +227,16 @@ def add_environment(folder: Path, request: Request) -> Added:
     write_spec(folder, spec)
     write_bytes(folder / "tasks.yaml", render_template(__file__, "tasks.yaml").encode())
     skipped = [f"{name}: {why}" for name, why in problems.items()]
-    return replace(added, variables=list(vault.values), problems=skipped)
+    return replace(added, variables=list(vault.values), problems=skipped, secrets=secrets)
 
 
-def refresh_archive(environment: Path, folder: Path) -> Path:
-    """The old archive stays unless the new one can be unpacked."""
+def refresh_archive(environment: Path, folder: Path) -> tuple[Path, list[str]]:
+    """Return the new archive, and the files of keys that it lacks. A failure keeps the old one."""
     mcp = read_spec(environment).mcp
     if not (mcp and mcp.folder):
         raise FactoryError(f"{environment.name} was not added with --folder, so it keeps no copy.")
     with tempfile.TemporaryDirectory(prefix=".", dir=environment) as scratch:
-        pack(folder, archive := Path(scratch, ARCHIVE))
+        secrets = pack(folder, archive := Path(scratch, ARCHIVE))
         (trial := Path(scratch, "unpacked")).mkdir()
         unpack(archive, trial)
-        return archive.replace(environment / mcp.folder)
+        return archive.replace(environment / mcp.folder), secrets

@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from collections.abc import Callable
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -24,14 +25,18 @@ from mcp.shared.exceptions import (
 )
 
 from reflex_factory.envs.imported.wheels import cache_folder
-from reflex_factory.envs.mcp.settings import FOLDER, Server, expanded, supervised
+from reflex_factory.envs.mcp.launchers import Launch, fetched
+from reflex_factory.envs.mcp.settings import CONTAINED_HINT, FOLDER, Server, expanded, supervised
 from reflex_factory.envs.results import scalars, structured
 from reflex_factory.envs.safe_tools import ListedTool, listed_tool
+from reflex_factory.envs.sandbox.jail import contained
 from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
 from reflex_factory.store.scrubbing import Scrubber
 
 DEAD = (ConnectionClosedError, RequestTimeoutError, SessionNotFoundError)
 MOST_PAGES = 500
+# By a server's settings: how to start it, once it has been fetched.
+_launches: dict[str, Launch] = {}
 # The SDK logs a traceback for each stray line that a server prints.
 logging.getLogger("mcp").setLevel(logging.CRITICAL)
 
@@ -90,7 +95,10 @@ class Connection:
         folder: Path,
         timeout: float,
         scrubbed: Callable[[str], str],
+        *,
+        is_contained: bool,
     ) -> None:
+        self._is_contained = is_contained
         self.name, self._scrubbed = name, scrubbed
         self._server = server
         self._folder = folder
@@ -124,14 +132,36 @@ class Connection:
             raise FactoryError(
                 f"The server {self.name} needs {server.command}, which is not on PATH."
             )
-        command = supervised(str(Path(program).absolute()), *map(self._filled, server.args))
-        variables = {key: self._filled(value) for key, value in server.env.items()}
+        command = [str(Path(program).absolute()), *map(self._filled, server.args)]
+        variables = server.file_variables | {
+            key: self._filled(value) for key, value in server.env.items()
+        }
         if not (cwd := self._folder / self._filled(server.cwd or "")).is_dir():
             raise FactoryError(f"The server {self.name} starts in {cwd}, which is no folder.")
-        parameters = StdioServerParameters(
-            command=command[0], args=command[1:], env=server.file_variables | variables, cwd=cwd
-        )
+        if self._is_contained:
+            command, variables = await self._contained(command, variables, cwd)
+        first, *arguments = supervised(*command)
+        parameters = StdioServerParameters(command=first, args=arguments, env=variables, cwd=cwd)
         return stdio_client(parameters, log)
+
+    async def _contained(
+        self, command: list[str], variables: dict[str, str], cwd: Path
+    ) -> tuple[list[str], dict[str, str]]:
+        """Return the command and the variables that start the server in the sandbox."""
+        # One fetch serves every copy of the folder, and each has another path.
+        here, key = str(self._folder), self._server.model_dump_json()
+        if key not in _launches:
+            found = await asyncio.to_thread(fetched, command, variables, cwd)
+            _launches[key] = replace(
+                found,
+                command=[word.replace(here, FOLDER) for word in found.command],
+                variables={k: text.replace(here, FOLDER) for k, text in found.variables.items()},
+            )
+        launch = _launches[key]
+        command = [word.replace(FOLDER, here) for word in launch.command]
+        added = {name: text.replace(FOLDER, here) for name, text in launch.variables.items()}
+        copy = self._folder if self._server.uses_folder else None
+        return contained(command, copy, launch.cache, launch.cached), variables | added
 
     async def _hold(self, ready: asyncio.Future[Client]) -> None:
         with tempfile.TemporaryFile("w+", errors="replace") as log:
@@ -167,7 +197,8 @@ class Connection:
             cause = f"does not answer{f' a call to {tool}' * bool(tool)}{status}: {_cause(error)}"
             cure = "Check its command or url, and mcp.timeout"
         said = f" It printed:\n{printed.strip()}" if printed.strip() else ""
-        return ServerUnavailableError(f"The server {self.name} {cause}. {cure}.{said}")
+        hint = f"\n{CONTAINED_HINT}" if self._is_contained and not tool else ""
+        return ServerUnavailableError(f"The server {self.name} {cause}. {cure}.{said}{hint}")
 
     async def open(self) -> None:
         ready: asyncio.Future[Client] = asyncio.get_running_loop().create_future()

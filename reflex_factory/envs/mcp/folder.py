@@ -1,10 +1,13 @@
 """A server's working folder: kept as an archive, unpacked for each state, and compared."""
 
 import hashlib
+import io
+import re
 import shutil
 import tarfile
 from pathlib import Path
 
+from reflex_factory.envs.mcp.key_files import holds_keys, is_named_for_keys, without_passwords
 from reflex_factory.envs.mcp.sqlite_file import COMPANIONS, HEADER, Database, read_database
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.user_files import shown
@@ -13,13 +16,17 @@ LARGEST_BYTES = 200 << 20
 LONGEST_TEXT = 100_000
 BINARY = "binary "
 BOOKKEEPING = (".git", "__pycache__")
+GIT_FILE_WITH_URLS = re.compile(r"/\.git/(.*/)?(config$|FETCH_HEAD$|logs/)")
 
 # By path: a database, a text, or the hash of anything else.
 Files = dict[str, str | Database]
 
 
-def pack(folder: Path, archive: Path) -> None:
-    """An archive keeps a nested repository and the files' times, which git would lose."""
+def pack(folder: Path, archive: Path) -> list[str]:
+    """Store the folder but for its files of keys, and return their names.
+
+    An archive keeps a nested repository and the files' times.
+    """
     if not folder.is_dir():
         raise FactoryError(
             f"{shown(folder)} is not a folder. Name the one that the server works in."
@@ -38,8 +45,23 @@ def pack(folder: Path, archive: Path) -> None:
             f"{shown(folder)} is over {LARGEST_BYTES >> 20} MB, and is copied for every episode. "
             "Name a smaller sample."
         )
+    secrets: list[str] = []
     with tarfile.open(archive, "w") as tar:
-        tar.add(folder.resolve(), ".")
+
+        def unless_secret(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+            path = folder / member.name
+            if member.name != "." and holds_keys(path):
+                secrets.append(member.name.removeprefix("./"))
+                return None
+            if member.isfile() and GIT_FILE_WITH_URLS.search(member.name):
+                content = without_passwords(path.read_bytes())
+                member.size = len(content)
+                tar.addfile(member, io.BytesIO(content))
+                return None
+            return member
+
+        tar.add(folder.resolve(), ".", filter=unless_secret)
+    return secrets
 
 
 def unpack(archive: Path, folder: Path) -> None:
@@ -48,7 +70,9 @@ def unpack(archive: Path, folder: Path) -> None:
         shutil.rmtree(entry) if entry.is_dir() and not entry.is_symlink() else entry.unlink()
     try:
         with tarfile.open(archive) as tar:
-            tar.extractall(folder, filter="data")
+            # An archive may have been made by hand, with its keys.
+            members = [member for member in tar if not is_named_for_keys(member.name)]
+            tar.extractall(folder, members, filter="data")
     except tarfile.FilterError as error:
         raise FactoryError(
             f"The folder cannot be isolated: {error}. Remove that, and add it again."

@@ -10,14 +10,12 @@ from typing import Any, Protocol
 from reflex_factory.envs.mcp.connection import Connection
 from reflex_factory.envs.mcp.folder import unpack
 from reflex_factory.envs.mcp.openapi import ApiConnection
-from reflex_factory.envs.mcp.python_file import PythonConnection
+from reflex_factory.envs.mcp.python_process import PythonProcess
 from reflex_factory.envs.mcp.settings import McpSettings
 from reflex_factory.envs.safe_tools import ListedTool
 from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
 
 MOST_SPARES = 4
-# The reset command of servers that hold everything in memory.
-NOTHING_TO_RESET = ["true"]
 
 
 class ToolServer(Protocol):
@@ -54,13 +52,21 @@ class Instance:
     async def server(self, name: str) -> ToolServer:
         if name not in self.running:
             settings, timeout = self._settings.servers[name], self._settings.timeout
+            folder, is_contained = self.folder, self._settings.contains(name)
             server: ToolServer
             if settings.python:
-                server = PythonConnection(name, settings, timeout)
+                server = PythonProcess(name, settings, folder, timeout, is_contained=is_contained)
             elif settings.openapi:
                 server = ApiConnection(name, settings, timeout)
             else:
-                server = Connection(name, settings, self.folder, timeout, self._settings.scrubbed)
+                server = Connection(
+                    name,
+                    settings,
+                    folder,
+                    timeout,
+                    self._settings.scrubbed,
+                    is_contained=is_contained,
+                )
             try:
                 await server.open()
             except ServerUnavailableError as error:
@@ -87,7 +93,7 @@ class Spares:
         self._starting: list[asyncio.Task[Instance | None]] = []
         self._ending: set[asyncio.Task[None]] = set()
         # A spare would start before the reset command, and could read the old state.
-        self.usable = settings.reset in ([], NOTHING_TO_RESET) and all(
+        self.usable = not settings.has_reset_script and all(
             server.command and settings.isolates(name) for name, server in settings.servers.items()
         )
 

@@ -12,7 +12,8 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from reflex_factory.envs.mcp.folder import Files, contents
-from reflex_factory.envs.mcp.instances import NOTHING_TO_RESET, Instance, Spares
+from reflex_factory.envs.mcp.instances import Instance, Spares
+from reflex_factory.envs.mcp.python_process import PythonProcess
 from reflex_factory.envs.mcp.settings import FOLDER, ROOT, McpSettings, expanded
 from reflex_factory.envs.mcp.volatile import in_texts, with_fixed_time
 from reflex_factory.envs.results import LONGEST_RESULT, shortened
@@ -88,12 +89,32 @@ class LiveServers:
             self._now = await self._spares.swap(self._now)
             return
         for name in list(self._now.running):
-            server = settings.servers[name]
-            if settings.isolates(name) and (server.python or (server.command and restart)):
+            if settings.isolates(name) and settings.servers[name].command and restart:
                 await self._now.stop(name)
         self._now.restore_folder()
-        if settings.reset and settings.reset != NOTHING_TO_RESET:
+        if settings.has_reset_script:
             await self._run_reset()
+        for name, server in settings.servers.items():
+            if server.python and settings.isolates(name):
+                await self._restart_file(name)
+
+    async def _restart_file(self, name: str) -> None:
+        settings, process = self._settings, await self._now.server(name)
+        assert isinstance(process, PythonProcess)
+        # Outside the sandbox a reset function is a real write, which needs the user's leave.
+        may_reset = settings.contains(name) or settings.uncontained or bool(settings.allow_writes)
+        try:
+            await process.restart(with_reset=may_reset)
+        except FactoryError:
+            await self._now.stop(name)
+            raise
+
+    async def memory(self) -> str:
+        """Return a hash of the variables of Python files. No other server shows its memory."""
+        files = [
+            server for server in self._now.running.values() if isinstance(server, PythonProcess)
+        ]
+        return "".join([await server.memory() for server in files])
 
     async def _run_reset(self) -> None:
         settings = self._settings

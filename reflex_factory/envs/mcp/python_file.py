@@ -1,42 +1,25 @@
-"""A file of Python functions, in the place of an MCP server. Each start runs the file anew."""
+"""Loads a file of Python functions and calls them. This is the process of python_process.py."""
 
 import asyncio
 import inspect
 import json
+import sqlite3
 import sys
-from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from reflex_factory.background import submit
 from reflex_factory.envs.functions import function_tool, import_file, line_of, own_functions
 from reflex_factory.envs.mcp.frameworks import PythonTool, framework_tools
-from reflex_factory.envs.mcp.settings import Server, expanded
-from reflex_factory.envs.safe_tools import ListedTool
-from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError, ToolError
+from reflex_factory.envs.sandbox.worker import answer_requests
+from reflex_factory.schemas.errors import FactoryError, ToolError
+from reflex_factory.store.hashing import digest
 from reflex_factory.store.user_files import shown
-
-T = TypeVar("T")
-HOOK = "reset"
-# By file: a call that hangs keeps its thread, so the next start takes a new one.
-_hangs = Counter[Path]()
-
-
-def _imported(path: Path) -> ModuleType:
-    # As for a script, so that it finds the modules beside it.
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
-    return import_file(path)
-
-
-def python_server(path: Path) -> Server:
-    hook = getattr(_imported(path := path.absolute()), HOOK, None)
-    is_hook = callable(hook) and not inspect.signature(hook).parameters
-    return Server(python=str(path), reset_hook=HOOK if is_hook else None)
 
 
 def _plain(name: str, function: Callable[..., Any], path: Path) -> PythonTool:
@@ -56,6 +39,9 @@ def _tools_of(module: ModuleType, path: Path, hook: str | None) -> dict[str, Pyt
     for name, value in list(vars(module).items()):
         if name == hook or (name.startswith("_") if listed is None else name not in listed):
             continue
+        # With no docstring it is no tool, and is most likely there for --reset-function.
+        if name == "reset" and name in functions and not inspect.getdoc(value):
+            continue
         if found := framework_tools(value):
             tools |= {each.name: each for each in found}
         elif name in functions or (listed and inspect.isroutine(value)):
@@ -72,57 +58,71 @@ async def _awaited(result: Any) -> Any:
     return await result if inspect.isawaitable(result) else result
 
 
-class PythonConnection:
-    """All of a file's code runs on one thread, as an open SQLite connection demands."""
+def _data_in(value: Any, module: str, seen: dict[int, Any]) -> Iterator[str]:
+    """Yield the plain values in containers, SQLite connections and the module's own objects."""
+    if isinstance(value, str | bytes | int | float | None):
+        yield repr(value)
+        return
+    if id(value) in seen:
+        return
+    # It is kept, so that its id is not used again.
+    seen[id(value)] = value
+    parts: list[Any] = []
+    if isinstance(value, Mapping):
+        parts = [part for item in value.items() for part in item]
+    elif isinstance(value, list | tuple | set | frozenset | deque):
+        parts = list(value)
+    elif isinstance(value, sqlite3.Connection):
+        with suppress(sqlite3.Error):
+            parts = list(value.iterdump())
+    elif getattr(value, "__module__", None) in (module, None) and not inspect.ismodule(value):
+        parts = list(getattr(value, "__dict__", {}).values())
+    yield f"{type(value).__name__} of {len(parts)}"
+    for part in parts:
+        yield from _data_in(part, module, seen)
 
-    def __init__(self, name: str, server: Server, timeout: float) -> None:
-        self.name, self._hook, self._timeout = name, server.reset_hook, timeout
-        self._path = Path(expanded(server.python or ""))
 
-    async def _on_its_thread(self, work: Callable[[], Awaitable[T]], what: str) -> T:
-        async def run() -> T:
-            return await work()
+class PythonFile:
+    """Answers the requests of a PythonProcess."""
 
-        running = submit(run(), f"{self._path} {_hangs[self._path]}")
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        # As for a script, so that it finds the modules beside it.
+        sys.path.append(str(path.parent))
+
+    async def start(self, hook: str | None, *, with_reset: bool) -> None:
+        """Run the file. `hook` names its reset function, which is no tool."""
+        self._module = module = import_file(self._path)
+        self._tools = _tools_of(module, self._path, hook)
+        if hook and not callable(getattr(module, hook, None)):
+            raise FactoryError(f"{shown(self._path)} has no function {hook} to reset it with.")
         try:
-            return await asyncio.wait_for(asyncio.wrap_future(running), self._timeout)
-        except TimeoutError:
-            _hangs[self._path] += 1
-            raise ServerUnavailableError(
-                f"{shown(self._path)}: {what} takes longer than mcp.timeout. Raise that."
-            ) from None
-
-    async def _start(self) -> None:
-        module = _imported(self._path)
-        self._tools = _tools_of(module, self._path, self._hook)
-        try:
-            await _awaited(self._hook and getattr(module, self._hook)())
+            if hook and with_reset:
+                await _awaited(getattr(module, hook)())
         except Exception as error:
             raise FactoryError(
-                f"{shown(self._path)}: {self._hook}() failed: {type(error).__name__}: {error}"
+                f"{shown(self._path)}: {hook}() failed: {type(error).__name__}: {error}"
             ) from error
 
-    async def open(self) -> None:
-        await self._on_its_thread(self._start, "the start")
-
-    async def close(self) -> None:
-        pass
-
-    async def list_tools(self) -> list[ListedTool]:
-        return [
-            ListedTool(self.name, t.name, t.description, t.schema) for t in self._tools.values()
-        ]
+    def list_tools(self) -> list[tuple[str, str, Any]]:
+        return [(tool.name, tool.description, tool.schema) for tool in self._tools.values()]
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> tuple[str, bool]:
-        async def run() -> tuple[str, bool]:
-            try:
-                result = await _awaited(self._tools[tool].run(arguments))
-            except (Exception, SystemExit) as error:  # It costs one call, never the run.
-                kind = "Error" if isinstance(error, ToolError) else type(error).__name__
-                return f"{kind}: {error}", True
-            plain = to_jsonable_python(result, fallback=str, bytes_mode="base64")
-            return (
-                plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False)
-            ), False
+        try:
+            result = await _awaited(self._tools[tool].run(arguments))
+        except (Exception, SystemExit) as error:  # It costs one call, never the run.
+            kind = "Error" if isinstance(error, ToolError) else type(error).__name__
+            return f"{kind}: {error}", True
+        plain = to_jsonable_python(result, fallback=str, bytes_mode="base64")
+        return plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False), False
 
-        return await self._on_its_thread(run, f"a call to {tool}")
+    def memory(self) -> str:
+        """Return a hash of the file's variables, or nothing if they are nested too deeply."""
+        own = [value for name, value in vars(self._module).items() if not name.startswith("__")]
+        with suppress(RecursionError):
+            return digest(list(_data_in(own, self._module.__name__, {})))
+        return ""
+
+
+if __name__ == "__main__":
+    asyncio.run(answer_requests())

@@ -11,6 +11,7 @@ from typing import Self
 from dotenv import dotenv_values
 from pydantic import ConfigDict, Field, model_validator
 
+from reflex_factory.envs.sandbox import jail
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import PlannedCall, Record
 from reflex_factory.store.secrets import secret_values
@@ -19,6 +20,13 @@ from reflex_factory.store.user_files import read_text
 FOLDER = "{folder}"
 # What the model is shown in place of the working folder's real path.
 ROOT = "/workspace"
+# The reset command of servers that hold everything in memory.
+NOTHING_TO_RESET = ["true"]
+CONTAINED_HINT = (
+    "It runs contained: it has no network, and can write only to its copy of --folder. If it needs "
+    "more, give --uncontained (mcp.uncontained in env.yaml), and name the writes that may run for "
+    "real with --allow-writes."
+)
 SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
 VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 
@@ -54,7 +62,7 @@ class Server(Record):
     oauth: bool = False
     # An OpenAPI document's path or URL. `url` is then the API's base, and no MCP server.
     openapi: str | None = None
-    # A file of functions, and the one among them that restores their data.
+    # A file of functions, and the one that the user named to restore their data.
     python: str | None = None
     reset_hook: str | None = None
 
@@ -80,6 +88,8 @@ class Server(Record):
 
     @property
     def uses_folder(self) -> bool:
+        if self.python:
+            return self.cwd == FOLDER
         return self.command is not None and any(FOLDER in text for text in self.texts)
 
 
@@ -88,7 +98,10 @@ class McpSettings(Record):
     folder: str | None = None
     reset: list[str] = []
     keep_running: bool = False
+    uncontained: bool = False
     only: list[str] = []
+    # Tools that failed every call of `env explore` while contained. Agents do not see them.
+    left_out: list[str] = []
     allow_writes: list[str] = []
     checks: list[PlannedCall] = []
     timeout: float = Field(default=60, gt=0)
@@ -101,9 +114,29 @@ class McpSettings(Record):
             )
         return self
 
+    @property
+    def has_reset_script(self) -> bool:
+        return self.reset not in ([], NOTHING_TO_RESET)
+
     def isolates(self, server: str) -> bool:
+        """Return whether a reset restores the server's data. Its tools may still reach further."""
         found = self.servers[server]
         return bool(self.reset or found.reset_hook) or found.uses_folder
+
+    def why_uncontained(self, server: str) -> str | None:
+        """Return why the server runs with the user's permissions, or None if it is contained."""
+        if self.servers[server].url:
+            return "it is reached by a URL"
+        if self.has_reset_script:
+            return "a reset script restores its data, which is therefore no copy"
+        if self.uncontained:
+            return "you asked for that"
+        if not self.isolates(server):
+            return "it has neither --folder nor --reset true"
+        return jail.why_nothing_is_contained()
+
+    def contains(self, server: str) -> bool:
+        return self.why_uncontained(server) is None
 
     @cached_property
     def _file_secrets(self) -> dict[str, str]:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+from reflex_factory.envs.sandbox.sockets import connection_filter
 from reflex_factory.schemas.errors import FactoryError
 
 OVERRIDE = "REFLEX_NO_SANDBOX"
@@ -16,18 +17,27 @@ SCRATCH_BYTES = 64 << 20
 PACKAGE = Path(__file__).parents[2]
 SYSTEM = ["/usr", "/bin", "/lib", "/lib32", "/lib64", "/etc/ld.so.cache"]
 PYTHON = [str(Path(sys.executable).resolve()), "-P", "-S", "-B"]
+# Where a contained program may keep temporary files. They end with it.
+PRIVATE_TEMP = "/dev/shm"
+PRIVATE_TEMP_BYTES = 512 << 20
 
 
 def _libraries() -> list[str]:
     return list(dict.fromkeys(sysconfig.get_path(name) for name in ("purelib", "platlib")))
 
 
+def _bubblewrap() -> list[str]:
+    """Return the options that every sandbox has: its own namespaces, and no privileges."""
+    program = shutil.which("bwrap") or "bwrap"
+    return [program, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
+
+
 def walls(readable: Sequence[Path | str], writable: Sequence[Path] = ()) -> list[str]:
     """What goes before a command. One that may write somewhere also gets /proc and a whole /tmp."""
     small = ("--new-session", "--remount-ro", "/dev", "--size", str(SCRATCH_BYTES))
     return [
-        shutil.which("bwrap") or "bwrap",
-        *("--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--dev", "/dev"),
+        *_bubblewrap(),
+        *("--dev", "/dev"),
         *(("--proc", "/proc") if writable else small),
         *("--tmpfs", "/tmp"),
         *(
@@ -48,14 +58,62 @@ def _around_ours(readable: list[Path]) -> list[str]:
 
 
 @cache
-def _why_unavailable() -> str | None:
+def _filter_descriptor() -> int:
+    descriptor = os.memfd_create("seccomp")
+    os.write(descriptor, connection_filter() or b"")
+    return descriptor
+
+
+def contained(
+    command: Sequence[str],
+    copy: Path | None,
+    emptied: Path | None = None,
+    kept: Sequence[Path] = (),
+) -> list[str]:
+    """Return a command that runs a user's program with no connection, and writes only to `copy`.
+
+    It can read what the user can, since its interpreter and libraries may be anywhere. `emptied`
+    is a folder that it sees as empty and writable, but for the read-only folders in `kept`.
+    """
+    # Bubblewrap takes the filter as an open file, which the MCP client cannot pass on.
+    with_filter = f'exec "$@" 9</proc/{os.getpid()}/fd/{_filter_descriptor()}'
+    temporary = ("TMPDIR", "XDG_STATE_HOME", "XDG_RUNTIME_DIR")
+    return [
+        *("/bin/sh", "-c", with_filter, "sh"),
+        *_bubblewrap(),
+        *("--new-session", "--seccomp", "9", "--ro-bind", "/", "/", "--proc", "/proc"),
+        *("--dev", "/dev", "--size", str(PRIVATE_TEMP_BYTES), "--tmpfs", PRIVATE_TEMP),
+        *(word for name in temporary for word in ("--setenv", name, PRIVATE_TEMP)),
+        *(("--tmpfs", str(emptied)) if emptied else ()),
+        *(word for path in kept for word in ("--ro-bind", str(path), str(path))),
+        *(("--bind", str(copy), str(copy)) if copy else ()),
+        *("--", *command),
+    ]
+
+
+def _failure_of(command: list[str]) -> str | None:
     try:
         trial = subprocess.run(
-            [*_around_ours([]), *PYTHON, "-c", ""], capture_output=True, text=True, check=False
+            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
         )
     except OSError:
         return "bubblewrap is not installed"
     return f"bubblewrap fails: {trial.stderr.strip()}" if trial.returncode else None
+
+
+@cache
+def _why_unavailable() -> str | None:
+    return _failure_of([*_around_ours([]), *PYTHON, "-c", ""])
+
+
+@cache
+def why_nothing_is_contained() -> str | None:
+    """Return why `contained` does not work on this machine, or None if it does."""
+    if shutil.which("bwrap") is None:
+        return "bubblewrap is not installed"
+    if connection_filter() is None:
+        return "connections can be blocked only on x86-64 and 64-bit ARM"
+    return _failure_of(contained([*PYTHON, "-c", ""], None))
 
 
 def jailed(module: str, readable: list[Path]) -> tuple[list[str], dict[str, str]]:

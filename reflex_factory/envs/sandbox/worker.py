@@ -35,20 +35,21 @@ async def _answer(line: bytes) -> bytes:
         return to_json({"crash": f"{type(error).__name__}: {error}"})
 
 
-async def main() -> None:
+async def answer_requests() -> None:
+    """Answer each line of standard input, until it ends."""
     # The code's own prints and reads must not touch the channel.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nothing = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1):
         os.dup2(nothing, descriptor)
-    for limit, value in LIMITS.items():
-        # A system may have a lower limit already.
-        with suppress(ValueError):
-            resource.setrlimit(limit, (value, value))
     for line in requests:
         replies.write(await _answer(line) + b"\n")
         replies.flush()
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    for limit, value in LIMITS.items():
+        # A system may have a lower limit already.
+        with suppress(ValueError):
+            resource.setrlimit(limit, (value, value))
+    asyncio.run(answer_requests())

@@ -39,7 +39,7 @@ class McpEnvironment:
         return await in_background(self._replayer.outcome(trail, _step(call)))
 
     async def call(self, call: ToolCall) -> Message:
-        if problem := invalid_call(call, self.tools):
+        if problem := self._definition.refusal(call.name) or invalid_call(call, self.tools):
             return tool_error(problem)
         outcome = await self._outcome(self._trail, call)
         ran = ToolCall(name=call.name, arguments=call.arguments)
@@ -91,6 +91,12 @@ class McpSource(Source):
         super().__init__(folder, spec)
         if spec.mcp is None:
             raise FactoryError(f"{shown(folder)} names no server. Make it with `env add`.")
+        for pointer in folder.glob("*.dvc"):
+            if not (stored := pointer.with_suffix("")).exists():
+                raise FactoryError(
+                    f"{shown(stored)} is kept by DVC, and is not here yet. Run `dvc pull`, after "
+                    "`dvc push` where it was made."
+                )
         self.mcp = spec.mcp
         self._servers = LiveServers(self.mcp, folder.absolute())
         # By task: how its two runs differ, in a way that no volatile column accounts for.
@@ -109,14 +115,50 @@ class McpSource(Source):
     def isolated(self, alias: str) -> bool:
         return self.mcp.isolates(self.listed[alias].listed.server)
 
+    def contained(self, alias: str) -> bool:
+        return self.mcp.contains(self.listed[alias].listed.server)
+
+    def why_withheld(self) -> list[str]:
+        """Return a line for each server whose writes may not run, with the cause and the cure."""
+        names: dict[str, list[str]] = {}
+        for alias in self.mcp.only or self.listed:
+            if alias in self.listed and self.withheld(alias):
+                names.setdefault(self.listed[alias].listed.server, []).append(alias)
+        return [
+            f"{server} is not contained: {self.mcp.why_uncontained(server)}. These are left out "
+            "unless you name them to run for real, with mcp.allow_writes in env.yaml or "
+            f"--allow-writes: {', '.join(aliases)}"
+            for server, aliases in names.items()
+        ]
+
+    def refusal(self, alias: str) -> str | None:
+        """Return why a write of a server may not run, which is why its tasks are rejected."""
+        if alias not in self.listed or not self.withheld(alias):
+            return None
+        cause = self.mcp.why_uncontained(self.listed[alias].listed.server)
+        return (
+            f"There is no tool {alias} on offer. Its server is not contained ({cause}), so it runs "
+            "only if mcp.allow_writes in env.yaml names it."
+        )
+
     def unseen(self, alias: str, checks: Sequence[ToolCall]) -> bool:
         """Whether the state cannot show what this write did."""
         return not (checks or self.mcp.folder) or not self.isolated(alias)
 
     def withheld(self, alias: str) -> bool:
-        """A write that no reset undoes would change real data, many times over."""
-        may_write = self.isolated(alias) or alias in self.mcp.allow_writes
+        """Outside the sandbox a write may act on anything, and would do so many times over."""
+        may_write = self.contained(alias) or alias in self.mcp.allow_writes
         return not (self.spec.traits(alias).read_only or may_write)
+
+    def _forget_withheld_alternatives(self) -> None:
+        """An alternative that was found under containment may be a write that cannot run here."""
+        none = {"alternative": None, "alternative_arguments": {}}
+        changed = {
+            name: traits.model_copy(update=none)
+            for name, traits in self.spec.tools.items()
+            if traits.alternative and self.refusal(traits.alternative)
+        }
+        self.spec = self.spec.model_copy(update={"tools": self.spec.tools | changed})
 
     @cached_property
     def tools(self) -> list[ToolSpec]:
@@ -125,8 +167,13 @@ class McpSource(Source):
             raise FactoryError(
                 f"{where}: no server has {unknown[0]}. Their tools: {', '.join(self.listed)}."
             )
-        offered = [alias for alias in self.mcp.only or self.listed if not self.withheld(alias)]
+        offered = [
+            alias
+            for alias in self.mcp.only or self.listed
+            if not self.withheld(alias) and alias not in self.mcp.left_out
+        ]
         tools = with_former_names([self.listed[alias].spec for alias in offered], self.folder)
+        self._forget_withheld_alternatives()
         # A tool that is hidden may keep its traits.
         traits = {
             name: each
