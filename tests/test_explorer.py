@@ -111,7 +111,9 @@ def test_without_isolation_only_declared_reads_are_called_and_within_the_budget(
     command = [sys.executable, rental_servers.__file__, log, "list_bikes", "get_bike"]
     found = explored(tmp_path, "--allow-writes", "rent", "--", *command)
     assert set(log.read_text().split()) == {"list_bikes", "get_bike"} and found["tasks"] > 10
-    assert found["warnings"] == ["Not called, since nothing would undo their writes: rent."]
+    withheld, not_called = found["warnings"]
+    assert "own is not contained" in withheld and "set_rate" in withheld
+    assert not_called == "Not called, since nothing would undo their writes: rent."
     short = report("explore", "./own", "--budget", 40, cwd=tmp_path)
     assert short["calls"] <= 40 and "Raise --budget" in short["warnings"][-1]
 
@@ -122,6 +124,7 @@ def test_a_web_api_is_explored_from_its_document(tmp_path):
         script = f"import urllib.request as u; u.urlopen('{address}/reset', b'')"
         (tmp_path / "reset.py").write_text(script)
         flags = ["--reset", f"{sys.executable} -S ./reset.py"]
+        flags += ["--allow-writes", "rent,set_rate,close_rental"]
         found = explored(tmp_path, f"{address}/openapi.json", *flags, flags=["--tasks", 10])
     assert reads_in(found) == READS - {"bike_card"} and found["tasks"] == 10
     assert found["tools"]["rent"]["read_back"] == "find_rentals"

@@ -81,7 +81,7 @@ def shop_folder(shop, tmp_path_factory):
     reset = shlex.join(
         [sys.executable, "-I", "-S", "-c", RESET, f"{shop[0]}/reset", "Bearer ${SHOP_KEY}"]
     )
-    add_shop(shop, folder, "--reset", reset)
+    add_shop(shop, folder, "--reset", reset, "--allow-writes", "create_order,cancel_order")
     (folder / "shop/tasks.yaml").write_text(ORDER_TASKS)
     return folder / "shop"
 
@@ -118,7 +118,7 @@ def test_fresh_ids_and_times_replay_in_another_process(shop, shop_folder, load):
 
 
 def test_a_reset_that_resets_nothing_is_found_out(shop, tmp_path, load):
-    add_shop(shop, tmp_path, "--reset", "true")
+    add_shop(shop, tmp_path, "--reset", "true", "--allow-writes", "create_order")
     (tmp_path / "shop/tasks.yaml").write_text(ORDER_TASKS.split("- name: undo")[0])
     admitted, [rejected] = wait(admit_tasks(load(tmp_path / "shop"), EnvironmentSettings()))
     assert (admitted, rejected.reason) == ([], "it varies between runs")
@@ -229,7 +229,8 @@ def test_a_busy_server_does_not_outlive_a_killed_command(notes):
         started = psutil.Process(command.pid).children(recursive=True)
         command.kill()
     psutil.wait_procs(started, 10)
-    assert len(started) == 2
+    # The supervisor, two processes of bubblewrap, and the server.
+    assert len(started) == 4
     assert [each for each in started if each.is_running() and each.status() != "zombie"] == []
 
 
@@ -239,7 +240,9 @@ def test_a_folder_that_the_server_is_not_given_or_that_links_out_is_refused(tmp_
     add = ["env", "add", "notes", "--folder", "mine", "--", sys.executable, servers.__file__]
     assert "would not go to a copy" in run_command(*add, cwd=tmp_path, ok=False).stderr
     (tmp_path / "other").mkdir()
-    assert "would be real" in run_command(*add, "mine", "./other", cwd=tmp_path, ok=False).stderr
+    assert (
+        "would not be copied" in run_command(*add, "mine", "./other", cwd=tmp_path, ok=False).stderr
+    )
     assert "cannot be isolated" in run_command(*add, "mine", cwd=tmp_path, ok=False).stderr
 
 

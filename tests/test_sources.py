@@ -138,14 +138,26 @@ def test_an_api_offers_only_its_gets_until_it_can_be_reset(tmp_path, added):
         ("tools.py", "import nothing_such", "tools.py:1: ModuleNotFoundError"),
         ("tools.py", "def f(a):\n    'Does.'", "has no type for a"),
         ("tools.py", "X = 1", "has no tools"),
-        ("tools.py", "def f():\n    'Does.'", "--reset true"),
-        ("tools.py", "def reset():\n    1 / 0\ndef f():\n    'Does.'", "reset() failed"),
     ],
 )
 def test_a_bad_source_is_named_and_nothing_is_made(tmp_path, name, text, cause):
     (tmp_path / name).write_text(text)
     assert cause in run_command("env", "add", "own", name, cwd=tmp_path, ok=False).stderr
     assert [each.name for each in tmp_path.iterdir()] == [name]
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--uncontained"], "Name the reads with --read-only"),
+        (["--reset-function", "reset", "--explore"], "reset() failed"),
+        (["--reset-function", "seed"], "has no function seed"),
+    ],
+)
+def test_a_python_file_that_cannot_be_used_as_asked_is_refused(tmp_path, flags, cause):
+    (tmp_path / "tools.py").write_text("def reset():\n    1 / 0\ndef f():\n    'Does.'")
+    done = run_command("env", "add", "own", "tools.py", *flags, cwd=tmp_path, ok=False)
+    assert cause in done.stderr and [path.name for path in tmp_path.iterdir()] == ["tools.py"]
 
 
 def test_episodes_on_python_functions_do_not_see_each_other(tmp_path, added):

@@ -27,11 +27,12 @@ from reflex_factory.explorer.writing import Traits, write_left_out, write_tasks,
 from reflex_factory.models.protocol import Model
 from reflex_factory.progress import progress_bar
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.records import Variant
+from reflex_factory.schemas.records import Task, Variant
 from reflex_factory.verdicts.reading import Reader
 
 # The share of the budget that is kept for the tasks.
 FOR_TASKS = 0.15
+ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,19 @@ async def _with_wordings(
     return worded
 
 
+async def _self_tested(
+    definition: Source, made: list[tuple[Template, Task]], request: Request
+) -> list[Template]:
+    """Return the templates whose task no wrong agent passes and no right agent fails."""
+    tasks = [task for _, task in made]
+    clean = [Variant(id=f"{task.id}/clean", env_id=task.env_id, task_id=task.id) for task in tasks]
+    with progress_bar("self-test"):
+        cases = CaseSet(definition, tasks, clean, request.max_calls, request.reader)
+        tested = await self_test(cases)
+    unsound = tested.fooled.keys() | tested.too_strict.keys()
+    return [template for template, task in made if task.id not in unsound]
+
+
 async def _templates(
     definition: Source, survey: Survey, found: Traits, request: Request
 ) -> tuple[list[Template], int]:
@@ -126,14 +140,15 @@ async def _templates(
     random = Random(request.seed)
     walker = Walker(definition, recipes, survey.initial, random)
     writer = TaskWriter(definition, walker, random, request.max_calls)
-    made = await writer.tasks(request.tasks, request.budget - survey.bench.calls, in_files)
-    tasks = [task for _, task in made]
-    clean = [Variant(id=f"{each.id}/clean", env_id=each.env_id, task_id=each.id) for each in tasks]
-    with progress_bar("self-test"):
-        cases = CaseSet(definition, tasks, clean, request.max_calls, request.reader)
-        tested = await self_test(cases)
-    unsound = tested.fooled.keys() | tested.too_strict.keys()
-    templates = merged([template for template, task in made if task.id not in unsound])
+    sound: list[Template] = []
+    # Further rounds replace the tasks that fail the self-test.
+    for _ in range(ROUNDS):
+        wanted = request.tasks - len(sound)
+        made = await writer.tasks(wanted, request.budget - survey.bench.calls, in_files)
+        sound += await _self_tested(definition, made, request)
+        if len(made) < wanted or len(sound) == request.tasks:
+            break
+    templates = merged(sound)
     if request.model:
         templates = await _with_wordings(definition, templates, request.model)
     return templates, walker.calls
