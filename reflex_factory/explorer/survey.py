@@ -88,7 +88,7 @@ class Survey:
     def memory_is_steady(self) -> bool:
         """Return whether a Python file's variables are known, and some call leaves them alone."""
         trials = (trial for found in self.tools.values() for trial in found.trials)
-        return any(trial.before.memory and not trial.changed_memory for trial in trials)
+        return any(trial.changed_memory is False for trial in trials)
 
     async def run(self) -> None:
         stored = self.initial

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice, product
 from random import Random
 from typing import Any
@@ -95,13 +95,11 @@ def looks_for(
 class State:
     changes: list[Change]
     results: list[Result]
-    # A hash of a Python file's variables. Caches and counters change it too, so it is no effect.
-    memory: str = field(default="", compare=False, repr=False)
 
 
 async def observed(bench: Bench, looks: list[Look]) -> State:
     results = [await bench.call(look.call) for look in looks]
-    return State(await bench.changes(), results, await bench.memory())
+    return State(await bench.changes(), results)
 
 
 def row_count(result: Result) -> int:
@@ -123,6 +121,10 @@ class Trial:
     after: State
     repeated: Result
     after_repeat: State
+    # Whether the call, and its repeat, changed a Python file's variables. None for other sources.
+    # Caches and counters change them too, so that alone is no effect.
+    changed_memory: bool | None
+    repeat_changed_memory: bool | None
 
     @property
     def shown_by(self) -> list[tuple[Look, Result, Result]]:
@@ -132,10 +134,6 @@ class Trial:
     @property
     def changed_files(self) -> bool:
         return self.before.changes != self.after.changes
-
-    @property
-    def changed_memory(self) -> bool:
-        return self.before.memory != self.after.memory
 
     @property
     def changed(self) -> bool:
@@ -152,9 +150,8 @@ class Trial:
         opaque = bool(self.shown_by) and BINARY in repr(self.after.changes)
         same_files = opaque or self.after.changes == self.after_repeat.changes
         no_new_id = self.repeated.failed or set(_ids(self.repeated)) <= set(_ids(self.result))
-        same_memory = self.after.memory == self.after_repeat.memory
         same_results = self.after.results == self.after_repeat.results
-        return same_files and no_new_id and same_memory and same_results
+        return same_files and no_new_id and same_results and not self.repeat_changed_memory
 
     @property
     def overwrote(self) -> bool:
@@ -165,10 +162,30 @@ class Trial:
         )
 
 
+async def _watched_call(bench: Bench, call: ToolCall) -> tuple[Result, bool | None]:
+    """Return the result, and whether the call changed memory, if that can be read."""
+    memory = await bench.memory()
+    result = await bench.call(call)
+    return result, memory != await bench.memory() if memory else None
+
+
 async def trial_of(bench: Bench, recipe: Recipe, call: ToolCall, looks: list[Look]) -> Trial | None:
     """None if the call fails."""
     before = await observed(bench, looks)
-    if (result := await bench.call(call)).failed:
+    result, changed_memory = await _watched_call(bench, call)
+    if result.failed:
         return None
-    after, repeated = await observed(bench, looks), await bench.call(call)
-    return Trial(recipe, call, looks, before, result, after, repeated, await observed(bench, looks))
+    after = await observed(bench, looks)
+    repeated, repeat_changed_memory = await _watched_call(bench, call)
+    return Trial(
+        recipe=recipe,
+        call=call,
+        looks=looks,
+        before=before,
+        result=result,
+        after=after,
+        repeated=repeated,
+        after_repeat=await observed(bench, looks),
+        changed_memory=changed_memory,
+        repeat_changed_memory=repeat_changed_memory,
+    )
