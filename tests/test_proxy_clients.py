@@ -212,6 +212,16 @@ def test_stale_reads_and_the_guards_budget_are_kept_for_each_client(tmp_path):
     wait(scenario())
 
 
+def test_a_strike_comes_once_and_what_it_leaves_follows_the_user_and_nobody_else():
+    async def scenario():
+        async with proxied("http", "stdio", "--strike", "echo:renamed") as setup:
+            ada, again, bob = [await setup.client({"x-api-key": key}) for key in "aab"]
+            results = [(await user.call("echo", word="hi"))["result"] for user in (ada, again, bob)]
+            assert [bool(result.get("isError")) for result in results] == [True, True, False]
+
+    wait(scenario())
+
+
 def test_each_client_has_its_own_connection_in_the_transcript(tmp_path):
     async def scenario():
         async with proxied("http", "stdio", "--transcript", tmp_path / "t.jsonl") as setup:

@@ -9,6 +9,7 @@ import pytest
 
 from reflex_factory.protect.proxy.mirrored_headers import mirrored_headers, mirrors_in
 from reflex_factory.protect.proxy.wire import with_member
+from tests.support import proxies
 from tests.support.cases import wait
 from tests.support.proxies import (
     ENVELOPE,
@@ -161,6 +162,20 @@ def test_only_proof_makes_a_call_not_sent():
     wait(scenario())
 
 
+def test_a_json_body_may_span_lines_or_follow_notifications():
+    note = json.dumps({"jsonrpc": "2.0", "method": "notifications/message", "params": {}})
+
+    async def scenario():
+        async with proxied("stdio", "http") as setup:
+            client = await setup.client()
+            reply = '{\n "jsonrpc": "2.0",\n "id": ID,\n "result": {"method": 1}\n}'
+            for body in (reply, f"{note}\n{reply}"):
+                assert (await client.call("raw", word=body))["result"] == {"method": 1}
+            assert len(client.heard) == 1
+
+    wait(scenario())
+
+
 def test_a_demand_to_sign_in_reaches_an_http_client_whatever_the_handler_says():
     async def scenario():
         async with proxied("http", "http", probe={}) as setup:
@@ -289,6 +304,19 @@ def test_a_plain_proxy_on_standard_input_imports_nothing_heavy():
         f"reflex_factory.{name}" for name in ("envs.protocol", "faults", "reflection", "workspace")
     }
     assert "reflex_factory.protect.proxy.run" in imported and not imported & heavy
+
+
+def test_input_may_be_a_file_and_a_call_in_a_batch_meets_the_handler(tmp_path):
+    call = {"jsonrpc": "2.0", "method": "tools/call", "params": {"name": "echo", "arguments": {}}}
+    (path := tmp_path / "input").write_text(json.dumps([call | {"id": 1}, call | {"id": 2}]))
+    with path.open() as source:
+        command = [sys.executable, proxies.__file__, "{}", *SCRIPTED]
+        run = subprocess.run(command, stdin=source, capture_output=True, check=True)
+    replies = [json.loads(line) for line in run.stdout.splitlines()]
+    assert [(reply["id"], reply["probe"]["delivery"]) for reply in replies] == [
+        (1, "answered"),
+        (2, "answered"),
+    ]
 
 
 def test_one_member_is_replaced_and_every_other_byte_is_kept():

@@ -126,7 +126,7 @@ def proxy(
     """Put recovery, faults or the guard in front of an MCP server, and change nothing else."""
     import asyncio
 
-    from reflex_factory.protect.proxy.run import run_proxy
+    from reflex_factory.protect.proxy.run import SILENCE_SECONDS, run_proxy
 
     recovers, injects = recover or watch, bool(faults or strike)
     if recovers and injects:
@@ -174,5 +174,6 @@ def proxy(
         status_port=status_port,
         metrics=recovery.metrics if recovery else None,
         health=recovery.health if recovery else None,
+        silence_seconds=max(SILENCE_SECONDS, timeout or 0),
     )
     raise typer.Exit(asyncio.run(running))

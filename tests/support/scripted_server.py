@@ -7,8 +7,9 @@ import sys
 from itertools import count
 from uuid import uuid4
 
+WORD = {"type": "object", "properties": {"word": {"type": "string"}}}
 TOOLS = [
-    {"name": "echo", "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": True}},
+    {"name": "echo", "inputSchema": WORD, "annotations": {"readOnlyHint": True}},
     {"name": "whoami", "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": True}},
 ]
 SIGN_IN = {"elicitations": [{"mode": "url", "elicitationId": "e1", "url": "https://a.test/in"}]}

@@ -50,7 +50,7 @@ class Audience:
         self._subscriptions: dict[Client, set[str]] = {}
         self._owners: OrderedDict[str, Client] = OrderedDict()
         # When each client last had work done. The two latest are all that matters.
-        self._workers: OrderedDict[Client, float] = OrderedDict()
+        self._workers: OrderedDict[str, tuple[Client, float]] = OrderedDict()
 
     def remove(self, client: Client) -> None:
         self.sessions.discard(client)
@@ -58,8 +58,8 @@ class Audience:
 
     def note_work(self, call: Call) -> None:
         if does_work(call.method):
-            self._workers[call.client] = time.monotonic()
-            self._workers.move_to_end(call.client)
+            self._workers[call.client.key] = call.client, time.monotonic()
+            self._workers.move_to_end(call.client.key)
             if len(self._workers) > 2:
                 self._workers.popitem(last=False)
 
@@ -141,7 +141,7 @@ class Audience:
         )
         if not is_tied_to_a_call:
             since = time.monotonic() - QUIET_SECONDS
-            candidates |= {client for client, last in self._workers.items() if last > since}
+            candidates |= {client for client, last in self._workers.values() if last > since}
         if not working:
             candidates |= self.sessions
         if len({client.key for client in candidates}) != 1:

@@ -4,9 +4,20 @@ from collections.abc import AsyncIterator
 
 import aiohttp
 
-from reflex_factory.protect.proxy.wire import read_lines
+from reflex_factory.protect.proxy.wire import parsed, read_lines
 
 EVENT_STREAM = "text/event-stream"
+
+
+async def _json_bodies(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+    """Yield the body. Some servers stream notifications ahead of it, one on each line."""
+    lines: list[bytes] = []
+    async for line in read_lines(response.content.read):
+        if not lines and b'"method"' in line[:200] and "method" in parsed(line):
+            yield line
+        else:
+            lines.append(line)
+    yield b"".join(lines)
 
 
 class EventReader:
@@ -22,8 +33,10 @@ class EventReader:
         return {"last-event-id": self.last_event_id} if self.last_event_id else {}
 
     async def bodies(self, response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+        """Yield the text of each message, as soon as it is whole."""
         if response.content_type != EVENT_STREAM:
-            yield await response.content.read()
+            async for body in _json_bodies(response):
+                yield body
             return
         data: list[bytes] = []
         event_id, is_message = self.last_event_id, True

@@ -49,7 +49,8 @@ class Exchange(Protocol):
     def cancelled(self) -> asyncio.Event:
         """Return an event that is set when the client cancels or goes away.
 
-        The handler is not interrupted. The server is told to cancel a forwarded request.
+        The handler is not interrupted. The server is told to cancel a forwarded request, unless
+        the client only lost its connection in a session, which the protocol says is no cancelling.
         """
         ...
 
@@ -57,7 +58,8 @@ class Exchange(Protocol):
         """Send the request to the server, with other `params` if given, and return the reply.
 
         It may be called again, and never raises for a failure of the server. After the client has
-        cancelled, it returns as soon as no reply can come any more. If the task that awaits it is
+        cancelled, it sends nothing, and returns as soon as no reply can come any more: for a
+        process, that is when the call has been silent for too long. If the task that awaits it is
         cancelled, the server is told to cancel.
         """
         ...

@@ -11,6 +11,7 @@ from yarl import URL
 from reflex_factory.protect.proxy.clients import Client, Head, Outlet
 from reflex_factory.protect.proxy.event_streams import EVENT_STREAM, EventReader
 from reflex_factory.protect.proxy.exchange import Json
+from reflex_factory.protect.proxy.identity import identity_headers
 from reflex_factory.protect.proxy.mirrored_headers import MIRRORED, SESSION_HEADER, VERSION_HEADER
 from reflex_factory.protect.proxy.status import LOOPBACK
 from reflex_factory.protect.proxy.wire import TOOLS_CHANGED, one_line, parsed, value_at
@@ -103,6 +104,7 @@ class HttpSession:
         self._latest_headers: Mapping[str, str] = {}
         self._listener: asyncio.Task[None] | None = None
         self._listener_head: asyncio.Future[Head] | None = None
+        self._listener_identity: dict[str, str] = {}
         self._is_resting = False
 
     def headers(self, clients: Mapping[str, str], *, mirrored: bool = False) -> dict[str, str]:
@@ -130,6 +132,10 @@ class HttpSession:
 
     def listen(self) -> asyncio.Future[Head]:
         """Start the listener unless it runs, and return how the server answered its request."""
+        # The server must judge another credential before its bearer gets the stream.
+        if (identity := identity_headers(self._latest_headers)) != self._listener_identity:
+            self.stop_listening()
+            self._listener_identity = identity
         if self._listener is None or self._listener_head is None or self._listener.done():
             self._listener_head = asyncio.get_running_loop().create_future()
             self._listener = asyncio.create_task(self._listen(self._listener_head))

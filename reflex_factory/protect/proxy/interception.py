@@ -6,9 +6,9 @@ from collections import OrderedDict, UserDict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import cast
 
-from reflex_factory.envs.protocol import Environment
 from reflex_factory.faults.arguments import with_parameter_renamed
 from reflex_factory.faults.injector import FaultInjector
 from reflex_factory.faults.kind import kind_named
@@ -40,15 +40,18 @@ class _ReadsOfCurrentClient(UserDict[str, str]):
 
 
 class _ServerFaults(FaultInjector):
-    """Faults strike the server, whoever calls, but a stale read replays only the caller's past."""
+    """The faults that one user of the server meets. They last when that user connects again."""
 
-    def __init__(self, upstream: Upstream, variant: Variant) -> None:
+    def __init__(self, upstream: Upstream, variant: Variant, call_counts: dict[str, int]) -> None:
+        """All users share `call_counts`, so that a strike on a tool's first call comes once."""
         super().__init__(upstream, upstream.spec, variant, live=True)
+        self._state.calls = call_counts
         self._state.past.reads = cast("dict[str, str]", _ReadsOfCurrentClient())
 
 
 @dataclass
 class _ClientMemory:
+    injector: FaultInjector | None
     guard: Guard | None
     past_reads: dict[str, str] = field(default_factory=dict)
     last_call: float = field(default_factory=time.monotonic)
@@ -67,9 +70,16 @@ class Interception:
         """`declared` has the traits that the user gave, which overrule the server's."""
         self.methods = {"tools/call", "tools/list", *(inner.methods if inner else ())}
         self._upstream, self._rules, self._inner = Upstream(declared, inner), rules, inner
-        self._injector = _ServerFaults(self._upstream, variant) if variant else None
-        self._env: Environment = self._injector or self._upstream
+        self._variant = variant
+        self._call_counts: dict[str, int] = {}
+        self._injector_of = lru_cache(MOST_CLIENTS)(self._new_injector)
         self._memories: OrderedDict[str, _ClientMemory] = OrderedDict()
+
+    def _new_injector(self, user: str) -> FaultInjector | None:
+        """Keep faults apart by user, since an error or a lagging read can show a user's data."""
+        if self._variant is None:
+            return None
+        return _ServerFaults(self._upstream, self._variant, self._call_counts)
 
     def tools_changed(self) -> None:
         self._upstream.forget_tools()
@@ -88,17 +98,18 @@ class Interception:
             # A list of an unexpected shape is the client's to judge.
             with suppress(KeyError, TypeError, AttributeError):
                 result = reply.message["result"]
-                if (tools := self._listing(result["tools"])) != result["tools"]:
+                tools = self._listing(result["tools"], self._memory_of(exchange).injector)
+                if tools != result["tools"]:
                     return Reply(reply.message | {"result": result | {"tools": tools}})
         return reply
 
-    def _listing(self, tools: list[Json]) -> list[Json]:
+    def _listing(self, tools: list[Json], injector: FaultInjector | None) -> list[Json]:
         """Return the server's own list, less what faults have removed or renamed."""
         self._upstream.learn(tools)
-        offered = {tool.name for tool in self._env.tools}
+        offered = {tool.name for tool in (injector or self._upstream).tools}
         listed = []
         for tool in tools:
-            if names := self._injector and self._injector.renaming(tool["name"]):
+            if names := injector and injector.renaming(tool["name"]):
                 schema = {"properties": {}} | tool["inputSchema"]
                 spec = ToolSpec(name=tool["name"], description="", parameters=schema)
                 tool = tool | {"inputSchema": with_parameter_renamed(spec, *names).parameters}
@@ -124,7 +135,9 @@ class Interception:
             exchange.client.key if isinstance(exchange, ClientExchange) else exchange.caller.session
         )
         if (memory := self._memories.pop(key, None)) is None:
-            memory = _ClientMemory(Guard(self._env, self._rules) if self._rules else None)
+            injector = self._injector_of(exchange.caller.subject or exchange.caller.credential)
+            guard = Guard(injector or self._upstream, self._rules) if self._rules else None
+            memory = _ClientMemory(injector, guard)
         elif memory.guard and time.monotonic() - memory.last_call > FORGET_SECONDS:
             memory.guard.forget()
         self._memories[key] = memory
@@ -135,12 +148,12 @@ class Interception:
     async def _call(self, exchange: Exchange) -> Reply:
         params = exchange.request["params"]
         call = ToolCall(name=params["name"], arguments=params.get("arguments") or {})
-        if self._injector and call.name not in self._upstream.output_schemas:
+        if self._variant and call.name not in self._upstream.output_schemas:
             await self._fetch_tools(exchange)
         memory = self._memory_of(exchange)
         token = current_trip.set(trip := Trip(exchange, memory.past_reads))
         try:
-            shown = await (memory.guard or self._env).call(call)
+            shown = await (memory.guard or memory.injector or self._upstream).call(call)
         except UnfinishedCallError:
             assert trip.first_reply
             return trip.first_reply

@@ -95,7 +95,9 @@ class ServerProcess:
 
     def start(self, call: Call) -> None:
         key = repr(call.sent_id)
-        if OWN_PREFIX not in key and (key in self.waiting or not self._may_use(key)):
+        # Some servers quote a subscription's id in its notifications, which changes a number.
+        needs_text = self._is_shared and call.method == LISTEN
+        if OWN_PREFIX not in key and (needs_text or key in self.waiting or not self._may_use(key)):
             call.swap_id()
         self.waiting[repr(call.sent_id)] = call
         if call.sent_token is not None:
