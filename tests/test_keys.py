@@ -57,11 +57,20 @@ def test_no_key_reaches_any_output(tmp_path, monkeypatch):
     assert "cannot sign in" in printed[1]
     with Endpoint(None, KEYS["model"]) as endpoint:
         root, url = tmp_path / "work", f"{endpoint.url}?api-version=1&key={KEYS['query']}"
-        printed += [
-            run_command("init", root, "--model", "openai/t", "--api-base", url, cwd=tmp_path).output
+        init = [
+            "init",
+            root,
+            "--model",
+            "openai/t",
+            "--api-key-env",
+            "OPENAI_API_KEY",
+            "--api-base",
         ]
+        printed += [run_command(*init, url, cwd=tmp_path, ok=False).output]
+        assert "write ${MY_KEY} in its place" in printed[2] and not root.exists()
+        by_name = url.replace(KEYS["query"], "${API_BASE_KEY}")
+        printed += [run_command(*init, by_name, cwd=tmp_path).output]
         printed += [run_command("env", "add", "rooms", tmp_path / "mcp.json", cwd=root).output]
-        assert "API_BASE_KEY" in printed[2]
         kept = {f"ROOMS_{name}": value for name, value in variables.items()}
         kept |= {"ROOMS_TOKEN": KEYS["flag"], "API_BASE_KEY": KEYS["query"]}
         for name, value in (

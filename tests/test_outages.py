@@ -156,6 +156,7 @@ def test_a_key_that_a_server_quotes_is_not_kept_in_the_exclusion(monkeypatch, na
     monkeypatch.setenv(variable, key := "mine-0123456789")
     quoting = Raw(500, json.dumps({"error": {"message": f"lost the account of {key}"}}))
     with Endpoint(lambda body: quoting) as server, pytest.raises(ModelUnavailableError) as outage:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
         with_model(hello, name=name, api_base=server.url, retries=0)
     assert server.keys_seen == {key} and "account of [key]" in str(outage.value)
 

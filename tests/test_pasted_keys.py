@@ -140,3 +140,10 @@ def test_a_run_stops_before_it_writes(tmp_path, command):
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert [path.name for path in files if KEY.encode() in path.read_bytes()] == ["params.yaml"]
     assert not (tmp_path / "dvc.lock").exists() and not (tmp_path / "data").exists()
+
+
+@pytest.mark.parametrize("url", [f"{URL}?key={KEY}", f"https://me:{KEY}@llm.test/v1"])
+def test_init_refuses_a_key_in_its_url_and_makes_nothing(tmp_path, url):
+    flags = ["--model", "openai/m", "--api-base", url]
+    output = run_command("init", "work", *flags, cwd=tmp_path, ok=False).output
+    assert "${MY_KEY}" in output and KEY not in output and not any(tmp_path.iterdir())

@@ -8,6 +8,8 @@ from urllib.parse import quote
 
 import pyarrow.parquet as pq
 import pytest
+from mcp import Client, StdioServerParameters
+from mcp.client.stdio import stdio_client
 
 from reflex_factory.envs.folders import BUILTINS, load_definition
 from reflex_factory.envs.scrubbed import scrubbed
@@ -22,6 +24,7 @@ from reflex_factory.tasks.driver import gate
 from reflex_factory.tasks.pipeline import stages
 from reflex_factory.tasks.stage_run import StageRun
 from tests.support.cases import use, wait
+from tests.support.command import run_command
 from tests.support.endpoint import Endpoint
 from tests.support.stages import run_stages, small_workspace
 from tests.support.timid import Timid
@@ -86,6 +89,23 @@ def test_nothing_that_a_native_tool_gives_out_holds_its_key(leaky, capsys):
     assert wait(again.changes()) == changes
     assert capsys.readouterr() == ("starting with ${CRM}\n", "calling with ${CRM}\n" * 2)
     assert (sys.stdout, sys.stderr) == streams
+
+
+def test_a_served_or_listed_environment_shows_no_key(leaky):
+    launch = StdioServerParameters(
+        command=sys.executable, args=["-m", "reflex_factory", "env", "serve", str(leaky)]
+    )
+
+    async def seen(errors):
+        async with Client(stdio_client(launch, errlog=errors)) as client:
+            return f"{await client.list_tools()} {await client.call_tool('whoami', {})}"
+
+    with (leaky / "errors").open("w") as errors:
+        served = wait(seen(errors))
+    (leaky / "plain.py").write_text(LEAKY_TOOLS.replace("db, ", ""))
+    listed = run_command("env", "tools", "plain.py", "--json", cwd=leaky).output
+    for text in (served, (leaky / "errors").read_text(), listed):
+        assert "${CRM}" in text and KEY not in text
 
 
 def test_a_failed_import_does_not_show_the_key(leaky):

@@ -1,6 +1,5 @@
 """init."""
 
-import re
 import shlex
 from pathlib import Path
 from typing import Annotated, Literal
@@ -44,6 +43,9 @@ def init(
         str | None, typer.Option(help="Use this model in every role, uncapped, and show the cost.")
     ] = None,
     api_base: Annotated[str | None, typer.Option(help="The endpoint of --model.")] = None,
+    api_key_env: Annotated[
+        str | None, typer.Option(help="The variable that holds its key.")
+    ] = None,
     explore: Annotated[
         bool, typer.Option("--explore", help="Use SOURCE's tools, and find tasks for them.")
     ] = False,
@@ -59,11 +61,19 @@ def init(
     system_prompt: SystemPrompt = "",
 ) -> None:
     """Make a new workspace: on the built-in environments, or with --explore on your own tools."""
+    from reflex_factory.store.known_keys import keys_around
+    from reflex_factory.store.pasted_keys import pasted_keys, refusal
     from reflex_factory.workspace.create import create_workspace, model_from_flags, profile_settings
 
-    if api_base and not model:
-        raise FactoryError("--api-base needs --model, such as --model openai/NAME.")
-    role = model_from_flags(name=model, api_base=api_base) if model else None
+    if (api_base or api_key_env) and not model:
+        flag = "--api-base" if api_base else "--api-key-env"
+        raise FactoryError(f"{flag} needs --model, such as --model openai/NAME.")
+    endpoint = {"api_base": api_base, "api_key_env": api_key_env}
+    if pasted := pasted_keys(endpoint, keys_around(Path.cwd()).found_in):
+        raise FactoryError(f"Nothing was written. {refusal(pasted[0])}")
+    role = model_from_flags(name=model, **endpoint) if model else None
+    if role and role.api_base != api_base:
+        raise FactoryError(f"Nothing was written. {refusal(('api_base',))}")
     settings = profile_settings(profile, role)
     isolation = (folder, reset, reset_function, allow_writes, uncontained)
     about_source = any((source, header, oauth, *isolation, tools, read_only, system_prompt))
@@ -94,9 +104,6 @@ def init(
         create_explored_workspace(directory, settings, env_id, request)
     else:
         create_workspace(directory, settings)
-    if role and role.api_base != api_base:
-        names = re.findall(r"\$\{(\w+)\}", role.api_base or "")
-        print(f"The key in --api-base is not stored. Put it in .env, as {', '.join(names)}.")
     if model:
         from reflex_factory.workspace.paths import Workspace
 

@@ -58,7 +58,7 @@ class Endpoint(ABC):
         self._settings = settings
         self._key = api_key(settings)
         self._url = settings.api_base and expanded(settings.api_base, settings.name)
-        self._extra_body = _filled(settings.extra_body, settings.name)
+        self._extra_body: dict[str, Any] = _filled(settings.extra_body, settings.name)
         named = VARIABLE.finditer(f"{settings.api_base} {settings.extra_body}")
         self._from_variables = [os.environ.get(variable[1]) for variable in named]
         # The provider's key was not sent, because the endpoint is not the provider's.

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from reflex_factory.store.secrets import PLAINLY_A_KEY as PLAINLY_A_KEY
 from reflex_factory.store.secrets import PREFIXED, SECRET_WORDS, STAMPED, secret_values
 
 HIDDEN = "[hidden]"

@@ -20,7 +20,8 @@ from reflex_factory.envs.results import LONGEST_RESULT, shortened
 from reflex_factory.envs.safe_tools import ListedTool
 from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
 from reflex_factory.store.hashing import digest
-from reflex_factory.store.scrubbing import HIDDEN, PLAINLY_A_KEY
+from reflex_factory.store.scrubbing import HIDDEN
+from reflex_factory.store.secrets import PLAINLY_A_KEY
 
 
 class LiveServers:

@@ -14,9 +14,11 @@ from pydantic import ConfigDict, Field, model_validator
 from reflex_factory.envs.sandbox import jail
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import PlannedCall, Record
+from reflex_factory.store.known_keys import Variables, dotenv_variables, known_keys
 from reflex_factory.store.secrets import secret_values
 from reflex_factory.store.user_files import read_text
 
+SCRIPTS = (".py", ".js", ".mjs", ".ts")
 FOLDER = "{folder}"
 # What the model is shown in place of the working folder's real path.
 ROOT = "/workspace"
@@ -143,13 +145,21 @@ class McpSettings(Record):
         loaded = (server.file_variables for server in self.servers.values())
         return {k: v for each in loaded for k, v in secret_values(*each, among=each).items()}
 
+    @cached_property
+    def _dotenv_beside(self) -> Variables:
+        """Return what a server can load by itself, from a .env by its script or where it runs."""
+        folders = {Path.cwd()}
+        for server in self.servers.values():
+            scripts = [
+                text for text in (server.python or "", *server.args) if text.endswith(SCRIPTS)
+            ]
+            folders |= {Path(server.cwd or "."), *(Path(script).parent for script in scripts)}
+        return tuple(found for folder in sorted(folders) for found in dotenv_variables(folder))
+
     def scrubbed(self, text: str) -> str:
         texts = [each for server in self.servers.values() for each in server.texts] + self.reset
         names = {match[1] for each in texts for match in VARIABLE.finditer(each)}
-        # A Python file runs here, and so can read every variable.
-        all_seen = any(server.python for server in self.servers.values())
-        found = secret_values(*names).items()
-        named = {value: name for value, name in found if all_seen or name in names}
+        named = {value: name for value, name in secret_values(*names).items() if name in names}
         for value, name in (named | self._file_secrets).items():
             text = text.replace(value, f"${{{name}}}")
-        return text
+        return known_keys(self._dotenv_beside).hidden(text)

@@ -3,7 +3,7 @@
 import re
 
 from reflex_factory.envs.mcp.settings import FOLDER, VARIABLE, Server
-from reflex_factory.store.secrets import SECRET_SETTING, SECRET_WORDS
+from reflex_factory.store.secrets import PLAINLY_A_KEY, SECRET_SETTING, SECRET_WORDS
 
 SECRET_FLAG = re.compile(rf"--?[\w-]*({SECRET_SETTING.pattern})[\w-]*", re.IGNORECASE)
 SECRET_URL = re.compile(r"\w+://(?:[^/\s]*@|\S*\?|\S*/[\w-]{24,})")
@@ -34,7 +34,7 @@ class Vault:
             return self._hidden(value, owner, "url")
         if re.search(rf"(?i)\b(bearer|basic) \S|({SECRET_WORDS}|key)\w*[=:]", value):
             return self._hidden(value, owner, "credential")
-        return value
+        return self._hidden(value, owner, "key") if PLAINLY_A_KEY.search(value) else value
 
     def arguments(self, owner: str, values: list[str]) -> list[str]:
         return [
