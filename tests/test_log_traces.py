@@ -340,6 +340,14 @@ def test_a_flag_inside_a_result_counts_though_the_span_is_ok(tmp_path, output):
     check(write_lines(tmp_path / "export.jsonl", [worked, failed, generation]))
 
 
+def test_colour_codes_and_a_padded_role_hide_no_error(tmp_path):
+    user, call, result = conversation()
+    result["content"] = f"\x1b[31mError:\x1b[0m {ERROR}"
+    log = [{"messages": [user, call | {"role": "assistant "}, result]}]
+    [span] = Survey().read([write_lines(tmp_path / "log.jsonl", log)]).spans
+    assert (span.tool, span.wording) == ("reserve", f"Error: {WORDING}")
+
+
 def test_each_file_that_is_not_wholly_understood_is_named(tmp_path):
     files = {
         "a-noise.jsonl": [{"level": "debug"}] * 1500,
@@ -347,7 +355,10 @@ def test_each_file_that_is_not_wholly_understood_is_named(tmp_path):
         "web.jsonl": [{"traceId": "w", "spanId": "1", "attributes": {"http.method": "GET"}}],
         "traces.jsonl": [TRACE | {"id": "alone", "observations": ["o1"]}],
         "no-content.jsonl": [BARE[0] | {"traceId": "n"}],
-        "dialect.jsonl": [{"messages": [USER, {"role": "gadget", "content": "Error: x"}]}],
+        "no-calls.jsonl": [{"messages": [USER]}],
+        "dialect.jsonl": [{"messages": [*conversation(), {"role": "gadget", "content": "x"}]}],
+        "orphan.jsonl": [{"messages": conversation()[2:]}],
+        "unanswered.jsonl": [observations()[-1] | {"traceId": "u", "output": conversation()[1]}],
     }
     for name, records in files.items():
         write_lines(tmp_path / name, records)

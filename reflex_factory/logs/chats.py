@@ -129,7 +129,7 @@ class Chat:
 
     def add(self, message: dict[str, Any]) -> list[Call]:
         """Take the next message, and return the calls that it makes."""
-        speaker = str(message.get("role") or message.get("from"))
+        speaker = str(message.get("role") or message.get("from")).strip()
         role, calls = SPEAKERS.get(speaker.lower(), ""), []
         # Langfuse's handler for LangChain.js gives a result its tool's name as the role.
         if not role and any(call.tool == speaker for call in self._pending):
@@ -173,6 +173,9 @@ class Chat:
             self.run.size += len(self.run.said[-1])
         elif role == "system":
             self.run.prompts.append(as_text(content or blocks))
+        elif is_message(message):
+            self.run.doubts.add("a message has a role that is not known")
+            self.run.context.append(as_text(content))
         return calls
 
     def _calls(
@@ -237,6 +240,8 @@ class Chat:
         exchange = Exchange(
             call.tool, call.arguments, as_text(content), flagged is True, self._turn
         )
+        if call.tool == "unnamed":
+            self.run.doubts.add("a result has no call that names its tool")
         exchange.call_id = str(call_id) if call_id else None
         self.run.add(exchange)
 

@@ -207,6 +207,9 @@ def read_logs(paths: Iterable[Path]) -> Iterator[LoggedRun | Problem]:
     for item in _all_items(paths):
         if isinstance(item, LoggedRun):
             found = True
+            yield from (
+                Problem(item.where, doubt, partly_read=True) for doubt in sorted(item.doubts)
+            )
             yield from conversations.add(item)
         else:
             first = first or f"{item.where}: {item.cause}"

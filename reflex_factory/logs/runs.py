@@ -13,6 +13,7 @@ PART_CHARACTERS = 8 << 20
 PART_EXCHANGES = 5000
 # How much of a run's earlier parts is searched for the values that a later error may quote.
 CARRIED_CHARACTERS = 2 << 20
+COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 
 
 @dataclass
@@ -40,6 +41,8 @@ class LoggedRun:
     prompts: list[str] = field(default_factory=list)
     # For a logged request, a hash of its conversation up to each message.
     history: list[int] = field(default_factory=list)
+    # What in its messages was not understood.
+    doubts: set[str] = field(default_factory=set)
     task: str | None = None
     success: bool | None = None
     read_only: set[str] = field(default_factory=set)
@@ -48,6 +51,8 @@ class LoggedRun:
     size: int = 0
 
     def add(self, exchange: Exchange) -> None:
+        if "\x1b" in exchange.text:
+            exchange.text = COLOUR_CODE.sub("", exchange.text)
         self.exchanges.append(exchange)
         self.size += len(exchange.text) + len(str(exchange.arguments))
 

@@ -126,9 +126,9 @@ def _start(record: dict[str, Any]) -> float:
 
 def _status(written: str) -> str:
     """Return "error", "ok" or "" for a status code, whether it is a number or a name."""
-    if written == "2" or "ERROR" in written.upper():
+    if written in ("2", "2.0") or "ERROR" in written.upper():
         return "error"
-    return "ok" if written == "1" or written.upper().endswith("OK") else ""
+    return "ok" if written in ("1", "1.0") or written.upper().endswith("OK") else ""
 
 
 def _open_telemetry(record: dict[str, Any]) -> TraceSpan | None:

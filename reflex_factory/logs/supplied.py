@@ -128,9 +128,14 @@ class _Error:
         """Return whether this part is unquoted, and says which kind of error this is."""
         if self.folded[max(0, start - 1) : start] in ("'", '"', "`"):
             return False
-        telling = (ERROR_WORDS, STATUS, *KEYWORDS.values())
-        matches = (found for pattern in telling for found in pattern.finditer(self.folded))
-        return any(found.start() <= start and end <= found.end() for found in matches)
+        if ERROR_WORDS.fullmatch(self.folded, start, end):
+            return True
+        return any(first <= start and end <= last for first, last in self._keyword_spans)
+
+    @cached_property
+    def _keyword_spans(self) -> list[tuple[int, int]]:
+        patterns = (ERROR_WORDS, STATUS, *KEYWORDS.values())
+        return [found.span() for pattern in patterns for found in pattern.finditer(self.folded)]
 
     def result(self) -> str:
         parts, start = [self.text[: self._origins[0]]], 0

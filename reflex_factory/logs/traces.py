@@ -56,11 +56,18 @@ SELECT 1 FROM calls WHERE call_id = :id AND trace != :trace
 UNION ALL
 SELECT 1 FROM quoted WHERE call_id = :id AND trace != :trace AND (start, trace) < (:start, :trace)
 """
+ASKED_IN_VAIN = """
+SELECT 1 FROM asked WHERE trace = :trace
+    AND NOT EXISTS (SELECT 1 FROM calls WHERE trace = :trace)
+    AND NOT EXISTS (SELECT 1 FROM quoted WHERE trace = :trace)
+    AND NOT EXISTS (SELECT 1 FROM quoted WHERE call_id = asked.call_id)
+"""
 KEEP_FULLER = (
     "exchange = iif(length(excluded.exchange) > length(exchange), excluded.exchange, exchange)"
 )
 NO_RESULT = "a tool's span has no result, so only its status can show an error"
 NOT_MARKED = "a span failed, but nothing marks it as a tool's, so it is not counted"
+NO_ANSWER = "a model calls a tool in this trace, but no span holds the result"
 NO_STEPS = "a Langfuse trace comes without its observations. Export those too"
 
 
@@ -268,6 +275,8 @@ class Traces:
         for trace, place, format_name, is_run, has_steps in traces:
             if not has_steps:
                 yield Problem(place, NO_STEPS, partly_read=True)
+            if self._db.execute(ASKED_IN_VAIN, {"trace": trace}).fetchone():
+                yield Problem(place, NO_ANSWER, partly_read=True)
             if is_run:
                 yield from self._run(trace, LoggedRun(place, format_name))
         self._db.close()
