@@ -343,5 +343,5 @@ def read_chat(
         run.prompts.append(as_text(prompt))
     # The Responses API takes the user's first words as plain text.
     inputs = (holder.get("input") for holder in holders if isinstance(holder, dict))
-    run.said += [text for text in inputs if isinstance(decoded(text), str)]
+    run.said += [text for text in inputs if isinstance(text, str) and decoded(text) is text]
     return run

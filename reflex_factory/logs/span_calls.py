@@ -86,8 +86,8 @@ def _arguments(span: TraceSpan) -> dict[str, Any]:
         written = written[0].get("content") if written[0].get("role") == "tool" else written
     arguments = as_arguments(written)
     # A decorator records a function's keyword arguments apart from its positional ones.
-    if isinstance(arguments.get("kwargs"), dict) and "args" in arguments:
-        return arguments["kwargs"] | ({"args": arguments["args"]} if arguments["args"] else {})
+    if isinstance(keywords := arguments.get("kwargs"), dict) and "args" in arguments:
+        return keywords | ({"args": arguments["args"]} if arguments["args"] else {})
     inner = parsed(arguments.get("input")) if len(arguments) == 1 else None
     return inner if isinstance(inner, dict) else arguments
 
