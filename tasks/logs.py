@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from reflex_factory.logs.reading import LOG_FILES
 from reflex_factory.logs.survey import Survey
 from reflex_factory.reflection.logged_skills import analyze_logs, reworded
 from reflex_factory.reflection.skills import is_actionable
@@ -13,7 +14,7 @@ from reflex_factory.schemas.suites import Facts, Suite, expect
 from reflex_factory.store import tables
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.scrubbing import Scrubber
-from reflex_factory.store.user_files import LOG_FILES, data_files
+from reflex_factory.store.user_files import data_files
 from reflex_factory.tasks.stage import Metrics, Stage, identity
 from reflex_factory.tasks.stage_run import StageRun
 from reflex_factory.workspace.paths import Workspace

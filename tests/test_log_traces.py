@@ -8,9 +8,11 @@ import pytest
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import ConsoleSpanExporter, SimpleSpanProcessor
 
+from reflex_factory.cli.comparison import logged_faults
 from reflex_factory.logs import requests
 from reflex_factory.logs.survey import Survey
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.settings import Settings
 from tests.support.command import run_command
 from tests.support.logs import as_openai, write_lines
 
@@ -195,6 +197,17 @@ def test_langfuses_csv_with_a_large_cell_however_it_was_saved(tmp_path, separato
     text = "Observations\n\n" + table.to_csv(index=False, sep=separator)
     (tmp_path / "export.csv.gz").write_bytes(gzip.compress(text.encode("utf-8-sig")))
     check(tmp_path / "export.csv.gz")
+
+
+def test_a_folders_csv_export_is_read(tmp_path):
+    pd.DataFrame(observations(as_text=True)).to_csv(tmp_path / "export.csv")
+    assert json.loads(run_command("logs", ".", "--json", cwd=tmp_path).stdout)["errors"] == 1
+
+
+def test_evaluation_names_the_logs_that_it_could_not_read(tmp_path, capsys):
+    log = write_lines(tmp_path / "log.jsonl", [*as_openai([("pay", {}, "Error: 429")], 0), {}])
+    assert logged_faults([log], Settings(), "dev").logged
+    assert "log.jsonl:2: no conversation" in capsys.readouterr().err
 
 
 def test_a_trace_may_be_spread_over_pages_that_overlap(tmp_path):

@@ -1,5 +1,6 @@
 """From the flags of `evaluate` to policies, cases and scores."""
 
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -126,7 +127,10 @@ def before_and_after(
 def logged_faults(files: list[Path], settings: Settings, split: Split) -> Catalog:
     """Nothing is trained here, so every wording goes to the split that is scored."""
     pool = split if split in ("dev", "test") else "train"
-    found = Survey(settings.logs.hide).read(files).wordings()
+    survey = Survey(settings.logs.hide).read(files)
+    for line in survey.problem_lines():
+        print(line, file=sys.stderr)
+    found = survey.wordings()
     if not (usable := [each.model_copy(update={"pool": pool}) for each in found if each.pool]):
         raise FactoryError(
             "The logs hold no error that can be injected. `reflex-factory logs FILE` shows how "

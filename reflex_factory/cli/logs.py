@@ -13,7 +13,8 @@ WORDINGS_SHOWN = 10
 
 
 def log_files(names: list[str]) -> list[Path]:
-    from reflex_factory.store.user_files import LOG_FILES, data_files
+    from reflex_factory.logs.reading import LOG_FILES
+    from reflex_factory.store.user_files import data_files
 
     if missing := [name for name in names if not Path(name).exists()]:
         raise FactoryError(f"There is no file {missing[0]}. Give a file, or a folder of them.")
