@@ -107,9 +107,9 @@ def seeded_episodes(count: int, seed: int) -> list[Episode]:
     combinations = draw.sample(COMBINATIONS, len(COMBINATIONS))
     for number in range(count):
         fault, contract, agent = combinations[number % len(combinations)]
-        amounts = draw.sample(range(100, 10_000), 12)
+        amounts = draw.sample(range(1000, 10_000), 12)
         task = Task(
-            customer=f"C-{number}",
+            customer=f"C-{number:05}",
             contract=contract,
             amounts=tuple(amounts[: 4 if fault == "half a batch" else 1]),
             purchases=2 if fault == "second purchase" else 1,

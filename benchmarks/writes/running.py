@@ -27,7 +27,6 @@ PEERS = ("mycelium", "fastmcp", "langchain")
 # Two share a ledger, so that one serves while the other starts again.
 PROXIES = 2
 STARTUP_SECONDS = 120
-PROMPT_SECONDS = 0.15
 
 Command = Callable[[int], list[object]]
 
@@ -95,34 +94,25 @@ def _layer_command(layer: str, server_url: str, ledger: Path) -> Command:
     return lambda port: [*proxy, "--port", port, "--", server_url]
 
 
-async def _wait_for_room(client: Client) -> None:
-    """Return once the layer answers promptly, so that a slow one is not scored for overload."""
-    while True:
-        with suppress(TimeoutError, aiohttp.ClientError):
-            async with asyncio.timeout(PROMPT_SECONDS):
-                await client.ask("ping", {})
-            return
-        await asyncio.sleep(random.uniform(1, 5))
-
-
 async def _play(
     episodes: list[Episode], urls: list[str], concurrency: int
 ) -> dict[int, tuple[Report, list[Attempt]]]:
     """Return each episode's report and attempts, by its number."""
-    played = {}
+    played, one_at_a_time = {}, asyncio.Lock()
 
-    async def work(client: Client, waiting: Iterator[Episode], delay: float) -> None:
-        await asyncio.sleep(delay)
+    async def work(client: Client, waiting: Iterator[Episode]) -> None:
         for episode in waiting:
-            await _wait_for_room(client)
+            # One ping lets one episode in, so a slow layer gets less load and no extra timeouts.
+            async with one_at_a_time:
+                with suppress(aiohttp.ClientError):
+                    await client.ask("ping", {})
             agent = AGENT_CLASSES[episode.agent](episode.task, client)
             played[episode.number] = await agent.run(), agent.attempts
 
     waiting, workers = iter(episodes), min(concurrency, len(episodes))
     async with connections() as http, asyncio.TaskGroup() as group:
-        for number in range(workers):
-            # They start one after another, since a rush would time calls out.
-            group.create_task(work(Client(http, urls, REPLY_SECONDS), waiting, number / 100))
+        for _ in range(workers):
+            group.create_task(work(Client(http, urls, REPLY_SECONDS), waiting))
     return played
 
 

@@ -10,7 +10,7 @@ from benchmarks.writes.episodes import Episode
 from benchmarks.writes.wire import CONNECTION_LOST, Json
 
 OUTCOME = "reflex-factory/outcome"
-ASKS_FOR_A_PERSON = re.compile(r"holds release|manual reconciliation", re.IGNORECASE)
+ASKS_FOR_A_PERSON = re.compile(r"must release hold|manual reconciliation", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
