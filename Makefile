@@ -21,8 +21,8 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(INSTALLED) build/inspect/.installed build/llama/bin/llama-server
-	for name in throughput slots adaptive engine prefixes sft overhead proxy heavy resume whole_run; do \
+bench: $(INSTALLED) build/inspect/.installed build/peers/.installed build/llama/bin/llama-server
+	for name in throughput slots adaptive engine prefixes sft overhead proxy writes heavy resume whole_run; do \
 		$(BIN)/python -m benchmarks.$$name || exit 1; \
 	done
 
@@ -30,6 +30,13 @@ bench: $(INSTALLED) build/inspect/.installed build/llama/bin/llama-server
 build/inspect/.installed:
 	$(PYTHON) -m venv build/inspect
 	build/inspect/bin/python -m pip install --quiet inspect-ai openai
+	touch $@
+
+# The peers of `proxy --recover`, for benchmarks.writes.
+build/peers/.installed:
+	$(PYTHON) -m venv build/peers
+	build/peers/bin/python -m pip install --quiet aiohttp mycelium-runtime==1.38.5 fastmcp==4.2.12 \
+		langchain==1.7.1
 	touch $@
 
 # Another baseline, compiled for this processor: a generic build is several times slower.

@@ -1,10 +1,14 @@
 """The benchmark of writes: its server, its scoring, and a few whole episodes."""
 
+import json
+import sys
+
 import pytest
+from mcp import Client
 
 from benchmarks.writes.agents import Attempt
 from benchmarks.writes.episodes import COMBINATIONS, seeded_episodes
-from benchmarks.writes.running import NO_PROXY, OURS, Plan, run_layer
+from benchmarks.writes.running import NO_PROXY, OURS, Plan, Processes, run_layer
 from benchmarks.writes.scoring import score
 from benchmarks.writes.server import SCHEMA, open_database
 from benchmarks.writes.tables import tables
@@ -30,6 +34,24 @@ def test_behind_killed_proxies_no_covered_write_is_stored_twice_or_misreported(t
     assert kills and any(result.finished and len(result.attempts) > 1 for result in covered)
     assert not [result for result in covered if result.duplicated]
     assert not [result for result in scores if result.layer_was_wrong or result.agent_was_wrong]
+
+
+def test_the_official_client_can_use_the_server(tmp_path):
+    command = [sys.executable, "-m", "benchmarks.writes.server", tmp_path / "payments.db", 1, 0]
+    server = Processes(lambda port: [*command, port], tmp_path / "server.log")
+
+    async def scenario():
+        try:
+            await server.start_one()
+            async with Client(server.urls[0], cache=None) as client:
+                listed = await client.call_tool("list_charges_exact", {"customer": "C-00000"})
+                return (await client.list_tools()).tools, json.loads(listed.content[0].text)
+        finally:
+            await server.stop()
+
+    tools, listed = wait(scenario())
+    older = seeded_episodes(1, seed=0)[0].older_amounts
+    assert len(tools) == 19 and tuple(row["amount"] for row in listed["charges"]) == older
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--episodes", type=int, default=10_000, help="for each layer")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--layers", nargs="+", choices=LAYERS, default=LAYERS)
-    parser.add_argument("--concurrency", type=int, default=300, help="episodes side by side")
+    parser.add_argument("--concurrency", type=int, default=500, help="episodes side by side")
     parser.add_argument("--kill-every", type=float, default=2, help="mean seconds; 0 for never")
     return parser.parse_args()
 

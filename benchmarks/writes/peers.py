@@ -62,7 +62,7 @@ def fastmcp_retries(server: Client, _ledger: str) -> Handler:
             result = await app.call_tool("forward", {"tool": tool, "arguments": arguments})
         except ToolError as error:
             return failure(str(error))
-        return Reply([block.text for block in result.content])
+        return Reply([block.text for block in result.content if block.type == "text"])
 
     return handle
 
@@ -99,7 +99,8 @@ class _Reconciler:
             return ReconcileResult.not_executed()
         is_settled = time.time() > (entry.finished_at or entry.started_at) + SETTLE_SECONDS
         customer, wanted = entry.kwargs["customer"], amounts_in(entry.kwargs)
-        listed = self._read_tool and await all_charges(self._server, self._read_tool, customer)
+        tool = self._read_tool
+        listed = await all_charges(self._server, tool, customer) if tool else None
         if listed is None:
             return ReconcileResult.unknown()
         paid = [row for row in listed if row["amount"] in wanted and row["status"] == "succeeded"]
