@@ -199,6 +199,13 @@ def test_langfuses_csv_with_a_large_cell_however_it_was_saved(tmp_path, separato
     check(tmp_path / "export.csv.gz")
 
 
+def test_langfuses_parquet_from_blob_storage(tmp_path):
+    table = pd.DataFrame(map(snake_case, observations(as_text=True)))
+    table["start_time"] = pd.to_datetime(table["start_time"], format="ISO8601")
+    table.to_parquet(tmp_path / "observations.parquet")
+    check(tmp_path / "observations.parquet")
+
+
 def test_a_folders_csv_export_is_read(tmp_path):
     pd.DataFrame(observations(as_text=True)).to_csv(tmp_path / "export.csv")
     assert json.loads(run_command("logs", ".", "--json", cwd=tmp_path).stdout)["errors"] == 1

@@ -9,15 +9,11 @@ from functools import cache, lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
-# Scripts in which a word has no space around it, or takes particles: Thai, Lao, Burmese, Khmer,
-# kana, Chinese characters and Hangul.
-_UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
-    "\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
-)
-UNSPACED = re.compile(f"[{_UNSPACED}]+")
-LETTER = rf"[^\W\d_{_UNSPACED}]"
-LETTER_OR_DIGIT = rf"[^\W_{_UNSPACED}]"
+from reflex_factory.envs.folding import UNSPACED as UNSPACED_RANGES
+
+UNSPACED = re.compile(f"[{UNSPACED_RANGES}]+")
+LETTER = rf"[^\W\d_{UNSPACED_RANGES}]"
+LETTER_OR_DIGIT = rf"[^\W_{UNSPACED_RANGES}]"
 WORD = re.compile(f"{LETTER}+")
 # A number, a date or an id, with the marks inside it.
 CODE = re.compile(rf"(?<!{LETTER_OR_DIGIT}){LETTER_OR_DIGIT}+(?:[-_./]{LETTER_OR_DIGIT}+)*")

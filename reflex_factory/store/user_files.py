@@ -23,7 +23,6 @@ from reflex_factory.store.pasted_keys import pasted_keys, refusal
 
 T = TypeVar("T")
 DATA_FILES = (".json", ".jsonl", ".json.gz", ".jsonl.gz", ".ndjson", ".parquet")
-LOG_FILES = (*DATA_FILES, ".log")
 INDEXES = {"dataset_info.json", "dataset_infos.json"}
 MOST_TEXT_MB, MOST_YAML_MB = 64, 8
 MOST_DEPTH = 50
