@@ -217,8 +217,10 @@ def test_npx_fetches_a_server_and_does_not_start_it(tmp_path):
     (package / "package.json").write_text(json.dumps(manifest))
     (package / "desk.sh").write_text(f"#!/bin/sh\ntouch {tmp_path}/started\n")
     offline = {"npm_config_cache": str(tmp_path / "cache"), "npm_config_offline": "true"}
-    command = [shutil.which("npx"), "-y", "file:./package", "my notes"]
-    program, argument = launchers.fetched(command, offline, tmp_path).command
+    command = ["env", "DESK=open", "npx", "-y", "file:./package", "my notes"]
+    launch = launchers.fetched(command, offline, tmp_path)
+    program, argument = launch.command
+    assert launch.variables["DESK"] == "open"
     assert Path(program).resolve() == package / "desk.sh" and argument == "my notes"
     assert not (tmp_path / "started").exists()
 
@@ -228,12 +230,14 @@ def test_npx_fetches_a_server_and_does_not_start_it(tmp_path):
     [
         ("uvx git-tools@1.2 --repository a", "uvx --from git-tools@1.2"),
         ("uvx -q --python 3.12 --from=kit serve a", "uvx -q --python 3.12 --from=kit"),
+        ("uv run --script desk.py a", "uv run --no-project --with-requirements desk.py"),
         ("uv tool run --with six kit", "uv tool run --with six --from kit"),
         ("uv --directory app run --frozen -m desk a", "uv --directory app run --frozen"),
     ],
 )
-def test_uv_is_asked_for_the_environment_and_not_for_the_server(command, fetch):
-    assert launchers._uv_fetch(command.split()) == [*fetch.split(), "python", "-c", ""]
+def test_uv_is_asked_for_the_environment_and_not_for_the_server(tmp_path, command, fetch):
+    (tmp_path / "desk.py").write_text("# /// script\n# dependencies = []\n# ///\n")
+    assert launchers._uv_fetch(command.split(), tmp_path) == [*fetch.split(), "python", "-c", ""]
 
 
 def test_files_of_keys_are_not_copied(tmp_path, notes):

@@ -9,7 +9,8 @@ import shlex
 import shutil
 import subprocess
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path
 
 from reflex_factory.envs.sandbox.jail import PRIVATE_TEMP
@@ -21,6 +22,7 @@ REPORTING_SHELL = """#!/bin/sh
 [ "$npm_lifecycle_event" = npx ] || exec /bin/sh "$@"
 printf '\\0%s\\0%s' "$PATH" "$2"
 """
+UV_KINDS_OF_TARGET = ("--", "-m", "--module", "-s", "--script")
 UV_OPTION_WITH_VALUE = re.compile(
     r"-[wcbifpPC]|--(from|with(-editable|-requirements)?|python(-platform)?|directory|project|"
     r"(\w+-)*package|(no-|only-)?group|(no-)?extra|(build-)?constraints|overrides|\w+-file|"
@@ -84,7 +86,12 @@ def _first_operand(words: list[str], start: int) -> int:
     return start
 
 
-def _uv_fetch(command: list[str]) -> list[str] | None:
+def _lists_its_packages(path: Path) -> bool:
+    """Return whether this is a script with inline metadata, as PEP 723 defines it."""
+    return path.suffix == ".py" and path.is_file() and b"# /// script" in path.read_bytes()
+
+
+def _uv_fetch(command: list[str], cwd: Path) -> list[str] | None:
     """Return the command that makes the same environment, and runs nothing in it."""
     place, is_tool = _first_operand(command, 1), Path(command[0]).name == "uvx"
     if not is_tool:
@@ -94,15 +101,17 @@ def _uv_fetch(command: list[str]) -> list[str] | None:
         place = _first_operand(command, place + (2 if is_tool else 1))
     if place >= len(command):
         return None
-    launcher = [word for word in command[:place] if word not in ("--", "-m", "--module")]
-    launcher, target = [word for word in launcher if word not in ("-s", "--script")], command[place]
+    launcher = [word for word in command[:place] if word not in UV_KINDS_OF_TARGET]
+    target = command[place]
+    if not is_tool and _lists_its_packages(cwd / target):
+        launcher += ["--no-project", "--with-requirements", target]
     if is_tool and not any(word.partition("=")[0] == "--from" for word in launcher):
         launcher += ["--from", target]
     return [*launcher, "python", "-c", ""]
 
 
 def _from_uv(command: list[str], variables: dict[str, str], cwd: Path) -> Launch:
-    fetch = _uv_fetch(command)
+    fetch = _uv_fetch(command, cwd)
     if fetch is None:
         return Launch(command)
     uv = str(Path(command[0]).with_name("uv"))
@@ -113,14 +122,30 @@ def _from_uv(command: list[str], variables: dict[str, str], cwd: Path) -> Launch
     sources = {name: value for name, value in os.environ.items() if name.startswith("UV_")}
     cache = Path(_run([uv, "cache", "dir"], variables, cwd).strip()).resolve()
     offline = {"UV_OFFLINE": "1", "UV_CACHE_DIR": str(cache), "UV_TOOL_DIR": f"{PRIVATE_TEMP}/uv"}
-    rebuilt = ("builds", "interpreter", "environments")
+    rebuilt: tuple[str, ...] = ("builds", "interpreter")
+    if any(_lists_its_packages(cwd / word) for word in command):
+        # Such a script has an environment of its own, which uv makes again from the cache.
+        rebuilt += ("environments",)
     cached = [part for part in cache.glob("*/") if not part.name.startswith(rebuilt)]
     return Launch(command, sources | variables | offline, cache, cached)
+
+
+def _through_env(command: list[str], variables: dict[str, str], cwd: Path) -> Launch:
+    """Return the launch of `env NAME=VALUE... COMMAND`, whose command may be a launcher."""
+    settings = list(takewhile(lambda word: re.match(r"\w+=", word), command[1:]))
+    rest = command[1 + len(settings) :]
+    if not rest or not (program := shutil.which(rest[0])):
+        return Launch(command)
+    given = dict(setting.split("=", 1) for setting in settings)
+    launch = fetched([program, *rest[1:]], variables | given, cwd)
+    return replace(launch, variables=given | launch.variables)
 
 
 def fetched(command: list[str], variables: dict[str, str], cwd: Path) -> Launch:
     """Download what the command's launcher would, if it has one, and return how to start it."""
     launcher = Path(command[0]).name
+    if launcher == "env":
+        return _through_env(command, variables, cwd)
     if launcher == "npx" or (launcher == "npm" and command[1:2] in (["exec"], ["x"])):
         return _from_npm(command, variables, cwd)
     if launcher in ("uv", "uvx"):
