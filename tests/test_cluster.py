@@ -9,10 +9,11 @@ import pytest
 from ray.cluster_utils import Cluster
 
 from reflex_factory.store.hashing import digest_files, files_under
-from tests.support.command import run_command
+from tests.support.command import run_command, watching_hosts
 from tests.support.endpoint import Endpoint
 from tests.support.stages import edit_settings, run_stages, small_workspace
 from tests.support.timid import Timid
+from tests.support.watched.sitecustomize import LOOPBACK
 
 ENVIRONMENTS = ["helpdesk", "warehouse", "calendar"]
 PER_MINUTE = 600
@@ -25,7 +26,14 @@ def shards(root):
 
 
 @pytest.fixture
-def cluster(monkeypatch):
+def cluster(monkeypatch, tmp_path):
+    # Without this file a head node asks cloud metadata addresses where it runs, even with usage
+    # statistics off. Its processes are also blocked from all but loopback, in case that changes.
+    (home := tmp_path / "home").mkdir()
+    (home / "ray_bootstrap_config.yaml").write_text("{}\n")
+    variables = {"HOME": str(home), "RAY_USAGE_STATS_ENABLED": "0"}
+    for name, value in (variables | watching_hosts(hosts := tmp_path / "hosts")).items():
+        monkeypatch.setenv(name, value)
     # Despite its name, this keeps Ray to loopback on any system.
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     node = {
@@ -39,6 +47,8 @@ def cluster(monkeypatch):
         yield nodes, nodes.add_node(**node)
     finally:
         nodes.shutdown()
+    tried = set(hosts.read_text().split())
+    assert tried and not {host for host in tried if not LOOPBACK.fullmatch(host)}
 
 
 def test_two_nodes_give_the_same_shards_under_one_budget_and_with_a_worker_killed(
