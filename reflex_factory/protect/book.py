@@ -111,15 +111,16 @@ class Book:
             )
         self.decisions.note("reply_kept", tool, hold=entry.id)
 
-    def _end(self, tool: Tool, entry: Entry) -> None:
+    def _end(self, tool: Tool, entry: Entry, result: Result | None) -> None:
         now = self.clock.now()
+        # Other repeats of the same lost write may be under way, and this reply answers them too.
+        reply = self.keeper.keep_reply(entry.id, result) if entry.replaces and result else None
         self.keeper.forget_reply(entry.id)
         with self._after_the_call(tool), self.ledger.transaction(tool.name):
             # Its record must not be taken for a later write's, so it is remembered for a while.
-            if entry.baseline:
-                self.ledger.put(
-                    replace(entry, state="done", ends=now, baseline=None, reply=None, task=None)
-                )
+            if entry.baseline or entry.replaces:
+                ended = replace(entry, state="done", ends=now, reply=reply, task=None)
+                self.ledger.put(ended if entry.replaces else replace(ended, baseline=None))
             else:
                 self.ledger.delete(entry)
             if next(self._ended) % PRUNE_EVERY == 0:
@@ -137,7 +138,7 @@ class Book:
         def delivered(reached: bool) -> None:
             nonlocal at_hand
             if reached and entry.id not in self.awaited:
-                self._end(tool, entry)
+                self._end(tool, entry, at_hand)
             else:
                 self._keep_for_a_repeat(tool, entry, at_hand)
             self.running.discard(entry.id)

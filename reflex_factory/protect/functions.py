@@ -97,11 +97,14 @@ class _FunctionChannel(Channel):
     when_delivered: list[Callable[[bool], None]] = field(default_factory=list)
 
     async def send(self, arguments: Json | None = None) -> Result:
-        # Only an idempotency key ever changes. All other arguments stay the caller's own objects.
-        for name, value in (arguments or {}).items():
-            if value != self.arguments.get(name):
-                self.bound.arguments[name] = value
-        return await _run(self.function, *self.bound.args, **self.bound.kwargs)
+        # Arguments that recovery has not changed stay the caller's own objects.
+        changed = {
+            name: value
+            for name, value in (arguments or {}).items()
+            if name in self.arguments and value != self.arguments[name]
+        }
+        bound = inspect.BoundArguments(self.bound.signature, self.bound.arguments | changed)  # type: ignore[arg-type]
+        return await _run(self.function, *bound.args, **bound.kwargs)
 
     async def read(self, tool: str, arguments: Json, seconds: float) -> Result:
         own = {

@@ -4,6 +4,7 @@ import json
 from collections import OrderedDict
 from typing import Any
 
+from reflex_factory.envs.results import scalars
 from reflex_factory.protect.calls import Json, Result
 from reflex_factory.protect.identity import SECRET_NAME
 from reflex_factory.store.hashing import digest
@@ -56,3 +57,15 @@ class Keeper:
     def forget_reply(self, write_id: str) -> None:
         if result := self._replies.pop(write_id, None):
             self._bytes -= result.size
+
+    def first_arguments(self, stored: Json, repeat: Json) -> Json | None:
+        """Return the first call's arguments, or None if a part is neither kept nor repeated."""
+        kept = self.arguments(repeat)
+        lost = [value for name, value in stored.items() if kept.get(name, ...) != value]
+        texts = [text for text in scalars(lost) if isinstance(text, str)]
+        if any(HIDDEN in text or len(text) > LONGEST_TEXT for text in texts):
+            return None
+        return {
+            name: repeat[name] if kept.get(name, ...) == value else value
+            for name, value in stored.items()
+        }

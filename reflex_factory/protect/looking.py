@@ -1,5 +1,8 @@
 """Looks for a write with its read-back, and answers with what that shows."""
 
+from collections import Counter
+from dataclasses import replace
+
 from reflex_factory.protect import notes
 from reflex_factory.protect.book import UNCLAIMED_SECONDS, Book, Call
 from reflex_factory.protect.calls import Answer, Json, Outcome, record_text
@@ -22,18 +25,32 @@ def caller_mark(call: Call) -> str:
     return call.channel.caller.credential or call.channel.caller.session
 
 
+def already_shown(
+    book: Book, call: Call, entry: Entry, ends: float, record: object = None
+) -> Answer:
+    """Refuse a repeat from one who knows that the write ran. A second success would be false."""
+    wait = max(ends - book.clock.now(), 0)
+    book.decisions.note("held", call.tool, hold=entry.id)
+    note = f"{notes.already_ran(call.tool)} {notes.for_a_second(wait)}"
+    return Answer(
+        record=record, note=note, failed=True, outcome=Outcome("not_sent", entry.id, wait)
+    )
+
+
 class Looker:
     def __init__(self, book: Book) -> None:
         self._book = book
         # Reads that were too long to take whole, and of which the first page must do.
         self._too_long: set[str] = set()
+        # The most rows that each read has given at once. A shorter list was not cut off.
+        self._most_rows: Counter[str] = Counter()
 
     async def _read(
         self, call: Call, arguments: Json, deadline: float, pages: int
     ) -> Listing | None:
         assert call.tool.read_back
         asked = call.tool.read_back_arguments(arguments)
-        return await read_all(
+        listing = await read_all(
             call.channel,
             call.tool.read_back,
             asked,
@@ -41,6 +58,12 @@ class Looker:
             deadline=deadline,
             most_pages=pages,
         )
+
+        if listing:
+            name = call.tool.read_back.name
+            self._most_rows[name] = max(self._most_rows[name], listing.longest_page)
+            listing.is_complete |= 0 < listing.suspected_cap < self._most_rows[name]
+        return listing
 
     async def baseline(self, call: Call) -> Baseline | None:
         """Read before a write, so that an equal record from earlier is not taken for it."""
@@ -62,11 +85,7 @@ class Looker:
         if not tool.read_back or not entry.baseline:
             return None
         # A repeat may be reworded, and it is the first call's record that is sought.
-        kept = book.keeper.arguments(call.arguments)
-        arguments = {
-            name: call.arguments[name] if kept.get(name, ...) == value else value
-            for name, value in entry.arguments.items()
-        }
+        arguments = book.keeper.first_arguments(entry.arguments, call.arguments) or entry.arguments
         if (listing := await self._read(call, arguments, deadline, LOOK_PAGES)) is None:
             return None
         others = book.ledger.neighbours(entry, entry.arrived - tool.settle_seconds)
@@ -76,7 +95,10 @@ class Looker:
             if not other.record_id and is_same_write(tool, other.arguments, entry.arguments)
         ]
         known_ids = {other.record_id for other in others if other.record_id}
-        return finding_of(Sought(tool, arguments), entry.baseline, listing, known_ids, len(rivals))
+        baseline = entry.baseline
+        if 0 < baseline.suspected_cap < self._most_rows[tool.read_back.name]:
+            baseline = replace(baseline, is_complete=True)
+        return finding_of(Sought(tool, arguments), baseline, listing, known_ids, len(rivals))
 
     def answer_with_record(
         self, call: Call, entry: Entry, record: object, *, is_repeat: bool, is_own: bool
@@ -92,12 +114,23 @@ class Looker:
 
         def delivered(reached: bool) -> None:
             if not reached:
-                book.change(tool, entry, ends=entry.ends, state=entry.state, passes=entry.passes)
+                book.change(
+                    tool,
+                    entry,
+                    **{
+                        name: getattr(entry, name)
+                        for name in ("ends", "state", "is_shown", "passes")
+                    },
+                )
             elif is_own:
-                book.change(tool, entry, state="done", ends=ends, record_id=id_hash(record))
+                book.change(
+                    tool, entry, state="done", ends=ends, is_shown=fits, record_id=id_hash(record)
+                )
             else:
                 book.change(tool, entry, passes=entry.passes | {caller_mark(call): ends})
 
+        if entry.is_shown if is_own else caller_mark(call) in entry.passes:
+            return already_shown(book, call, entry, ends, record)
         call.channel.on_delivery(delivered)
         book.decisions.note("found", tool, hold=entry.id, failed=failed)
         note = notes.found(tool, is_repeat=is_repeat, is_own=is_own, has_failed=failed)

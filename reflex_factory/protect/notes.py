@@ -89,7 +89,7 @@ def found(tool: Tool, *, is_repeat: bool, is_own: bool, has_failed: bool) -> str
 
 
 def for_a_second(seconds: float) -> str:
-    return f"Only if you want a second, separate one, send the call again after {ceil(seconds)} s."
+    return f"Send it again only if you want a second, separate one. {ask_again(seconds)}"
 
 
 def first_reply(tool: Tool) -> str:
@@ -100,7 +100,7 @@ def first_reply(tool: Tool) -> str:
 
 
 def already_ran(tool: Tool) -> str:
-    return f"{NOT_SENT} An earlier, matching call to {tool.name} ran, but its reply is not at hand."
+    return f"{NOT_SENT} An earlier, matching call to {tool.name} has already run."
 
 
 def question(tool: Tool, arguments: str, error: str) -> str:

@@ -44,6 +44,9 @@ class Listing:
     records: list[Any] = field(default_factory=list)
     is_complete: bool = False
     pages: int = 0
+    longest_page: int = 0
+    # The rows on the last page, if all that speaks against `is_complete` is their round number.
+    suspected_cap: int = 0
 
 
 def _key(name: str) -> str:
@@ -186,7 +189,7 @@ async def read_all(
         if not is_repeated:
             listing.records += page.rows + ([] if previous else page.own)
             rows_read, listing.pages = rows_read + len(page.rows), listing.pages + 1
-        previous = page
+        previous, listing.longest_page = page, max(listing.longest_page, len(page.rows))
         if result.has_unread_parts:
             break
         has_more = page.has_more(rows_read, listing.pages)
@@ -195,7 +198,9 @@ async def read_all(
             break
         following = _next_page(read, sent, page, rows_read)
         if following is None or (is_repeated and number > 1):
-            listing.is_complete = not has_more and not _may_be_capped(read, sent, len(page.rows))
+            is_capped = not has_more and _may_be_capped(read, sent, len(page.rows))
+            listing.is_complete = not has_more and not is_capped
+            listing.suspected_cap = len(page.rows) if is_capped else 0
             break
         sent = following
     return listing if previous else None

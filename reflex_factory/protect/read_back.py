@@ -201,10 +201,11 @@ def _fingerprints(sought: Sought, listing: Listing) -> list[tuple[str, str, Any]
 
 def baseline_of(sought: Sought, listing: Listing | None) -> Baseline:
     """Return what must be kept of the read before a write, to tell its record from older ones."""
-    records = [[own, whole] for own, whole, _ in _fingerprints(sought, listing or Listing())]
+    listing = listing or Listing()
+    records = [[own, whole] for own, whole, _ in _fingerprints(sought, listing)]
     if len(records) > MOST_RECORDS:
         return Baseline(sought.read_hash, [], is_complete=False)
-    return Baseline(sought.read_hash, records, bool(listing and listing.is_complete))
+    return Baseline(sought.read_hash, records, listing.is_complete, listing.suspected_cap)
 
 
 def finding_of(

@@ -6,7 +6,7 @@ from reflex_factory.protect.calls import LONGEST_WAIT, Answer, Outcome
 from reflex_factory.protect.idempotency import KEY_SECONDS, key_argument, key_in, new_key
 from reflex_factory.protect.identity import identity_of, is_same_call, is_same_write
 from reflex_factory.protect.ledger.entry import Baseline, Entry
-from reflex_factory.protect.looking import Looker, caller_mark, quoted
+from reflex_factory.protect.looking import Looker, already_shown, caller_mark, quoted
 from reflex_factory.protect.read_back import Finding
 
 # No one retries a call this soon after sending it, so two calls this close are both meant.
@@ -28,6 +28,8 @@ class Repeat:
         # The entries that no longer stand in its way, and the one of them that it replaces.
         self._passed: set[str] = set()
         self.replaces: Entry | None = None
+        # The writes that it was found to repeat. Another repeat of one of them answers it too.
+        self._repeated: set[str] = set()
 
     def _is_own_session(self, entry: Entry) -> bool:
         return entry.caller.session == self._call.channel.caller.session
@@ -46,8 +48,10 @@ class Repeat:
             )
             if lapses <= now:
                 return False
-        if entry.replaces in self._passed:
+        if entry.replaces in self._repeated:
             return True
+        if entry.ends <= now:
+            return False
         # This call has been placed as a repeat of its own session's write, and of no one else's.
         if (
             self.replaces
@@ -57,7 +61,7 @@ class Repeat:
             return False
         is_parallel = call.channel.arrived - entry.arrived < PARALLEL_SECONDS
         if entry.state == "sent" and is_parallel and book.is_running(entry):
-            return bool(entry.replaces) and self._is_own_session(entry)
+            return bool(entry.replaces)
         return True
 
     def earlier(self) -> Entry | None:
@@ -66,7 +70,7 @@ class Repeat:
         matching = [
             entry
             for entry in self._book.ledger.candidates(
-                tool.name, self.identity, self._book.clock.now()
+                tool.name, self.identity, self._call.channel.arrived
             )
             if is_same_write(tool, entry.arguments, self.arguments) and self._concerns(entry)
         ]
@@ -109,6 +113,7 @@ class Repeat:
 
     async def answer(self, entry: Entry) -> Answer | None:
         """Answer in the place of the server, or return None once the entry has changed or gone."""
+        self._repeated.add(entry.replaces if entry.state == "sent" and entry.replaces else entry.id)
         if entry.state == "sent":
             return await self._wait_for(entry)
         if entry.state == "done" and self._is_own(entry):
@@ -131,7 +136,7 @@ class Repeat:
         is_retry = self._is_own_session(entry) and is_same_call(
             call.tool, entry.arguments, self.arguments
         )
-        if (is_retry or entry.replaces in self._passed) and entry.id in book.running:
+        if is_retry and entry.id in book.running:
             book.awaited.add(entry.id)
         while (current := book.ledger.get(entry.id)) and current.state == "sent":
             if not book.is_running(current):
@@ -157,16 +162,18 @@ class Repeat:
             return self._looker.answer_with_record(
                 call, entry, finding.record, is_repeat=True, is_own=True
             )
+        if entry.is_shown:
+            return already_shown(book, call, entry, entry.ends)
         # With nothing to show, the caller is told that it ran, and a later call is a new write.
-        now, fits = book.clock.now(), call.channel.can_return(None)
-        ends = min(entry.ends, now + call.tool.settle_seconds) if fits else entry.ends
-        call.channel.on_delivery(
-            lambda reached: book.change(call.tool, entry, ends=ends if reached else entry.ends)
-        )
-        note = f"{notes.already_ran(call.tool)} {notes.for_a_second(ends - now)}"
-        return self._held(
-            entry, Answer(note=note, failed=not fits, outcome=Outcome("done", entry.id))
-        )
+        fits, ends = call.channel.can_return(None), book.clock.now() + call.tool.settle_seconds
+
+        def delivered(reached: bool) -> None:
+            is_shown = reached and fits
+            book.change(call.tool, entry, ends=ends if is_shown else entry.ends, is_shown=is_shown)
+
+        call.channel.on_delivery(delivered)
+        note, outcome = notes.already_ran(call.tool), Outcome("done", entry.id)
+        return self._held(entry, Answer(note=note, failed=not fits, outcome=outcome))
 
     def _let_through(self, entry: Entry, evidence: str) -> None:
         self._passed.add(entry.id)
@@ -215,7 +222,6 @@ class Repeat:
     def _has_changed(self, entry: Entry) -> bool:
         current = self._book.ledger.get(entry.id)
         if current is None:
-            # Another repeat may have taken its place, and is then the one to wait for.
             self._passed.add(entry.id)
         return current is None or (current.state, current.since) != (entry.state, entry.since)
 

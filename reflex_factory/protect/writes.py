@@ -6,7 +6,7 @@ from functools import partial
 from reflex_factory.protect import notes
 from reflex_factory.protect.book import Book, Call, has_failed, is_refused
 from reflex_factory.protect.calls import LONGEST_WAIT, Answer, Outcome, Result
-from reflex_factory.protect.idempotency import key_argument, key_in, with_key
+from reflex_factory.protect.idempotency import Route, key_argument, key_in, with_key
 from reflex_factory.protect.identity import is_same_call
 from reflex_factory.protect.ledger.entry import Baseline, Entry
 from reflex_factory.protect.ledger.store import LedgerError
@@ -63,6 +63,8 @@ class Writes:
         book, tool = self._book, call.tool
         # A repeat that carries the first call's key goes under the first call's entry.
         is_keyed_repeat, arguments = entry.replaces == entry.id, None
+        kept = book.keeper.arguments(call.arguments) if is_keyed_repeat else entry.arguments
+        is_reworded = is_keyed_repeat and not is_same_call(tool, entry.arguments, kept)
         place = key_argument(tool, call.arguments) if entry.idempotency_key else None
         if place and key_in(call.arguments, place[0]) != entry.idempotency_key:
             arguments = with_key(call.arguments, place[0], entry.idempotency_key)
@@ -71,6 +73,8 @@ class Writes:
         )
         try:
             result = await call.channel.send(arguments)
+            if is_reworded and place and has_failed(result) and not result.lost:
+                result = await self._in_first_words(call, entry, place[0]) or result
         except BaseException:
             book.mark_unknown(tool, entry, "The call was interrupted.")
             raise
@@ -86,10 +90,18 @@ class Writes:
                 call, book.mark_unknown(tool, entry, result.text), result
             )
         book.mark_answered(call, entry, result)
-        is_reworded = is_keyed_repeat and not is_same_call(
-            tool, entry.arguments, book.keeper.arguments(call.arguments)
-        )
         return Answer(result, note=notes.sent_with_key(tool) if is_reworded else "")
+
+    async def _in_first_words(self, call: Call, entry: Entry, key: Route) -> Result | None:
+        """Send the first call's arguments, as APIs refuse a known key with any others.
+
+        The repeat's own go first, since it may be correcting a call that never ran.
+        """
+        first = self._book.keeper.first_arguments(entry.arguments, call.arguments)
+        if first is None:
+            return None
+        result = await call.channel.send(with_key(first, key, entry.idempotency_key))
+        return None if has_failed(result) and not result.lost else result
 
     async def _after_error(self, call: Call, entry: Entry, result: Result) -> Answer:
         book = self._book

@@ -90,6 +90,8 @@ class Bank:
             return Result(listed if isinstance(listed, str) else json.dumps(listed))
         mishap, fields = self.mishaps.pop(0) if self.mishaps else None, dict(arguments)
         record = self.keys.get(key := fields.pop("idempotency_key", None))
+        if record and not fields.items() <= record.items():
+            return Result("This key was first used with other parameters.", failed=True)
         if not record and not (mishap and mishap.delay is None):
             more = {"delay": mishap.delay, "status": mishap.status} if mishap else {}
             record = self.add(**fields, **more)

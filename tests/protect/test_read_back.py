@@ -139,3 +139,16 @@ def test_the_status_that_a_write_is_meant_to_leave_is_no_failure():
     sought = Sought(Catalog(specs, Declarations([traits]))["reject_claim"], {"claim_id": 1})
     assert not sought.reports_failure({"id": 1, "status": "rejected"})
     assert sought.reports_failure({"id": 1, "paymentStatus": "CARD_DECLINED"})
+
+
+@pytest.mark.parametrize("delay", [0, None])
+def test_a_round_number_of_rows_is_no_cap_once_the_read_has_given_more(delay):
+    bank = Bank(
+        listing=lambda records, asked: [r for r in records if r["customer"] == asked["customer"]],
+        read=spec("charges", "customer"),
+    )
+    for customer in ["ada"] * 5 + ["bob"] * 6:
+        bank.add(customer=customer, amount=1)
+    bank.charge(customer="bob")
+    bank.mishaps = [Mishap(delay=delay)]
+    assert not bank.charge_until_done().failed and len(bank.records) == 13

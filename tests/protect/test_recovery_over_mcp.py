@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -34,7 +35,8 @@ def test_a_reply_that_comes_after_the_client_gave_up_answers_its_repeat(payments
     with behind(payments, *["--timeout", "0.5"] if way == "timeout flag" else []) as client:
         patience = 60 if way == "timeout flag" else 0.5
         assert not client.call("wire", patience, cancels=way == "cancels", **PAYMENT)
-        payments.wait_for(1) if way != "says nothing" else None
+        if way != "says nothing":
+            payments.wait_for(1)
         for _ in range(20):
             if not (repeat := client.call("wire", **PAYMENT)).get("isError"):
                 break
@@ -51,7 +53,7 @@ def test_a_read_back_in_any_form_never_lets_a_stored_write_repeat(payments, form
     with behind(payments, "--settle", "0" if form == "task" else "60") as client:
         first, repeat = (client.call("charge", **PAYMENT) for _ in range(2))
     assert len(payments.charges) == 1
-    assert first["isError"] == repeat["isError"] == (form == "task")
+    assert first["isError"] == (form == "task") != ("C-1" in text(repeat))
 
 
 def test_a_found_record_fits_the_output_schema_or_is_an_error_and_nothing_is_made_up(payments):
@@ -158,8 +160,9 @@ def test_50_clients_with_lost_replies_read_and_repeat_and_none_pays_twice_or_see
         payments.queue(error=TIMEOUT)
     with listening(RECOVER, "--", *payments.command) as url, ThreadPoolExecutor(50) as pool:
         results = list(pool.map(client, range(50)))
-    shown = [json.loads(result["content"][0]["text"])["customer"] for result in results]
-    assert shown == [f"c{number}" for number in range(50)] and len(payments.charges) == 50
+    assert len(payments.charges) == 50
+    for number, result in enumerate(results):
+        assert re.findall(r'"c(\d+)"', text(result)) == [str(number)], text(result)
 
 
 def test_health_and_metrics_count_the_holds(payments):

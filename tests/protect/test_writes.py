@@ -59,7 +59,7 @@ def test_a_found_record_is_shown_as_it_is_and_never_called_a_success():
 def test_a_reworded_repeat_is_the_same_write(changes, read_back):
     bank = Bank(Mishap(delay=30), read_back=read_back)
     bank.charge(memo="March rent")
-    bank.charge_until_done(**changes)
+    assert bank.charge_until_done(**changes).failed != read_back
     assert len(bank.sent) == 1
 
 
@@ -77,9 +77,10 @@ def test_different_writes_corrected_calls_and_second_purchases_pass():
 
 def test_a_second_purchase_after_a_found_record_passes_once_the_settle_time_is_over():
     bank = Bank(Mishap())
-    assert bank.charge().record == bank.charge().record == (again := bank.charge()).record
-    assert "This call was not sent" in again.note and len(bank.sent) == 1
-    bank.now += SETTLE_SECONDS
+    first, again = bank.charge(), bank.charge()
+    assert first.record == again.record and not first.failed
+    assert again.failed and "This call was not sent" in again.note and len(bank.sent) == 1
+    bank.now += again.outcome.retry_after
     assert bank.charge().note == "" and len(bank.records) == 2
 
 
@@ -111,6 +112,14 @@ def test_a_repeat_carries_the_first_idempotency_key(own_keys, delay):
     assert not answers[1].failed and len(bank.records) == 1
     bank.charge()
     assert len(bank.records) == 2
+
+
+@pytest.mark.parametrize(("delay", "stored"), [(0, "Rent"), (None, "The rent")])
+def test_a_reworded_repeat_suits_an_api_that_ties_a_key_to_its_first_arguments(delay, stored):
+    bank = Bank(Mishap(delay=delay), key=True, read_back=False)
+    bank.charge(memo="Rent")
+    assert not bank.charge(memo="The rent").failed
+    assert [record["memo"] for _, record in bank.records] == [stored]
 
 
 def test_a_refusal_of_the_repeat_does_not_lose_the_key():

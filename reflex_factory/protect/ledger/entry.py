@@ -21,6 +21,8 @@ class Baseline:
     # For each record that could be taken for the write: the hash of its id, and of all of it.
     records: list[list[str]]
     is_complete: bool
+    # The number of rows, if the server may have cut the list off there without saying so.
+    suspected_cap: int = 0
 
 
 @dataclass(frozen=True)
@@ -52,5 +54,7 @@ class Entry:
     reply: dict[str, Any] | None = None
     # A hash of the id of the record that the reply announced.
     record_id: str = ""
+    # The first caller has been told that it ran, with its record if there is one.
+    is_shown: bool = False
     # Callers who may or may not be the first one, and when each of them may send its own.
     passes: dict[str, float] = field(default_factory=dict)
