@@ -40,9 +40,11 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(autouse=True)
-def own_variables():
+def own_variables(tmp_path_factory):
     """The product puts keys in variables, which the next test's commands would inherit."""
-    with patch.dict(os.environ):
+    with patch.dict(os.environ, XDG_STATE_HOME=str(tmp_path_factory.mktemp("state"))):
+        # No test may share a ledger with another, or with the user.
+        os.environ.pop("REFLEX_LEDGER", None)
         yield
 
 

@@ -12,7 +12,7 @@ from reflex_factory.protect.pages import Listing, read_all
 from reflex_factory.protect.read_back import Finding, Sought, baseline_of, finding_of, id_hash
 
 # The read before a write delays every write, so it gets less than a look after an error.
-BASELINE_PAGES, BASELINE_SECONDS = 10, 2.0
+BASELINE_PAGES, BASELINE_SECONDS = 10, 5.0
 LOOK_PAGES = 200
 LONGEST_QUOTE = 2000
 

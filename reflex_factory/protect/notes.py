@@ -34,7 +34,7 @@ def unknown(tool: Tool, *, is_repeat: bool, is_own: bool = True) -> str:
 def not_shown_yet(tool: Tool, seconds: float) -> str:
     assert tool.read_back
     return (
-        f"{tool.read_back.name} has not shown it so far, but a write can land late. A repeat is "
+        f"A write can land late. A repeat is checked against {tool.read_back.name}, and is "
         f"sent only once the first is known not to have run. {ask_again(seconds)}"
     )
 

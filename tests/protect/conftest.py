@@ -13,12 +13,6 @@ import pytest
 from tests.protect.payments import Payments
 
 
-@pytest.fixture(autouse=True)
-def own_ledgers(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
-    monkeypatch.delenv("REFLEX_LEDGER", raising=False)
-
-
 @pytest.fixture
 def payments(tmp_path):
     return Payments(tmp_path / "payments.sqlite")

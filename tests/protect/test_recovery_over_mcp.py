@@ -12,6 +12,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.types import ElicitResult
 
+from reflex_factory.protect.ledger.places import ledger_folder
 from reflex_factory.protect.proxy.channel import HAS_RUN, SEND_AGAIN
 from tests.protect.bank import PAYMENT, TIMEOUT
 from tests.protect.test_recovering_proxy import FACTORY, RECOVER, text
@@ -183,4 +184,4 @@ def test_watching_changes_nothing_and_leaves_no_ledger(payments, tmp_path):
             assert text(client.call("wire", **PAYMENT)) == TIMEOUT
             assert "C-2" in text(client.call("wire", **PAYMENT))
     assert '"decision": "would_hold"' in (tmp_path / "log").read_text()
-    assert not (tmp_path / "state").exists()
+    assert not ledger_folder().exists()
