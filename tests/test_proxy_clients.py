@@ -75,6 +75,12 @@ def test_a_question_reaches_only_the_caller(back):
         async with proxied("http", back) as setup:
             ada, bob = await setup.client(), await setup.client()
             await bob.listen()
+            if back == "http":
+                await ada.listen()
+                # Another credential makes the server judge the stream again.
+                ada.headers["authorization"] = "Bearer refreshed"
+                await ada.listen()
+                assert value_of(await ada.call("journal")).count("listening") == 3
             reply = await ada.begin_call("ask", word="Drop invoices?")
             [question] = await until(lambda: ada.told("invoices"))
             if back == "stdio":

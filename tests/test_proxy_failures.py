@@ -176,6 +176,21 @@ def test_a_json_body_may_span_lines_or_follow_notifications():
     wait(scenario())
 
 
+def test_headers_that_a_process_cannot_see_are_checked_against_the_body():
+    async def scenario():
+        async with proxied("http", "stdio") as setup:
+            version = {"mcp-protocol-version": "2026-07-28"}
+            client = await setup.client(version | {"mcp-name": "echo"}, stateless=True)
+            assert "result" in await client.call("echo")
+            assert (await client.call("die"))["error"]["code"] == -32020
+            assert (await client.ask("initialize"))["error"]["code"] == -32601
+            client.stateless = False
+            assert (await client.call("echo"))["error"]["code"] == -32602
+            assert client.response.status == 400
+
+    wait(scenario())
+
+
 def test_a_demand_to_sign_in_reaches_an_http_client_whatever_the_handler_says():
     async def scenario():
         async with proxied("http", "http", probe={}) as setup:

@@ -16,7 +16,7 @@ from reflex_factory.protect.proxy.wire import (
     CAPABILITIES_KEY,
     INTERNAL_ERROR,
     META_PREFIX,
-    METHOD_NOT_FOUND,
+    STATUS_OF_ERROR,
     VERSION_KEY,
     as_line,
     error_message,
@@ -32,8 +32,6 @@ if TYPE_CHECKING:
     from reflex_factory.protect.proxy.relay import Relay
 
 ENVELOPE_KEYS = (VERSION_KEY, CAPABILITIES_KEY, f"{META_PREFIX}clientInfo")
-# The HTTP status that protocol 2026-07-28 gives to these errors.
-STATUS_OF_ERROR = {-32020: 400, -32021: 400, -32022: 400, METHOD_NOT_FOUND: 404}
 
 
 def report_failure(error: BaseException) -> str:

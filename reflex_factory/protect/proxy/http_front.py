@@ -14,7 +14,7 @@ from reflex_factory.protect.proxy.event_streams import EVENT_STREAM
 from reflex_factory.protect.proxy.exchange import Json
 from reflex_factory.protect.proxy.http_outlet import HttpOutlet
 from reflex_factory.protect.proxy.identity import identity_headers
-from reflex_factory.protect.proxy.mirrored_headers import SESSION_HEADER
+from reflex_factory.protect.proxy.mirrored_headers import SESSION_HEADER, refusal_of
 from reflex_factory.protect.proxy.relay import DRAINING, Relay
 from reflex_factory.protect.proxy.status import (
     LOOPBACK_ONLY,
@@ -26,6 +26,7 @@ from reflex_factory.protect.proxy.status import (
 )
 from reflex_factory.protect.proxy.wire import (
     OWN_PREFIX,
+    STATUS_OF_ERROR,
     error_message,
     is_request,
     is_stateless,
@@ -115,8 +116,11 @@ class HttpFront:
             raise web.HTTPBadRequest(text="Send one JSON-RPC message, as application/json.")
         await self._end_idlest_sessions()
         if is_request(message) and self._relay.is_draining:
-            refusal = error_message(message["id"], DRAINING)
-            return web.json_response(refusal, status=503, headers={"retry-after": "1"})
+            draining = error_message(message["id"], DRAINING)
+            return web.json_response(draining, status=503, headers={"retry-after": "1"})
+        if is_request(message) and not self._has_url and (refusal := refusal_of(message, headers)):
+            status = STATUS_OF_ERROR.get(refusal["error"]["code"], 400)
+            return web.json_response(refusal, status=status)
         client = self._sender(request, message, headers)
         if is_request(message):
             return await self._answer(request, client, message, one_line(body), headers, arrived)

@@ -181,7 +181,8 @@ class HttpLink(Link):
             used = call.client.server_session
         session.wake()
         reply = await self._post(session, call)
-        if not (used and session.handshake and _has_lost_session(call, reply)):
+        is_in_session = session.handshake and not is_stateless(call.request)
+        if not (used and is_in_session and _has_lost_session(call, reply)):
             return reply
         del self._sent_at[call]
         if not await asyncio.shield(self._renewed(session, call, used)):
@@ -223,6 +224,7 @@ class HttpLink(Link):
         headers = session.headers(call.headers)
         if is_stateless(call.request):
             headers |= mirrored_headers(call.request, self._mirrors)
+            headers.pop(SESSION_HEADER, None)
         elif call.method == "initialize":
             headers.pop(VERSION_HEADER, None)
         return headers
