@@ -76,6 +76,13 @@ def test_a_stage_does_not_publish_over_a_file_that_was_added_meanwhile(tmp_path)
     assert [path.name for path in (output / "rows").iterdir()] == ["b"]
 
 
+def test_an_interrupted_publication_lists_the_same_files(tmp_path):
+    left_over = {".written.json": b"{}", "..written.json.partial": b"{"}
+    replace_folder(tmp_path / "again", filled(tmp_path / "staged", {"a": b"1"} | left_over))
+    replace_folder(tmp_path / "once", filled(tmp_path / "staged", {"a": b"1"}))
+    assert held(tmp_path / "again") == held(tmp_path / "once")
+
+
 @pytest.mark.parametrize(
     "name", ["data/report/notes.md", "data/environments/tasks/mine.csv", "metrics/corpus.json"]
 )

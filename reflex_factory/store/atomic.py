@@ -19,9 +19,14 @@ WRITTEN = ".written.json"
 LITTER = (".DS_Store", "Thumbs.db")
 
 
+def _partial(path: Path) -> Path:
+    """Return where a file lies until it is whole."""
+    return path.with_name(f".{path.name}.partial")
+
+
 def write_bytes(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
+    partial = _partial(path)
     try:
         partial.write_bytes(content)
     except OSError as error:
@@ -52,7 +57,7 @@ def link_or_copy(source: str | Path, target: str | Path) -> None:
     try:
         os.link(source, target)
     except OSError:
-        partial = Path(target).with_name(f".{Path(target).name}.partial")
+        partial = _partial(Path(target))
         shutil.copy2(source, partial)
         partial.replace(target)
 
@@ -82,8 +87,10 @@ def replace_folder(target: Path, staged: Path) -> None:
     """Put `staged` in the place of `target`, unless a file was added to that since last time."""
     if (target / WRITTEN).is_file():
         require_own_files(target)
-    names = [name for name in file_names(staged) if name != WRITTEN]
-    write_json(staged / WRITTEN, {"format_version": FORMAT_VERSION, "files": names})
+    listing = staged / WRITTEN
+    # An interrupted run may have left the list itself, whole or not.
+    names = [name for name in file_names(staged) if name not in (WRITTEN, _partial(listing).name)]
+    write_json(listing, {"format_version": FORMAT_VERSION, "files": names})
     previous = staged.with_name(f"{staged.name}.previous")
     shutil.rmtree(previous, ignore_errors=True)
     target.parent.mkdir(parents=True, exist_ok=True)
