@@ -15,7 +15,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from reflex_factory.envs.functions import function_tool, import_file, line_of, own_functions
-from reflex_factory.envs.mcp.frameworks import PythonTool, framework_tools
+from reflex_factory.envs.mcp.frameworks import PythonTool, awaited, framework_tools
 from reflex_factory.envs.sandbox.worker import answer_requests
 from reflex_factory.schemas.errors import FactoryError, ToolError
 from reflex_factory.store.hashing import digest
@@ -52,10 +52,6 @@ def _tools_of(module: ModuleType, path: Path, hook: str | None) -> dict[str, Pyt
             f"server, give its command: -- python {shown(path)}"
         )
     return tools
-
-
-async def _awaited(result: Any) -> Any:
-    return await result if inspect.isawaitable(result) else result
 
 
 def _data_in(value: Any, module: str, seen: dict[int, Any]) -> Iterator[str]:
@@ -98,7 +94,7 @@ class PythonFile:
             raise FactoryError(f"{shown(self._path)} has no function {hook} to reset it with.")
         try:
             if hook and with_reset:
-                await _awaited(getattr(module, hook)())
+                await awaited(getattr(module, hook)())
         except Exception as error:
             raise FactoryError(
                 f"{shown(self._path)}: {hook}() failed: {type(error).__name__}: {error}"
@@ -109,7 +105,7 @@ class PythonFile:
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> tuple[str, bool]:
         try:
-            result = await _awaited(self._tools[tool].run(arguments))
+            result = await awaited(self._tools[tool].run(arguments))
         except (Exception, SystemExit) as error:  # It costs one call, never the run.
             kind = "Error" if isinstance(error, ToolError) else type(error).__name__
             return f"{kind}: {error}", True
