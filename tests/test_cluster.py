@@ -31,7 +31,12 @@ def cluster(monkeypatch, tmp_path):
     # statistics off. Its processes are also blocked from all but loopback, in case that changes.
     (home := tmp_path / "home").mkdir()
     (home / "ray_bootstrap_config.yaml").write_text("{}\n")
-    variables = {"HOME": str(home), "RAY_USAGE_STATS_ENABLED": "0"}
+    # It also reports to its makers that statistics are off. A URL with no host stops that.
+    variables = {
+        "HOME": str(home),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "off",
+    }
     for name, value in (variables | watching_hosts(hosts := tmp_path / "hosts")).items():
         monkeypatch.setenv(name, value)
     # Despite its name, this keeps Ray to loopback on any system.

@@ -102,6 +102,7 @@ class Channel(Protocol):
 
     def on_late_result(self, callback: Callable[[Result], None], seconds: float) -> None:
         """Have `callback` given a reply that comes within `seconds` after `send` gave up."""
+        return
 
     def is_cancelled(self) -> bool:
         """Return whether the caller has stopped waiting."""
@@ -122,3 +123,4 @@ class Channel(Protocol):
 
         `decide` gets True for "send it again" and False for "it ran". It may be called later.
         """
+        return

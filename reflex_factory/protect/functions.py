@@ -103,7 +103,7 @@ class _FunctionChannel(Channel):
             for name, value in (arguments or {}).items()
             if name in self.arguments and value != self.arguments[name]
         }
-        bound = inspect.BoundArguments(self.bound.signature, self.bound.arguments | changed)  # type: ignore[arg-type]
+        bound = inspect.BoundArguments(self.bound.signature, self.bound.arguments | changed)
         return await _run(self.function, *bound.args, **bound.kwargs)
 
     async def read(self, tool: str, arguments: Json, seconds: float) -> Result:

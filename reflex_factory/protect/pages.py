@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from reflex_factory.envs.results import is_number, structured
+from reflex_factory.envs.results import structured
 from reflex_factory.envs.traits import name_words
 from reflex_factory.protect.calls import Channel, Clock, Json, Result
 from reflex_factory.protect.wording.cues import category_of
@@ -142,7 +142,7 @@ def _next_page(read: ToolSpec, sent: Json, page: _Page, rows_read: int) -> Json 
             schema.get("minimum"),
         ]
         # Where nothing says whether pages count from 0 or 1, page 1 may repeat the first.
-        return sent | {name: next(filter(is_number, known), 0) + 1}
+        return sent | {name: next((number for number in known if isinstance(number, int)), 0) + 1}
     last = page.rows[-1] if page.rows else None
     if cursor and cursor[0].lower().endswith("after") and isinstance(last, dict) and "id" in last:
         return sent | {cursor[0]: last["id"]}
@@ -150,10 +150,9 @@ def _next_page(read: ToolSpec, sent: Json, page: _Page, rows_read: int) -> Json 
 
 
 def _may_be_capped(read: ToolSpec, sent: Json, rows: int) -> bool:
-    if (limit := _parameter(read, LIMIT)) and is_number(
-        most := sent.get(limit[0], limit[1].get("default"))
-    ):
-        return bool(rows >= most)
+    limit = _parameter(read, LIMIT)
+    if limit and isinstance(most := sent.get(limit[0], limit[1].get("default")), int):
+        return rows >= most
     stated = {int(number) for number in re.findall(r"\b\d{1,4}\b", read.description)}
     return rows > 0 and rows in USUAL_CAPS | stated
 

@@ -100,7 +100,9 @@ class Payments:
         if "error" in mishap:
             return {"result": text(mishap["error"], isError=True)}
         made = {"id": f"C-{number}"} | arguments
-        return mishap.get("reply", {"result": text(made)})
+        return mishap.get(
+            "reply", {"result": text(json.dumps(made) + " " * mishap.get("padding", 0))}
+        )
 
     def reply(self, request):
         method, params = request["method"], request.get("params") or {}

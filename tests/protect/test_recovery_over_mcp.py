@@ -8,6 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
+import psutil
 import pytest
 from mcp import Client, StdioServerParameters
 from mcp.types import ElicitResult
@@ -185,3 +186,21 @@ def test_watching_changes_nothing_and_leaves_no_ledger(payments, tmp_path):
             assert "C-2" in text(client.call("wire", **PAYMENT))
     assert '"decision": "would_hold"' in (tmp_path / "log").read_text()
     assert not ledger_folder().exists()
+
+
+def test_large_results_are_not_kept(payments):
+    with behind(payments) as client:
+        for number in range(12):
+            payments.queue(padding=20_000_000)
+            assert client.call("wire", customer="ada", amount=number)
+        assert psutil.Process(client.process.pid).memory_info().rss < 150e6
+
+
+def test_the_guard_and_recovery_work_together(payments, tmp_path):
+    (tmp_path / "guard.yaml").write_text("tools: {charge: {fields: {amount: {max: 1}}}}")
+    payments.queue(error=TIMEOUT)
+    with behind(payments, "--guard", tmp_path / "guard.yaml") as client:
+        assert "C-1" in text(client.call("charge", **PAYMENT))
+        assert "Guard: do not trust" in text(client.call("charge", customer="bob", amount=5))
+        assert client.call("charge", **PAYMENT)["isError"]
+    assert len(payments.charges) == 2

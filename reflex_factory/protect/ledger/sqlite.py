@@ -51,7 +51,7 @@ class MemoryLedger(Ledger):
 class FileLedger(Ledger):
     """Each owner locks a file of its own, which the system unlocks even after `kill -9`."""
 
-    errors = (sqlite3.Error,)
+    errors = (sqlite3.Error, OSError)
 
     def __init__(self, path: Path) -> None:
         super().__init__(str(path))

@@ -39,7 +39,7 @@ def _decoded(text: str) -> Entry:
 class Ledger(ABC):
     """One connection to a ledger. Threads may share it, and a forked process connects anew."""
 
-    # The database library's errors.
+    # The errors of the database library and of the system.
     errors: tuple[type[Exception], ...]
 
     def __init__(self, name: str) -> None:
@@ -87,7 +87,7 @@ class Ledger(ABC):
                     self._open()
                 cursor = self._connection.execute(self._placeholders(sql), values)
                 return list(cursor.fetchall()) if cursor.description else []
-            except (*self.errors, OSError) as error:
+            except self.errors as error:
                 self.close()
                 cause = str(error).strip().partition("\n")[0]
                 raise LedgerError(

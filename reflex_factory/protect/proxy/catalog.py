@@ -19,6 +19,8 @@ MOST_PAGES = 100
 LISTING_SECONDS = 5
 # A client that calls a tool which does not exist must not cause a listing each time.
 RELISTING_SECONDS = 5
+# A server with no sessions tells only its subscribers that its tools have changed.
+STALE_SECONDS = 60
 
 
 def _declared_traits(definition: Json) -> ToolTraits | None:
@@ -43,6 +45,7 @@ class ServerCatalog:
         self._definitions: dict[str, Json] = {}
         self._catalog: Catalog | None = None
         self._listed_at = -float(RELISTING_SECONDS)
+        self._fresh_until = time.monotonic() + STALE_SECONDS
 
     def learn(self, listed: Any) -> None:
         """Add one page of the server's list. Clients may be shown different tools."""
@@ -71,6 +74,8 @@ class ServerCatalog:
 
     async def _list(self, exchange: Exchange) -> None:
         params: Json = {}
+        # If this fails, the old list serves until the next try.
+        self._fresh_until = time.monotonic() + STALE_SECONDS
         for _ in range(MOST_PAGES):
             page = (await exchange.ask_server("tools/list", params)).message.get("result")
             if not isinstance(page, dict):
@@ -84,7 +89,7 @@ class ServerCatalog:
     def _is_known(self, name: str) -> bool:
         if time.monotonic() - self._listed_at < RELISTING_SECONDS:
             return True
-        tool = self.current().tools.get(name)
+        tool = self.current().tools.get(name) if time.monotonic() < self._fresh_until else None
         return tool is not None and tool.traits.read_back in (None, *self._definitions)
 
     async def tool(self, name: str, exchange: Exchange) -> Tool:
