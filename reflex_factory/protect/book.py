@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from reflex_factory.protect.calls import Channel, Clock, Json, Result
 from reflex_factory.protect.decisions import Decisions
+from reflex_factory.protect.idempotency import key_argument, key_in, with_key
 from reflex_factory.protect.kept import LARGEST_STORED_REPLY, Keeper
 from reflex_factory.protect.ledger.entry import Entry
 from reflex_factory.protect.ledger.store import Ledger, LedgerError
@@ -78,6 +79,17 @@ class Book:
         if entry.owner == self.ledger.owner:
             return entry.id in self.running
         return self.ledger.is_alive(entry.owner)
+
+    def first_arguments(self, call: Call, entry: Entry) -> Json | None:
+        """Return the arguments of the entry's call, or None if a part of them was not kept."""
+        place = key_argument(call.tool, entry.arguments)
+        if not place or not key_in(entry.arguments, place[0]):
+            return self.keeper.first_arguments(entry.arguments, call.arguments)
+        # An idempotency key looks like a secret, so it is kept beside the arguments.
+        first = self.keeper.first_arguments(
+            with_key(entry.arguments, place[0], None), call.arguments
+        )
+        return first and with_key(first, place[0], entry.idempotency_key)
 
     def change(self, tool: Tool, entry: Entry, **fields: Any) -> None:
         """Set fields of an entry, unless it has been released or is being sent again."""

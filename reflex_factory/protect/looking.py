@@ -85,7 +85,7 @@ class Looker:
         if not tool.read_back or not entry.baseline:
             return None
         # A repeat may be reworded, and it is the first call's record that is sought.
-        arguments = book.keeper.first_arguments(entry.arguments, call.arguments) or entry.arguments
+        arguments = book.first_arguments(call, entry) or entry.arguments
         if (listing := await self._read(call, arguments, deadline, LOOK_PAGES)) is None:
             return None
         others = book.ledger.neighbours(entry, entry.arrived - tool.settle_seconds)

@@ -97,7 +97,7 @@ class Writes:
 
         The repeat's own go first, since it may be correcting a call that never ran.
         """
-        first = self._book.keeper.first_arguments(entry.arguments, call.arguments)
+        first = self._book.first_arguments(call, entry)
         if first is None:
             return None
         result = await call.channel.send(with_key(first, key, entry.idempotency_key))

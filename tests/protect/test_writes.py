@@ -117,8 +117,8 @@ def test_a_repeat_carries_the_first_idempotency_key(own_keys, delay):
 @pytest.mark.parametrize(("delay", "stored"), [(0, "Rent"), (None, "The rent")])
 def test_a_reworded_repeat_suits_an_api_that_ties_a_key_to_its_first_arguments(delay, stored):
     bank = Bank(Mishap(delay=delay), key=True, read_back=False)
-    bank.charge(memo="Rent")
-    assert not bank.charge(memo="The rent").failed
+    bank.charge(memo="Rent", idempotency_key="a1" * 16)
+    assert not bank.charge(memo="The rent", idempotency_key="b2" * 16).failed
     assert [record["memo"] for _, record in bank.records] == [stored]
 
 
