@@ -139,6 +139,7 @@ def test_tools_that_reach_out_fail_and_are_left_out_by_name(tmp_path, notes, off
     assert all(f"Left out {tool}, since" in explored for tool in REACHING_OUT)
     with closing(load_definition(tmp_path / "own")) as definition:
         assert [tool.name for tool in definition.tools] == ["list_notes", "read_note", "write_note"]
+    assert "mcp.left_out" in call_all(tmp_path / "own", ["send_email"])["send_email"].content
     assert office() == set()
     assert sorted(path.name for path in notes.iterdir()) == ["plans", "todo"]
 

@@ -132,7 +132,9 @@ class McpSource(Source):
         ]
 
     def refusal(self, alias: str) -> str | None:
-        """Return why a write of a server may not run, which is why its tasks are rejected."""
+        """Return why a server's tool may not run, which is why its tasks are rejected."""
+        if alias in self.mcp.left_out:
+            return f"There is no tool {alias} on offer, while mcp.left_out in env.yaml names it."
         if alias not in self.listed or not self.withheld(alias):
             return None
         cause = self.mcp.why_uncontained(self.listed[alias].listed.server)
@@ -152,9 +154,9 @@ class McpSource(Source):
 
     def _forget_withheld_alternatives(self) -> None:
         """An alternative that was found under containment may be a write that cannot run here."""
-        none = {"alternative": None, "alternative_arguments": {}}
+        cleared: dict[str, object] = {"alternative": None, "alternative_arguments": {}}
         changed = {
-            name: traits.model_copy(update=none)
+            name: traits.model_copy(update=cleared)
             for name, traits in self.spec.tools.items()
             if traits.alternative and self.refusal(traits.alternative)
         }
