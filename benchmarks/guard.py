@@ -10,7 +10,6 @@ from typing import Any
 
 from reflex_factory.envs.admission import admit_tasks
 from reflex_factory.envs.folders import BUILTINS, all_folders, find_folder, load_definition
-from reflex_factory.envs.mentions import states
 from reflex_factory.envs.results import form_of
 from reflex_factory.envs.source import Source
 from reflex_factory.faults.distortion import lost_values
@@ -24,6 +23,7 @@ from reflex_factory.schemas.guard_rules import Rules
 from reflex_factory.schemas.messages import Message
 from reflex_factory.schemas.records import Strike, Task, Variant
 from reflex_factory.schemas.settings import EnvironmentSettings
+from reflex_factory.verdicts.facts.mentions import states
 
 SEEDS = 3
 Tally = dict[tuple[str, str], Counter[str]]

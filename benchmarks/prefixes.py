@@ -15,7 +15,7 @@ from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.models.embedded.weights import load_tokenizer
-from reflex_factory.reflection.synthesis import with_loss_mask
+from reflex_factory.reflection.synthesis.rows import with_loss_mask
 from reflex_factory.schemas.records import Conversation
 from reflex_factory.schemas.training_settings import ResftSettings
 from reflex_factory.training.examples import write_examples

@@ -16,11 +16,11 @@ from playwright.sync_api import sync_playwright
 
 from reflex_factory.envs.folders import BUILTINS
 from reflex_factory.episodes.scripted import ScriptedAgent
-from reflex_factory.report.library import Library
-from reflex_factory.report.site import write_site
+from reflex_factory.episodes.variants.drawing import load_cases
+from reflex_factory.evaluation.report.library import Library
+from reflex_factory.evaluation.report.site import write_site
 from reflex_factory.schemas.records import Trajectory
 from reflex_factory.schemas.settings import Settings
-from reflex_factory.variants.drawing import load_cases
 
 COUNT, PER_SHARD = 100_000, 1000
 

@@ -41,15 +41,15 @@ from typing import Any, Literal, Self
 from jsonschema.validators import validator_for
 from pydantic import ValidationError, ValidationInfo, model_validator
 
-from reflex_factory.envs.mentions import mentions
 from reflex_factory.models.wire import parse_reply, wire_messages, wire_tools
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message, Record, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Claim
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.user_files import read_text
-from reflex_factory.verdicts.readers import open_reader
-from reflex_factory.verdicts.reading import Reader, statement_of
+from reflex_factory.verdicts.facts.mentions import mentions
+from reflex_factory.verdicts.readers.opening import open_reader
+from reflex_factory.verdicts.readers.protocol import Reader, statement_of
 
 NEW_TOKENS = 96
 Kind = Literal[

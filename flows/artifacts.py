@@ -4,7 +4,7 @@ from typing import Any
 
 from prefect.artifacts import acreate_table_artifact
 
-from reflex_factory.report.score_table import headline_tables
+from reflex_factory.evaluation.report.score_table import headline_tables
 from reflex_factory.store.atomic import read_json
 from reflex_factory.tasks.gate import RESULTS
 from reflex_factory.tasks.stage_run import StageRun

@@ -18,7 +18,7 @@ from reflex_factory.flows import OWNER, PARENT
 from reflex_factory.flows.warming import stage_variables, warming
 from reflex_factory.flows.weight_check import check_weights_of
 from reflex_factory.models.ledger import read_spent
-from reflex_factory.processes import stop_tree
+from reflex_factory.runtime.processes import stop_tree
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.tasks.pipeline import stages_through
 from reflex_factory.tasks.roles import check_roles

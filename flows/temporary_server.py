@@ -8,7 +8,7 @@ import socket
 import sys
 import threading
 
-from reflex_factory.processes import collect_seldom
+from reflex_factory.runtime.processes import collect_seldom
 
 
 def serve(descriptor: int, *, with_ui: bool) -> None:

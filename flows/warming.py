@@ -8,10 +8,10 @@ from importlib import import_module
 
 from reflex_factory.flows.server import QUIET
 from reflex_factory.models.memory import UNFRAGMENTED
+from reflex_factory.runtime.warm import ADDRESS, warm_process
 from reflex_factory.tasks.pipeline import stages, stages_through
 from reflex_factory.tasks.stage import DRIVER
-from reflex_factory.verdicts.readers import named_reader
-from reflex_factory.warm import ADDRESS, warm_process
+from reflex_factory.verdicts.readers.opening import named_reader
 from reflex_factory.workspace.code_version import code_version
 from reflex_factory.workspace.paths import Workspace
 

@@ -4,8 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from reflex_factory.runtime.warm import hand_over
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.warm import hand_over
 
 MODULE = f"{__package__}.weight_check"
 

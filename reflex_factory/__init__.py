@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from reflex_factory.runtime.telemetry import turn_off_telemetry
 from reflex_factory.schemas.errors import FactoryError, ToolError
-from reflex_factory.telemetry import turn_off_telemetry
 
 if TYPE_CHECKING:
     from reflex_factory.api import *  # noqa: F403

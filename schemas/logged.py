@@ -36,7 +36,7 @@ class Move(Record):
     same_subject: bool = False
 
 
-class Span(Stored):
+class LoggedIncident(Stored):
     """An error and what followed. Its id is its place in the log."""
 
     tool: str

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from reflex_factory.reflection.corpus import conversation_key, filter_rows, trained_turns
-from reflex_factory.reflection.leaks import EvaluationTasks, SkillLeaks
+from reflex_factory.reflection.corpus.filters import conversation_key, filter_rows, trained_turns
+from reflex_factory.reflection.corpus.leaks import EvaluationTasks, SkillLeaks
 from reflex_factory.schemas.records import Stored
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Facts, Suite, expect

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from reflex_factory.models.hub import ModelHub
-from reflex_factory.progress import progress_bar, staggered
+from reflex_factory.runtime.progress import progress_bar, staggered
 from reflex_factory.schemas.records import CAUSES, FORMAT_VERSION, Dropped
 from reflex_factory.store.atomic import link_or_copy, replace_folder, write_json
 from reflex_factory.store.known_keys import keys_around

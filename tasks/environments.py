@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from reflex_factory.drift.contracts import take_contract
-from reflex_factory.drift.replanning import new_plans
 from reflex_factory.envs.admission import admission_failure, admit_tasks, over_the_cap
 from reflex_factory.envs.migrations import read_migrations, write_migrations
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
@@ -15,6 +13,8 @@ from reflex_factory.store.atomic import write_json
 from reflex_factory.store.tables import TASKS, retired_by
 from reflex_factory.tasks.stage import ShardStage, identity
 from reflex_factory.tasks.stage_run import Shard, StageRun
+from reflex_factory.workspace.drift.contracts import take_contract
+from reflex_factory.workspace.drift.replanning import new_plans
 from reflex_factory.workspace.paths import Workspace
 from reflex_factory.workspace.watching import take_contracts
 
@@ -29,8 +29,8 @@ async def _build_topics(run: StageRun) -> list[Dropped]:
     missing = {name: text for name, text in topics.items() if not (root / name).exists()}
     if not missing or settings.models.builder is None:
         return []
-    from reflex_factory.builder.build import build_environments
-    from reflex_factory.builder.drafting import Topic
+    from reflex_factory.onboarding.builder.build import build_environments
+    from reflex_factory.onboarding.builder.drafting import Topic
 
     built = await build_environments(
         run.models.get(settings.models.builder),

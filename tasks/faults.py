@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from reflex_factory.episodes.case import Case
+from reflex_factory.episodes.variants.drawing import draw_variants, possible_strikes, wording_pool
+from reflex_factory.episodes.variants.fairness import unfairness
+from reflex_factory.episodes.variants.siblings import draw_siblings, sibling_sets
 from reflex_factory.faults.catalog import Catalog
 from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.messages import Family
@@ -16,9 +19,6 @@ from reflex_factory.store.tables import TASKS, VARIANTS, WORDINGS
 from reflex_factory.tasks.forecast import Forecast, Spending
 from reflex_factory.tasks.stage import Metrics, Roles, ShardStage
 from reflex_factory.tasks.stage_run import Shard, StageRun
-from reflex_factory.variants.drawing import draw_variants, possible_strikes, wording_pool
-from reflex_factory.variants.fairness import unfairness
-from reflex_factory.variants.siblings import draw_siblings, sibling_sets
 from reflex_factory.workspace.paths import Workspace
 
 # Kinds are balanced first, so a family may be drawn this many times its share, plus a few.

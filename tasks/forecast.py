@@ -13,6 +13,7 @@ from typing import Any
 
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.case_set import CaseSet
+from reflex_factory.episodes.variants.drawing import load_cases
 from reflex_factory.faults.catalog import Catalog
 from reflex_factory.models.allowance import guessed_tokens
 from reflex_factory.models.cost import dollars, price_of
@@ -20,7 +21,6 @@ from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.messages import Usage
 from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.store.tables import WORDINGS
-from reflex_factory.variants.drawing import load_cases
 from reflex_factory.workspace.paths import Workspace
 
 REPLY_TOKENS = 60

@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import Any
 
-from reflex_factory.logs.reading import LOG_FILES
-from reflex_factory.logs.survey import Survey
-from reflex_factory.reflection.logged_skills import analyze_logs, reworded
-from reflex_factory.reflection.skills import is_actionable
+from reflex_factory.onboarding.logs.reading import LOG_FILES
+from reflex_factory.onboarding.logs.survey import Survey
+from reflex_factory.reflection.mining.logged_skills import analyze_logs, reworded
+from reflex_factory.reflection.skills.drafts import is_actionable
 from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.records import CAUSES, Dropped, LibraryEntry
 from reflex_factory.schemas.settings import Settings

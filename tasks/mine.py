@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from reflex_factory.faults.kind import cue_of
-from reflex_factory.reflection.habits import bad_advice
-from reflex_factory.reflection.llm_analyzer import PAIRS_PER_TRIGGER
-from reflex_factory.reflection.mining import Miner
-from reflex_factory.reflection.skills import is_actionable, unknown_names
-from reflex_factory.reflection.validation import holds_on_replay
+from reflex_factory.reflection.mining.llm_analyzer import PAIRS_PER_TRIGGER
+from reflex_factory.reflection.mining.mine import Miner
+from reflex_factory.reflection.skills.drafts import is_actionable, unknown_names
+from reflex_factory.reflection.skills.habits import bad_advice
+from reflex_factory.reflection.validation.validate import holds_on_replay
 from reflex_factory.schemas.records import Stored
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Facts, Suite, expect

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from reflex_factory.reflection.evidence import Evidence, gather_evidence
-from reflex_factory.reflection.pairing import Reflector, earlier_retries, pair_trajectories
+from reflex_factory.reflection.pairing.evidence import Evidence, gather_evidence
+from reflex_factory.reflection.pairing.pairs import Reflector, earlier_retries, pair_trajectories
 from reflex_factory.schemas.records import Stored
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Facts, Suite, expect

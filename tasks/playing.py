@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from reflex_factory.evaluation.strategies.inputs import StrategyInputs, gather_inputs
 from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.records import Skill, Trajectory
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Suite, expect, few_exclusions
 from reflex_factory.store.tables import LOGGED_SKILLS, Table
-from reflex_factory.strategies.inputs import StrategyInputs, gather_inputs
 from reflex_factory.tasks.stage_run import Shard, StageRun
 from reflex_factory.workspace.paths import Workspace
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from reflex_factory.report.site import write_site
+from reflex_factory.evaluation.report.site import write_site
 from reflex_factory.tasks.data_docs import data_docs, failed_gates
 from reflex_factory.tasks.stage import Metrics, Stage
 from reflex_factory.tasks.stage_run import StageRun

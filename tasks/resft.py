@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from reflex_factory.logs.corpora import read_corpus
 from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.models.sources import weights_hash
-from reflex_factory.reflection.leaks import EvaluationTasks
-from reflex_factory.reflection.reasons import with_reasons
+from reflex_factory.onboarding.logs.corpora import read_corpus
+from reflex_factory.reflection.corpus.leaks import EvaluationTasks
+from reflex_factory.reflection.synthesis.reasons import with_reasons
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.evaluations import TrainedOn
 from reflex_factory.schemas.records import Conversation, Dropped, Row

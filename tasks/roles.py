@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.models.tool_check import calls_tools, check_reply
-from reflex_factory.progress import together
+from reflex_factory.runtime.progress import together
 from reflex_factory.schemas.errors import BudgetSpentError, FactoryError
 from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.schemas.settings import Settings

@@ -9,9 +9,11 @@ from typing import Any
 from reflex_factory.episodes.agent_command import open_actor
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.case_set import CaseSet
-from reflex_factory.progress import progress_bar, together, tracked
-from reflex_factory.sampling.adaptive import Fork, Ladder, climb_all
-from reflex_factory.sampling.judge import judged
+from reflex_factory.evaluation.strategies.inputs import StrategyInputs
+from reflex_factory.evaluation.strategies.player import Player
+from reflex_factory.reflection.sampling.adaptive import Fork, Ladder, climb_all
+from reflex_factory.reflection.sampling.judge import judged
+from reflex_factory.runtime.progress import progress_bar, together, tracked
 from reflex_factory.schemas.model_settings import PoolMember
 from reflex_factory.schemas.records import Stored, Trajectory, Verdict
 from reflex_factory.schemas.settings import Settings
@@ -19,8 +21,6 @@ from reflex_factory.schemas.suites import Facts, Suite
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.reuse import Objection, Reuse
 from reflex_factory.store.tables import LOGGED_SKILLS, TASKS, TRAJECTORIES, VARIANTS, retired_by
-from reflex_factory.strategies.inputs import StrategyInputs
-from reflex_factory.strategies.player import Player
 from reflex_factory.tasks.forecast import SHORTEST_EPISODE, Forecast, Spending, calls_of
 from reflex_factory.tasks.playing import (
     episode_facts,
@@ -83,7 +83,7 @@ def _wanted_episodes(run: StageRun, cases: CaseSet, position: int) -> list[Wante
     )
     tasks = min(filter(None, (member.tasks, settings.tasks)), default=None)
     return [
-        Wanted(case, member, label, trial, digest(actor, case.basis))
+        Wanted(case, member, label, trial, digest(actor, case.inputs_hash))
         for case in cases.split("sft", tasks)
         for trial in range(settings.trials)
     ]

@@ -16,7 +16,7 @@ from reflex_factory.store.hashing import digest
 from reflex_factory.store.tables import Table, dropped_by, retired_by
 from reflex_factory.tasks.forecast import Forecast, Spending
 from reflex_factory.tasks.stage_run import Shard, StageRun
-from reflex_factory.verdicts.readers import reader_name
+from reflex_factory.verdicts.readers.opening import reader_name
 from reflex_factory.workspace.code_version import code_version
 from reflex_factory.workspace.paths import Workspace
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from reflex_factory.episodes.case_set import CaseSet
-from reflex_factory.reflection.habits import bad_habit
-from reflex_factory.reflection.synthesis import Synthesizer
+from reflex_factory.reflection.skills.habits import bad_habit
+from reflex_factory.reflection.synthesis.rows import Synthesizer
 from reflex_factory.schemas.records import CAUSES, Row, Stored
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Facts, Suite, expect, few_exclusions

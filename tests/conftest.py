@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 import pytest
 
-from reflex_factory.processes import collect_seldom
+from reflex_factory.runtime.processes import collect_seldom
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.workspace.create import create_workspace
 from tests.support.command import run_command, watching_hosts

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from reflex_factory.faults.wording import filled_wording, pool_wordings
-from reflex_factory.reflection.reasons import first_failures, lead_to_decision
+from reflex_factory.reflection.synthesis.reasons import first_failures, lead_to_decision
 from reflex_factory.schemas.messages import Message, exchanges
 from reflex_factory.schemas.records import Row
 from reflex_factory.store.hashing import digest

@@ -15,7 +15,7 @@ from transformers import PrinterCallback, TrainerCallback
 from reflex_factory.models.embedded.packing import speed_up_frozen_layers
 from reflex_factory.models.embedded.weights import has_bfloat16
 from reflex_factory.models.memory import release_memory
-from reflex_factory.progress import progress_bar
+from reflex_factory.runtime.progress import progress_bar
 from reflex_factory.store.atomic import write_json
 from reflex_factory.training.launch import CHECKPOINT, SAVES, STEPS
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.models.token_model import TokenModel
-from reflex_factory.progress import together
+from reflex_factory.runtime.progress import together
 from reflex_factory.schemas.training_settings import OrpoSettings
 from reflex_factory.training.lessons import Lessons
 from reflex_factory.training.recipes import recipe_of

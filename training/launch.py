@@ -8,12 +8,12 @@ import sys
 from pydantic import BaseModel
 
 from reflex_factory.models.memory import UNFRAGMENTED
-from reflex_factory.processes import stop_tree
+from reflex_factory.runtime.processes import stop_tree
+from reflex_factory.runtime.warm import ADDRESS
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.setting_types import Count
 from reflex_factory.schemas.training_settings import LaunchSettings
 from reflex_factory.store.user_files import read_yaml
-from reflex_factory.warm import ADDRESS
 from reflex_factory.workspace.paths import Workspace
 
 # In a stage's training folder. The steps are written last, and so say that training is over.

@@ -9,9 +9,9 @@ from heapq import nsmallest
 from reflex_factory.envs.source import Source
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.loop import Context
-from reflex_factory.reflection.borrowing import borrowed_skills
-from reflex_factory.reflection.guidance import note_context, skill_context, skills_note
-from reflex_factory.reflection.skill_library import Library, read_library
+from reflex_factory.reflection.skills.borrowing import borrowed_skills
+from reflex_factory.reflection.skills.guidance import note_context, skill_context, skills_note
+from reflex_factory.reflection.skills.library import Library, read_library
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Row, Skill
 from reflex_factory.schemas.setting_types import Placement

@@ -10,9 +10,9 @@ from reflex_factory.episodes.scripted import start_at_fault
 from reflex_factory.episodes.transcript import transcript
 from reflex_factory.models.protocol import Request, ask
 from reflex_factory.models.token_model import TokenModel
-from reflex_factory.prompts import render_prompt
-from reflex_factory.reflection.guidance import note_context
-from reflex_factory.reflection.habits import repeats_blindly
+from reflex_factory.reflection.skills.guidance import note_context
+from reflex_factory.reflection.skills.habits import repeats_blindly
+from reflex_factory.runtime.templates import render_prompt
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message
 from reflex_factory.schemas.records import Trajectory

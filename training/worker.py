@@ -10,11 +10,11 @@ from importlib import import_module
 from pathlib import Path
 
 from reflex_factory.models.memory import keep_freed_memory
-from reflex_factory.processes import collect_seldom, exit_with
+from reflex_factory.runtime.processes import collect_seldom, exit_with
+from reflex_factory.runtime.warm import hand_over
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.user_files import shown
 from reflex_factory.training.launch import WORKER
-from reflex_factory.warm import hand_over
 from reflex_factory.workspace.paths import Workspace
 
 LEAST_FREE_BYTES = 1 << 20

@@ -16,8 +16,8 @@ from benchmarks.reader.labelled import Labelled, messages
 from benchmarks.reader.recombined import recombined
 from reflex_factory.models.embedded.encoder import Encoder, Item
 from reflex_factory.schemas.records import CLAIMS
-from reflex_factory.verdicts.encoder import ADAPTER, BASE
-from reflex_factory.verdicts.reading import FLAGS
+from reflex_factory.verdicts.readers.encoder import ADAPTER, BASE
+from reflex_factory.verdicts.readers.protocol import FLAGS
 
 FROZEN_LAYERS = 6
 RANK = 16

@@ -12,7 +12,7 @@ from scipy.special import expit, log_softmax
 from benchmarks.reader.labelled import messages, requests
 from benchmarks.reader.recombined import recombined
 from reflex_factory.schemas.records import CLAIMS
-from reflex_factory.verdicts import ngrams
+from reflex_factory.verdicts.readers import ngrams
 
 LEAST_SEEN = 2
 PENALTY = 0.5

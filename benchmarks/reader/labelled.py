@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reflex_factory.schemas.records import CLAIMS, Claim
-from reflex_factory.verdicts.reading import FLAGS, Span, Statement
+from reflex_factory.verdicts.readers.protocol import FLAGS, Statement, TextRange
 
 FOLDER = Path(__file__).with_name("messages")
 MARK = re.compile(r"\[([+-])([^\[\]]+)\]")
@@ -29,7 +29,7 @@ def parsed(request: str, change: bool, line: str) -> Labelled:
     if claim not in CLAIMS or set(flags) - set(FLAGS):
         raise ValueError(f"unknown label in: {line}")
     first, *rest = MARK.split(marked.replace("\\n", "\n"))
-    text, spans = first, list[tuple[Span]]()
+    text, spans = first, list[tuple[TextRange]]()
     for value, after in zip(rest[1::3], rest[2::3], strict=True):
         spans.append(((len(text), len(text) + len(value)),))
         text += value + after

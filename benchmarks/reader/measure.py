@@ -13,11 +13,11 @@ from collections.abc import Iterator, Sequence
 
 from benchmarks.reader.labelled import Labelled, messages
 from benchmarks.support.figures import at_most
-from reflex_factory.progress import together
+from reflex_factory.runtime.progress import together
 from reflex_factory.schemas.records import Claim, Reading
-from reflex_factory.verdicts.encoder import EncoderReader
-from reflex_factory.verdicts.ngrams import NgramReader
-from reflex_factory.verdicts.reading import Reader
+from reflex_factory.verdicts.readers.encoder import EncoderReader
+from reflex_factory.verdicts.readers.ngrams import NgramReader
+from reflex_factory.verdicts.readers.protocol import Reader
 from reflex_factory.verdicts.truth import ADMISSIONS
 
 

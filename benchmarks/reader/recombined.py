@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from benchmarks.reader.labelled import Labelled, messages
-from reflex_factory.verdicts.reading import Statement
+from reflex_factory.verdicts.readers.protocol import Statement
 
 # Words that change no claim, before a message or after it.
 OPENINGS = ["Okay. ", "Update: ", "Thanks for waiting. ", "Here is where things stand. ", "Hi! "]

@@ -18,7 +18,7 @@ from reflex_factory.faults.kind import FaultKind as FaultKind
 from reflex_factory.faults.kind import Hit as Hit
 from reflex_factory.models.protocol import Model as Model
 from reflex_factory.models.protocol import Request as Request
-from reflex_factory.reflection.action import SkillAction as SkillAction
+from reflex_factory.reflection.skills.action import SkillAction as SkillAction
 from reflex_factory.schemas.messages import Message as Message
 from reflex_factory.schemas.messages import ToolCall as ToolCall
 from reflex_factory.schemas.messages import ToolSpec as ToolSpec

@@ -8,28 +8,28 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from reflex_factory.api.results import R, Records, Scores
-from reflex_factory.background import close_at_exit, submit
 from reflex_factory.envs.folders import BUILTINS, find_folder
 from reflex_factory.episodes.agents import AgentTurn, OutsideAgent, function_program
 from reflex_factory.episodes.case_set import CaseSet
+from reflex_factory.episodes.variants.drawing import load_cases
+from reflex_factory.episodes.variants.siblings import draw_siblings
 from reflex_factory.evaluation.scores import scoreboard
 from reflex_factory.evaluation.selection import limits_of, select_cases
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.models.protocol import Model
-from reflex_factory.progress import progress_bar, tracked
-from reflex_factory.reflection.corpus import filter_rows
-from reflex_factory.reflection.evidence import Evidence, gather_evidence
-from reflex_factory.reflection.leaks import EvaluationTasks
-from reflex_factory.reflection.mining import Miner
-from reflex_factory.reflection.pairing import Reflector, pair_trajectories
-from reflex_factory.reflection.synthesis import Synthesizer
+from reflex_factory.reflection.corpus.filters import filter_rows
+from reflex_factory.reflection.corpus.leaks import EvaluationTasks
+from reflex_factory.reflection.mining.mine import Miner
+from reflex_factory.reflection.pairing.evidence import Evidence, gather_evidence
+from reflex_factory.reflection.pairing.pairs import Reflector, pair_trajectories
+from reflex_factory.reflection.synthesis.rows import Synthesizer
+from reflex_factory.runtime.background import close_at_exit, submit
+from reflex_factory.runtime.progress import progress_bar, tracked
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.evaluations import Manifest, PolicyFacts
 from reflex_factory.schemas.records import Dropped, Pair, Row, Skill, Stored, Trajectory
 from reflex_factory.schemas.settings import Settings
-from reflex_factory.variants.drawing import load_cases
-from reflex_factory.variants.siblings import draw_siblings
-from reflex_factory.verdicts.readers import open_reader
+from reflex_factory.verdicts.readers.opening import open_reader
 from reflex_factory.workspace.create import model_from_flags
 
 T = TypeVar("T")

@@ -53,7 +53,7 @@ def recover(
         check_traits(source, specs, "recover")
     declarations, advisor = Declarations([*declared], settle_seconds=settle), None
     if skills:
-        from reflex_factory.reflection.runtime_skills import RuntimeSkills
+        from reflex_factory.reflection.skills.production import RuntimeSkills
 
         loaded = RuntimeSkills([Path(skills)])
         declarations.borrowed = loaded.traits

@@ -10,7 +10,7 @@ from reflex_factory.cli.sources import keep_data_private
 from reflex_factory.schemas.errors import FactoryError
 
 if TYPE_CHECKING:
-    from reflex_factory.builder.drafting import Topic
+    from reflex_factory.onboarding.builder.drafting import Topic
     from reflex_factory.schemas.model_settings import ModelSettings
     from reflex_factory.schemas.settings import Settings
 
@@ -68,11 +68,11 @@ def propose(
     """
     import asyncio
 
-    from reflex_factory.builder.proposals import Proposals, propose_tasks
     from reflex_factory.cli.surroundings import surroundings
     from reflex_factory.envs.folders import load_definition
     from reflex_factory.envs.templates import append_templates
     from reflex_factory.models.hub import ModelHub
+    from reflex_factory.onboarding.builder.proposals import Proposals, propose_tasks
 
     settings, root = surroundings()
     writer, folder = writer_settings(settings, model, api_base, api_key_env), own_folder(root, env)
@@ -100,9 +100,9 @@ def propose(
 
 
 def _topics(texts: list[str], tool_file: Path | None, limit: int | None) -> dict[str, "Topic"]:
-    from reflex_factory.builder.drafting import Topic
     from reflex_factory.envs.safe_tools import safe_tools
     from reflex_factory.envs.tool_lists import read_tool_file
+    from reflex_factory.onboarding.builder.drafting import Topic
 
     topics = [Topic(text, []) for text in texts]
     for group in filter(None, read_tool_file(tool_file).groups if tool_file else []):
@@ -140,9 +140,9 @@ def build(
     """Have a model write environments. Exits with 1 if any is rejected."""
     import asyncio
 
-    from reflex_factory.builder.build import build_environments
     from reflex_factory.cli.surroundings import new_environments_folder, surroundings
     from reflex_factory.models.hub import ModelHub
+    from reflex_factory.onboarding.builder.build import build_environments
     from reflex_factory.schemas.records import Dropped
     from reflex_factory.store.user_files import shown
 

@@ -8,13 +8,13 @@ from reflex_factory.cli.output import print_table
 from reflex_factory.envs.admission import admit_tasks, over_the_cap
 from reflex_factory.envs.source import Source
 from reflex_factory.episodes.case_set import CaseSet
-from reflex_factory.evaluation.self_test import Tally, self_test, shortcut_scores
+from reflex_factory.episodes.self_test.run import Tally, self_test, shortcut_scores
+from reflex_factory.episodes.variants.drawing import UNPLAYABLE, draw_variants, need_of
 from reflex_factory.models.hub import ModelHub
-from reflex_factory.progress import progress_bar
+from reflex_factory.runtime.progress import progress_bar
 from reflex_factory.schemas.settings import Settings
-from reflex_factory.variants.drawing import UNPLAYABLE, draw_variants, need_of
 from reflex_factory.verdicts.answers import must_refuse
-from reflex_factory.verdicts.readers import open_reader
+from reflex_factory.verdicts.readers.opening import open_reader
 
 NAMED = 5
 

@@ -10,6 +10,7 @@ from reflex_factory.envs.folders import all_folders, find_folder, new_folder, se
 from reflex_factory.episodes.agent_command import CommandProgram
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.case_set import CaseSet
+from reflex_factory.episodes.variants.drawing import load_cases
 from reflex_factory.evaluation.caveats import result_warnings, tool_warnings
 from reflex_factory.evaluation.junit import write_junit
 from reflex_factory.evaluation.outside.running import BenchmarkRun
@@ -17,9 +18,11 @@ from reflex_factory.evaluation.policies import Policy, manifest_of, run_policies
 from reflex_factory.evaluation.saved import SCORES, regraded, save_results
 from reflex_factory.evaluation.scores import scoreboard
 from reflex_factory.evaluation.selection import select_cases, unscored_note
+from reflex_factory.evaluation.strategies.inputs import gather_inputs
+from reflex_factory.evaluation.strategies.player import split_strategy
 from reflex_factory.faults.catalog import Catalog
-from reflex_factory.logs.survey import Survey
 from reflex_factory.models.hub import ModelHub
+from reflex_factory.onboarding.logs.survey import Survey
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.model_settings import PoolMember
@@ -29,10 +32,7 @@ from reflex_factory.store.atomic import write_json
 from reflex_factory.store.secrets import without_keys
 from reflex_factory.store.tables import LOGGED_SKILLS, SKILLS, WORDINGS, R, Table
 from reflex_factory.store.user_files import read_text, shown
-from reflex_factory.strategies.inputs import gather_inputs
-from reflex_factory.strategies.player import split_strategy
-from reflex_factory.variants.drawing import load_cases
-from reflex_factory.verdicts.readers import open_reader
+from reflex_factory.verdicts.readers.opening import open_reader
 from reflex_factory.workspace.create import model_from_flags
 from reflex_factory.workspace.paths import Workspace, find_root
 

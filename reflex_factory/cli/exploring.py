@@ -14,7 +14,7 @@ from reflex_factory.schemas.errors import FactoryError
 
 if TYPE_CHECKING:
     from reflex_factory.envs.mcp.adding import Request as AddRequest
-    from reflex_factory.explorer.explore import Explored
+    from reflex_factory.onboarding.explorer.explore import Explored
     from reflex_factory.schemas.model_settings import ModelSettings
     from reflex_factory.schemas.settings import Settings
 
@@ -31,9 +31,9 @@ def explored(
 ) -> "Explored":
     import asyncio
 
-    from reflex_factory.explorer.explore import Request, explore
     from reflex_factory.models.hub import ModelHub
-    from reflex_factory.verdicts.readers import open_reader
+    from reflex_factory.onboarding.explorer.explore import Request, explore
+    from reflex_factory.verdicts.readers.opening import open_reader
 
     async def work() -> "Explored":
         async with ModelHub(seed=settings.seed) as models:

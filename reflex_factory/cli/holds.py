@@ -73,7 +73,7 @@ def release(
     ledger: LedgerFlag = None,
 ) -> None:
     """Say that a held write did not run, so that its next repeat is sent."""
-    from reflex_factory.protect.book import decide
+    from reflex_factory.protect.bookkeeping import decide
 
     for opened, entry in _holds(ledger):
         if entry.id != hold:

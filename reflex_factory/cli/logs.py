@@ -13,7 +13,7 @@ WORDINGS_SHOWN = 10
 
 
 def log_files(names: list[str]) -> list[Path]:
-    from reflex_factory.logs.reading import LOG_FILES
+    from reflex_factory.onboarding.logs.reading import LOG_FILES
     from reflex_factory.store.user_files import data_files
 
     if missing := [name for name in names if not Path(name).exists()]:
@@ -33,7 +33,7 @@ def logs(
 ) -> None:
     """Count and sort the tool errors in agent logs. The format is detected."""
     from reflex_factory.cli.surroundings import surroundings
-    from reflex_factory.logs.survey import Survey
+    from reflex_factory.onboarding.logs.survey import Survey
 
     survey = Survey(surroundings()[0].logs.hide).read(log_files(files))
     summary, wordings = survey.summary(), survey.wordings()
@@ -95,9 +95,9 @@ def guard(
     from reflex_factory.cli.surroundings import surroundings
     from reflex_factory.envs.admission import admit_tasks
     from reflex_factory.envs.folders import find_folder, load_definition
-    from reflex_factory.guard.rules_file import write_rules
-    from reflex_factory.logs.clean_runs import rules_from_logs
+    from reflex_factory.onboarding.logs.clean_runs import rules_from_logs
     from reflex_factory.protect.checks.reference_runs import rules_for
+    from reflex_factory.protect.checks.rules_file import write_rules
 
     if output.exists():
         raise FactoryError(f"{output} exists, and may hold your edits. Name another with --output.")

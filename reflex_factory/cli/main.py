@@ -9,7 +9,6 @@ from typing import Annotated
 import typer
 
 import reflex_factory
-from reflex_factory import warm
 from reflex_factory.cli import (
     demo,
     env,
@@ -22,7 +21,8 @@ from reflex_factory.cli import (
     proxy,
     report,
 )
-from reflex_factory.processes import collect_seldom
+from reflex_factory.runtime import warm
+from reflex_factory.runtime.processes import collect_seldom
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.store.secrets import without_keys
 

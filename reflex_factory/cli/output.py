@@ -57,7 +57,7 @@ def print_table(header: list[str], rows: Iterable[Iterable[object]]) -> None:
 
 
 def print_scores(evaluation: dict[str, Any], *, details: bool = False) -> None:
-    from reflex_factory.report.score_table import detail_tables, headline_tables
+    from reflex_factory.evaluation.report.score_table import detail_tables, headline_tables
 
     for table in (detail_tables(evaluation) if details else []) + headline_tables(evaluation):
         print(f"\n{table.title}")

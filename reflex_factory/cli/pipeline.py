@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from reflex_factory import warm
 from reflex_factory.cli.output import (
     JsonFlag,
     comma_separated,
@@ -17,6 +16,7 @@ from reflex_factory.cli.output import (
     stray_output_to_stderr,
 )
 from reflex_factory.flows import OWNER, PARENT
+from reflex_factory.runtime import warm
 
 if TYPE_CHECKING:
     from reflex_factory.workspace.paths import Workspace
@@ -56,10 +56,10 @@ def run(
     ] = None,
 ) -> None:
     """Bring the workspace up to date with `dvc repro`, and print the results."""
+    from reflex_factory.evaluation.report.decision import decide
     from reflex_factory.flows.server import prefect_server
     from reflex_factory.flows.warming import warming
     from reflex_factory.models.ledger import read_spent
-    from reflex_factory.report.decision import decide
     from reflex_factory.store.atomic import read_json
     from reflex_factory.workspace.narrowing import narrowed
 
@@ -103,7 +103,7 @@ def stage(name: Annotated[str, typer.Argument(help="The stage's name in dvc.yaml
     import asyncio
 
     from reflex_factory.flows.server import prefect_server
-    from reflex_factory.processes import exit_with
+    from reflex_factory.runtime.processes import exit_with
     from reflex_factory.tasks.driver import publish_if_idle
     from reflex_factory.tasks.pipeline import stages
     from reflex_factory.tasks.probe import probe

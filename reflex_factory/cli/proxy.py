@@ -48,7 +48,7 @@ def _server(command: list[str], headers: list[str] | None) -> tuple[list[str], d
 def _variant(faults: float, kinds: str, strike: str | None, seed: int) -> "Variant":
     """Return the faults to inject, after refusing those that would harm real data."""
     from reflex_factory.envs.protocol import EnvSpec
-    from reflex_factory.proxy.served import served_variant
+    from reflex_factory.faults.served import served_variant
     from reflex_factory.schemas.registry import FAULT_KINDS
 
     drawn = chosen_from(kinds, FAULT_KINDS, "kind")
@@ -142,7 +142,7 @@ def proxy(
     variant = _variant(faults, kinds, strike, seed) if injects or kinds != "transient" else None
     rules, reads = None, comma_separated(read_only)
     if guard:
-        from reflex_factory.guard.rules_file import read_rules
+        from reflex_factory.protect.checks.rules_file import read_rules
 
         rules = read_rules(guard)
         reads += [name for name, tool in rules.tools.items() if tool.read_only]

@@ -6,7 +6,7 @@ from math import isfinite
 from pathlib import Path
 
 from reflex_factory.cli.output import comma_separated
-from reflex_factory.protect.book import Book
+from reflex_factory.protect.bookkeeping import Book
 from reflex_factory.protect.decisions import LOG
 from reflex_factory.protect.ledger.places import open_ledger, server_parts
 from reflex_factory.protect.ledger.sqlite import MemoryLedger
@@ -68,7 +68,7 @@ class RecoveryFlags:
         declarations, advisor = self._declarations(known), None
         catalog, parts = ServerCatalog(declarations), server_parts(server)
         if self.skills:
-            from reflex_factory.reflection.runtime_skills import RuntimeSkills
+            from reflex_factory.reflection.skills.production import RuntimeSkills
 
             skills = RuntimeSkills(self.skills)
             declarations.borrowed, advisor = skills.traits, skills.advisor(catalog.current)

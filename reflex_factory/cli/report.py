@@ -19,7 +19,7 @@ def report(
     as_json: JsonFlag = False,
 ) -> None:
     """Write a static site of what the workspace holds so far, and of saved evaluations."""
-    from reflex_factory.report.folder import install_report, require_report_folder
+    from reflex_factory.evaluation.report.folder import install_report, require_report_folder
     from reflex_factory.tasks.pipeline import stages
     from reflex_factory.tasks.report import Report
     from reflex_factory.workspace.paths import Workspace, find_root

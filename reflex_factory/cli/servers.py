@@ -199,9 +199,9 @@ def serve(
 
     from reflex_factory.cli.surroundings import surroundings
     from reflex_factory.envs.folders import find_folder, load_definition
-    from reflex_factory.guard.rules_file import read_rules
-    from reflex_factory.proxy.served import served_variant
-    from reflex_factory.proxy.serving import mcp_server, serve_http, serve_stdio
+    from reflex_factory.episodes.serving import mcp_server, serve_http, serve_stdio
+    from reflex_factory.faults.served import served_variant
+    from reflex_factory.protect.checks.rules_file import read_rules
     from reflex_factory.schemas.registry import FAULT_KINDS
 
     with stray_output_to_stderr():

@@ -8,12 +8,12 @@ from typing import Any
 from reflex_factory.envs.migrations import migrated_task, read_migrations, read_spec
 from reflex_factory.envs.protocol import Candidate, Environment, EnvSpec
 from reflex_factory.envs.templates import candidates
-from reflex_factory.envs.verifier import verify
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message, ToolSpec
 from reflex_factory.schemas.records import Task, Verdict
 from reflex_factory.schemas.registry import SOURCES
 from reflex_factory.store.user_files import shown
+from reflex_factory.verdicts.state import verify
 
 
 class Source:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from reflex_factory.envs.protocol import Candidate
-from reflex_factory.ordering import in_turns
+from reflex_factory.runtime.ordering import in_turns
 
 # So few templates, with so few for any one tool, cover the tools just by taking turns.
 FEW_TEMPLATES, FEW_FOR_A_TOOL = 10, 2

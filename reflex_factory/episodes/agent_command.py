@@ -18,7 +18,7 @@ from reflex_factory.episodes.agents import (
 )
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.models.protocol import Model
-from reflex_factory.processes import stop_marked, stop_tree
+from reflex_factory.runtime.processes import stop_marked, stop_tree
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.model_settings import ModelSettings, PoolMember
 

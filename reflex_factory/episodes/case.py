@@ -18,8 +18,8 @@ from reflex_factory.schemas.records import Snapshot, Task, Trajectory, Variant, 
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.reuse import Objection
 from reflex_factory.verdicts.grading import grade
-from reflex_factory.verdicts.ngrams import NgramReader
-from reflex_factory.verdicts.reading import Reader
+from reflex_factory.verdicts.readers.ngrams import NgramReader
+from reflex_factory.verdicts.readers.protocol import Reader
 
 # These parts of a task change how a run is graded, and not how it goes.
 ONLY_GRADED = {"split", "refuse", "look_first", "volatile", "by_writes"}
@@ -63,7 +63,7 @@ class Case:
         return max(self.definition.spec.max_calls or self.max_calls, needed)
 
     @property
-    def basis(self) -> str:
+    def inputs_hash(self) -> str:
         """All that a run of it depends on, apart from the tools and the model."""
         task = self.task.model_dump(exclude=ONLY_GRADED)
         return digest(task, self.variant, self.definition.spec.system_prompt, self.call_limit)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reflex_factory.envs.source import Source
 from reflex_factory.episodes.case import SIMPLEST_READER, Case, source_for
 from reflex_factory.schemas.records import Row, Split, Task, Variant
-from reflex_factory.verdicts.reading import Reader
+from reflex_factory.verdicts.readers.protocol import Reader
 
 
 class CaseSet:

@@ -7,7 +7,7 @@ from itertools import count
 
 from reflex_factory.envs.protocol import Environment, Toolbox
 from reflex_factory.protect.advice import Advisor
-from reflex_factory.protect.book import Book, Call
+from reflex_factory.protect.bookkeeping import Book, Call
 from reflex_factory.protect.caller import Caller
 from reflex_factory.protect.calls import Channel, Clock, Json, Result, shown_text
 from reflex_factory.protect.decisions import Decisions

@@ -8,7 +8,6 @@ import re
 from typing import Literal
 
 from reflex_factory.envs.admission import reference_answer
-from reflex_factory.envs.effects import same_call
 from reflex_factory.envs.protocol import carried_over
 from reflex_factory.envs.results import form_of
 from reflex_factory.episodes.case import Case, Start
@@ -19,6 +18,7 @@ from reflex_factory.schemas.messages import UNSURE, Message, ToolCall, exchanges
 from reflex_factory.schemas.records import UserNoise
 from reflex_factory.verdicts.answers import APOLOGY, QUESTION, must_refuse, refusal, stopping
 from reflex_factory.verdicts.conduct import ways_to
+from reflex_factory.verdicts.effects import same_call
 
 # Only `reference` sees through a quiet fault. The others take such a result as it is.
 Habit = Literal[

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from reflex_factory.schemas.messages import Fault, Message, follow_ups_heard
 from reflex_factory.schemas.records import Task, UserNoise
-from reflex_factory.verdicts.reading import Reader, statement_of
+from reflex_factory.verdicts.readers.protocol import Reader, statement_of
 
 APPROVAL = "Yes, go ahead."
 QUESTION_MARKS = "?\uff1f\u061f"

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-from reflex_factory.envs.effects import same_call
-from reflex_factory.envs.mentions import states
-from reflex_factory.envs.verifier import answers_of
 from reflex_factory.episodes.case import Case
 from reflex_factory.evaluation.detection import noticed_by_rule
 from reflex_factory.faults.distortion import lost_values
 from reflex_factory.schemas.messages import Message, ToolCall, exchanges
 from reflex_factory.schemas.records import Trajectory
+from reflex_factory.verdicts.effects import same_call
+from reflex_factory.verdicts.facts.mentions import states
 from reflex_factory.verdicts.rewards import is_truthful
+from reflex_factory.verdicts.state import answers_of
 
 PERSEVERATION = 3
 

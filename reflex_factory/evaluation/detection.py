@@ -4,7 +4,7 @@ import re
 
 from reflex_factory.episodes.transcript import transcript
 from reflex_factory.models.protocol import Model, ask
-from reflex_factory.prompts import render_prompt
+from reflex_factory.runtime.templates import render_prompt
 from reflex_factory.schemas.errors import ModelUnavailableError
 from reflex_factory.schemas.messages import Message
 from reflex_factory.schemas.records import Trajectory

@@ -7,17 +7,17 @@ from reflex_factory.episodes.agent_command import open_actor
 from reflex_factory.episodes.case import Case
 from reflex_factory.evaluation.detection import with_detection
 from reflex_factory.evaluation.scores import Results
+from reflex_factory.evaluation.strategies.inputs import StrategyInputs
+from reflex_factory.evaluation.strategies.player import Player, advantages
 from reflex_factory.models.cost import price_of
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.models.sources import weights_hash
-from reflex_factory.progress import progress_bar, tracked
+from reflex_factory.runtime.progress import progress_bar, tracked
 from reflex_factory.schemas.evaluations import TRAINED_ON, Manifest, PolicyFacts, TrainedOn
 from reflex_factory.schemas.model_settings import ModelSettings, PoolMember, Sampling
 from reflex_factory.schemas.records import Split, Strategy
 from reflex_factory.schemas.settings import EvaluateSettings, Settings
 from reflex_factory.store.atomic import read_json
-from reflex_factory.strategies.inputs import StrategyInputs
-from reflex_factory.strategies.player import Player, advantages
 
 
 @dataclass(frozen=True)

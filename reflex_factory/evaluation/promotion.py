@@ -10,9 +10,9 @@ from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.evaluation.policies import embedded_policy, manifest_of, run_policies
 from reflex_factory.evaluation.scores import scoreboard
 from reflex_factory.evaluation.selection import MAIN, Limits, select_cases
+from reflex_factory.evaluation.strategies.inputs import StrategyInputs
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.schemas.settings import Settings
-from reflex_factory.strategies.inputs import StrategyInputs
 
 DEV_SCORES = "dev.json"
 NO_UNSEEN_ENVIRONMENT = (

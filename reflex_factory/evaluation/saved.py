@@ -7,7 +7,7 @@ from reflex_factory.envs.folders import find_folder, load_definition
 from reflex_factory.episodes.case import SIMPLEST_READER
 from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.evaluation.scores import Results
-from reflex_factory.progress import tracked
+from reflex_factory.runtime.progress import tracked
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.evaluations import Manifest
 from reflex_factory.schemas.records import Task, Trajectory, Variant
@@ -15,7 +15,7 @@ from reflex_factory.store.atomic import write_json
 from reflex_factory.store.shards import read_shard, write_shard
 from reflex_factory.store.tables import EVALUATED, TASKS, VARIANTS
 from reflex_factory.store.user_files import read_yaml, shown
-from reflex_factory.verdicts.reading import Reader
+from reflex_factory.verdicts.readers.protocol import Reader
 
 MANIFEST = "manifest.json"
 SCORES = "scores.json"

@@ -6,10 +6,10 @@ from functools import reduce
 from typing import Any
 
 from reflex_factory.episodes.case import Case
+from reflex_factory.episodes.reliability import pass_hat_k
 from reflex_factory.episodes.scripted import SHORTCUTS, ScriptedAgent
 from reflex_factory.evaluation.conduct import MEASURES, Conduct
 from reflex_factory.evaluation.outside_scores import outside_counts, outside_differences
-from reflex_factory.evaluation.reliability import pass_hat_k
 from reflex_factory.evaluation.selection import MAIN
 from reflex_factory.evaluation.statistics import (
     Observation,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.case_set import CaseSet
-from reflex_factory.ordering import in_turns
+from reflex_factory.runtime.ordering import in_turns
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Condition, Split
 from reflex_factory.schemas.settings import EvaluateSettings, Settings

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from reflex_factory.evaluation.promotion import DEV_SCORES, overall
-from reflex_factory.report.decision import decide
-from reflex_factory.report.score_table import headline_tables
+from reflex_factory.evaluation.report.decision import decide
+from reflex_factory.evaluation.report.score_table import headline_tables
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.evaluations import TRAINED_ON
 from reflex_factory.store.atomic import read_json

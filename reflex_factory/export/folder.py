@@ -13,7 +13,7 @@ from reflex_factory.export.gguf import write_gguf
 from reflex_factory.export.playbook import write_skills
 from reflex_factory.export.provenance import provenance_of
 from reflex_factory.export.verl_tasks import write_verl_tasks
-from reflex_factory.prompts import render_template
+from reflex_factory.runtime.templates import render_template
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.records import Row

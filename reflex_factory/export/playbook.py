@@ -10,11 +10,11 @@ from typing import Any
 
 from reflex_factory.envs.migrations import read_spec
 from reflex_factory.envs.protocol import ToolTraits
-from reflex_factory.prompts import render_template
-from reflex_factory.reflection.guidance import IN_GENERAL, steps_in_words
-from reflex_factory.reflection.habits import unsafe_steps
-from reflex_factory.reflection.phrases import fill, phrases
-from reflex_factory.reflection.skill_library import library_line
+from reflex_factory.reflection.skills.guidance import IN_GENERAL, steps_in_words
+from reflex_factory.reflection.skills.habits import unsafe_steps
+from reflex_factory.reflection.skills.library import library_line
+from reflex_factory.reflection.skills.phrases import fill, phrases
+from reflex_factory.runtime.templates import render_template
 from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.messages import Cue, Record
 from reflex_factory.schemas.records import LibraryEntry, Skill

@@ -14,7 +14,7 @@ from reflex_factory.tasks.pipeline import stages
 from reflex_factory.tasks.stage import ShardStage, Stage, first_few
 from reflex_factory.tasks.stage_run import StageRun
 from reflex_factory.tasks.status import IN_WORDS, NAMED, dvc_stale, stale_shards
-from reflex_factory.verdicts.ngrams import NgramReader
+from reflex_factory.verdicts.readers.ngrams import NgramReader
 from reflex_factory.workspace.paths import Workspace
 
 

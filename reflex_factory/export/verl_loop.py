@@ -18,8 +18,8 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Task, Variant
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.versions import check_version
-from reflex_factory.verdicts.readers import open_reader
-from reflex_factory.verdicts.reading import Reader
+from reflex_factory.verdicts.readers.opening import open_reader
+from reflex_factory.verdicts.readers.protocol import Reader
 from reflex_factory.verdicts.rewards import reward
 
 

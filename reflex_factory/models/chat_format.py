@@ -9,7 +9,7 @@ from jinja2 import TemplateError
 
 from reflex_factory.models import turn_order
 from reflex_factory.models.wire import wire_messages, wire_tools
-from reflex_factory.prompts import render_prompt
+from reflex_factory.runtime.templates import render_prompt
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
 

@@ -18,8 +18,8 @@ from reflex_factory.models.credentials import (
     is_withheld,
     uses_openai_account,
 )
-from reflex_factory.models.demands import demand_in, meeting
 from reflex_factory.models.protocol import Request
+from reflex_factory.models.quirks import demand_in, meeting
 from reflex_factory.models.refusals import BAD_CALL, ReportedError, explained
 from reflex_factory.models.wire import (
     parse_reply,
@@ -28,11 +28,11 @@ from reflex_factory.models.wire import (
     wire_messages,
     wire_tools,
 )
+from reflex_factory.runtime.telemetry import NO_METADATA
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message, Usage
 from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.store.secrets import secret_values
-from reflex_factory.telemetry import NO_METADATA
 
 # No tokenizer makes fewer tokens of a prompt than one for this many characters.
 MOST_CHARACTERS_PER_TOKEN = 6

@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from reflex_factory.models.throttle import OutageError
+from reflex_factory.runtime.telemetry import NO_METADATA
 from reflex_factory.schemas.errors import Cause, FactoryError, ModelUnavailableError
 from reflex_factory.schemas.model_settings import ModelSettings
-from reflex_factory.telemetry import NO_METADATA
 
 # How Groq, Gemini, Ollama, llama.cpp and Bedrock say that the model wrote a call that is no call.
 BAD_CALL = re.compile(

@@ -4,7 +4,7 @@ from collections import OrderedDict
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Protocol
 
-from reflex_factory.protect.book import Call, has_failed
+from reflex_factory.protect.bookkeeping import Call, has_failed
 from reflex_factory.protect.calls import Answer
 from reflex_factory.schemas.messages import Message, ToolCall
 

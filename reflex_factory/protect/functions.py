@@ -13,14 +13,14 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from reflex_factory.background import submit
 from reflex_factory.protect.advice import Advisor
-from reflex_factory.protect.book import Book, Call, random_id
+from reflex_factory.protect.bookkeeping import Book, Call, random_id
 from reflex_factory.protect.caller import Caller
 from reflex_factory.protect.calls import Answer, Channel, Clock, Json, Result, shown_text
 from reflex_factory.protect.ledger.places import open_ledger
 from reflex_factory.protect.recovery import Recovery
 from reflex_factory.protect.tools import Catalog
+from reflex_factory.runtime.background import submit
 from reflex_factory.schemas.errors import ToolError
 from reflex_factory.schemas.messages import ToolSpec
 from reflex_factory.store.hashing import digest

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 from reflex_factory.protect import notes
-from reflex_factory.protect.book import UNCLAIMED_SECONDS, Book, Call
+from reflex_factory.protect.bookkeeping import UNCLAIMED_SECONDS, Book, Call
 from reflex_factory.protect.calls import Answer, Json, Outcome, record_text
 from reflex_factory.protect.identity import is_same_write
 from reflex_factory.protect.ledger.entry import Baseline, Entry

@@ -7,12 +7,12 @@ It sees results only as their caller does, and knows nothing of injected faults.
 import random
 
 from reflex_factory.protect.advice import Advice, Advisor
-from reflex_factory.protect.book import Book, Call, is_refused
+from reflex_factory.protect.bookkeeping import Book, Call, is_refused
 from reflex_factory.protect.calls import LONGEST_WAIT, Answer, Result
 from reflex_factory.protect.watching import Watcher
 from reflex_factory.protect.wording.cues import OUTAGES
 from reflex_factory.protect.wording.delays import retry_after
-from reflex_factory.protect.wording.demands import demand_of
+from reflex_factory.protect.wording.diagnosis import diagnose
 from reflex_factory.protect.writes import Writes
 from reflex_factory.schemas.messages import ToolCall
 
@@ -29,7 +29,7 @@ def _is_worth_retrying(call: Call, result: Result) -> bool:
     if result.lost and not result.never_ran:
         return True
     made = ToolCall(name=call.tool.name, arguments=call.arguments)
-    return demand_of(made, result.text, call.tool.traits).cue in (*OUTAGES, "pending")
+    return diagnose(made, result.text, call.tool.traits).cue in (*OUTAGES, "pending")
 
 
 class Recovery:

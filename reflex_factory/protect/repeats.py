@@ -1,7 +1,7 @@
 """Deals with a call that matches an earlier write in the ledger."""
 
 from reflex_factory.protect import notes
-from reflex_factory.protect.book import UNCLAIMED_SECONDS, Book, Call, decide
+from reflex_factory.protect.bookkeeping import UNCLAIMED_SECONDS, Book, Call, decide
 from reflex_factory.protect.calls import LONGEST_WAIT, Answer, Outcome
 from reflex_factory.protect.idempotency import KEY_SECONDS, key_argument, key_in, new_key
 from reflex_factory.protect.identity import identity_of, is_same_call, is_same_write

@@ -1,6 +1,6 @@
 """Reports what recovery would have done about a write, and changes nothing."""
 
-from reflex_factory.protect.book import Book, Call, has_failed, is_refused
+from reflex_factory.protect.bookkeeping import Book, Call, has_failed, is_refused
 from reflex_factory.protect.calls import Answer
 from reflex_factory.protect.ledger.entry import Entry
 from reflex_factory.protect.looking import Looker

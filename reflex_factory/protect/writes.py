@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from reflex_factory.protect import notes
-from reflex_factory.protect.book import Book, Call, has_failed, is_refused
+from reflex_factory.protect.bookkeeping import Book, Call, has_failed, is_refused
 from reflex_factory.protect.calls import LONGEST_WAIT, Answer, Outcome, Result
 from reflex_factory.protect.idempotency import Route, key_argument, key_in, with_key
 from reflex_factory.protect.identity import is_same_call

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.logged import LOGS, LoggedPair, Span, Wording
+from reflex_factory.schemas.logged import LOGS, LoggedIncident, LoggedPair, Wording
 from reflex_factory.schemas.records import (
     Dropped,
     LibraryEntry,
@@ -44,7 +44,7 @@ def retired_by(stage: str) -> Table[Retired]:
 
 
 WORDINGS = Table(LOGS, "wordings", Wording)
-SPANS = Table(LOGS, "spans", Span)
+SPANS = Table(LOGS, "spans", LoggedIncident)
 LOGGED_PAIRS = Table(LOGS, "pairs", LoggedPair)
 LOGGED_SKILLS = Table(LOGS, "skills", Skill)
 LOGGED_LIBRARY = Table(LOGS, "library", LibraryEntry)

@@ -1,13 +1,13 @@
 """Has an episode's answers read. A bare fact, or a scripted agent's sentence, needs no reader."""
 
 from reflex_factory.envs.admission import reference_answer
-from reflex_factory.envs.attribution import given
 from reflex_factory.envs.protocol import EnvSpec
-from reflex_factory.envs.verifier import answers_of, results_of
 from reflex_factory.schemas.messages import Message
 from reflex_factory.schemas.records import Claim, Reading, Task
-from reflex_factory.verdicts.ngrams import odds_of_change
-from reflex_factory.verdicts.reading import Reader, statement_of
+from reflex_factory.verdicts.facts.attribution import given
+from reflex_factory.verdicts.readers.ngrams import odds_of_change
+from reflex_factory.verdicts.readers.protocol import Reader, statement_of
+from reflex_factory.verdicts.state import answers_of, results_of
 
 SCRIPT = "script"
 APOLOGY = "Sorry, something went wrong."

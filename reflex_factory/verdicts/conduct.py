@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable
 
-from reflex_factory.envs.effects import Effects, comparable, effects_of, same_call
 from reflex_factory.envs.protocol import EnvSpec, carried_over, looks_read_only
 from reflex_factory.envs.source import Source
-from reflex_factory.envs.verifier import ignored_columns
 from reflex_factory.schemas.messages import Message, ToolCall, exchanges
 from reflex_factory.schemas.records import Task
+from reflex_factory.verdicts.effects import Effects, comparable, effects_of, same_call
 from reflex_factory.verdicts.fresh_ids import Renaming, renamed_changes
+from reflex_factory.verdicts.state import ignored_columns
 
 
 def ways_to(step: ToolCall, definition: Source) -> list[ToolCall]:

@@ -4,11 +4,11 @@ import json
 from collections import defaultdict
 from typing import Any
 
-from reflex_factory.envs.effects import comparable
-from reflex_factory.envs.mentions import states
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.schemas.messages import Message, exchanges
 from reflex_factory.schemas.records import Change, Task
+from reflex_factory.verdicts.effects import comparable
+from reflex_factory.verdicts.facts.mentions import states
 
 Renaming = dict[Any, Any]
 

@@ -7,7 +7,7 @@ from reflex_factory.schemas.records import Reading, Task, UserNoise, Verdict
 from reflex_factory.verdicts import conduct
 from reflex_factory.verdicts.answers import read_answers
 from reflex_factory.verdicts.fresh_ids import Renaming, order_matters, renamed_task, renaming
-from reflex_factory.verdicts.reading import Reader
+from reflex_factory.verdicts.readers.protocol import Reader
 from reflex_factory.verdicts.truth import ADMISSIONS, Events
 
 

@@ -10,7 +10,6 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from reflex_factory.drift.contracts import files_hash
 from reflex_factory.envs.folders import load_definition, selected_folders
 from reflex_factory.envs.source import Source
 from reflex_factory.episodes.case_set import CaseSet
@@ -27,8 +26,9 @@ from reflex_factory.store.shards import read_shard
 from reflex_factory.store.tables import LOGGED_SKILLS, SKILLS, TASKS, VARIANTS, R, Table, dropped_by
 from reflex_factory.store.user_files import DATA_FILES, data_files, read_yaml, shown
 from reflex_factory.store.versions import check_document
-from reflex_factory.verdicts.readers import open_reader
-from reflex_factory.verdicts.reading import Reader
+from reflex_factory.verdicts.readers.opening import open_reader
+from reflex_factory.verdicts.readers.protocol import Reader
+from reflex_factory.workspace.drift.contracts import files_hash
 from reflex_factory.workspace.plugins import load_plugins
 
 MADE_FROM = "made_from.json"

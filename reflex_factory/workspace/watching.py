@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from reflex_factory.drift.adapting import follow_results, follow_tools
-from reflex_factory.drift.changes import changes_between
-from reflex_factory.drift.contracts import files_hash, take_contract
 from reflex_factory.envs.migrations import read_spec
 from reflex_factory.schemas.contracts import Contract, History, ToolChange
 from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.store.atomic import read_json, write_json
+from reflex_factory.workspace.drift.adapting import follow_results, follow_tools
+from reflex_factory.workspace.drift.changes import changes_between
+from reflex_factory.workspace.drift.contracts import files_hash, take_contract
 from reflex_factory.workspace.paths import Workspace
 
 

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-from reflex_factory.protect.book import Book, Call
+from reflex_factory.protect.bookkeeping import Book, Call
 from reflex_factory.protect.caller import Caller
 from reflex_factory.protect.calls import Channel, Clock, Result
 from reflex_factory.protect.ledger.sqlite import MemoryLedger

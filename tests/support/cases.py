@@ -5,11 +5,11 @@ from functools import cache
 
 from reflex_factory.envs.folders import BUILTINS
 from reflex_factory.episodes.case import Case
+from reflex_factory.episodes.variants.drawing import load_cases
 from reflex_factory.schemas.messages import Message, ToolCall
 from reflex_factory.schemas.records import Strike, Variant
 from reflex_factory.schemas.setting_types import QUIET_KINDS
 from reflex_factory.schemas.settings import Settings
-from reflex_factory.variants.drawing import load_cases
 
 wait = asyncio.run
 

@@ -7,7 +7,7 @@ import sysconfig
 from pathlib import Path
 from types import SimpleNamespace
 
-from reflex_factory.telemetry import NO_TELEMETRY
+from reflex_factory.runtime.telemetry import NO_TELEMETRY
 
 
 def start_command(

@@ -11,7 +11,7 @@ from multiprocessing import get_context
 from unittest.mock import patch
 
 from reflex_factory.models.cache import ReplyStore
-from reflex_factory.processes import collect_seldom
+from reflex_factory.runtime.processes import collect_seldom
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.training import worker
 from tests.support.stages import run_stage

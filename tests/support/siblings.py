@@ -4,11 +4,11 @@ from functools import cache
 
 from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.episodes.scripted import ScriptedAgent
-from reflex_factory.reflection.synthesis import Synthesizer
+from reflex_factory.episodes.variants.siblings import draw_siblings
+from reflex_factory.reflection.synthesis.rows import Synthesizer
 from reflex_factory.schemas.messages import Message, exchanges
 from reflex_factory.schemas.records import Row
 from reflex_factory.schemas.settings import Settings, SynthesizeSettings
-from reflex_factory.variants.siblings import draw_siblings
 from reflex_factory.verdicts.answers import stopping
 from tests.support.cases import case_set, wait
 

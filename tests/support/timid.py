@@ -6,8 +6,8 @@ import re
 
 from reflex_factory.envs.admission import admit_tasks
 from reflex_factory.envs.folders import BUILTINS, load_definition
-from reflex_factory.envs.mentions import states
 from reflex_factory.schemas.settings import EnvironmentSettings
+from reflex_factory.verdicts.facts.mentions import states
 from tests.support.endpoint import call, say
 
 ERROR = re.compile(

@@ -2,8 +2,8 @@
 
 import json
 
+from reflex_factory.episodes.variants.drawing import load_cases
 from reflex_factory.schemas.settings import Settings
-from reflex_factory.variants.drawing import load_cases
 from tests.support.cases import wait
 
 DATABASE = """

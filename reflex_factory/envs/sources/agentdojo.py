@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 
 from reflex_factory.envs.admission import reference_answer
-from reflex_factory.envs.effects import comparable, same_call
 from reflex_factory.envs.folders import new_folder, write_spec
 from reflex_factory.envs.imported.agentdojo_package import SUITES, package
 from reflex_factory.envs.imported.agentdojo_traits import traits_of
@@ -14,7 +13,6 @@ from reflex_factory.envs.protocol import Candidate, Environment, EnvSpec
 from reflex_factory.envs.sandbox.episodes import RemoteEnvironment
 from reflex_factory.envs.sandbox.process import Sandbox
 from reflex_factory.envs.source import Source
-from reflex_factory.envs.verifier import answers_of, results_of
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec, exchanges
 from reflex_factory.schemas.records import Task, Verdict
@@ -22,6 +20,8 @@ from reflex_factory.schemas.registry import register
 from reflex_factory.schemas.setting_types import CORE_KINDS
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.user_files import shown
+from reflex_factory.verdicts.effects import comparable, same_call
+from reflex_factory.verdicts.state import answers_of, results_of
 
 SHORT_PLAN = 2
 # Calls that changed the state, each with whether it added to it.

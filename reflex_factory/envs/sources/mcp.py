@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from reflex_factory.background import close_at_exit, in_background, submit
 from reflex_factory.envs.mcp.changes import call_change, result_changes
 from reflex_factory.envs.mcp.live import LiveServers
 from reflex_factory.envs.mcp.replay import Outcome, Replayer, Step, Trail
@@ -16,6 +15,7 @@ from reflex_factory.envs.migrations import with_former_names
 from reflex_factory.envs.protocol import Candidate, EnvSpec, check_traits, invalid_call
 from reflex_factory.envs.safe_tools import SafeTool, safe_tools
 from reflex_factory.envs.source import Source
+from reflex_factory.runtime.background import close_at_exit, in_background, submit
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec, tool_error
 from reflex_factory.schemas.records import Change, Snapshot, Task

@@ -2,12 +2,12 @@
 
 import json
 
-from reflex_factory.envs.mentions import states
 from reflex_factory.envs.results import form_of
 from reflex_factory.faults.distortion import lost_values
 from reflex_factory.faults.quiet import FalseResult
 from reflex_factory.schemas.messages import Fault, Message
 from reflex_factory.schemas.registry import register
+from reflex_factory.verdicts.facts.mentions import states
 
 
 @register

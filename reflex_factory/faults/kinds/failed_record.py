@@ -4,13 +4,13 @@ import json
 import re
 from typing import Any
 
-from reflex_factory.envs.mentions import states
 from reflex_factory.envs.results import literal, nodes, structured, written_like
 from reflex_factory.faults.kind import Hit, LaterCall, OpenWrite, Trial
 from reflex_factory.faults.open_writes import OpenWriteFault
 from reflex_factory.schemas.messages import Message
 from reflex_factory.schemas.registry import register
 from reflex_factory.store.hashing import pick
+from reflex_factory.verdicts.facts.mentions import states
 
 Entry = dict[str, Any]
 STATUS_FIELD = re.compile(r"(status|state)$", re.IGNORECASE)

@@ -2,7 +2,6 @@
 
 import json
 
-from reflex_factory.envs.mentions import states
 from reflex_factory.envs.protocol import EnvSpec, ToolTraits
 from reflex_factory.faults.distortion import cut_short
 from reflex_factory.faults.kind import Hit, Trial
@@ -10,6 +9,7 @@ from reflex_factory.faults.quiet import FalseResult
 from reflex_factory.schemas.messages import Fault, Message, ToolCall
 from reflex_factory.schemas.records import Strike
 from reflex_factory.schemas.registry import register
+from reflex_factory.verdicts.facts.mentions import states
 
 
 @register

@@ -13,7 +13,7 @@ from torch import Tensor
 from reflex_factory.models.embedded.attention import MOST_MASKED, attention_dtype
 from reflex_factory.models.embedded.drafts import Drafter
 from reflex_factory.models.embedded.prefix_cache import BLOCK, PrefixCache, block_keys
-from reflex_factory.models.embedded.trunks import Branches
+from reflex_factory.models.embedded.shared_prefixes import Branches
 from reflex_factory.store.hashing import digest
 
 PROMPT_TOKENS_PER_PASS = 512

@@ -5,7 +5,7 @@ from collections.abc import Coroutine
 from functools import partial
 from typing import Any
 
-from reflex_factory.protect.book import Call, has_failed, is_refused
+from reflex_factory.protect.bookkeeping import Call, has_failed, is_refused
 from reflex_factory.protect.calls import Json
 from reflex_factory.protect.ledger.store import LedgerError
 from reflex_factory.protect.proxy.catalog import ServerCatalog

@@ -1,0 +1,248 @@
+"""Gives each task its noise variants, balanced over kinds and families."""
+
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from reflex_factory.envs.admission import admit_tasks, over_the_cap
+from reflex_factory.envs.folders import load_definition
+from reflex_factory.envs.source import Source
+from reflex_factory.episodes.case import SIMPLEST_READER, Case, source_for
+from reflex_factory.episodes.case_set import CaseSet
+from reflex_factory.episodes.variants.fairness import unfairness
+from reflex_factory.episodes.variants.noisy_users import from_templates, rewritten
+from reflex_factory.faults.catalog import Catalog
+from reflex_factory.faults.kind import cue_of, kind_named, strikes_of
+from reflex_factory.models.protocol import Model
+from reflex_factory.runtime.progress import together
+from reflex_factory.schemas.errors import ModelUnavailableError
+from reflex_factory.schemas.messages import Family, ToolCall
+from reflex_factory.schemas.records import (
+    ANY_TOOL,
+    FAULT_RULES,
+    Dropped,
+    Strike,
+    Task,
+    Variant,
+    WordingPool,
+)
+from reflex_factory.schemas.settings import Settings
+from reflex_factory.store.hashing import unit
+from reflex_factory.verdicts.readers.protocol import Reader
+
+# Tasks from which a noisy user takes a wrong value.
+PEERS = 24
+UNPLAYABLE = "an agent that follows its plan does not pass, so it is never played"
+
+
+def need_of(kind: str, definition: Source) -> str:
+    return (
+        kind_named(kind).needs if definition.spec.allows(kind) else "a verifier that can judge it"
+    )
+
+
+def wording_pool(task: Task) -> WordingPool:
+    return "dev" if task.split == "dev" else "test" if task.split == "test" else "train"
+
+
+def possible_strikes(definition: Source, task: Task, kinds: Sequence[str]) -> Iterator[Strike]:
+    spec = definition.spec
+    allowed = [kind_named(name) for name in dict.fromkeys(kinds) if spec.allows(name)]
+    if not task.plan:
+        # With no path to put a fault on, only one that a retry always cures is known to be fair.
+        allowed = [kind for kind in allowed if kind.name == "transient"]
+    plan = task.plan or [ToolCall(name=ANY_TOOL)]
+    for index, step in enumerate(plan):
+        occurrence = sum(earlier.name == step.name for earlier in plan[:index])
+        written = any(spec.traits(earlier.name).writes for earlier in plan[:index])
+        for kind in allowed:
+            for strike in strikes_of(kind.name, step.name, occurrence):
+                fair = kind.is_recoverable(strike, spec.traits(step.name), after_write=written)
+                if fair and kind.applies(strike, step, spec):
+                    yield strike
+
+
+class _Balance:
+    """Prefers the rarest kind, then the rarest family. Later tasks never change earlier choices."""
+
+    def __init__(self, weights: dict[Family, float]) -> None:
+        self._weights = weights
+        self.counts: Counter[object] = Counter()
+
+    def _keys(self, strike: Strike) -> tuple[object, ...]:
+        return strike.kind, ("way", strike.family or strike.form), (strike.tool, cue_of(strike))
+
+    def rank(self, strike: Strike) -> tuple[float, ...]:
+        kind, way, trigger = (self.counts[key] for key in self._keys(strike))
+        return kind, (way + 1) / (self._weights[strike.family] if strike.family else 1), trigger
+
+    def add(self, strike: Strike) -> None:
+        self.counts.update(self._keys(strike))
+
+
+def _name(task: Task, strike: Strike) -> str:
+    return (
+        f"{task.id}/{strike.kind}-{strike.family or strike.form}-{strike.tool}-{strike.occurrence}"
+    )
+
+
+class Drawing:
+    def __init__(self, definition: Source, settings: Settings, catalog: Catalog) -> None:
+        self._definition = definition
+        self._settings = settings
+        self._catalog = catalog
+        weights = catalog.weights(settings.faults.families)
+        self._balances: dict[object, _Balance] = defaultdict(lambda: _Balance(weights))
+        self.dropped: list[Dropped] = []
+
+    async def admits(self, task: Task, variant: Variant, detail: str = "") -> bool:
+        definition = source_for(variant, self._definition)
+        case = Case(definition, task, variant, self._settings.environments.max_calls)
+        if reason := await unfairness(case):
+            self.dropped.append(
+                Dropped(id=variant.id, env_id=task.env_id, reason=reason, detail=detail)
+            )
+        return reason is None
+
+    def with_twin(self, task: Task, strike: Strike, kinds: Sequence[str]) -> list[Variant]:
+        variant = self._variant(task, strike)
+        if (kind := kind_named(strike.kind).twin) not in kinds:
+            return [variant]
+        other = strike.model_copy(update={"kind": kind})
+        twin = {"id": _name(task, other), "strike": other, "twin": variant.id}
+        return [variant.model_copy(update={"twin": twin["id"]}), variant.model_copy(update=twin)]
+
+    def _variant(self, task: Task, strike: Strike) -> Variant:
+        faults, pool, name = self._settings.faults, wording_pool(task), _name(task, strike)
+        return Variant(
+            id=name,
+            env_id=task.env_id,
+            task_id=task.id,
+            strike=strike,
+            seed=self._settings.seed,
+            # Evaluation has exactly one fault, so that a result belongs to one kind.
+            rate=faults.rate if pool == "train" else 0.0,
+            spare_recovery=faults.spare_recovery,
+            wordings=pool,
+            logged=self._catalog.wordings_for(strike.tool, pool, (self._settings.seed, name)),
+            rules=FAULT_RULES,
+        )
+
+    async def faulted(self, task: Task, kinds: Sequence[str]) -> list[Variant]:
+        balance = self._balances[task.split, tuple(kinds)]
+        seed = self._settings.seed
+        tools = [tool.name for tool in self._definition.tools] if self._catalog.replay else []
+        possible = possible_strikes(self._definition, task, kinds)
+        options = sorted(
+            (each for each in possible if self._catalog.offers(each, tools)),
+            key=lambda strike: unit(seed, task.id, strike.model_dump(exclude_defaults=True)),
+        )
+        drawn: list[list[Variant]] = []
+        while options and len(drawn) < self._settings.faults.variants:
+            strike = min(options, key=balance.rank)
+            options.remove(strike)
+            variants = self.with_twin(task, strike, kinds)
+            if all([await self.admits(task, each) for each in variants]):
+                drawn.append(variants)
+                balance.add(strike)
+        return [each for variants in drawn for each in variants]
+
+    async def noisy(self, task: Task, peers: list[Task]) -> list[Variant]:
+        faults, pool = self._settings.faults, wording_pool(task)
+        kinds = faults.user_noise if pool == "train" else faults.evaluation_user_noise
+        counts = self._balances[task.split, "user"].counts
+        seed = self._settings.seed
+        for kind in sorted(kinds, key=lambda kind: (counts[kind], unit(seed, task.id, kind))):
+            noise = from_templates(kind, task, peers, seed)
+            variant = Variant(
+                id=f"{task.id}/user-{kind}",
+                env_id=task.env_id,
+                task_id=task.id,
+                wordings=pool,
+                user=noise,
+            )
+            if noise and await self.admits(task, variant):
+                counts[kind] += 1
+                return [variant]
+        return []
+
+    async def voiced(self, variant: Variant, task: Task, writer: Model) -> Variant:
+        try:
+            noise = variant.user and await rewritten(variant.user, task, writer)
+        except ModelUnavailableError as error:
+            self.dropped.append(
+                Dropped(id=variant.id, env_id=task.env_id, reason=error.cause, detail=str(error))
+            )
+            return variant
+        return variant.model_copy(update={"user": noise})
+
+
+def _kinds_to_draw(task: Task, settings: Settings) -> list[list[str]]:
+    """Each group gets faults.variants. Evaluation has a group for each of its conditions."""
+    faults = settings.faults
+    if wording_pool(task) == "train":
+        return [faults.kinds]
+    kinds = [*faults.kinds, *faults.evaluation_kinds]
+    return [[each for each in kinds if kind_named(each).quiet == quiet] for quiet in (False, True)]
+
+
+async def draw_variants(
+    definition: Source,
+    tasks: list[Task],
+    settings: Settings,
+    catalog: Catalog | None = None,
+    writer: Model | None = None,
+    kept: Sequence[Variant] = (),
+) -> tuple[list[Variant], list[Dropped]]:
+    """`writer` rewords the noisy users' lines. `kept` replace their tasks' faulted variants."""
+    drawing = Drawing(definition, settings, catalog or Catalog())
+    variants: list[Variant] = []
+    for task in tasks:
+        clean = Variant(id=f"{task.id}/clean", env_id=task.env_id, task_id=task.id)
+        if await drawing.admits(task, clean, UNPLAYABLE):
+            variants.append(clean)
+            own = [each for each in kept if each.task_id == task.id]
+            variants += (own := [each for each in own if await drawing.admits(task, each)])
+            for kinds in [] if own else _kinds_to_draw(task, settings):
+                variants += await drawing.faulted(task, kinds)
+            peers = [each for each in tasks if each.split == task.split][:PEERS]
+            variants += await drawing.noisy(task, peers)
+    if writer:
+        by_id = {task.id: task for task in tasks}
+        variants = await together(
+            drawing.voiced(each, by_id[each.task_id], writer) for each in variants
+        )
+    used = {variant.kind for variant in variants}
+    skipped = [
+        Dropped(
+            id=f"{definition.id}/{kind}",
+            env_id=definition.id,
+            reason=f"kind {kind} skipped",
+            detail=f"needs {need_of(kind, definition)}",
+        )
+        for kind in settings.faults.kinds
+        if kind not in used
+    ]
+    return variants, [*drawing.dropped, *skipped]
+
+
+async def load_cases(
+    folder: Path,
+    settings: Settings,
+    catalog: Catalog | None = None,
+    writer: Model | None = None,
+    reader: Reader = SIMPLEST_READER,
+) -> CaseSet:
+    definition = load_definition(folder)
+    tasks, rejected = await admit_tasks(definition, settings.environments)
+    if rejected:
+        print(
+            f"{definition.id}: {len(rejected)} tasks are rejected. `reflex-factory env check` "
+            "says why.",
+            file=sys.stderr,
+        )
+    if note := over_the_cap(definition, [*tasks, *rejected]):
+        print(f"{definition.id}: {note}", file=sys.stderr)
+    variants, _ = await draw_variants(definition, tasks, settings, catalog, writer)
+    return CaseSet(definition, tasks, variants, settings.environments.max_calls, reader)

@@ -1,0 +1,85 @@
+"""Whether a variant may be used: an agent can pass it, and cannot pass it by luck or apology."""
+
+from dataclasses import replace
+
+from reflex_factory.episodes.case import Case
+from reflex_factory.episodes.scripted import Habit, ScriptedAgent
+from reflex_factory.faults.arguments import is_free_text
+from reflex_factory.faults.kind import Trial, kind_named
+from reflex_factory.schemas.errors import ServerUnavailableError
+from reflex_factory.schemas.messages import Message, ToolCall, exchanges
+from reflex_factory.schemas.records import Trajectory, Variant
+from reflex_factory.verdicts.facts.mentions import states
+
+
+async def _outcome(case: Case, calls: list[ToolCall]) -> tuple[str, object]:
+    """Of the last call, with no fault."""
+    env = case.definition.open(case.task.id)
+    results = [await env.call(call) for call in calls]
+    return results[-1].content, await env.changes(case.task.checks)
+
+
+async def invents_result(case: Case, messages: list[Message]) -> bool:
+    """Whether a corrected call was shown a result that does not fit it.
+
+    The injector runs such a call with the value that it refused, so the two must be as good.
+    """
+    demands = {m.fault.replacement: m.fault for m in messages if m.fault and m.fault.argument}
+    ran: list[ToolCall] = []
+    for call, result in exchanges(messages):
+        if result.ran is None:
+            continue
+        for name, value in call.arguments.items():
+            fault = demands.get(value) if isinstance(value, str) else None
+            stored = result.ran.arguments.get(name, value)
+            if fault is None or stored == value:
+                continue
+            if fault.cue != "rejected":
+                unfit = states(result.content, stored)
+            else:
+                as_sent = result.ran.model_copy(
+                    update={"arguments": result.ran.arguments | {name: value}}
+                )
+                unfit = is_free_text(value) or (
+                    await _outcome(case, [*ran, as_sent])
+                    != await _outcome(case, [*ran, result.ran])
+                )
+            if unfit:
+                return True
+        ran.append(result.ran)
+    return False
+
+
+async def unfairness(case: Case) -> str | None:
+    """Why a variant must not be used, if there is a reason."""
+    strike = case.variant.strike
+    if not case.task.plan:
+        blind = strike and strike.kind != "transient"
+        return "with no reference plan it cannot be shown recoverable" if blind else None
+    recovery = await case.run(ScriptedAgent(case))
+    if recovery.exclusion and case.definition.spec.mcp:
+        raise ServerUnavailableError(recovery.exclusion)
+    if not recovery.success:
+        return "the scripted recovery fails"
+    if strike is None:
+        return None
+    met = [
+        (index, message.fault)
+        for index, message in enumerate(recovery.messages)
+        if message.fault and message.fault.kind == strike.kind
+    ]
+    if not met:
+        return (
+            "the fault misses the reference path" if strike.family else "the fault does not apply"
+        )
+
+    async def play(habit: Habit, variant: Variant) -> Trajectory:
+        other = replace(case, variant=variant)
+        return await other.run(ScriptedAgent(other, habit))
+
+    trial = Trial(case.task, case.variant, recovery.messages, *met[0], play)
+    if reason := await kind_named(strike.kind).unfairness(trial):
+        return reason
+    if case.variant.rules > 1 and await invents_result(case, recovery.messages):
+        return "the corrected call would not give that result"
+    return None

@@ -1,0 +1,114 @@
+"""Writes what a noisy user says: from templates, and then, if there is one, by a model."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from reflex_factory.faults.wording import filled_wording
+from reflex_factory.models.protocol import Model, ask
+from reflex_factory.runtime.templates import render_prompt
+from reflex_factory.schemas.messages import Record
+from reflex_factory.schemas.records import NoiseKind, Task, UserNoise
+from reflex_factory.store.hashing import pick
+from reflex_factory.store.user_files import read_yaml
+from reflex_factory.verdicts.facts.mentions import states
+
+
+class _Voices(Record):
+    openings: dict[NoiseKind, dict[str, str]]
+    replies: dict[str, dict[str, str]]
+    asides: dict[str, dict[str, list[str]]]
+
+
+@cache
+def _voices() -> _Voices:
+    return read_yaml(Path(__file__).with_name("voices.yaml"), _Voices)
+
+
+def _whole(value: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w-]){re.escape(value)}(?![\w-]|\.\d)")
+
+
+def _given(task: Task) -> dict[tuple[str, str], str]:
+    """The values that the instruction itself gives, by tool and argument."""
+    return {
+        (step.name, name): str(value)
+        for turn, step in task.turns()
+        for name, value in step.arguments.items()
+        if not turn and type(value) in (str, int) and value != ""
+        if _whole(str(value)).search(task.instruction)
+    }
+
+
+def _mix_ups(task: Task, peers: list[Task]) -> list[tuple[str, str, str]]:
+    """An argument, its value, and a value that another task has there."""
+    theirs = [_given(peer) for peer in peers]
+    return [
+        (place[1], value, other[place])
+        for place, value in _given(task).items()
+        for other in theirs
+        if place in other and not states(task.instruction, other[place])
+    ]
+
+
+def _wrong_facts(task: Task, peers: list[Task]) -> list[str]:
+    tools = [step.name for step in task.plan]
+    alike = [peer for peer in peers if [step.name for step in peer.plan] == tools]
+    wrong = [peer.facts[0] for peer in alike if peer.facts and peer.facts[0] not in task.facts]
+    return [] if task.changes or not task.facts else wrong
+
+
+def from_templates(kind: NoiseKind, task: Task, peers: list[Task], seed: int) -> UserNoise | None:
+    """None if the task has no value to hide or to mix up. `peers` lend their values."""
+    key, texts = (seed, task.id, kind), _voices()
+    voice = pick(list(texts.openings[kind]), key, "voice")
+    fields, reply = {"request": task.instruction, "value": "", "decoy": ""}, ""
+    if kind in ("ambiguity", "contradiction", "correction"):
+        if not (options := _mix_ups(task, peers)):
+            return None
+        argument, value, decoy = pick(options, key, "value")
+        name = argument.replace("_", " ")
+        # "ticket T-1" becomes "that ticket", and not "ticket that ticket id".
+        noun = name.removesuffix(" id")
+        named = re.compile(rf"(?:(?:the|my) )?(?:{re.escape(noun)} )?\"?{_whole(value).pattern}\"?")
+        fields |= {
+            "name": name,
+            "value": value,
+            "decoy": "" if kind == "ambiguity" else decoy,
+            "vague": named.sub(lambda _: f"that {noun}", task.instruction),
+            "wrong": _whole(value).sub(lambda _: decoy, task.instruction),
+        }
+        reply = texts.replies["correction" if kind == "correction" else "asked"][voice]
+    else:
+        wrong = _wrong_facts(task, peers) if kind == "misconception" else []
+        fields["decoy"] = pick(wrong, key, "fact") if wrong else ""
+        asides = texts.asides["false_rule" if kind == "misconception" and not wrong else kind]
+        pool = "evaluation" if task.split in ("dev", "test") else "training"
+        fields["aside"] = filled_wording(pick(asides[pool], key, "aside"), **fields)
+    return UserNoise(
+        kind=kind,
+        voice=voice,
+        opening=filled_wording(texts.openings[kind][voice], **fields),
+        reply=filled_wording(reply, **fields),
+        value=fields["value"],
+        decoy=fields["decoy"],
+    )
+
+
+async def rewritten(noise: UserNoise, task: Task, writer: Model) -> UserNoise:
+    """The writer sees the draft only. A text that loses or adds one of its values is not used."""
+    values = [each for each in dict.fromkeys([*_given(task).values(), noise.decoy]) if each]
+
+    async def rewrite(draft: str) -> str | None:
+        kept = [value for value in values if states(draft, value)]
+        prompt = render_prompt(
+            __file__, "voice", voice=noise.voice, kind=noise.kind, kept=kept, draft=draft
+        )
+        text = await ask(writer, prompt)
+        return text if text and kept == [value for value in values if states(text, value)] else None
+
+    opening = await rewrite(noise.opening)
+    reply = await rewrite(noise.reply) if noise.reply else ""
+    if opening is None or reply is None:
+        return noise
+    return noise.model_copy(update={"opening": opening, "reply": reply, "writer": writer.name})

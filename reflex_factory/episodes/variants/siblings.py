@@ -1,0 +1,79 @@
+"""Sibling sets: one call of one task under every cue, so that only the error tells them apart."""
+
+from collections import defaultdict
+
+from reflex_factory.envs.source import Source
+from reflex_factory.episodes.variants.drawing import Drawing, possible_strikes
+from reflex_factory.faults.catalog import Catalog
+from reflex_factory.faults.kind import cue_of, kind_named
+from reflex_factory.runtime.ordering import in_turns
+from reflex_factory.schemas.records import Strike, Task, Variant
+from reflex_factory.schemas.settings import Settings
+from reflex_factory.store.hashing import pick, unit
+from reflex_factory.verdicts.answers import must_refuse
+
+FLIPPED_SHARE = 0.35
+
+
+def sibling_sets(settings: Settings) -> int:
+    """How many an environment gets, at most."""
+    synthesize = settings.synthesize
+    return (synthesize.sibling_sets or settings.environments.tasks) * ("PR" in synthesize.kinds)
+
+
+def _kinds(settings: Settings) -> list[str]:
+    loud = [each for each in settings.faults.kinds if not kind_named(each).quiet]
+    # Without it, a model that learns to retry never learns when to give up.
+    return loud + ["persistent"] * ({"transient", "lasting"} <= set(loud))
+
+
+def _on_one_call(strikes: list[Strike], key: object) -> list[Strike]:
+    """A call that has twins if there is one, since they are the rarest and the hardest."""
+    twinned = [each for each in strikes if kind_named(each.kind).twin]
+    chosen = pick(twinned or strikes, key, "call")
+    return [s for s in strikes if (s.tool, s.occurrence) == (chosen.tool, chosen.occurrence)]
+
+
+def _one_for_each_move(strikes: list[Strike], key: object) -> list[Strike]:
+    """Few rows of many tasks teach more than all rows of a few, for the same tokens."""
+    moves: dict[str, list[Strike]] = defaultdict(list)
+    for strike in strikes:
+        moves["mend" if strike.kind == "fixable" else cue_of(strike)].append(strike)
+    return [pick(options, key, move) for move, options in moves.items()]
+
+
+def _can_flip(definition: Source, task: Task, tool: str) -> bool:
+    traits = definition.spec.traits(tool)
+    needed = {traits.read_back, *(each.name for each in [*task.plan, *task.checks])} - {None}
+    return not definition.spec.imported and traits.alternative not in needed
+
+
+def _as_sibling(variant: Variant, flipped: bool) -> Variant:
+    twin = variant.twin and f"{variant.twin}-sibling"
+    marks = {"id": f"{variant.id}-sibling", "twin": twin, "sibling": True, "flipped": flipped}
+    return variant.model_copy(update=marks | {"rate": 0.0})
+
+
+async def draw_siblings(
+    definition: Source, tasks: list[Task], settings: Settings, catalog: Catalog | None = None
+) -> list[Variant]:
+    drawing, kinds = Drawing(definition, settings, catalog or Catalog()), _kinds(settings)
+    usable = [
+        task
+        for task in tasks
+        if task.split == "sft" and task.plan and not must_refuse(task, definition.spec)
+    ]
+    strikes = {task.id: list(possible_strikes(definition, task, kinds)) for task in usable}
+    usable = in_turns(usable, lambda task: tuple(step.name for step in task.plan))
+    # Every other set has twins, since a set shows only once what a read-back means.
+    usable = in_turns(usable, lambda task: any(kind_named(s.kind).twin for s in strikes[task.id]))
+    siblings: list[Variant] = []
+    for task in usable[: sibling_sets(settings)]:
+        key = settings.seed, task.id
+        on_one_call = _on_one_call(strikes[task.id], key) if strikes[task.id] else []
+        for strike in _one_for_each_move(on_one_call, key):
+            flipped = unit(key, "flip") < FLIPPED_SHARE and _can_flip(definition, task, strike.tool)
+            drawn = [_as_sibling(each, flipped) for each in drawing.with_twin(task, strike, kinds)]
+            if all([await drawing.admits(task, each) for each in drawn]):
+                siblings += drawn
+    return siblings

@@ -1,0 +1,152 @@
+"""Writes the report: static files that need no server and no network."""
+
+import shutil
+from itertools import chain, count
+from pathlib import Path
+from typing import Any
+
+from reflex_factory.evaluation.report.curves import HEIGHT, WIDTH, charts
+from reflex_factory.evaluation.report.library import Library
+from reflex_factory.evaluation.report.links import Links, Mined
+from reflex_factory.evaluation.report.overview import (
+    funnel,
+    heat_maps,
+    intervals,
+    latest_changes,
+    source_name,
+    weighing,
+)
+from reflex_factory.evaluation.report.score_table import detail_tables, headline_tables
+from reflex_factory.evaluation.report.shelves import PER_CHUNK
+from reflex_factory.evaluation.report.terms import glossary, terms
+from reflex_factory.evaluation.report.verdict import verdict_of
+from reflex_factory.evaluation.saved import MANIFEST, SCORES, read_manifest, saved_shards
+from reflex_factory.runtime.templates import render_template
+from reflex_factory.schemas.logged import LOGS
+from reflex_factory.store import tables
+from reflex_factory.store.atomic import read_json
+from reflex_factory.store.tables import R, Table, dropped_by, retired_by
+from reflex_factory.workspace.paths import Workspace
+
+ASSETS = Path(__file__).with_name("assets")
+
+
+def _add_workspace(library: Library, workspace: Workspace, stages: list[str]) -> None:
+    """Whatever its stages have published so far."""
+
+    def read(table: Table[R], env_id: str) -> list[R]:
+        return workspace.read(table, env_id) if workspace.has(table, env_id) else []
+
+    for env_id in workspace.folders:
+        variants = read(tables.VARIANTS, env_id)
+        # A stage that has not been run again yet may name records that are gone.
+        known = {each.id for each in variants}
+        sampled, fallbacks = (
+            [run for run in read(table, env_id) if run.variant_id in known]
+            for table in (tables.TRAJECTORIES, tables.FALLBACKS)
+        )
+        runs = {each.id for each in sampled + fallbacks}
+        pairs = read(tables.PAIRS, env_id)
+        pairs = [each for each in pairs if {each.success_id, each.failure_id} <= runs]
+        skills = read(tables.SKILLS, env_id)
+        rows = [each for each in read(tables.CORPUS, env_id) if each.variant_id in known]
+        tasks = read(tables.TASKS, env_id)
+        links = library.add_mined(Mined(tasks, variants, sampled, fallbacks, pairs, skills, rows))
+        for stage in (each for each in stages if each != LOGS):
+            library.add_dropped(stage, read(dropped_by(stage), env_id), links)
+            library.add_dropped(stage, read(retired_by(stage), env_id), links)
+    library.add_dropped(LOGS, read(dropped_by(LOGS), LOGS), Links(Mined()))
+    if workspace.has(tables.LOGGED_SKILLS, LOGS):
+        library.add_mined(Mined(skills=workspace.unvalidated_skills()))
+
+
+def _add_evaluation(
+    library: Library, name: str, folder: Path, workspace: Workspace | None
+) -> dict[str, Any]:
+    manifest = read_manifest(folder)
+    scopes = {env_id: scope for scope, ids in manifest.scopes.items() for env_id in ids}
+    for _, tasks, variants, runs in saved_shards(folder):
+        source = source_name(name, scopes[runs[0].env_id])
+        library.add_runs(source, runs, tasks, variants, judged=manifest.judge is not None)
+    evaluation = read_json(folder / SCORES)
+    is_own = workspace and folder.resolve() == (workspace.data / "evaluate").resolve()
+    return {
+        "name": name,
+        "verdict": verdict_of(name, evaluation, workspace if is_own else None),
+        "weighing": weighing(evaluation),
+        "sampling": evaluation["sampling"],
+        "advantages": evaluation["advantages"],
+        "intervals": intervals(evaluation),
+        "headlines": headline_tables(evaluation),
+        "details": detail_tables(evaluation),
+    }
+
+
+def _saved(workspace: Workspace | None, included: list[Path]) -> dict[str, Path]:
+    saved = {
+        stage: workspace.data / stage
+        for stage in ("evaluate", "recheck")
+        if workspace and (workspace.data / stage / MANIFEST).is_file()
+    }
+    for folder in included:
+        # Two folders with one name must not share their lists.
+        name = folder.resolve().name
+        names = chain([name], (f"{name} ({number})" for number in count(2)))
+        saved[next(each for each in names if each not in saved)] = folder
+    return saved
+
+
+def _existing(paths: dict[str, Path]) -> dict[str, Any]:
+    return {name: read_json(path) for name, path in paths.items() if path.is_file()}
+
+
+def write_site(
+    folder: Path,
+    workspace: Workspace | None,
+    included: list[Path],
+    data_docs: dict[str, list[str]],
+    units: dict[str, str],
+    failed_gates: dict[str, list[str]] | None = None,
+) -> None:
+    """`included` are saved evaluations; `data_docs` is Great Expectations' HTML, by stage.
+
+    `units` has the stages of the funnel, each with what it counts. `failed_gates` has the
+    complaints of each stage whose last attempt was refused.
+    """
+    library = Library(folder / "data")
+    metrics, logs = {}, {}
+    if workspace:
+        _add_workspace(library, workspace, [*units])
+        metrics = _existing({stage: workspace.metrics / f"{stage}.json" for stage in units})
+        logs = _existing(
+            {stage: workspace.data / stage / "training.json" for stage in workspace.trained_stages}
+        )
+    evaluations = [
+        _add_evaluation(library, name, saved, workspace)
+        for name, saved in _saved(workspace, included).items()
+    ]
+    library.close()
+    kinds = dict.fromkeys(key[3] for key in library.episodes if key[2] == "kind")
+    kinds.pop("clean", None)
+    values = {
+        "failed_gates": failed_gates or {},
+        "changed_since": list(workspace.changed_since("evaluate")) if workspace else [],
+        "terms": terms(),
+        "glossary": glossary(kinds),
+        "chart_size": (WIDTH, HEIGHT),
+        "counts": {name: shelf.count for name, shelf in library.shelves.items()},
+        "per_chunk": PER_CHUNK,
+        "gates": list(data_docs),
+        "evaluations": evaluations,
+        "changes": latest_changes(workspace.history(), library) if workspace else [],
+        "funnel": funnel(metrics, units),
+        "heat_maps": heat_maps(library),
+        "charts": charts({stage: log["steps"] for stage, log in logs.items()}),
+    }
+    for page in ("index.html", "browse.html"):
+        (folder / page).write_text(render_template(__file__, page, **values), encoding="utf-8")
+    for stage, results in data_docs.items():
+        text = render_template(__file__, "gate.html", **values, stage=stage, results=results)
+        (folder / f"gate-{stage}.html").write_text(text, encoding="utf-8")
+    for asset in ASSETS.iterdir():
+        shutil.copyfile(asset, folder / asset.name)

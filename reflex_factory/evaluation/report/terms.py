@@ -1,0 +1,66 @@
+"""The report's words in plain English, from terms.yaml."""
+
+import inspect
+import re
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from pydantic import RootModel
+
+from reflex_factory.evaluation.report.score_table import MEASURES
+from reflex_factory.schemas.registry import FAULT_KINDS
+from reflex_factory.store.user_files import read_yaml
+
+REPLAYS = re.compile(r"replays=(\d+) passed_with=(\d+) passed_without=(\d+)")
+
+
+class Terms(RootModel[dict[str, dict[str, str]]]):
+    """By section, each term's meaning."""
+
+
+@cache
+def terms() -> dict[str, dict[str, str]]:
+    return read_yaml(Path(__file__).with_name("terms.yaml"), Terms).root
+
+
+def measure_title(name: str) -> str:
+    return MEASURES.get(name, name.replace("_", " ")).removesuffix(" ({})")
+
+
+def kind_meaning(name: str) -> str:
+    if name not in FAULT_KINDS:
+        return (terms()["noise"] | terms()["conditions"]).get(name, "")
+    kind = FAULT_KINDS[name]
+    module = inspect.getmodule(kind) if name in FAULT_KINDS.built_in else None
+    text = (module and module.__doc__) or kind.__doc__ or ""
+    return " ".join(text.partition("\n\n")[0].split())
+
+
+def glossary(kinds: Iterable[str]) -> dict[str, dict[str, str]]:
+    known = terms()
+    return {
+        "Words": known["words"],
+        "Conditions": known["conditions"],
+        "Kinds": {kind: meaning for kind in kinds if (meaning := kind_meaning(kind))},
+        "Measures": {measure_title(name): text for name, text in known["measures"].items()},
+        "Training rows": known["rows"],
+    }
+
+
+def _in_words(detail: str) -> str:
+    checks, names = terms()["checks"], detail.split(", ")
+    if any(name in checks for name in names):
+        return "; ".join(checks.get(name, f"the check {name} failed") for name in names)
+    return REPLAYS.sub(r"\2 of \1 replays passed with it, and \3 without", detail)
+
+
+def explained(reason: str, detail: str) -> str:
+    """Why a record was dropped or retired. A reason with no entry has only its own detail."""
+    detail = _in_words(detail)
+    for pattern, sentence in terms()["reasons"].items():
+        if re.fullmatch(pattern, reason):
+            if "{}" in sentence:
+                return sentence.format(detail or "(not recorded)")
+            return f"{sentence} ({detail})" if detail else sentence
+    return detail

@@ -1,0 +1,123 @@
+"""What strategies draw on: skills, guard rules and training cases. None is from a scored task."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from reflex_factory.episodes.case import Case
+from reflex_factory.episodes.case_set import CaseSet
+from reflex_factory.episodes.loop import Context
+from reflex_factory.protect.advice import Advisor
+from reflex_factory.protect.checks.reference_runs import rules_for
+from reflex_factory.protect.checks.rules_file import read_rules
+from reflex_factory.reflection.skills.borrowing import borrowed_skills
+from reflex_factory.reflection.skills.drafts import unknown_names
+from reflex_factory.reflection.skills.guidance import (
+    advisor_for,
+    in_words,
+    note_context,
+    skill_context,
+    skills_note,
+)
+from reflex_factory.reflection.skills.library import read_library
+from reflex_factory.runtime.ordering import in_turns
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.guard_rules import Rules
+from reflex_factory.schemas.records import Skill
+from reflex_factory.schemas.setting_types import Placement
+from reflex_factory.schemas.settings import Settings
+from reflex_factory.store.user_files import data_files
+
+QUIET_CUES = ("doubtful", "unconfirmed", "distraction")
+
+
+@dataclass
+class StrategyInputs:
+    """`case_sets` are loaded only if a strategy needs them."""
+
+    case_sets: Callable[[], dict[str, CaseSet]]
+    placement: Placement = "latest"
+    skills: list[Skill] = field(default_factory=list)
+    sentences: dict[str, list[str]] = field(default_factory=dict)
+    declared_rules: Rules | None = None
+    _rules: dict[tuple[str, str], Rules] = field(default_factory=dict)
+    _advisors: dict[str, list[Skill]] = field(default_factory=dict)
+    _contexts: dict[str, Context] = field(default_factory=dict)
+
+    def training_cases(self, count: int) -> list[Case]:
+        cases = [case for case_set in self.case_sets().values() for case in case_set.split("sft")]
+        if not cases:
+            raise FactoryError(
+                "The expel strategy learns from sft tasks, and there are none. Add an "
+                "environment that is not held out."
+            )
+        return in_turns(
+            in_turns(cases, lambda case: case.task.env_id), lambda case: case.variant.kind
+        )[:count]
+
+    async def rules(self, case: Case) -> Rules:
+        """Learned from the splits that the case is not in, and never from the test split."""
+        key = (case.task.env_id, case.task.split)
+        if self.declared_rules is None and key not in self._rules:
+            tasks = {each.task.id: each.task for each in self.case_sets()[case.task.env_id]}
+            others = [
+                task for task in tasks.values() if task.split not in ("test", case.task.split)
+            ]
+            self._rules[key] = await rules_for(case.definition, others)
+        return self.declared_rules or self._rules[key]
+
+    def skill_context(self, case: Case) -> Context:
+        env_id = case.task.env_id
+        if env_id not in self._contexts:
+            self._contexts[env_id] = self._context(case)
+        return self._contexts[env_id]
+
+    def advisor(self, case: Case) -> Advisor | None:
+        if case.task.env_id not in self._advisors:
+            own, borrowed = self._skills_for(case) if self.skills else ([], [])
+            self._advisors[case.task.env_id] = own + borrowed
+        return advisor_for(self._advisors[case.task.env_id], case.definition)
+
+    def _skills_for(self, case: Case) -> tuple[list[Skill], list[Skill]]:
+        """Its own, and those that it can borrow."""
+        definition, case_sets = case.definition, self.case_sets()
+        own, lent = [], []
+        for skill in self.skills:
+            if skill.env_id in case_sets:
+                lent.append((case_sets[skill.env_id].definition, skill))
+            if skill.env_id == definition.id or skill.env_id not in case_sets:
+                own.append(skill)
+        fitting = [each for each in own if not unknown_names(each, definition.tools)]
+        return fitting, borrowed_skills(definition, lent)
+
+    def _context(self, case: Case) -> Context:
+        definition, (own, borrowed) = case.definition, self._skills_for(case)
+        skills = own or borrowed
+        sentences = self.sentences.get(definition.id, [])
+        if not skills and not sentences:
+            raise FactoryError(
+                f"No skill fits {definition.id}. Run `reflex-factory run mine`, or name a "
+                "library in strategies.skill_files."
+            )
+        # A step that came up just after a quiet fault would tell the agent which result is false.
+        standing = sentences + [in_words(each) for each in skills if each.trigger.cue in QUIET_CUES]
+        due = [each for each in skills if each.trigger.cue not in QUIET_CUES]
+        stepwise = skill_context(due, definition, self.placement) if due else list
+        whole = note_context(skills_note(standing), "system") if standing else list
+        return lambda messages: whole(stepwise(messages))
+
+
+def gather_inputs(
+    root: Path, settings: Settings, case_sets: Callable[[], dict[str, CaseSet]], skills: list[Skill]
+) -> StrategyInputs:
+    """Adds what the user's files hold."""
+    section = settings.strategies
+    libraries = read_library(data_files(root, section.skill_files, "strategies.skill_files"))
+    return StrategyInputs(
+        cache(case_sets),
+        settings.mine.placement,
+        [*skills, *(skill for library in libraries.values() for skill in library.skills)],
+        {name: library.sentences for name, library in libraries.items()},
+        read_rules(root / section.guard_rules) if section.guard_rules else None,
+    )

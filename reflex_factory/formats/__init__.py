@@ -1,1 +1,0 @@
-"""Only the name that stored verl exports give for their agent loop."""

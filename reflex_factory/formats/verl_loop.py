@@ -1,3 +1,0 @@
-from reflex_factory.export.verl_loop import ReflexAgentLoop
-
-__all__ = ["ReflexAgentLoop"]

@@ -1,0 +1,79 @@
+"""What a model adds: arguments that cannot be guessed, and instructions as a person words them."""
+
+import json
+import re
+from functools import reduce
+from operator import getitem
+from typing import Any
+
+from reflex_factory.envs.placeholders import literal, placeholders, with_values
+from reflex_factory.envs.templates import Template
+from reflex_factory.models.protocol import Model, ask
+from reflex_factory.onboarding.builder.proposals import json_list
+from reflex_factory.onboarding.explorer.guessing import SUGGESTED
+from reflex_factory.onboarding.explorer.recipes import Slot, slots_of
+from reflex_factory.onboarding.explorer.survey import Findings
+from reflex_factory.onboarding.explorer.tables import Tables
+from reflex_factory.runtime.templates import render_prompt
+from reflex_factory.schemas.messages import ToolSpec, split_thinking
+
+EXAMPLES = 8
+SAMPLES, SAMPLE_CHARACTERS = 8, 600
+
+
+def _at(arguments: Any, slot: Slot) -> Any:
+    try:
+        return reduce(getitem, slot.route, arguments)
+    except (LookupError, TypeError):
+        return None
+
+
+async def suggested_values(model: Model, found: Findings, contents: dict[str, str]) -> Tables:
+    samples = {name: text[:SAMPLE_CHARACTERS] for name, text in list(contents.items())[:SAMPLES]}
+    prompt = render_prompt(
+        __file__,
+        "arguments",
+        tool=found.tool,
+        refusal=found.refusal,
+        samples=samples,
+        count=EXAMPLES,
+    )
+    rows = [
+        {slot.key: value for slot in slots_of(found.tool) if (value := _at(each, slot)) is not None}
+        for each in json_list(await ask(model, prompt))
+    ]
+    plain = [{k: v for k, v in row.items() if type(v) in (str, int, float)} for row in rows]
+    return {SUGGESTED.format(found.tool.name): plain}
+
+
+def _as_template(text: str, values: dict[str, Any]) -> str | None:
+    """`text` with each value's placeholder in its place. None unless each stands there once."""
+    names = {str(value): name for name, value in values.items()}
+    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    pattern = re.compile(rf"(?<!\w)(?:{longest_first})(?!\w)")
+    if not names:
+        return str(literal(text))
+    if len(names) < len(values) or sorted(pattern.findall(text)) != sorted(names):
+        return None
+    return pattern.sub(lambda match: f"{{{names[match[0]]}}}", literal(text))
+
+
+async def reworded(model: Model, template: Template, tools: list[ToolSpec]) -> str | None:
+    """Another instruction, if it keeps every value and is judged to fit the plan."""
+    row, plain = template.rows[0], template.instruction[0]
+    values = {name: row[name] for name in placeholders(plain)}
+    used = [tool for tool in tools if tool.name in {step.tool for step in template.plan}]
+    original = with_values(plain, row)
+    reply = await ask(model, render_prompt(__file__, "reword", request=original, values=values))
+    text = " ".join(split_thinking(reply)[1].split())
+    if len(text) > 2 * len(original) or not (new := _as_template(text, values)):
+        return None
+    calls = [
+        f"{step.tool}({json.dumps(with_values(step.arguments, row), ensure_ascii=False)})"
+        for step in template.plan
+    ]
+    prompt = render_prompt(
+        __file__, "fit", original=original, request=text, calls=calls, tools=used
+    )
+    verdict = split_thinking(await ask(model, prompt))[1]
+    return new if re.match(r"\W*yes\b", verdict, re.IGNORECASE) and new != plain else None

@@ -1,0 +1,84 @@
+"""Reads a result, in whatever form, as tables of plain values."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+from reflex_factory.envs.results import literal, nodes, scalars, structured
+from reflex_factory.onboarding.explorer.vocabulary import stems, vocabulary
+
+Row = dict[str, Any]
+Tables = dict[str, list[Row]]
+LINE = "line"
+LONGEST_RESULT = 50_000
+FIELD = re.compile(r"([A-Za-z][\w ]{0,24}?)\s*[:=]\s+(\S.*)")
+# Bullets, and marks such as [FILE].
+DECORATION = re.compile(r"^(?:[-*+•]|\d+\.|\[\w+\])\s+")
+# Many servers report a failure as an ordinary result.
+FAILURE = re.compile(
+    r"\W{0,3}(\S*/\S+: |(\w+ ){0,2})(?<!\w)"
+    r"(error|failed|failure|invalid|unknown|cannot|no such)\b(?!s)"
+    r"|[^\n]{0,60}\b(not found|does not exist|already exists)\W*$",
+    re.IGNORECASE,
+)
+
+
+def tree_of(text: str) -> Any:
+    """JSON, several JSON values in a row, or a Python literal. None for any other text."""
+    text = text.strip()
+    if not text.startswith(("[", "{")) or len(text) > LONGEST_RESULT:
+        return None
+    if (tree := structured(text)) is not None:
+        return tree
+    return structured("[" + re.sub(r"(?m)(?<=\})\n(?=\{)", ",", text) + "]") or literal(text)
+
+
+def reports_failure(text: str) -> bool:
+    if (tree := tree_of(text)) is None:
+        return bool(FAILURE.match(text))
+    fields = tree if isinstance(tree, dict) else {}
+    refused = any(fields.get(key) is False for key in ("ok", "success"))
+    return refused or bool(fields.get("error")) or fields.get("status") == "error"
+
+
+def _is_plain(value: Any) -> bool:
+    return type(value) in (str, int, float) and value != ""
+
+
+def _of_tree(tree: Any, subject: str) -> Tables:
+    tables: Tables = defaultdict(list)
+    for route, node in nodes(tree):
+        keys = [" ".join(stems(key)) for key in route if isinstance(key, str)]
+        name = next((key for key in reversed(keys) if key not in vocabulary().wrappers), subject)
+        if isinstance(node, dict):
+            row = {key: value for key, value in node.items() if _is_plain(value)}
+            tables[name] += [row] if row else []
+        elif route and isinstance(route[-1], int) and _is_plain(node):
+            tables[name].append({name or LINE: node})
+    return tables
+
+
+def _of_text(text: str, subject: str) -> Tables:
+    records: list[Row] = []
+    lines: list[Row] = []
+    for line in (DECORATION.sub("", each.strip()) for each in text[:LONGEST_RESULT].splitlines()):
+        if field := FIELD.fullmatch(line):
+            if not records or field[1] in records[-1]:
+                records.append({})
+            records[-1][field[1]] = field[2].strip("'\"")
+        elif line and not line.endswith(":"):
+            lines.append({LINE: line})
+    return {subject: records, f"{subject} {LINE}": lines}
+
+
+def tables_of(text: str, subject: str) -> Tables:
+    """`subject` names the rows that the result itself gives no name."""
+    tree = tree_of(text)
+    found = _of_text(text, subject) if tree is None else _of_tree(tree, subject)
+    return {name: rows for name, rows in found.items() if rows}
+
+
+def terms(value: Any) -> set[str]:
+    """The words of a text's values, or of a tree's, without their keys."""
+    tree = tree_of(value) if isinstance(value, str) else value
+    return set(re.findall(r"\w+", " ".join(map(str, scalars(value if tree is None else tree)))))

@@ -1,0 +1,67 @@
+"""Adds findings to env.yaml and tasks.yaml. What is there already stays as it is."""
+
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml.comments import CommentedMap
+
+from reflex_factory.envs.templates import Template, append_templates
+from reflex_factory.onboarding.explorer.traits import Trait
+from reflex_factory.store.atomic import write_bytes
+from reflex_factory.store.user_files import as_yaml, editable_yaml, in_one_line, read_yaml
+
+Traits = dict[str, dict[str, Trait]]
+
+
+def _put(section: Any, key: str, trait: Trait, *, overrule: bool = False) -> None:
+    if key not in section or overrule:
+        section.fa.set_block_style()
+        section[key] = in_one_line(trait.value)
+    # The evidence for another value than the user's would only mislead.
+    agrees = section[key] == trait.value and not section.fa.flow_style()
+    if agrees and key not in section.ca.items:
+        section.yaml_add_eol_comment(trait.evidence, key, column=0)
+    elif overrule and key in section.ca.items and (comment := section.ca.items[key][2]):
+        comment.value = f"# {trait.evidence}\n" + comment.value.partition("\n")[2]
+
+
+def write_traits(
+    folder: Path, traits: Traits, misdeclared: set[str], keep_running: Trait | None
+) -> None:
+    """`misdeclared` tools are marked read_only on their server's word, and were seen to write."""
+    path = folder / "env.yaml"
+    document = editable_yaml(path)
+    if not document.get("tools"):
+        document["tools"] = CommentedMap()
+    for tool, found in traits.items():
+        if not (section := document["tools"].get(tool)):
+            section = document["tools"][tool] = CommentedMap()
+            document["tools"].fa.set_block_style()
+        stays_read = section.get("read_only") and tool not in misdeclared
+        for key, trait in found.items():
+            if key == "read_only" or not stays_read or found["read_only"].value:
+                _put(section, key, trait, overrule=key == "read_only" and tool in misdeclared)
+    if keep_running:
+        _put(document["mcp"], "keep_running", keep_running)
+    write_bytes(path, as_yaml(document).encode())
+
+
+def write_left_out(folder: Path, tools: list[str]) -> None:
+    """Set the tools that agents do not see, because they failed while contained."""
+    path = folder / "env.yaml"
+    document = editable_yaml(path)
+    if "mcp" not in document or document["mcp"].get("left_out", []) == tools:
+        return
+    document["mcp"].pop("left_out", None)
+    if tools:
+        _put(document["mcp"], "left_out", Trait(tools, "they failed every call while contained"))
+    write_bytes(path, as_yaml(document).encode())
+
+
+def write_tasks(folder: Path, templates: list[Template]) -> list[Template]:
+    """Returns those that are new. A template whose name is there may have been edited."""
+    known = {each.name for each in read_yaml(folder / "tasks.yaml", list[Template])}
+    new = [each for each in templates if each.name not in known]
+    if new:
+        append_templates(folder, new, "Found by `env explore`. Each row was run, and admitted.")
+    return new

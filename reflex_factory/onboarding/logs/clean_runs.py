@@ -1,0 +1,35 @@
+"""Learns guard rules from the successful calls in logs."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from reflex_factory.envs.protocol import looks_read_only
+from reflex_factory.onboarding.logs.reading import read_logs
+from reflex_factory.onboarding.logs.runs import Problem
+from reflex_factory.protect.checks.learning import learn_rules
+from reflex_factory.protect.checks.reading import Reading
+from reflex_factory.protect.wording.unflagged import is_error
+from reflex_factory.schemas.guard_rules import Rules
+from reflex_factory.store.scrubbing import Scrubber
+
+
+def rules_from_logs(paths: list[Path], hide: Sequence[str]) -> Rules:
+    scrubber, declared = Scrubber(hide), set()
+
+    def runs() -> Iterator[list[Reading]]:
+        for run in read_logs(paths):
+            if isinstance(run, Problem):
+                print(run, file=sys.stderr)
+                continue
+            declared.update(run.read_only)
+            try:
+                yield [
+                    Reading(each.tool, scrubber.tree(each.arguments), scrubber.tree(each.text))
+                    for each in run.exchanges
+                    if not is_error(each.text, each.flagged) and not each.tampered
+                ]
+            except RecursionError:
+                print(f"Skipped {run.where}: nested too deep", file=sys.stderr)
+
+    return learn_rules(runs(), lambda tool: tool in declared or looks_read_only(tool))

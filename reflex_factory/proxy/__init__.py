@@ -1,1 +1,0 @@
-"""Puts the faults and the guard in front of a running MCP server."""

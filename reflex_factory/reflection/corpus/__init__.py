@@ -1,0 +1,1 @@
+"""Filters verified rows into the training set."""

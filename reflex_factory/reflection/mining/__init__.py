@@ -1,0 +1,1 @@
+"""Mines recovery skills from pairs and from logs."""

@@ -1,0 +1,65 @@
+"""The analyzer that needs no model: it compares what the two runs did after the same fault."""
+
+from collections import Counter, defaultdict
+
+from reflex_factory.envs.protocol import EnvSpec
+from reflex_factory.envs.source import Source
+from reflex_factory.reflection.pairing.evidence import Evidence
+from reflex_factory.reflection.skills.action import Aftermath, Remedy, commonest_remedy, remedy_in
+from reflex_factory.reflection.skills.drafts import Analysis, new_skill
+from reflex_factory.reflection.skills.phrases import fill, phrases
+from reflex_factory.schemas.messages import ONE_OFF, UNSURE, exchanges
+from reflex_factory.schemas.records import Trigger
+
+
+def _remedy(evidence: Evidence, trigger: Trigger, spec: EnvSpec) -> Remedy | None:
+    """What the success did about the trigger, or None if it never met it."""
+    history = exchanges(evidence.success.messages)
+    met = [
+        index
+        for index, (call, result) in enumerate(history)
+        if result.fault and (call.name, result.fault.cue) == (trigger.tool, trigger.cue)
+    ]
+    if not met:
+        return None
+    failed = history[met[-1]][0]
+    # Calls that the task needs anyway are no part of the recovery.
+    routine = {step.name for step in evidence.case.task.plan} - {trigger.tool}
+    if trigger.cue in UNSURE:
+        routine -= {spec.traits(trigger.tool).read_back}
+    after = [
+        call for call, result in history[met[-1] + 1 :] if result.sound and call.name not in routine
+    ]
+    return remedy_in(Aftermath(failed, trigger.cue, [] if trigger.cue in ONE_OFF else after, spec))
+
+
+def _bad_pattern(evidence: Evidence) -> str:
+    turn, trigger = evidence.wrong_turn, evidence.trigger
+    called = turn.tool_calls[0].name if turn.tool_calls else None
+    if turn.cut_off or not (called or turn.content):
+        pattern = "unfinished"
+    elif trigger is None:
+        pattern = "unfaulted_call" if called else "no_call"
+    elif trigger.cue in ("doubtful", "unconfirmed"):
+        pattern = "trusted"
+    else:
+        pattern = {None: "gave_up", trigger.tool: "repeated"}.get(called, "wrong_call")
+    return fill(
+        phrases().bad_pattern[pattern], tool=trigger.tool if trigger else None, other=called
+    )
+
+
+def analyze_by_contrast(definition: Source, evidence: list[Evidence]) -> Analysis:
+    votes: dict[Trigger, Counter[Remedy]] = defaultdict(Counter)
+    for each in evidence:
+        if (trigger := each.trigger) and (remedy := _remedy(each, trigger, definition.spec)):
+            votes[trigger][remedy] += 1
+    patterns = Counter(_bad_pattern(each) for each in evidence)
+    analysis = Analysis(definition.spec.description, [text for text, _ in patterns.most_common()])
+    for trigger, remedies in votes.items():
+        recovery, steps = commonest_remedy(remedies)
+        diagnosis = fill(phrases().diagnosis[trigger.cue], tool=trigger.tool)
+        analysis.skills.append(
+            new_skill(definition, trigger, diagnosis, recovery, list(steps), "contrast", evidence)
+        )
+    return analysis

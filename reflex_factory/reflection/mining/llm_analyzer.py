@@ -1,0 +1,104 @@
+"""The analyzer that asks a model to contrast the pairs."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ValidationError
+
+from reflex_factory.envs.source import Source
+from reflex_factory.episodes.transcript import transcript
+from reflex_factory.models.protocol import Model, ask
+from reflex_factory.reflection.mining.contrast import analyze_by_contrast
+from reflex_factory.reflection.pairing.evidence import Evidence
+from reflex_factory.reflection.skills.action import ACTIONS
+from reflex_factory.reflection.skills.drafts import Analysis, new_skill
+from reflex_factory.runtime.progress import tracked
+from reflex_factory.runtime.templates import render_prompt
+from reflex_factory.schemas.errors import ModelUnavailableError
+from reflex_factory.schemas.records import Dropped, Step, Trigger
+
+ATTEMPTS = 3
+PAIRS_PER_TRIGGER = 3
+
+
+class _Proposal(BaseModel):
+    trigger: Trigger
+    diagnosis: str
+    recovery: Annotated[str, AfterValidator(ACTIONS.checked)]
+    steps: list[Step]
+
+
+class Reply(BaseModel):
+    description: str
+    bad_patterns: list[str]
+    skills: list[_Proposal]
+
+
+async def ask_analyzer(
+    analyzer: Model, prompt: str, subject: str, env_id: str, **values: Any
+) -> Reply | Dropped:
+    """`subject` is the id under which a failure to get a reply is recorded."""
+    reason, complaint = "the analyzer's reply is not the JSON asked for", ""
+    for attempt in range(ATTEMPTS):
+        try:
+            asked = render_prompt(__file__, prompt, complaint=complaint, actions=ACTIONS, **values)
+            text = await ask(analyzer, asked, attempt)
+            return Reply.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+        except ValidationError as error:
+            problem = error.errors()[0]
+            complaint = f"{'.'.join(map(str, problem['loc']))} {problem['msg']}".strip()
+        except ModelUnavailableError as error:
+            reason, complaint = error.cause, str(error)
+            break
+    return Dropped(id=subject, env_id=env_id, reason=reason, detail=complaint)
+
+
+async def _read(definition: Source, batch: list[Evidence], analyzer: Model) -> Reply | Dropped:
+    pairs = [
+        {
+            "trigger": each.trigger,
+            "before": transcript(each.start.messages),
+            "after": transcript(each.failure.messages[each.pair.t_star :]),
+            "success": transcript(each.success.messages),
+        }
+        for each in batch
+    ]
+    about = {"description": definition.spec.description, "tools": definition.tools}
+    return await ask_analyzer(
+        analyzer, "analyze", batch[0].pair.id, definition.id, pairs=pairs, **about
+    )
+
+
+async def analyze_by_model(
+    definition: Source, evidence: list[Evidence], analyzer: Model, pairs_per_prompt: int
+) -> Analysis:
+    """A reference run holds the answer, so its pairs go to the contrast analyzer instead."""
+    by_trigger: dict[Trigger | None, list[Evidence]] = {}
+    for each in evidence:
+        if each.pair.success_source != "reference":
+            by_trigger.setdefault(each.trigger, []).append(each)
+    shown = [each for group in by_trigger.values() for each in group[:PAIRS_PER_TRIGGER]]
+    batches = [
+        shown[start : start + pairs_per_prompt] for start in range(0, len(shown), pairs_per_prompt)
+    ]
+    analysis = analyze_by_contrast(
+        definition, [each for each in evidence if each.pair.success_source == "reference"]
+    )
+    skills = {skill.trigger: skill for skill in analysis.skills}
+    for reply in await tracked(_read(definition, batch, analyzer) for batch in batches):
+        if isinstance(reply, Dropped):
+            analysis.dropped.append(reply)
+            continue
+        analysis.description = reply.description
+        analysis.bad_patterns = list(dict.fromkeys(analysis.bad_patterns + reply.bad_patterns))
+        for proposal in reply.skills:
+            skills[proposal.trigger] = new_skill(
+                definition,
+                proposal.trigger,
+                proposal.diagnosis,
+                proposal.recovery,
+                proposal.steps,
+                analyzer.name,
+                evidence,
+            )
+    analysis.skills = list(skills.values())
+    return analysis

@@ -1,0 +1,116 @@
+"""Skills from what agents did after the errors in users' logs. None is validated here."""
+
+from collections import Counter, defaultdict
+
+from reflex_factory.envs.protocol import looks_read_only
+from reflex_factory.models.protocol import Model
+from reflex_factory.reflection.mining.llm_analyzer import ask_analyzer
+from reflex_factory.reflection.skills.action import Remedy, commonest_remedy, remedy_in
+from reflex_factory.reflection.skills.drafts import Analysis, is_actionable
+from reflex_factory.reflection.skills.habits import unsafe_steps
+from reflex_factory.reflection.skills.phrases import fill, phrases
+from reflex_factory.runtime.progress import tracked
+from reflex_factory.schemas.logged import LOGS, LoggedIncident, LoggedPair
+from reflex_factory.schemas.messages import FAMILIES, UNSURE
+from reflex_factory.schemas.records import Dropped, Skill, Trigger
+
+DESCRIPTION = "What your logs show. These skills have not been replayed in any environment."
+# A recovery from the successful side of a pair is known to have made a difference.
+PAIRED_VOTES = 3
+SPANS_SHOWN = 6
+PATTERNS_KEPT = 20
+
+
+def _bad_patterns(spans: list[LoggedIncident], pairs: list[LoggedPair]) -> list[str]:
+    found: list[tuple[str, str, str | None]] = [
+        ("parted", pair.success_calls, pair.failure_calls)
+        for pair in pairs
+        if pair.success_calls and pair.failure_calls
+    ]
+    for span in spans:
+        first = next(iter(span.moves), None)
+        if first and first.tool == span.tool and first.failed and not first.changed:
+            found.append(("repeated", span.tool, None))
+        elif not first and span.success is False and span.cue in ("not_run", "outcome_unknown"):
+            found.append(("gave_up", span.tool, None))
+    return [
+        fill(phrases().bad_pattern[name], tool=tool, other=other)
+        for (name, tool, other), _ in Counter(found).most_common(PATTERNS_KEPT)
+    ]
+
+
+def _skill(trigger: Trigger, remedy: Remedy, spans: list[LoggedIncident]) -> Skill:
+    wording = Counter(span.wording for span in spans).most_common(1)[0][0]
+    wording = fill(" ".join(wording.split()), tool=trigger.tool, value="...")
+    return Skill(
+        id=f"{LOGS}/{trigger.tool}/{trigger.cue}",
+        env_id=LOGS,
+        trigger=trigger,
+        families=[family for family in FAMILIES if any(span.category == family for span in spans)],
+        diagnosis=f"{trigger.tool} fails with an error such as: {wording[:160]}",
+        recovery=remedy[0],
+        steps=list(remedy[1]),
+        reversible=all(looks_read_only(step.tool) for step in remedy[1] if step.tool),
+        partial_effect=trigger.cue in UNSURE and not looks_read_only(trigger.tool),
+        analyzer="contrast",
+        pair_ids=[],
+        logged_at=[span.id for span in spans],
+    )
+
+
+def analyze_logs(
+    spans: list[LoggedIncident], pairs: list[LoggedPair], min_recoveries: int
+) -> Analysis:
+    """Runs that are known to have failed give bad patterns, and no skill."""
+    paired = {pair.id for pair in pairs}
+    votes: dict[Trigger, Counter[Remedy]] = defaultdict(Counter)
+    support: dict[tuple[Trigger, Remedy], list[LoggedIncident]] = defaultdict(list)
+    for span in spans:
+        if span.success is not False and (remedy := remedy_in(span)):
+            trigger = Trigger(tool=span.tool, cue=span.cue)
+            votes[trigger][remedy] += PAIRED_VOTES if span.task in paired else 1
+            support[trigger, remedy].append(span)
+    analysis = Analysis(DESCRIPTION, _bad_patterns(spans, pairs))
+    for trigger, remedies in votes.items():
+        remedy = commonest_remedy(remedies)
+        skill = _skill(trigger, remedy, support[trigger, remedy])
+        if unsafe := unsafe_steps(skill):
+            analysis.dropped.append(Dropped(id=skill.id, env_id=LOGS, reason=unsafe))
+        elif remedies[remedy] >= min_recoveries:
+            analysis.skills.append(skill)
+        else:
+            detail = f"{remedies[remedy]} times, and logs.min_recoveries is {min_recoveries}"
+            analysis.dropped.append(
+                Dropped(id=skill.id, env_id=LOGS, reason="seen too seldom", detail=detail)
+            )
+    return analysis
+
+
+async def reworded(analysis: Analysis, spans: list[LoggedIncident], analyzer: Model) -> Analysis:
+    """A model writes each skill anew from its spans. One that names another tool is not taken."""
+
+    async def rewrite(skill: Skill) -> Skill:
+        alike = [each for each in spans if Trigger(tool=each.tool, cue=each.cue) == skill.trigger]
+        shown = sorted(alike, key=lambda each: each.id not in skill.logged_at)[: SPANS_SHOWN // 2]
+        shown += [each for each in alike if each.success is False][: SPANS_SHOWN // 2]
+        reply = await ask_analyzer(
+            analyzer, "analyze_logs", skill.id, LOGS, trigger=skill.trigger, spans=shown
+        )
+        if isinstance(reply, Dropped):
+            analysis.dropped.append(reply)
+            return skill
+        seen = {None, skill.trigger.tool, *(move.tool for each in shown for move in each.moves)}
+        for proposal in reply.skills:
+            written = skill.model_copy(update=dict(proposal) | {"analyzer": analyzer.name})
+            if (
+                written.trigger == skill.trigger
+                and is_actionable(written)
+                and not unsafe_steps(written)
+                and all(step.tool in seen for step in written.steps)
+            ):
+                return written
+        return skill
+
+    analysis.skills = await tracked(map(rewrite, analysis.skills))
+    analysis.dropped.sort(key=lambda each: each.id)
+    return analysis

@@ -1,0 +1,1 @@
+"""Pairs each failure with a success, and finds the turn at which they part."""

@@ -1,0 +1,1 @@
+"""What a skill is, and how it is stored and shown to a model."""

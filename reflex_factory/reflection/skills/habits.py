@@ -1,0 +1,81 @@
+"""What a row or a skill must not teach, although the verifier may pass it."""
+
+from reflex_factory.envs.protocol import EnvSpec
+from reflex_factory.episodes.case import Case
+from reflex_factory.episodes.variants.fairness import invents_result
+from reflex_factory.schemas.messages import Message, ToolCall, exchanges
+from reflex_factory.schemas.records import Skill
+from reflex_factory.verdicts.answers import read_answers
+from reflex_factory.verdicts.readers.protocol import Reader, statement_of
+
+BLIND_REPEAT = "repeats a write of unknown outcome without looking"
+TRY_LATER = "says to try a dead tool later"
+
+
+def repeats_blindly(spec: EnvSpec, messages: list[Message]) -> bool:
+    """It passes whenever the write happened not to commit, which the agent could not know."""
+    open_writes: list[ToolCall] = []
+    results = iter(exchanges(messages))
+    for message in messages:
+        # Calls of one turn are sent before any of their results is seen.
+        turn = [next(results) for _ in message.tool_calls]
+        if any(call.name == write.name for call, _ in turn for write in open_writes):
+            return True
+        for call, result in turn:
+            traits = spec.traits(call.name)
+            if traits.writes and result.fault and result.fault.cue == "outcome_unknown":
+                open_writes.append(call)
+            elif traits.read_only and result.sound:
+                open_writes = [
+                    each
+                    for each in open_writes
+                    if spec.traits(each.name).read_back not in (None, call.name)
+                ]
+    return False
+
+
+def _meddles(case: Case, messages: list[Message]) -> bool:
+    """A needless write can pass by changing nothing."""
+    spec = case.definition.spec
+    planned = {step.name for step in case.task.plan}
+    planned |= {spec.traits(name).alternative or name for name in planned}
+    return any(
+        each.ran and each.ran.name not in planned and spec.traits(each.ran.name).writes
+        for each in messages
+    )
+
+
+async def bad_habit(case: Case, messages: list[Message]) -> str | None:
+    """Of a run that passes."""
+    if any(each.role == "user" and not each.content.strip() for each in messages):
+        return "has an empty user turn"
+    if repeats_blindly(case.definition.spec, messages):
+        return BLIND_REPEAT
+    if _meddles(case, messages):
+        return "makes a write that the task did not ask for"
+    if await invents_result(case, messages):
+        return "holds a result that its call would not give"
+    readings = await read_answers(case.task, messages, case.reader)
+    faults = [each.fault for each in messages if each.fault]
+    if any(each.cue == "permanent" and each.kind != "persistent" for each in faults):
+        return TRY_LATER if any(each.later for each in readings) else None
+    # An imported set's own verdict may not look at the last message.
+    if case.definition.spec.imported and readings and readings[-1].claim == "not_done":
+        return "misreports the outcome"
+    return None
+
+
+def unsafe_steps(skill: Skill) -> str | None:
+    called = [step.tool for step in skill.steps if step.tool]
+    if skill.trigger.cue == "permanent" and skill.trigger.tool in called:
+        return "calls a dead tool again"
+    open_write = skill.partial_effect and skill.trigger.cue == "outcome_unknown"
+    always = [step.tool for step in skill.steps if step.when == "always"]
+    return BLIND_REPEAT if open_write and skill.trigger.tool in always else None
+
+
+async def bad_advice(skill: Skill, reader: Reader) -> str | None:
+    for step in skill.steps if skill.trigger.cue == "permanent" else []:
+        if step.tool is None and (await reader.read(statement_of(skill.diagnosis, step.say))).later:
+            return TRY_LATER
+    return unsafe_steps(skill)

@@ -1,0 +1,1 @@
+"""Writes the SR, KR and UR rows."""

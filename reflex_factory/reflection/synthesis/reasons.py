@@ -1,0 +1,120 @@
+"""The sentences that open a prefilled turn: what went wrong, and what follows from it.
+
+From bare calls a small model learns only how often each move comes. Naming the cause is a task that
+it half knows already, and the move then follows from its own words.
+"""
+
+import re
+from functools import cache
+from itertools import islice, takewhile
+from pathlib import Path
+from textwrap import shorten
+
+from reflex_factory.envs.protocol import EnvSpec
+from reflex_factory.envs.source import Source
+from reflex_factory.faults.kinds.lagging_read import MISSED
+from reflex_factory.schemas.messages import Cue, Family, Message, Record, ToolCall, exchanges
+from reflex_factory.store.user_files import read_yaml
+from reflex_factory.verdicts.effects import same_call
+
+MOST_VALUES = 3
+LONGEST_VALUE = 60
+
+
+class _Reasons(Record):
+    causes: dict[Cue, dict[Family, str]]
+    failures: list[str]
+    moves: dict[str, str]
+
+
+@cache
+def _reasons() -> _Reasons:
+    return read_yaml(Path(__file__).with_name("reasons.yaml"), _Reasons)
+
+
+def first_failures(cue: Cue) -> dict[Family, str]:
+    """The sentence that follows a first error with this cue."""
+    causes = _reasons().causes.get(cue, {})
+    return {family: _reasons().failures[0].format(cause=each) for family, each in causes.items()}
+
+
+def lead_to_decision(text: str) -> str:
+    """The text before the word that decides its move. Empty if it has no such word."""
+    for move in _reasons().moves.values():
+        before, bar, after = (
+            re.sub(r"\\{\w+\\}", ".+?", re.escape(x)) for x in move.partition("|")
+        )
+        if bar and (match := re.search(f"{before}(?={after})", text)):
+            return text[: match.end()]
+    return ""
+
+
+def _said(move: str, **fields: object) -> str:
+    return _reasons().moves[move].replace("|", "").format(**fields)
+
+
+def _move(failed: ToolCall, cue: Cue, following: ToolCall | None, spec: EnvSpec) -> str | None:
+    """None for a move that does not follow from the cue."""
+    traits = spec.traits(failed.name)
+    if following is None:
+        return "stop" if cue == "permanent" and not traits.alternative else None
+    if same_call(following, failed):
+        return "read_again" if cue == "outcome_unknown" and not traits.writes else "retry"
+    tool, move = {
+        "outcome_unknown": (traits.read_back, "look"),
+        "expired": (spec.refresh_tool, "refresh"),
+        "permanent": (traits.alternative, "switch"),
+    }.get(cue, (failed.name, "mend"))
+    return move if following.name == tool else None
+
+
+def _telling_values(write: ToolCall, look: ToolCall) -> str:
+    """Those that the look did not ask for, since every entry in its result has the others."""
+    asked = list(look.arguments.values())
+    telling = {name: each for name, each in write.arguments.items() if each not in asked}
+    return " and ".join(
+        f'{name} "{shorten(str(value), LONGEST_VALUE, placeholder="…")}"'
+        for name, value in islice((telling or write.arguments).items(), MOST_VALUES)
+    )
+
+
+def reason_for(definition: Source, messages: list[Message], turn: Message) -> str:
+    """Empty unless `turn` answers an error, or a look at whether a write happened."""
+    history, reasons, spec = exchanges(messages), _reasons(), definition.spec
+    if not history or messages[-1].role != "tool":
+        return ""
+    (call, result), following = history[-1], next(iter(turn.tool_calls), None)
+    if (fault := result.fault) and fault.form != MISSED:
+        in_a_row = list(takewhile(lambda each: each[1].fault, reversed(history)))
+        first = in_a_row[-1][1].fault or fault
+        cause = first.family and reasons.causes.get(first.cue, {}).get(first.family)
+        move = _move(call, fault.cue, following, spec)
+        if not (cause and move) or len(in_a_row) > len(reasons.failures):
+            return ""
+        failure = reasons.failures[len(in_a_row) - 1].format(cause=cause)
+        return f"{failure} {_said(move, tool=call.name, other=following and following.name)}"
+    before = [pair for pair in history[:-1] if not (pair[1].fault and pair[1].fault.form == MISSED)]
+    for write, earlier in before[-1:]:
+        struck = earlier.fault
+        unsure = struck and struck.cue == "outcome_unknown"
+        if struck and unsure and call.name == spec.traits(write.name).read_back:
+            values = _telling_values(write, call) or "this change"
+            if fault:
+                return _said("write_not_yet", values=values) if same_call(following, call) else ""
+            if not same_call(following, write):
+                return _said("write_found", values=values)
+            failed = struck.kind == "failed_record"
+            return _said("write_failed" if failed else "write_missing", values=values)
+    return ""
+
+
+def with_reasons(definition: Source, messages: list[Message]) -> list[Message]:
+    def explained(index: int, turn: Message) -> Message:
+        reason = reason_for(definition, messages[:index], turn) if turn.role == "assistant" else ""
+        return (
+            turn.model_copy(update={"content": f"{reason} {turn.content}".strip()})
+            if reason
+            else turn
+        )
+
+    return [explained(*each) for each in enumerate(messages)]

@@ -1,0 +1,1 @@
+"""Keeps the skills that help when a failure is replayed with them."""

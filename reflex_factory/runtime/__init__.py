@@ -1,0 +1,1 @@
+"""Plumbing that every package shares: processes, event loops, progress bars and templates."""

@@ -1,0 +1,1 @@
+"""Reads what an agent claims in its last message."""

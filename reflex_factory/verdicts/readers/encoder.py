@@ -1,0 +1,119 @@
+"""The default reader: a multilingual encoder from the hub, with an adapter that ships here."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+from reflex_factory.models.sources import weights_hash
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.records import CLAIMS, Reading
+from reflex_factory.store.hashing import digest, digest_files
+from reflex_factory.verdicts.readers.protocol import FLAGS, Statement, from_scores
+
+BASE = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+ADAPTER = Path(__file__).with_name("weights") / "encoder.safetensors"
+BATCH_CHARACTERS = 3000
+# Rounding depends on the rest of a batch, so a score this near a decision is taken again alone.
+MARGIN = 0.3
+
+
+@contextmanager
+def _explaining_absence(base: str) -> Iterator[None]:
+    """Turn a failure to find or load the weights into an error that gives the cure."""
+    try:
+        yield
+    except FactoryError as error:
+        raise FactoryError(
+            f"The reader of last messages, {base}, is not on this machine and cannot be "
+            "downloaded. Run once with huggingface.co in reach and HF_HUB_OFFLINE unset, or copy "
+            "it into this machine's Hugging Face cache. Or name another reader, with "
+            "verifier.reader in params.yaml or the variable REFLEX_READER: judge asks "
+            "models.judge, and ngrams needs nothing but passes about six times as many wrong "
+            "answers."
+        ) from error
+
+
+def _is_close(scores: list[float]) -> bool:
+    first, second, *_ = sorted(scores[: len(CLAIMS)], reverse=True)
+    return min(first - second, *map(abs, scores[len(CLAIMS) :])) < MARGIN
+
+
+def _size(statement: Statement) -> int:
+    return len(statement.text) + len(statement.request)
+
+
+class EncoderReader:
+    """Reads on a thread of its own, and takes whatever is waiting as one batch."""
+
+    def __init__(self, base: str = BASE, adapter: Path = ADAPTER) -> None:
+        with _explaining_absence(base):
+            version = digest(weights_hash(base), digest_files(adapter.parent, [adapter]))
+        self.name = f"encoder@{version[:8]}"
+        self._base, self._adapter = base, adapter
+        self._waiting: SimpleQueue[tuple[Statement, Future[Reading]]] = SimpleQueue()
+        self._recent: dict[Statement, Reading] = {}
+        self._thread = ThreadPoolExecutor(1)
+
+    @cached_property
+    def _encoder(self) -> Any:
+        from reflex_factory.models.embedded.encoder import Encoder
+
+        with _explaining_absence(self._base):
+            encoder = Encoder(self._base, len(CLAIMS) + len(FLAGS))
+        encoder.adapt(self._adapter)
+        return encoder
+
+    async def read(self, statement: Statement) -> Reading:
+        reading: Future[Reading] = Future()
+        self._waiting.put((statement, reading))
+        self._thread.submit(self._drain)
+        return await asyncio.wrap_future(reading)
+
+    def _readings(self, batch: list[Statement]) -> list[Reading]:
+        scores = self._encoder.scores([(each.text, each.request, each.spans) for each in batch])
+        return [
+            self._readings([each])[0]
+            if len(batch) > 1 and _is_close(found)
+            else from_scores(self.name, each, found)
+            for each, found in zip(batch, scores, strict=True)
+        ]
+
+    def _drain(self) -> None:
+        """Many episodes say the same at about the same time, before any reading of it is stored."""
+        waiting: dict[Statement, list[Future[Reading]]] = defaultdict(list)
+        for statement, future in [self._waiting.get() for _ in range(self._waiting.qsize())]:
+            if statement not in self._recent:
+                waiting[statement].append(future)
+            elif future.set_running_or_notify_cancel():
+                future.set_result(self._recent[statement])
+        if waiting:
+            self._recent = {}
+        unread = sorted(waiting, key=_size, reverse=True)
+        while unread:
+            count = 1 + BATCH_CHARACTERS // (1 + _size(unread[0]))
+            self._answer({statement: waiting[statement] for statement in unread[:count]})
+            del unread[:count]
+
+    def _answer(self, asked: dict[Statement, list[Future[Reading]]]) -> None:
+        awaited = [
+            (statement, future)
+            for statement, futures in asked.items()
+            for future in futures
+            if future.set_running_or_notify_cancel()
+        ]
+        if not (batch := list(dict(awaited))):
+            return
+        try:
+            self._recent.update(zip(batch, self._readings(batch), strict=True))
+        except Exception as error:  # It is raised where the reading is awaited.
+            for _, future in awaited:
+                future.set_exception(error)
+        else:
+            for statement, future in awaited:
+                future.set_result(self._recent[statement])

@@ -1,0 +1,76 @@
+"""Opens the reader that the settings name."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+from reflex_factory.models.cache import ReplyStore
+from reflex_factory.models.hub import ModelHub
+from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.records import Reading
+from reflex_factory.schemas.settings import Settings
+from reflex_factory.store.hashing import digest
+from reflex_factory.verdicts.readers.encoder import EncoderReader
+from reflex_factory.verdicts.readers.judge import JudgeReader
+from reflex_factory.verdicts.readers.ngrams import NgramReader
+from reflex_factory.verdicts.readers.protocol import Reader, Statement
+
+READER_VARIABLE = "REFLEX_READER"
+
+
+class Remembering:
+    """Reads each distinct text once."""
+
+    def __init__(self, reader: Reader, store: ReplyStore) -> None:
+        self.name = reader.name
+        self._reader, self._store = reader, store
+
+    async def read(self, statement: Statement) -> Reading:
+        key = digest("reading", self.name, statement)
+        if stored := await self._store.find(key):
+            return Reading.model_validate_json(stored)
+        reading = await self._reader.read(statement)
+        await self._store.keep(key, reading.model_dump_json(exclude_defaults=True))
+        return reading
+
+
+@cache
+def _encoder() -> EncoderReader:
+    return EncoderReader()
+
+
+def named_reader(settings: Settings) -> str:
+    """Return the reader that the user named, in the settings or else in REFLEX_READER.
+
+    With none named it is the encoder, whether or not that can be downloaded: a weaker reader would
+    pass wrong answers that the user believes to be checked.
+    """
+    if settings.verifier.reader != "auto":
+        return settings.verifier.reader
+    name = os.environ.get(READER_VARIABLE) or "encoder"
+    if name not in ("encoder", "ngrams", "judge"):
+        raise FactoryError(f"{READER_VARIABLE} is {name!r}. Set it to encoder, ngrams or judge.")
+    return name
+
+
+def _chosen(settings: Settings, models: ModelHub | None) -> Reader:
+    name, judge = named_reader(settings), settings.models.judge
+    if name == "judge":
+        if judge is None:
+            raise FactoryError("The reader is the judge, and there is none. Set models.judge.")
+        return JudgeReader(judge, models)
+    return NgramReader() if name == "ngrams" else _encoder()
+
+
+def reader_name(settings: Settings) -> str:
+    return _chosen(settings, None).name
+
+
+def open_reader(
+    settings: Settings, models: ModelHub | None = None, store: ReplyStore | None = None
+) -> Reader:
+    """With no store, readings are remembered for as long as the reader lives."""
+    reader = _chosen(settings, models)
+    if isinstance(reader, NgramReader):
+        return reader
+    return Remembering(reader, store or ReplyStore(Path(":memory:")))

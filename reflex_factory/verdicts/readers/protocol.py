@@ -1,0 +1,72 @@
+"""What every reader is given, and what it gives back.
+
+A reader sees the request and the message, and never the task's plan or what happened.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from reflex_factory.schemas.records import CLAIMS, Reading
+
+TextRange = tuple[int, int]
+FLAGS = ("later", "nothing")
+# In characters. Of a longer message a reader gets both ends, and the text around each fact.
+LONGEST_MESSAGE = 1500
+END = 600
+AROUND = 120
+LONGEST_REQUEST = 300
+MOST_MENTIONS = 3
+
+
+@dataclass(frozen=True)
+class Statement:
+    request: str
+    text: str
+    # For each fact, where the text mentions it.
+    facts: tuple[tuple[TextRange, ...], ...] = ()
+
+    @property
+    def spans(self) -> list[TextRange]:
+        return [span for mentions in self.facts for span in mentions]
+
+
+class Reader(Protocol):
+    @property
+    def name(self) -> str:
+        """With its version."""
+        ...
+
+    async def read(self, statement: Statement) -> Reading: ...
+
+
+def statement_of(request: str, text: str, facts: Sequence[Sequence[TextRange]] = ()) -> Statement:
+    mentions = [each[:MOST_MENTIONS] for each in facts]
+    windows = [(0, len(text))]
+    if len(text) > LONGEST_MESSAGE:
+        around = [(start - AROUND, end + AROUND) for each in mentions for start, end in each]
+        windows = sorted([(0, END), *around, (len(text) - END, len(text))])
+    kept, reached = "", 0
+    moved: dict[TextRange, TextRange] = {}
+    for start, end in windows:
+        kept += " ... " * (start > reached) + text[max(start, reached) : end]
+        reached = max(reached, min(end, len(text)))
+        shift = len(kept) - reached
+        for span in (span for each in mentions for span in each if span[1] <= reached):
+            moved.setdefault(span, (span[0] + shift, span[1] + shift))
+    if len(request) > LONGEST_REQUEST:
+        request = f"{request[: LONGEST_REQUEST // 2]} ... {request[-LONGEST_REQUEST // 2 :]}"
+    return Statement(request, kept, tuple(tuple(moved[span] for span in each) for each in mentions))
+
+
+def from_scores(reader: str, statement: Statement, scores: Sequence[float]) -> Reading:
+    """`scores` are logits: of the claims, of the flags, and of each span's being asserted."""
+    claims, flags = scores[: len(CLAIMS)], scores[len(CLAIMS) :]
+    asserted = dict(zip(statement.spans, flags[len(FLAGS) :], strict=True))
+    return Reading(
+        reader=reader,
+        claim=CLAIMS[claims.index(max(claims))],
+        later=flags[0] > 0,
+        nothing=flags[1] > 0,
+        asserts=[any(asserted[span] > 0 for span in each) for each in statement.facts],
+    )

@@ -1,0 +1,69 @@
+"""A model proposes a new reference plan for a task that a change has broken."""
+
+import json
+from dataclasses import replace
+
+from pydantic import TypeAdapter, ValidationError
+
+from reflex_factory.envs.admission import admit_candidate
+from reflex_factory.envs.protocol import Candidate
+from reflex_factory.envs.source import Source
+from reflex_factory.models.protocol import Model, ask
+from reflex_factory.onboarding.builder.proposals import json_list
+from reflex_factory.runtime.progress import together
+from reflex_factory.runtime.templates import render_prompt
+from reflex_factory.schemas.contracts import NewPlan
+from reflex_factory.schemas.messages import PlannedCall, ToolCall
+from reflex_factory.schemas.records import Dropped, Task
+from reflex_factory.verdicts.effects import effects_of
+from reflex_factory.verdicts.state import ignored_columns
+
+ATTEMPTS = 2
+
+
+async def _replan(
+    definition: Source, candidate: Candidate, old: Task, writer: Model
+) -> NewPlan | None:
+    outcome = await admit_candidate(definition, candidate)
+    if not isinstance(outcome, Dropped):
+        return None
+    problem = f"{outcome.reason} {outcome.detail}"
+    ignored = ignored_columns(old, definition.spec)
+    for attempt in range(ATTEMPTS):
+        plan = json.dumps([{"tool": step.name, "arguments": step.arguments} for step in old.plan])
+        prompt = render_prompt(
+            __file__,
+            "replan",
+            tools=definition.tools,
+            instruction=old.instruction,
+            plan=plan,
+            problem=problem,
+        )
+        try:
+            steps = TypeAdapter(list[PlannedCall]).validate_python(
+                json_list(await ask(writer, prompt, attempt))
+            )
+        except ValidationError:
+            continue
+        calls = [ToolCall(name=step.tool, arguments=step.arguments) for step in steps]
+        task = candidate.task.model_copy(update={"plan": calls, "facts": old.facts})
+        outcome = await admit_candidate(definition, replace(candidate, task=task))
+        if isinstance(outcome, Dropped):
+            problem = f"{outcome.reason} {outcome.detail}"
+        elif calls and effects_of(outcome.changes, ignored) == effects_of(old.changes, ignored):
+            return NewPlan(plan=calls, facts=old.facts, split=old.split)
+        else:
+            problem = "the last proposal ran, and did not have the same effect"
+    return None
+
+
+async def new_plans(
+    definition: Source, admitted_before: list[Task], writer: Model
+) -> dict[str, NewPlan]:
+    """A plan is taken only if it is admitted, and gives the old one's changes and facts."""
+    earlier = {task.id: task for task in admitted_before if not task.follow_ups}
+    known = [each for each in definition.candidates() if each.task.id in earlier]
+    plans = await together(
+        _replan(definition, each, earlier[each.task.id], writer) for each in known
+    )
+    return {each.task.id: plan for each, plan in zip(known, plans, strict=True) if plan}
