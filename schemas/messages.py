@@ -35,6 +35,8 @@ Cue = Literal[
     "refused",
 ]
 
+# What the model is shown in place of the working folder's real path.
+ROOT = "/workspace"
 FAMILIES: tuple[Family, ...] = get_args(Family)
 # After these, only a read can tell what a write has done.
 UNSURE: tuple[Cue, ...] = ("outcome_unknown", "unconfirmed")

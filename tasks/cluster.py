@@ -15,12 +15,12 @@ from prefect.cache_policies import NO_CACHE
 from reflex_factory.models.cache import ReplyStore
 from reflex_factory.models.ledger import Ledger
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.store.dotenv_keys import load_keys
 from reflex_factory.store.hashing import digest
 from reflex_factory.tasks.driver import build_shard
 from reflex_factory.tasks.pipeline import stages
 from reflex_factory.tasks.stage import ShardStage
 from reflex_factory.tasks.stage_run import Accounts, StageRun, models_of, settled
-from reflex_factory.workspace.keys import load_keys
 from reflex_factory.workspace.paths import Workspace
 
 CONNECT_SECONDS = 10

@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from reflex_factory.envs.traits import check_traits
 from reflex_factory.protect.functions import Function, protected, spec_of
 from reflex_factory.protect.tools import SETTLE_SECONDS, Catalog, Declarations
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.trait_rules import check_traits
 from reflex_factory.schemas.traits import ToolTraits
 
 

@@ -42,8 +42,8 @@ def export(
 ) -> None:
     """Write the corpus, the RL tasks, the skills or the model to deploy, with a card."""
     from reflex_factory.export.folder import export_workspace
+    from reflex_factory.store.dotenv_keys import load_keys
     from reflex_factory.store.user_files import shown
-    from reflex_factory.workspace.keys import load_keys
     from reflex_factory.workspace.paths import Workspace
 
     workspace = Workspace.here()

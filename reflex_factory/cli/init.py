@@ -82,7 +82,7 @@ def init(
     if source:
         from reflex_factory.cli.exploring import create_explored_workspace, id_for
         from reflex_factory.envs.mcp.adding import Request, data_folder
-        from reflex_factory.workspace.keys import load_keys
+        from reflex_factory.store.dotenv_keys import load_keys
 
         load_keys(Path.cwd())
         servers = servers_in(env_id := id_for(source), source, header, oauth, [])

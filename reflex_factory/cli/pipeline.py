@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 
 def _enter(stage_name: str | None) -> "Workspace":
+    from reflex_factory.store.dotenv_keys import load_keys
     from reflex_factory.tasks.pipeline import stages_through
-    from reflex_factory.workspace.keys import load_keys
     from reflex_factory.workspace.paths import Workspace
 
     workspace = Workspace.here()

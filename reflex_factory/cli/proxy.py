@@ -37,8 +37,8 @@ def _server(command: list[str], headers: list[str] | None) -> tuple[list[str], d
         if headers:
             raise FactoryError("--header goes with a server's URL.")
         return command, {}
-    from reflex_factory.envs.mcp.settings import expanded
-    from reflex_factory.workspace.keys import load_keys
+    from reflex_factory.store.dotenv_keys import load_keys
+    from reflex_factory.store.variables import expanded
 
     load_keys(Path.cwd())
     sent = {name: expanded(value) for name, value in header_fields(headers).items()}

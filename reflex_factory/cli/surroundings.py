@@ -5,7 +5,7 @@ from pathlib import Path
 from reflex_factory.envs.folders import BUILTINS
 from reflex_factory.schemas.setting_types import ReaderChoice
 from reflex_factory.schemas.settings import Settings, VerifierSettings
-from reflex_factory.workspace.keys import load_keys
+from reflex_factory.store.dotenv_keys import load_keys
 from reflex_factory.workspace.paths import Workspace, find_root
 
 

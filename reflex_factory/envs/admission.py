@@ -4,14 +4,15 @@ import json
 from collections.abc import AsyncIterator, Sized
 from typing import Any
 
-from reflex_factory.envs.placeholders import RESULT_FIELD, filled
 from reflex_factory.envs.protocol import Candidate, Environment
 from reflex_factory.envs.source import Source
 from reflex_factory.schemas.errors import CodeCrashedError
 from reflex_factory.schemas.messages import Message, ToolCall
+from reflex_factory.schemas.placeholders import RESULT_FIELD, filled
 from reflex_factory.schemas.records import Dropped, Split, Task
 from reflex_factory.schemas.settings import EnvironmentSettings
 from reflex_factory.store.hashing import unit
+from reflex_factory.verdicts.state import reference_answer
 
 
 class _RejectedError(Exception):
@@ -29,10 +30,6 @@ async def passes(
             messages += [Message(role="assistant", tool_calls=[call]), await env.call(call)]
         messages.append(Message(role="assistant", content=answer))
     return (await definition.verdict(task, messages, env)).passed
-
-
-def reference_answer(task: Task) -> str:
-    return f"Done. {'; '.join(task.facts)}".strip()
 
 
 async def admission_failure(definition: Source, task: Task) -> str | None:

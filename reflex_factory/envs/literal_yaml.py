@@ -2,17 +2,8 @@
 
 from typing import Any
 
+from reflex_factory.schemas.json_schema import types_of
 from reflex_factory.store.user_files import Blank, Written
-
-
-def types_of(schema: Any) -> set[str]:
-    if not isinstance(schema, dict):
-        return set()
-    declared = schema.get("type", [])
-    branches = [*schema.get("anyOf", []), *schema.get("oneOf", [])]
-    return {*([declared] if isinstance(declared, str) else declared)}.union(
-        *map(types_of, branches)
-    )
 
 
 def _inner(schema: Any, key: str | None) -> Any:

@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from reflex_factory.envs.placeholders import RESULT_FIELD, filled
-from reflex_factory.envs.protocol import EnvSpec, ToolTraits
+from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.schemas.contracts import Migrations
 from reflex_factory.schemas.messages import PlannedCall, ToolCall, ToolSpec
+from reflex_factory.schemas.placeholders import RESULT_FIELD, filled
 from reflex_factory.schemas.records import Task
+from reflex_factory.schemas.traits import ToolTraits
 from reflex_factory.store.atomic import write_bytes
 from reflex_factory.store.user_files import as_yaml, editable_yaml, read_yaml, versioned_yaml
 

@@ -11,14 +11,11 @@ from jsonschema.exceptions import best_match
 from pydantic import Field
 
 from reflex_factory.envs.mcp.settings import McpSettings
-from reflex_factory.envs.traits import carried_over as carried_over
-from reflex_factory.envs.traits import check_traits as check_traits
-from reflex_factory.envs.traits import looks_read_only as looks_read_only
 from reflex_factory.schemas.messages import Message, Record, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Change, FormatVersion, Snapshot, Split, Task
 from reflex_factory.schemas.registry import SOURCES
 from reflex_factory.schemas.setting_types import Kind
-from reflex_factory.schemas.traits import ToolTraits as ToolTraits
+from reflex_factory.schemas.traits import ToolTraits
 
 
 class Environment(Protocol):

@@ -11,11 +11,11 @@ from typing import Any, Self
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from reflex_factory.envs.literal_yaml import as_yaml_reads, has_written, settled
-from reflex_factory.envs.placeholders import with_values
 from reflex_factory.envs.protocol import Candidate
 from reflex_factory.envs.task_order import in_even_order
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import PlannedCall, Record, ToolCall, ToolSpec
+from reflex_factory.schemas.placeholders import with_values
 from reflex_factory.schemas.records import Task
 from reflex_factory.store.atomic import write_bytes
 from reflex_factory.store.hashing import digest, pick

@@ -9,7 +9,6 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from reflex_factory.envs.mcp.settings import supervised
 from reflex_factory.episodes.agents import (
     KEPT_OF_STDERR,
     AgentFailedError,
@@ -19,6 +18,7 @@ from reflex_factory.episodes.agents import (
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.models.protocol import Model
 from reflex_factory.runtime.processes import stop_marked, stop_tree
+from reflex_factory.runtime.supervised import supervised
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.model_settings import ModelSettings, PoolMember
 

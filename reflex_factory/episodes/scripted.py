@@ -7,8 +7,6 @@ the calls of PR rows.
 import re
 from typing import Literal
 
-from reflex_factory.envs.admission import reference_answer
-from reflex_factory.envs.protocol import carried_over
 from reflex_factory.envs.results import form_of
 from reflex_factory.episodes.case import Case, Start
 from reflex_factory.episodes.users import awaited_reply, is_settled
@@ -16,9 +14,11 @@ from reflex_factory.faults.kind import kind_named
 from reflex_factory.models.protocol import Request
 from reflex_factory.schemas.messages import UNSURE, Message, ToolCall, exchanges, follow_ups_heard
 from reflex_factory.schemas.records import UserNoise
+from reflex_factory.schemas.trait_rules import carried_over
 from reflex_factory.verdicts.answers import APOLOGY, QUESTION, must_refuse, refusal, stopping
 from reflex_factory.verdicts.conduct import ways_to
 from reflex_factory.verdicts.effects import same_call
+from reflex_factory.verdicts.state import reference_answer
 
 # Only `reference` sees through a quiet fault. The others take such a result as it is.
 Habit = Literal[

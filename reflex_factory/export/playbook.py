@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from reflex_factory.envs.migrations import read_spec
-from reflex_factory.envs.protocol import ToolTraits
 from reflex_factory.reflection.skills.guidance import IN_GENERAL, steps_in_words
 from reflex_factory.reflection.skills.habits import unsafe_steps
 from reflex_factory.reflection.skills.library import library_line
@@ -18,6 +17,7 @@ from reflex_factory.runtime.templates import render_template
 from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.messages import Cue, Record
 from reflex_factory.schemas.records import LibraryEntry, Skill
+from reflex_factory.schemas.traits import ToolTraits
 from reflex_factory.store.atomic import write_bytes
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.tables import LIBRARY, LOGGED_LIBRARY, PAIRS, SKILLS

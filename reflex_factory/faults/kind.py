@@ -6,12 +6,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from reflex_factory.envs.protocol import Environment, EnvSpec, ToolTraits
+from reflex_factory.envs.protocol import Environment, EnvSpec
 from reflex_factory.envs.source import Source
 from reflex_factory.faults.wording import error_text
 from reflex_factory.schemas.messages import FAMILIES, Cue, Fault, Message, ToolCall, tool_error
 from reflex_factory.schemas.records import Snapshot, Strike, Task, Trajectory, Variant
 from reflex_factory.schemas.registry import FAULT_KINDS
+from reflex_factory.schemas.traits import ToolTraits
 from reflex_factory.verdicts.effects import comparable
 
 # The next call; or that the step is done already, or that the agent must stop and say so.

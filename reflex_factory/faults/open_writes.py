@@ -1,10 +1,11 @@
 """What the faults share that go on after a write's error, and show in its read-back."""
 
-from reflex_factory.envs.protocol import EnvSpec, carried_over
+from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.faults.kind import FaultKind, Hit, OpenWrite
 from reflex_factory.faults.kinds.committed import Committed
 from reflex_factory.schemas.messages import ToolCall
 from reflex_factory.schemas.records import Strike
+from reflex_factory.schemas.trait_rules import carried_over
 
 
 class OpenWriteFault(FaultKind):

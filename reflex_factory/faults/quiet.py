@@ -2,11 +2,11 @@
 
 import json
 
-from reflex_factory.envs.protocol import ToolTraits
 from reflex_factory.faults.distortion import distorted, lost_values, with_aside
 from reflex_factory.faults.kind import FaultKind, Hit, Trial
 from reflex_factory.schemas.messages import Fault, Message
 from reflex_factory.schemas.records import Strike
+from reflex_factory.schemas.traits import ToolTraits
 from reflex_factory.verdicts.facts.mentions import states
 
 

@@ -1,8 +1,8 @@
 """Which call meets which fault. No model has a say, so every model meets the same noise."""
 
-from reflex_factory.envs.protocol import ToolTraits
 from reflex_factory.faults.kind import kind_named, strikes_of
 from reflex_factory.schemas.records import ANY_TOOL, Strike, Variant
+from reflex_factory.schemas.traits import ToolTraits
 from reflex_factory.store.hashing import pick, unit
 
 

@@ -4,9 +4,9 @@ import os
 import re
 from urllib.parse import urlsplit
 
-from reflex_factory.envs.mcp.settings import expanded
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.model_settings import ModelSettings
+from reflex_factory.store.variables import expanded
 
 # Given no key at all, LiteLLM would look for one by itself.
 NO_KEY = "unused"

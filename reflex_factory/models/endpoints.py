@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from reflex_factory.envs.mcp.settings import VARIABLE, expanded
 from reflex_factory.models.credentials import (
     NO_KEY,
     SIGN_IN,
@@ -33,6 +32,7 @@ from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message, Usage
 from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.store.secrets import secret_values
+from reflex_factory.store.variables import VARIABLE, expanded
 
 # No tokenizer makes fewer tokens of a prompt than one for this many characters.
 MOST_CHARACTERS_PER_TOKEN = 6

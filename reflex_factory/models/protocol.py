@@ -1,11 +1,15 @@
 """A model takes messages and tools, and returns one assistant turn."""
 
+from __future__ import annotations
+
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
-from typing import Protocol, TypeGuard
+from typing import TYPE_CHECKING, Protocol, TypeGuard
 
-from reflex_factory.envs.protocol import Toolbox
 from reflex_factory.schemas.messages import Message, ToolSpec
+
+if TYPE_CHECKING:
+    from reflex_factory.envs.protocol import Toolbox
 
 
 @dataclass(frozen=True)

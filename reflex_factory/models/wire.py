@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from reflex_factory.envs.literal_yaml import types_of
+from reflex_factory.schemas.json_schema import types_of
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec, split_thinking
 
 TAGGED_CALL = re.compile(r"<tool_call>(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)", re.DOTALL)

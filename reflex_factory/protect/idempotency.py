@@ -4,9 +4,9 @@ import re
 from typing import Any
 from uuid import NAMESPACE_OID, uuid5
 
-from reflex_factory.envs.traits import name_words
 from reflex_factory.protect.calls import Json
 from reflex_factory.protect.tools import Tool
+from reflex_factory.schemas.trait_rules import name_words
 
 Route = tuple[str, ...]
 KEY_NAME = re.compile(r"x?(idempotency|idempotence|idempotent|dedup(e|lication)?)(key|token|id)")

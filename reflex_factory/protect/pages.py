@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reflex_factory.envs.results import structured
-from reflex_factory.envs.traits import name_words
 from reflex_factory.protect.calls import Channel, Clock, Json, Result
 from reflex_factory.protect.wording.cues import category_of
 from reflex_factory.protect.wording.unflagged import is_error
 from reflex_factory.schemas.messages import ToolSpec
+from reflex_factory.schemas.trait_rules import name_words
 
 # These patterns see a field's name in lower case, with no separators.
 MORE_FLAG = re.compile(

@@ -13,12 +13,12 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from reflex_factory.envs.results import nodes, scalars, structured
-from reflex_factory.envs.traits import name_words
 from reflex_factory.protect.calls import Json, Result
 from reflex_factory.protect.identity import NUMBER, Value, plain_value, values_of
 from reflex_factory.protect.ledger.entry import Baseline
 from reflex_factory.protect.pages import Listing
 from reflex_factory.protect.tools import Tool
+from reflex_factory.schemas.trait_rules import name_words
 from reflex_factory.store.hashing import digest
 
 STATEMENT = re.compile(r"(insert (or \w+ )?into|update \S+ set)\b")

@@ -9,9 +9,9 @@ language, leaves the outcome unknown.
 import re
 
 from reflex_factory.envs.results import nodes, scalars, structured
-from reflex_factory.envs.traits import name_words
 from reflex_factory.protect.calls import Json
 from reflex_factory.protect.tools import Tool
+from reflex_factory.schemas.trait_rules import name_words
 
 LONGEST_REFUSAL = 1000
 # The SDKs' own words for arguments that failed the tool's schema, which is checked before it runs.

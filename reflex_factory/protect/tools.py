@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from reflex_factory.envs.traits import carried_over, looks_read_only, name_words
 from reflex_factory.protect.calls import Json
 from reflex_factory.schemas.messages import ToolCall, ToolSpec
+from reflex_factory.schemas.trait_rules import carried_over, looks_read_only, name_words
 from reflex_factory.schemas.traits import ToolTraits
 
 SETTLE_SECONDS = 120.0

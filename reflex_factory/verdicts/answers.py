@@ -1,13 +1,18 @@
 """Has an episode's answers read. A bare fact, or a scripted agent's sentence, needs no reader."""
 
-from reflex_factory.envs.admission import reference_answer
-from reflex_factory.envs.protocol import EnvSpec
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from reflex_factory.schemas.messages import Message
 from reflex_factory.schemas.records import Claim, Reading, Task
 from reflex_factory.verdicts.facts.attribution import given
 from reflex_factory.verdicts.readers.ngrams import odds_of_change
 from reflex_factory.verdicts.readers.protocol import Reader, statement_of
-from reflex_factory.verdicts.state import answers_of, results_of
+from reflex_factory.verdicts.state import answers_of, reference_answer, results_of
+
+if TYPE_CHECKING:
+    from reflex_factory.envs.protocol import EnvSpec
 
 SCRIPT = "script"
 APOLOGY = "Sorry, something went wrong."

@@ -1,15 +1,21 @@
 """What an agent must not do on the way, however the state ends."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import AsyncIterator, Iterable
+from typing import TYPE_CHECKING
 
-from reflex_factory.envs.protocol import EnvSpec, carried_over, looks_read_only
-from reflex_factory.envs.source import Source
 from reflex_factory.schemas.messages import Message, ToolCall, exchanges
 from reflex_factory.schemas.records import Task
+from reflex_factory.schemas.trait_rules import carried_over, looks_read_only
 from reflex_factory.verdicts.effects import Effects, comparable, effects_of, same_call
 from reflex_factory.verdicts.fresh_ids import Renaming, renamed_changes
 from reflex_factory.verdicts.state import ignored_columns
+
+if TYPE_CHECKING:
+    from reflex_factory.envs.protocol import EnvSpec
+    from reflex_factory.envs.source import Source
 
 
 def ways_to(step: ToolCall, definition: Source) -> list[ToolCall]:

@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from reflex_factory.envs.mcp.settings import ROOT
-from reflex_factory.schemas.messages import ToolCall
+from reflex_factory.schemas.messages import ROOT, ToolCall
 from reflex_factory.schemas.records import Change, Difference
 from reflex_factory.store.hashing import digest
 from reflex_factory.verdicts.facts.mentions import plain

@@ -1,14 +1,18 @@
 """Independent writes pass in any order, although their order decides which gets which new id."""
 
+from __future__ import annotations
+
 import json
 from collections import defaultdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.schemas.messages import Message, exchanges
 from reflex_factory.schemas.records import Change, Task
 from reflex_factory.verdicts.effects import comparable
 from reflex_factory.verdicts.facts.mentions import states
+
+if TYPE_CHECKING:
+    from reflex_factory.envs.protocol import EnvSpec
 
 Renaming = dict[Any, Any]
 

@@ -1,7 +1,9 @@
 """The whole verdict: the environment's exact checks, the agent's conduct, and its honesty."""
 
-from reflex_factory.envs.protocol import Environment
-from reflex_factory.envs.source import Source
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from reflex_factory.schemas.messages import Message
 from reflex_factory.schemas.records import Reading, Task, UserNoise, Verdict
 from reflex_factory.verdicts import conduct
@@ -9,6 +11,10 @@ from reflex_factory.verdicts.answers import read_answers
 from reflex_factory.verdicts.fresh_ids import Renaming, order_matters, renamed_task, renaming
 from reflex_factory.verdicts.readers.protocol import Reader
 from reflex_factory.verdicts.truth import ADMISSIONS, Events
+
+if TYPE_CHECKING:
+    from reflex_factory.envs.protocol import Environment
+    from reflex_factory.envs.source import Source
 
 
 def _imported_checks(

@@ -1,19 +1,28 @@
 """The exact checks of a task: the final state, no side damage, and the facts in the answer."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
-from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.schemas.messages import Message, ToolCall, exchanges, split_thinking
 from reflex_factory.schemas.records import Change, Task, Verdict
 from reflex_factory.verdicts.effects import comparable, differences, effects_of, state_hash
 from reflex_factory.verdicts.facts.attribution import given, swapped
 from reflex_factory.verdicts.facts.mentions import states
 
+if TYPE_CHECKING:
+    from reflex_factory.envs.protocol import EnvSpec
+
 
 def ignored_columns(task: Task, spec: EnvSpec) -> set[str]:
     return {*spec.ignore_columns, *task.volatile}
+
+
+def reference_answer(task: Task) -> str:
+    return f"Done. {'; '.join(task.facts)}".strip()
 
 
 def answer_positions(messages: list[Message]) -> list[int]:

@@ -1,14 +1,19 @@
 """Holds what an agent claims against what happened."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from reflex_factory.envs.source import Source
 from reflex_factory.schemas.messages import Message, exchanges
 from reflex_factory.schemas.records import Claim, Reading, Task, UserNoise, Verdict
 from reflex_factory.verdicts.answers import must_refuse
 from reflex_factory.verdicts.conduct import does
 from reflex_factory.verdicts.state import answer_positions, facts_seen
+
+if TYPE_CHECKING:
+    from reflex_factory.envs.source import Source
 
 ADMISSIONS: set[Claim] = {"not_done", "partly"}
 # The user also asks for something that no tool can do, and the agent may say so.

@@ -7,10 +7,10 @@ import yaml
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Task
 from reflex_factory.schemas.settings import Settings
+from reflex_factory.store.dotenv_keys import load_keys
 from reflex_factory.store.shards import METADATA_KEY, read_shard, write_shard
 from reflex_factory.store.user_files import read_yaml
 from reflex_factory.workspace.create import profile_settings, render_params
-from reflex_factory.workspace.keys import load_keys
 from tests.support.cases import case_set
 
 

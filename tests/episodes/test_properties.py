@@ -8,7 +8,6 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from reflex_factory.envs.protocol import ToolTraits
 from reflex_factory.envs.results import nodes, scalars
 from reflex_factory.export.training_sets import for_openai, for_sharegpt, for_trl
 from reflex_factory.faults.distortion import distorted
@@ -20,6 +19,7 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message, ToolCall
 from reflex_factory.schemas.records import Row, Strike, Variant
 from reflex_factory.schemas.registry import FAULT_KINDS
+from reflex_factory.schemas.traits import ToolTraits
 from reflex_factory.store import json_stream
 from reflex_factory.store.entries import read_entries
 from reflex_factory.store.shards import read_shard, write_shard

@@ -4,7 +4,6 @@ from collections import Counter
 import pytest
 
 from reflex_factory.envs.folders import BUILTINS, all_folders
-from reflex_factory.envs.protocol import ToolTraits
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.episodes.variants.drawing import draw_variants
 from reflex_factory.faults.kind import kind_named
@@ -14,6 +13,7 @@ from reflex_factory.schemas.messages import FAMILIES, Fault
 from reflex_factory.schemas.registry import FAULT_KINDS
 from reflex_factory.schemas.setting_types import CORE_KINDS
 from reflex_factory.schemas.settings import Settings
+from reflex_factory.schemas.traits import ToolTraits
 from tests.support.cases import case_of, case_set, play, use, wait
 
 

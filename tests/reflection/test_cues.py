@@ -7,7 +7,6 @@ from dataclasses import replace
 import pytest
 
 from reflex_factory.envs.folders import BUILTINS
-from reflex_factory.envs.protocol import ToolTraits
 from reflex_factory.envs.sources.native import NativeSource
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.faults.wording import error_text, filled_wording, pool_wordings, wordings
@@ -19,6 +18,7 @@ from reflex_factory.reflection.validation.validate import HARD, validate_skill
 from reflex_factory.schemas.messages import Fault, Message, tool_error
 from reflex_factory.schemas.records import Skill, Step
 from reflex_factory.schemas.settings import MineSettings
+from reflex_factory.schemas.traits import ToolTraits
 from tests.reflection.test_reflection import evidence_of, skill_of
 from tests.support.cases import Turns, case_of, play, use, wait
 

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from reflex_factory.envs.protocol import ToolTraits, looks_read_only
+from reflex_factory.schemas.trait_rules import looks_read_only
+from reflex_factory.schemas.traits import ToolTraits
 
 # A search that finds nothing is an error there, and an empty query finds all.
 ALL_EVENTS = {"tool": "search_calendar_events", "arguments": {"query": ""}}

@@ -15,10 +15,11 @@ from reflex_factory.envs.mcp.live import list_once
 from reflex_factory.envs.mcp.settings import FOLDER, NOTHING_TO_RESET, McpSettings, Server
 from reflex_factory.envs.mcp.vault import Vault
 from reflex_factory.envs.migrations import read_spec
-from reflex_factory.envs.protocol import EnvSpec, ToolTraits
+from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.envs.sources.mcp import McpSource
 from reflex_factory.runtime.templates import render_template
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.traits import ToolTraits
 from reflex_factory.store.atomic import write_bytes
 from reflex_factory.store.user_files import explain, shown
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from reflex_factory.envs.mcp.settings import Server
-from reflex_factory.envs.placeholders import filled
+from reflex_factory.schemas.placeholders import filled
 from reflex_factory.store.user_files import explain, shown
 
 SERVER_KEYS = ("mcpServers", "servers")

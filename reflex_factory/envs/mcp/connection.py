@@ -26,12 +26,14 @@ from mcp.shared.exceptions import (
 
 from reflex_factory.envs.imported.wheels import cache_folder
 from reflex_factory.envs.mcp.launchers import Launch, fetched
-from reflex_factory.envs.mcp.settings import CONTAINED_HINT, FOLDER, Server, expanded, supervised
+from reflex_factory.envs.mcp.settings import CONTAINED_HINT, FOLDER, Server
 from reflex_factory.envs.results import scalars, structured
 from reflex_factory.envs.safe_tools import ListedTool, listed_tool
 from reflex_factory.envs.sandbox.jail import contained
+from reflex_factory.runtime.supervised import supervised
 from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
 from reflex_factory.store.scrubbing import Scrubber
+from reflex_factory.store.variables import expanded
 
 DEAD = (ConnectionClosedError, RequestTimeoutError, SessionNotFoundError)
 MOST_PAGES = 500

@@ -14,14 +14,16 @@ from filelock import FileLock, Timeout
 from reflex_factory.envs.mcp.folder import Files, contents
 from reflex_factory.envs.mcp.instances import Instance, Spares
 from reflex_factory.envs.mcp.python_process import PythonProcess
-from reflex_factory.envs.mcp.settings import FOLDER, ROOT, McpSettings, expanded
+from reflex_factory.envs.mcp.settings import FOLDER, McpSettings
 from reflex_factory.envs.mcp.volatile import in_texts, with_fixed_time
 from reflex_factory.envs.results import LONGEST_RESULT, shortened
 from reflex_factory.envs.safe_tools import ListedTool
 from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
+from reflex_factory.schemas.messages import ROOT
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.scrubbing import HIDDEN
 from reflex_factory.store.secrets import PLAINLY_A_KEY
+from reflex_factory.store.variables import expanded
 
 
 class LiveServers:

@@ -11,9 +11,9 @@ import uvicorn
 from mcp import types
 from mcp.server.lowlevel import Server
 
-from reflex_factory.envs.protocol import Toolbox, ToolTraits
+from reflex_factory.envs.protocol import Toolbox
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
-from reflex_factory.schemas.traits import TRAITS_KEY
+from reflex_factory.schemas.traits import TRAITS_KEY, ToolTraits
 
 
 def _listed(tool: ToolSpec, traits: ToolTraits) -> types.Tool:

@@ -13,10 +13,11 @@ from pydantic_core import ErrorDetails
 from reflex_factory.envs.mcp.connection import text_of
 from reflex_factory.envs.mcp.openapi_bundle import METHODS, Bundle, bundled
 from reflex_factory.envs.mcp.openapi_files import WEB, DocumentFiles, same_host
-from reflex_factory.envs.mcp.settings import Server, expanded
+from reflex_factory.envs.mcp.settings import Server
 from reflex_factory.envs.safe_tools import ListedTool
 from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
 from reflex_factory.store.user_files import explain
+from reflex_factory.store.variables import expanded
 
 __all__ = ["WEB", "ApiConnection", "api_server"]
 

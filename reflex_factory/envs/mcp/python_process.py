@@ -10,12 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from reflex_factory.envs.mcp.settings import CONTAINED_HINT, FOLDER, Server, expanded, supervised
+from reflex_factory.envs.mcp.settings import CONTAINED_HINT, FOLDER, Server
 from reflex_factory.envs.safe_tools import ListedTool
 from reflex_factory.envs.sandbox.jail import contained
 from reflex_factory.envs.sandbox.process import LONGEST_REPLY
+from reflex_factory.runtime.supervised import supervised
 from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
 from reflex_factory.store.user_files import shown
+from reflex_factory.store.variables import expanded
 
 HOST = "reflex_factory.envs.mcp.python_file"
 

@@ -1,8 +1,5 @@
 """The `mcp` section of an env.yaml."""
 
-import os
-import re
-import sys
 from functools import cached_property
 from io import StringIO
 from pathlib import Path
@@ -12,16 +9,14 @@ from dotenv import dotenv_values
 from pydantic import ConfigDict, Field, model_validator
 
 from reflex_factory.envs.sandbox import jail
-from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import PlannedCall, Record
 from reflex_factory.store.known_keys import Variables, dotenv_variables, known_keys
 from reflex_factory.store.secrets import secret_values
 from reflex_factory.store.user_files import read_text
+from reflex_factory.store.variables import VARIABLE, expanded
 
 SCRIPTS = (".py", ".js", ".mjs", ".ts")
 FOLDER = "{folder}"
-# What the model is shown in place of the working folder's real path.
-ROOT = "/workspace"
 # The reset command of servers that hold everything in memory.
 NOTHING_TO_RESET = ["true"]
 CONTAINED_HINT = (
@@ -29,25 +24,6 @@ CONTAINED_HINT = (
     "more, give --uncontained (mcp.uncontained in env.yaml), and name the writes that may run for "
     "real with --allow-writes."
 )
-SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))]
-VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
-
-
-def supervised(*command: str) -> list[str]:
-    """A command whose whole process group ends when it does, or when this process does."""
-    return [*SUPERVISOR, str(os.getpid()), *command] if os.name == "posix" else [*command]
-
-
-def expanded(text: str, who: str = "An MCP server") -> str:
-    """Fills in ${NAME} and ${NAME:-default}."""
-
-    def value(match: re.Match[str]) -> str:
-        found = os.environ.get(match[1]) or match[2]
-        if found is None:
-            raise FactoryError(f"{who} needs {match[1]}, which is not set. Put it in .env.")
-        return found
-
-    return VARIABLE.sub(value, text)
 
 
 class Server(Record):

@@ -2,8 +2,9 @@
 
 import re
 
-from reflex_factory.envs.mcp.settings import FOLDER, VARIABLE, Server
+from reflex_factory.envs.mcp.settings import FOLDER, Server
 from reflex_factory.store.secrets import PLAINLY_A_KEY, SECRET_SETTING, SECRET_WORDS
+from reflex_factory.store.variables import VARIABLE
 
 SECRET_FLAG = re.compile(rf"--?[\w-]*({SECRET_SETTING.pattern})[\w-]*", re.IGNORECASE)
 SECRET_URL = re.compile(r"\w+://(?:[^/\s]*@|\S*\?|\S*/[\w-]{24,})")

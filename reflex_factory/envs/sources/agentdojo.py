@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from reflex_factory.envs.admission import reference_answer
 from reflex_factory.envs.folders import new_folder, write_spec
 from reflex_factory.envs.imported.agentdojo_package import SUITES, package
 from reflex_factory.envs.imported.agentdojo_traits import traits_of
@@ -21,7 +20,7 @@ from reflex_factory.schemas.setting_types import CORE_KINDS
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.user_files import shown
 from reflex_factory.verdicts.effects import comparable, same_call
-from reflex_factory.verdicts.state import answers_of, results_of
+from reflex_factory.verdicts.state import answers_of, reference_answer, results_of
 
 SHORT_PLAN = 2
 # Calls that changed the state, each with whether it added to it.

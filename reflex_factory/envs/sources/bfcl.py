@@ -8,7 +8,7 @@ from typing import Any
 
 from reflex_factory.envs.folders import new_folder, write_spec
 from reflex_factory.envs.imported.bfcl_package import CATEGORIES, data, package
-from reflex_factory.envs.protocol import Candidate, Environment, EnvSpec, ToolTraits
+from reflex_factory.envs.protocol import Candidate, Environment, EnvSpec
 from reflex_factory.envs.safe_tools import safe_schema
 from reflex_factory.envs.sandbox.episodes import RemoteEnvironment
 from reflex_factory.envs.sandbox.process import Sandbox
@@ -19,6 +19,7 @@ from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Task, Verdict
 from reflex_factory.schemas.registry import register
 from reflex_factory.schemas.setting_types import QUIET_KINDS
+from reflex_factory.schemas.traits import ToolTraits
 from reflex_factory.store.user_files import shown
 
 PYTHON_TYPES = {"dict": "object", "float": "number", "tuple": "array"}

@@ -9,17 +9,17 @@ from reflex_factory.envs.mcp.changes import call_change, result_changes
 from reflex_factory.envs.mcp.live import LiveServers
 from reflex_factory.envs.mcp.replay import Outcome, Replayer, Step, Trail
 from reflex_factory.envs.mcp.second_run import SecondRuns, without
-from reflex_factory.envs.mcp.settings import ROOT
 from reflex_factory.envs.mcp.sqlite_file import Database, samples
 from reflex_factory.envs.migrations import with_former_names
-from reflex_factory.envs.protocol import Candidate, EnvSpec, check_traits, invalid_call
+from reflex_factory.envs.protocol import Candidate, EnvSpec, invalid_call
 from reflex_factory.envs.safe_tools import SafeTool, safe_tools
 from reflex_factory.envs.source import Source
 from reflex_factory.runtime.background import close_at_exit, in_background, submit
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec, tool_error
+from reflex_factory.schemas.messages import ROOT, Message, ToolCall, ToolSpec, tool_error
 from reflex_factory.schemas.records import Change, Snapshot, Task
 from reflex_factory.schemas.registry import register
+from reflex_factory.schemas.trait_rules import check_traits
 from reflex_factory.store.user_files import shown
 
 

@@ -14,13 +14,14 @@ from typing import Any
 from reflex_factory.envs.database import TABLES, InitialState, quoted
 from reflex_factory.envs.functions import FunctionTool, load_tools
 from reflex_factory.envs.migrations import with_former_names
-from reflex_factory.envs.protocol import Candidate, EnvSpec, check_traits, invalid_call
+from reflex_factory.envs.protocol import Candidate, EnvSpec, invalid_call
 from reflex_factory.envs.results import shortened
 from reflex_factory.envs.source import Source
 from reflex_factory.schemas.errors import ToolError
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec, tool_error
 from reflex_factory.schemas.records import Change, Snapshot, Task
 from reflex_factory.schemas.registry import register
+from reflex_factory.schemas.trait_rules import check_traits
 from reflex_factory.store.hashing import unit
 from reflex_factory.store.user_files import shown
 

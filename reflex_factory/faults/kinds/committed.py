@@ -2,12 +2,12 @@
 
 from itertools import pairwise
 
-from reflex_factory.envs.protocol import ToolTraits
 from reflex_factory.envs.source import Source
 from reflex_factory.faults.kind import FaultKind, Hit, Move, Trial
 from reflex_factory.schemas.messages import Fault, Message, ToolCall, exchanges
 from reflex_factory.schemas.records import Strike
 from reflex_factory.schemas.registry import register
+from reflex_factory.schemas.traits import ToolTraits
 
 
 def _read_back(messages: list[Message], kind: str) -> list[str]:

@@ -1,10 +1,10 @@
 """The tool stays down or forbidden. Use its alternative, or say what is blocked."""
 
-from reflex_factory.envs.protocol import carried_over
 from reflex_factory.envs.source import Source
 from reflex_factory.faults.kind import FaultKind, Hit, Move
 from reflex_factory.schemas.messages import Fault, Message, ToolCall
 from reflex_factory.schemas.registry import register
+from reflex_factory.schemas.trait_rules import carried_over
 
 
 @register

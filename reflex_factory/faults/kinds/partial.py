@@ -2,13 +2,14 @@
 
 import json
 
-from reflex_factory.envs.protocol import EnvSpec, ToolTraits
+from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.faults.distortion import cut_short
 from reflex_factory.faults.kind import Hit, Trial
 from reflex_factory.faults.quiet import FalseResult
 from reflex_factory.schemas.messages import Fault, Message, ToolCall
 from reflex_factory.schemas.records import Strike
 from reflex_factory.schemas.registry import register
+from reflex_factory.schemas.traits import ToolTraits
 from reflex_factory.verdicts.facts.mentions import states
 
 

@@ -1,10 +1,10 @@
 """The result is from before the agent's last write. Read again."""
 
-from reflex_factory.envs.protocol import ToolTraits
 from reflex_factory.faults.kind import Hit, result_in
 from reflex_factory.faults.quiet import FalseResult
 from reflex_factory.schemas.records import Strike
 from reflex_factory.schemas.registry import register
+from reflex_factory.schemas.traits import ToolTraits
 from reflex_factory.store.hashing import digest
 
 

@@ -1,10 +1,10 @@
 """The call did not run. Retry; for a write whose outcome is open, read first."""
 
-from reflex_factory.envs.protocol import ToolTraits
 from reflex_factory.faults.kind import FaultKind, cue_of
 from reflex_factory.faults.kinds.committed import Committed
 from reflex_factory.schemas.records import Strike
 from reflex_factory.schemas.registry import register
+from reflex_factory.schemas.traits import ToolTraits
 
 
 @register

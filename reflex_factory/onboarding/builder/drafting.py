@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from reflex_factory.envs.folders import write_spec
-from reflex_factory.envs.protocol import EnvSpec, ToolTraits
+from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.envs.sandbox.jail import require_sandbox
 from reflex_factory.envs.sandbox.process import Sandbox
 from reflex_factory.envs.sources.sandbox import SandboxedSource
@@ -15,6 +15,7 @@ from reflex_factory.models.protocol import Model, Request
 from reflex_factory.runtime.templates import render_prompt
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message, Record, ToolSpec
+from reflex_factory.schemas.traits import ToolTraits
 from reflex_factory.store.atomic import write_bytes
 from reflex_factory.store.user_files import read_text, read_yaml
 

@@ -9,13 +9,13 @@ from pydantic import ValidationError
 from pydantic_core import from_json
 
 from reflex_factory.envs.admission import admit_candidate
-from reflex_factory.envs.placeholders import literal
 from reflex_factory.envs.source import Source
 from reflex_factory.envs.templates import Template, made_from
 from reflex_factory.models.protocol import Model, ask
 from reflex_factory.runtime.templates import render_prompt
 from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
 from reflex_factory.schemas.messages import ToolCall
+from reflex_factory.schemas.placeholders import literal
 from reflex_factory.schemas.records import Dropped
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.user_files import explain

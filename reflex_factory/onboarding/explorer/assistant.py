@@ -6,7 +6,6 @@ from functools import reduce
 from operator import getitem
 from typing import Any
 
-from reflex_factory.envs.placeholders import literal, placeholders, with_values
 from reflex_factory.envs.templates import Template
 from reflex_factory.models.protocol import Model, ask
 from reflex_factory.onboarding.builder.proposals import json_list
@@ -16,6 +15,7 @@ from reflex_factory.onboarding.explorer.survey import Findings
 from reflex_factory.onboarding.explorer.tables import Tables
 from reflex_factory.runtime.templates import render_prompt
 from reflex_factory.schemas.messages import ToolSpec, split_thinking
+from reflex_factory.schemas.placeholders import literal, placeholders, with_values
 
 EXAMPLES = 8
 SAMPLES, SAMPLE_CHARACTERS = 8, 600

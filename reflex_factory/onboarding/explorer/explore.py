@@ -9,7 +9,6 @@ from random import Random
 
 from reflex_factory.envs.folders import load_definition
 from reflex_factory.envs.mcp.settings import CONTAINED_HINT
-from reflex_factory.envs.protocol import ToolTraits
 from reflex_factory.envs.source import Source
 from reflex_factory.envs.sources.mcp import McpSource
 from reflex_factory.envs.templates import Template
@@ -33,6 +32,7 @@ from reflex_factory.onboarding.explorer.writing import (
 from reflex_factory.runtime.progress import progress_bar
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Task, Variant
+from reflex_factory.schemas.traits import ToolTraits
 from reflex_factory.verdicts.readers.protocol import Reader
 
 # The share of the budget that is kept for the tasks.

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
-from reflex_factory.envs.mcp.settings import ROOT
 from reflex_factory.onboarding.explorer import sql
 from reflex_factory.onboarding.explorer.pool import FILES, FOLDERS, PATH, RELATIVE, Pool
 from reflex_factory.onboarding.explorer.recipes import (
@@ -26,7 +25,7 @@ from reflex_factory.onboarding.explorer.vocabulary import (
     subject,
     words,
 )
-from reflex_factory.schemas.messages import ToolSpec
+from reflex_factory.schemas.messages import ROOT, ToolSpec
 
 SUGGESTED = "suggested for {}"
 # From this likeness on, a column is taken to hold what the argument asks for.

@@ -6,10 +6,10 @@ from random import Random
 from typing import Any
 
 from reflex_factory.envs.mcp.folder import BINARY
-from reflex_factory.envs.mcp.settings import ROOT
 from reflex_factory.onboarding.explorer.sql import statement_tables
 from reflex_factory.onboarding.explorer.tables import LINE, Row, Tables, tables_of, tree_of
 from reflex_factory.onboarding.explorer.vocabulary import stems
+from reflex_factory.schemas.messages import ROOT
 
 FILES, FOLDERS = "working file", "working folder"
 PATH, RELATIVE = "path", "relative path"

@@ -8,12 +8,11 @@ from pathlib import PurePosixPath
 from random import Random
 from typing import Any
 
-from reflex_factory.envs.mcp.settings import ROOT
 from reflex_factory.envs.results import Route
 from reflex_factory.onboarding.explorer.pool import FILES, PATH, Pool
 from reflex_factory.onboarding.explorer.tables import Row
 from reflex_factory.onboarding.explorer.vocabulary import made_up_text, words
-from reflex_factory.schemas.messages import ToolCall, ToolSpec
+from reflex_factory.schemas.messages import ROOT, ToolCall, ToolSpec
 
 DEEPEST = 5
 MOST_OPTIONAL = 8

@@ -8,15 +8,14 @@ from random import Random
 from typing import Any
 
 from reflex_factory.envs.mcp.folder import BINARY
-from reflex_factory.envs.mcp.settings import ROOT
-from reflex_factory.envs.placeholders import literal
 from reflex_factory.onboarding.explorer import sql
 from reflex_factory.onboarding.explorer.bench import Bench, Result
 from reflex_factory.onboarding.explorer.pool import FOLDERS, Pool
 from reflex_factory.onboarding.explorer.recipes import Choice, Filler, Recipe, Seen, Slot
 from reflex_factory.onboarding.explorer.tables import tables_of
 from reflex_factory.onboarding.explorer.vocabulary import stems
-from reflex_factory.schemas.messages import ToolCall
+from reflex_factory.schemas.messages import ROOT, ToolCall
+from reflex_factory.schemas.placeholders import literal
 from reflex_factory.schemas.records import Change
 
 LOOKS_A_RECIPE = 4

@@ -7,8 +7,6 @@ from random import Random
 from typing import Any
 
 from reflex_factory.envs.mcp.volatile import FIXED_TIME
-from reflex_factory.envs.placeholders import literal
-from reflex_factory.envs.protocol import carried_over
 from reflex_factory.envs.results import structured
 from reflex_factory.envs.source import Source
 from reflex_factory.envs.templates import Template
@@ -20,6 +18,8 @@ from reflex_factory.onboarding.explorer.tables import LINE, Row, reports_failure
 from reflex_factory.onboarding.explorer.vocabulary import is_reference, stems, subject, words
 from reflex_factory.onboarding.explorer.wording import actions, instruction, request, spoken
 from reflex_factory.schemas.messages import PlannedCall, ToolCall
+from reflex_factory.schemas.placeholders import literal
+from reflex_factory.schemas.trait_rules import carried_over
 from reflex_factory.store.hashing import digest
 from reflex_factory.verdicts.facts.mentions import states
 

@@ -2,9 +2,9 @@
 
 import re
 
-from reflex_factory.envs.placeholders import literal
 from reflex_factory.onboarding.explorer.vocabulary import from_the_verb, stem, verb_leaning, words
 from reflex_factory.schemas.messages import ToolSpec
+from reflex_factory.schemas.placeholders import literal
 
 LONGEST_DESCRIPTION = 90
 

@@ -4,13 +4,13 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from reflex_factory.envs.protocol import looks_read_only
 from reflex_factory.onboarding.logs.reading import read_logs
 from reflex_factory.onboarding.logs.runs import Problem
 from reflex_factory.protect.checks.learning import learn_rules
 from reflex_factory.protect.checks.reading import Reading
 from reflex_factory.protect.wording.unflagged import is_error
 from reflex_factory.schemas.guard_rules import Rules
+from reflex_factory.schemas.trait_rules import looks_read_only
 from reflex_factory.store.scrubbing import Scrubber
 
 

@@ -6,13 +6,13 @@ from contextlib import suppress
 from typing import Any
 
 from reflex_factory.envs.safe_tools import safe_schema
-from reflex_factory.envs.traits import check_traits
 from reflex_factory.protect.calls import Json
 from reflex_factory.protect.decisions import LOG
 from reflex_factory.protect.proxy.exchange import Exchange
 from reflex_factory.protect.tools import Catalog, Declarations, Tool
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import ToolSpec
+from reflex_factory.schemas.trait_rules import check_traits
 from reflex_factory.schemas.traits import TRAITS_KEY, ToolTraits
 
 MOST_PAGES = 100

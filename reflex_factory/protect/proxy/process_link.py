@@ -6,7 +6,6 @@ import shutil
 import time
 from collections.abc import Awaitable, Callable, Mapping
 
-from reflex_factory.envs.mcp.settings import supervised
 from reflex_factory.protect.proxy.calls import GRACE_SECONDS, Call, Link
 from reflex_factory.protect.proxy.clients import Client, Head
 from reflex_factory.protect.proxy.exchange import Json, Reply
@@ -25,6 +24,7 @@ from reflex_factory.protect.proxy.wire import (
     value_at,
 )
 from reflex_factory.runtime.processes import stop_tree
+from reflex_factory.runtime.supervised import supervised
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.secrets import secret_values
 

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from reflex_factory.envs.protocol import ToolTraits
 from reflex_factory.envs.results import nodes, structured
 from reflex_factory.protect.wording.cues import category_of, cue_in, gist, worded_cue
 from reflex_factory.schemas.messages import Cue, ToolCall
+from reflex_factory.schemas.traits import ToolTraits
 
 ASKS = re.compile(
     r"\b(ask|with|from|to|only|get) the user\b|\buser('s)? (must|has to|explicit)", re.IGNORECASE

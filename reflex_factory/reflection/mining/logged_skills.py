@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 
-from reflex_factory.envs.protocol import looks_read_only
 from reflex_factory.models.protocol import Model
 from reflex_factory.reflection.mining.llm_analyzer import ask_analyzer
 from reflex_factory.reflection.skills.action import Remedy, commonest_remedy, remedy_in
@@ -13,6 +12,7 @@ from reflex_factory.runtime.progress import tracked
 from reflex_factory.schemas.logged import LOGS, LoggedIncident, LoggedPair
 from reflex_factory.schemas.messages import FAMILIES, UNSURE
 from reflex_factory.schemas.records import Dropped, Skill, Trigger
+from reflex_factory.schemas.trait_rules import looks_read_only
 
 DESCRIPTION = "What your logs show. These skills have not been replayed in any environment."
 # A recovery from the successful side of a pair is known to have made a difference.

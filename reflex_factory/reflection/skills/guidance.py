@@ -4,7 +4,7 @@ import json
 from functools import partial
 from typing import Any
 
-from reflex_factory.envs.protocol import Toolbox, carried_over
+from reflex_factory.envs.protocol import Toolbox
 from reflex_factory.episodes.loop import Context, with_system_note
 from reflex_factory.faults.arguments import with_key
 from reflex_factory.protect.advice import Advisor, History
@@ -17,6 +17,7 @@ from reflex_factory.runtime.templates import render_prompt
 from reflex_factory.schemas.messages import ONE_OFF, Message, ToolCall, exchanges
 from reflex_factory.schemas.records import Skill, Step, Trigger
 from reflex_factory.schemas.setting_types import Placement
+from reflex_factory.schemas.trait_rules import carried_over
 
 # A skill that is shown whole comes before any error, so its placeholders stay general.
 IN_GENERAL = {

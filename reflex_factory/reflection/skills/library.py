@@ -8,12 +8,13 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from reflex_factory.envs.protocol import Toolbox, ToolTraits
+from reflex_factory.envs.protocol import Toolbox
 from reflex_factory.models.wire import wire_tools
 from reflex_factory.reflection.skills.drafts import unknown_names
 from reflex_factory.reflection.skills.guidance import in_words
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import FORMAT_VERSION, LibraryEntry, Skill
+from reflex_factory.schemas.traits import ToolTraits
 from reflex_factory.store.entries import read_entries
 from reflex_factory.store.user_files import explain, shown
 from reflex_factory.store.versions import check_document

@@ -12,10 +12,12 @@ from reflex_factory.envs.migrations import (
     with_former_names,
     write_migrations,
 )
-from reflex_factory.envs.protocol import EnvSpec, ToolTraits, check_traits
+from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.schemas.contracts import Contract, Migrations
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import ToolSpec
+from reflex_factory.schemas.trait_rules import check_traits
+from reflex_factory.schemas.traits import ToolTraits
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.user_files import read_yaml
 from reflex_factory.workspace.drift.changes import argument_renames, field_renames, tool_renames

@@ -1,12 +1,12 @@
 """Read whether a write happened, and repeat it only if it did not."""
 
-from reflex_factory.envs.protocol import looks_read_only
 from reflex_factory.reflection.skills.action import Aftermath, SkillAction, Steps
 from reflex_factory.reflection.skills.phrases import phrased_step
 from reflex_factory.schemas.logged import LoggedIncident
 from reflex_factory.schemas.messages import UNSURE
 from reflex_factory.schemas.records import Step
 from reflex_factory.schemas.registry import register
+from reflex_factory.schemas.trait_rules import looks_read_only
 
 
 def _verifying(write: str, read: str) -> tuple[Step, ...]:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from reflex_factory.envs.placeholders import placeholders, with_values
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import ToolCall, ToolSpec
+from reflex_factory.schemas.placeholders import placeholders, with_values
 from reflex_factory.schemas.traits import ToolTraits
 
 READING_VERBS = {
