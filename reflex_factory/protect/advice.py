@@ -32,6 +32,8 @@ class _Progress:
 
 
 class Advice:
+    """Follows each caller's recovery from an error, and adds the step that is due."""
+
     def __init__(self, advisor: Advisor) -> None:
         self._advisor = advisor
         self._callers: OrderedDict[str, _Progress] = OrderedDict()

@@ -31,7 +31,7 @@ def random_id() -> str:
 
 @dataclass(frozen=True)
 class Call:
-    """One call to a write tool."""
+    """One call to a tool, with the channel through which it is made and answered."""
 
     tool: Tool
     arguments: Json
@@ -39,7 +39,10 @@ class Call:
 
 
 def has_failed(result: Result) -> bool:
-    """Many servers do not flag an error. To take a success for one costs only a hold."""
+    """Return whether a result is an error, by its flag or by its words.
+
+    Many servers do not flag an error. To take a success for one costs only a hold.
+    """
     return result.failed or (result.size < LARGEST_STORED_REPLY and is_error(result.text))
 
 
@@ -65,6 +68,8 @@ class Book:
         # The writes that this process is sending, and those whose reply a repeat is waiting for.
         self.running: set[str] = set()
         self.awaited: set[str] = set()
+        # The writes whose reply is on its way to the caller, who may already have read it.
+        self.delivering: set[str] = set()
         self._ended = count(1)
 
     @contextmanager
@@ -97,6 +102,7 @@ class Book:
             self.ledger.change(entry, "unknown", "done", **fields)
 
     def mark_unknown(self, tool: Tool, entry: Entry, error: str, task: str | None = None) -> Entry:
+        """Record that the write may or may not have run, which starts its settle time."""
         error = self.keeper.text(error)[:LONGEST_ERROR]
         fields: Json = {"state": "unknown", "since": self.clock.now(), "task": task, "error": error}
         entry = replace(entry, **fields)
@@ -108,6 +114,7 @@ class Book:
         return entry
 
     def mark_refused(self, tool: Tool, entry: Entry) -> None:
+        """Delete the entry of a write that provably never ran."""
         with self._after_the_call(tool):
             self.ledger.delete(entry)
         self.running.discard(entry.id)
@@ -115,6 +122,7 @@ class Book:
         self.decisions.note("refused", tool, hold=entry.id)
 
     def _keep_for_a_repeat(self, tool: Tool, entry: Entry, result: Result | None) -> None:
+        """Record that the write ran, and keep the reply that its caller did not get."""
         now, reply = self.clock.now(), self.keeper.keep_reply(entry.id, result) if result else None
         with self._after_the_call(tool):
             ends = now + UNCLAIMED_SECONDS
@@ -124,6 +132,7 @@ class Book:
         self.decisions.note("reply_kept", tool, hold=entry.id)
 
     def _end(self, tool: Tool, entry: Entry, result: Result | None) -> None:
+        """Close the entry of a write whose reply reached its caller."""
         now = self.clock.now()
         # Other repeats of the same lost write may be under way, and this reply answers them too.
         reply = self.keeper.keep_reply(entry.id, result) if entry.replaces and result else None
@@ -155,9 +164,11 @@ class Book:
                 self._keep_for_a_repeat(tool, entry, at_hand)
             self.running.discard(entry.id)
             self.awaited.discard(entry.id)
+            self.delivering.discard(entry.id)
             if at_hand and at_hand.size > LARGEST_STORED_REPLY:
                 at_hand = None
 
+        self.delivering.add(entry.id)
         call.channel.on_delivery(delivered)
 
     def take_late_result(self, call: Call, entry: Entry, result: Result) -> None:

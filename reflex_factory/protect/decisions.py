@@ -25,6 +25,7 @@ class Decisions:
         self._counts: Counter[tuple[str, str]] = Counter()
 
     def note(self, decision: str, tool: Tool, **details: Any) -> None:
+        """Count a decision and log it."""
         # A client can invent any number of tool names.
         self._counts[decision, tool.name if tool.is_listed else "unlisted"] += 1
         level = logging.INFO if decision in ROUTINE else logging.WARNING

@@ -58,6 +58,7 @@ def _as_json(value: Any) -> Any:
 
 
 def spec_of(function: Function) -> ToolSpec:
+    """Describe a function as a tool, with the arguments that it requires."""
     parameters = inspect.signature(function).parameters
     required = [
         name for name, parameter in parameters.items() if parameter.default is parameter.empty
@@ -71,6 +72,7 @@ def spec_of(function: Function) -> ToolSpec:
 
 
 async def _run(function: Function, *args: Any, **kwargs: Any) -> Result:
+    """Call a plain or async function, and return its value or exception as a result."""
     try:
         value = function(*args, **kwargs)
         if inspect.isawaitable(value):
@@ -88,6 +90,8 @@ async def _run(function: Function, *args: Any, **kwargs: Any) -> Result:
 
 @dataclass
 class _FunctionChannel(Channel):
+    """Recovery's channel for one call of a Python function."""
+
     functions: Mapping[str, Function]
     function: Function
     bound: inspect.BoundArguments
@@ -160,7 +164,7 @@ def protected(
 
     @cache
     def recovery_for(source: str) -> Recovery:
-        """Each source file has a ledger, so a hold outlives a change to the list of tools."""
+        """Return the recovery for one source file, whose holds outlive a change of tools."""
         server = [Path(source).stem, source]
         opened = open_ledger(ledger, server)
         opened.check()

@@ -19,6 +19,7 @@ SHORTEST_KEY = 16
 
 
 def _is_key(name: str, schema: Any) -> bool:
+    """Return whether an argument takes an idempotency key, by its name or description."""
     plain = "".join(name_words(name))
     description = str(schema.get("description", "")) if isinstance(schema, dict) else ""
     return bool(

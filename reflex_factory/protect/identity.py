@@ -80,6 +80,7 @@ def _role_by_name(name: str) -> Role | None:
 
 
 def _role(name: str, value: Any, schema: Json, *, required: bool) -> Role:
+    """Return how much one argument's value counts in telling writes apart."""
     by_name = _role_by_name(name)
     is_free = by_name == "text" or FREE_TEXT_DESCRIPTION.search(str(schema.get("description", "")))
     if isinstance(value, str) and is_free and "enum" not in schema:
@@ -94,6 +95,7 @@ def _role(name: str, value: Any, schema: Json, *, required: bool) -> Role:
 def _scalars(
     value: Any, schema: Any, route: Route, *, required: bool
 ) -> Iterator[tuple[Route, Any, Role]]:
+    """Yield each scalar in the arguments with its route and role, leaving out secrets."""
     schema = _branch(schema)
     if isinstance(value, dict):
         for name, item in value.items():
@@ -143,6 +145,7 @@ def _is_sentence(texts: list[str]) -> bool:
 
 
 def _is_rewording(first: list[str], second: list[str]) -> bool:
+    """Return whether two texts share most of their words, and have no different numbers."""
     words, others = ({*re.findall(r"\w+", " ".join(texts))} for texts in (first, second))
     numbers_differ = any(re.search(r"\d", word) for word in words - others) and any(
         re.search(r"\d", word) for word in others - words
@@ -151,6 +154,7 @@ def _is_rewording(first: list[str], second: list[str]) -> bool:
 
 
 def is_same_write(tool: Tool, arguments: Json, other_arguments: Json) -> bool:
+    """Return whether one call would be a repeat of the other."""
     first, second = values_of(tool, arguments), values_of(tool, other_arguments)
     if _by_route(first, "exact", "choice") != _by_route(second, "exact", "choice"):
         return False

@@ -12,10 +12,12 @@ from reflex_factory.store.scrubbing import HIDDEN, Scrubber
 
 LONGEST_TEXT = 2000
 LARGEST_STORED_REPLY = 64 << 10
-REPLY_MEMORY = 32 << 20
+REPLY_MEMORY = 8 << 20
 
 
 class Keeper:
+    """Scrubs what goes into the ledger, and remembers undelivered replies in memory."""
+
     def __init__(self) -> None:
         self._scrubber = Scrubber(personal=False)
         self._replies: OrderedDict[str, Result] = OrderedDict()

@@ -38,6 +38,8 @@ def already_shown(
 
 
 class Looker:
+    """Runs a write's read-back, before the write and after an error."""
+
     def __init__(self, book: Book) -> None:
         self._book = book
         # Reads that were too long to take whole, and of which the first page must do.
@@ -48,6 +50,7 @@ class Looker:
     async def _read(
         self, call: Call, arguments: Json, deadline: float, pages: int
     ) -> Listing | None:
+        """Read the read-back's pages for a write with these arguments."""
         assert call.tool.read_back
         asked = call.tool.read_back_arguments(arguments)
         listing = await read_all(

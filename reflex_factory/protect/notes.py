@@ -22,6 +22,7 @@ def needs_person(hold: str) -> str:
 
 
 def unknown(tool: Tool, *, is_repeat: bool, is_own: bool = True) -> str:
+    """Return the opening of a note on a write whose outcome is not known."""
     if not is_repeat:
         return f"It is not known whether this call to {tool.name} took effect. {DO_NOT_GUESS}"
     source = "" if is_own else f", {OTHER_CALLER},"
@@ -73,6 +74,7 @@ def in_task(tool: Tool, task: str) -> str:
 
 
 def found(tool: Tool, *, is_repeat: bool, is_own: bool, has_failed: bool) -> str:
+    """Return the note that goes with a record that a read-back has shown."""
     assert tool.read_back
     source = "" if is_own else f", {OTHER_CALLER},"
     opening = (
@@ -104,6 +106,7 @@ def already_ran(tool: Tool) -> str:
 
 
 def question(tool: Tool, arguments: str, error: str) -> str:
+    """Return what a person is asked about a held write."""
     return (
         f"The agent wants to repeat {tool.name} with {arguments}. An earlier, matching call may "
         f"already have run. It ended with: {error or 'no reply'}. Check, then choose."

@@ -97,6 +97,7 @@ class _Page:
 
     @property
     def cursor(self) -> Any:
+        """Return the token for the next page, if this page gives one."""
         forward = {key: value for key, value in self.fields.items() if CURSOR.fullmatch(key)}
         named_next = {key: value for key, value in forward.items() if "next" in key}
         values = (named_next or forward).values()
@@ -121,6 +122,7 @@ class _Page:
 
 
 def _parameter(read: ToolSpec, name: re.Pattern[str]) -> tuple[str, Json] | None:
+    """Return the name and schema of the read's first argument that matches the pattern."""
     for key, schema in read.parameters["properties"].items():
         if name.fullmatch(_key(key)):
             return key, schema if isinstance(schema, dict) else {}
@@ -150,6 +152,7 @@ def _next_page(read: ToolSpec, sent: Json, page: _Page, rows_read: int) -> Json 
 
 
 def _may_be_capped(read: ToolSpec, sent: Json, rows: int) -> bool:
+    """Return whether the number of rows suggests that the server cut the list off."""
     limit = _parameter(read, LIMIT)
     if limit and isinstance(most := sent.get(limit[0], limit[1].get("default")), int):
         return rows >= most
@@ -158,7 +161,10 @@ def _may_be_capped(read: ToolSpec, sent: Json, rows: int) -> bool:
 
 
 def _says_no_such_record(result: Result, arguments: Json) -> bool:
-    """A missing route is a 404 too, so the error must name what was asked for."""
+    """Return whether an error means that the sought record does not exist.
+
+    A missing route is a 404 too, so the error must name what was asked for.
+    """
     is_named = any(str(value) in result.text for value in arguments.values())
     return is_named and not result.lost and category_of(result.text) == "not_found"
 

@@ -51,6 +51,7 @@ def _form(text: str) -> list[bool]:
 
 
 def _contains(text: str, plain: str) -> bool:
+    """Return whether the text holds the value as a whole word or number."""
     if NUMBER.fullmatch(plain):
         numbers = re.findall(r"(?<![\w.#-])-?\d+(?:\.\d+)?(?![\w-])", text)
         return plain in map(plain_value, numbers)
@@ -58,7 +59,7 @@ def _contains(text: str, plain: str) -> bool:
 
 
 def _is_rescaled(first: str, second: str) -> bool:
-    """Servers store 12.50 as 1250 cents, or a payment as a negative amount."""
+    """Return whether two numbers differ only in scale or sign, as 12.50 and 1250 cents do."""
     return len({Decimal(number).normalize().as_tuple().digits for number in (first, second)}) == 1
 
 
@@ -108,6 +109,7 @@ class Sought:
 
     @staticmethod
     def _fields(record: Any) -> list[tuple[str, str]]:
+        """Return each scalar in a record, in plain form, with the name of its field."""
         leaves = ((route, v) for route, v in nodes(record) if not isinstance(v, dict | list | None))
         return [
             (next((key for key in route[::-1] if isinstance(key, str)), ""), plain_value(leaf))
@@ -116,6 +118,7 @@ class Sought:
 
     @staticmethod
     def _shows(fields: list[tuple[str, str]], value: Value) -> bool:
+        """Return whether any of a record's fields holds this value of the write."""
         # A record's id of 5 does not show an amount of 5.
         return any(
             _contains(text, value.plain)
@@ -153,6 +156,7 @@ class Sought:
         return False
 
     def is_shown_by(self, record: Any) -> bool:
+        """Return whether the record has enough of the write's values to be its record."""
         fields = self._fields(record)
         shown = [value for value in self._values if self._shows(fields, value)]
         if not shown and not all(value.plain in self._asked for value in self._values):

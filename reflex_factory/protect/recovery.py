@@ -20,6 +20,7 @@ BACKOFF_SECONDS = (0.25, 0.5, 1.0)
 
 
 def _is_worth_retrying(call: Call, result: Result) -> bool:
+    """Return whether a failed read is safe to repeat, and may then succeed."""
     # Only a flag makes an error of a read's result: a log that it returns may say "timed out".
     if not result.failed or call.channel.is_cancelled():
         return False
@@ -33,12 +34,15 @@ def _is_worth_retrying(call: Call, result: Result) -> bool:
 
 
 class Recovery:
+    """The entry point that the proxy, `recover` and episodes share."""
+
     def __init__(self, book: Book, advisor: Advisor | None = None, *, watch: bool = False) -> None:
         self.book, self._watch = book, watch
         self._writes = Watcher(book) if watch else Writes(book)
         self._advice = Advice(advisor) if advisor and not watch else None
 
     async def call(self, call: Call) -> Answer:
+        """Make one call, and return what its caller is to get."""
         self.book.relations.saw(call.channel.caller, call.channel.arrived)
         if call.tool.handling == "write":
             answer, tries = await self._writes.call(call), 1

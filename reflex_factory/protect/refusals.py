@@ -82,6 +82,7 @@ def _plain_words(error: str) -> str:
 
 
 def is_standard_refusal(error: str, tool: Tool, arguments: Json) -> bool:
+    """Return whether the error's whole text says that this call was refused."""
     if re.match(INPUT_VALIDATION.replace("{tool}", re.escape(tool.name)), error):
         return True
     if len(error) > LONGEST_REFUSAL:

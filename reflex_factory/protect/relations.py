@@ -15,12 +15,15 @@ MOST_CREDENTIALS = 20_000
 
 
 class Relations:
+    """Tells callers apart by their sessions, and by when their credentials were in use."""
+
     def __init__(self, server: str) -> None:
         self._server = server
         # When each credential was first and last used here.
         self._uses: OrderedDict[str, tuple[float, float]] = OrderedDict()
 
     def saw(self, caller: Caller, now: float) -> None:
+        """Note that a credential is in use."""
         if caller.credential:
             first, _ = self._uses.pop(caller.credential, (now, now))
             self._uses[caller.credential] = first, now
@@ -28,6 +31,7 @@ class Relations:
                 self._uses.popitem(last=False)
 
     def of(self, entry: Entry, caller: Caller) -> Relation:
+        """Return whether this caller is, may be or is not the one who made the entry's call."""
         first = entry.caller
         if first.subject and caller.subject and first.subject != caller.subject:
             return "other"

@@ -18,7 +18,7 @@ FIRST_PAUSE = 0.25
 
 
 class Repeat:
-    """One call's way past the earlier writes that it matches."""
+    """Finds the earlier writes that one call matches, and settles each or answers from it."""
 
     def __init__(self, book: Book, looker: Looker, call: Call) -> None:
         self._book, self._looker, self._call = book, looker, call
@@ -37,7 +37,8 @@ class Repeat:
     def _is_own(self, entry: Entry) -> bool:
         return self._book.relations.of(entry, self._call.channel.caller) == "same"
 
-    def _concerns(self, entry: Entry) -> bool:
+    def _stands_in_the_way(self, entry: Entry) -> bool:
+        """Return whether an entry for the same write must be settled before this call."""
         book, call, now = self._book, self._call, self._book.clock.now()
         relation = book.relations.of(entry, call.channel.caller)
         if entry.id in self._passed or relation == "other":
@@ -72,7 +73,8 @@ class Repeat:
             for entry in self._book.ledger.candidates(
                 tool.name, self.identity, self._call.channel.arrived
             )
-            if is_same_write(tool, entry.arguments, self.arguments) and self._concerns(entry)
+            if is_same_write(tool, entry.arguments, self.arguments)
+            and self._stands_in_the_way(entry)
         ]
         return min(
             matching,
@@ -124,19 +126,17 @@ class Repeat:
         self._book.decisions.note("held", self._call.tool, hold=entry.id)
         return answer
 
-    def held_while_running(self, entry: Entry) -> Answer:
+    def _held_while_running(self, entry: Entry) -> Answer:
         note = notes.still_running(self._call.tool, 5)
         return self._held(
             entry, Answer(note=note, failed=True, outcome=Outcome("unknown", entry.id, 5))
         )
 
     async def _wait_for(self, entry: Entry) -> Answer | None:
+        """Wait for a running write to end. Return an answer only if it takes too long."""
         book, call = self._book, self._call
         # A client that times out may say nothing, and ignore the reply that we then deliver.
-        is_retry = self._is_own_session(entry) and is_same_call(
-            call.tool, entry.arguments, self.arguments
-        )
-        if is_retry and entry.id in book.running:
+        if self._is_own_session(entry) and entry.id in book.running - book.delivering:
             book.awaited.add(entry.id)
         while (current := book.ledger.get(entry.id)) and current.state == "sent":
             if not book.is_running(current):
@@ -144,12 +144,13 @@ class Repeat:
                     if book.ledger.get(entry.id) == current:
                         book.mark_unknown(call.tool, current, "Its process ended in mid-call.")
             elif book.clock.now() >= self._deadline or call.channel.is_cancelled():
-                return self.held_while_running(entry)
+                return self._held_while_running(entry)
             else:
                 await book.clock.sleep(POLL_SECONDS)
         return None
 
     async def _answer_done(self, entry: Entry) -> Answer:
+        """Answer a repeat of a write that ran, with its reply or its record."""
         book, call = self._book, self._call
         if result := book.keeper.reply(entry.id, entry.reply):
             book.mark_answered(call, entry, result)
@@ -189,11 +190,9 @@ class Repeat:
             return self._held(
                 entry, Answer(note=note, failed=True, outcome=Outcome("unknown", entry.id))
             )
-        last = (
-            settled
-            if settled < self._deadline - 1
-            else self._deadline - LONGEST_WAIT + LOOKING_SECONDS
-        )
+        last_look = self._deadline - LONGEST_WAIT + LOOKING_SECONDS
+        if settled < self._deadline - 1:
+            last_look = settled
         pause = FIRST_PAUSE
         while True:
             began = book.clock.now()
@@ -214,18 +213,20 @@ class Repeat:
                 if not is_own or book.ledger.release(entry):
                     self._let_through(entry, "read_back")
                 return None
-            if not entry.baseline or began >= last or call.channel.is_cancelled():
+            if not entry.baseline or began >= last_look or call.channel.is_cancelled():
                 return await self._ask_or_hold(entry, finding)
-            await book.clock.sleep(max(0, min(pause, last - book.clock.now())))
+            await book.clock.sleep(max(0, min(pause, last_look - book.clock.now())))
             pause *= 2
 
     def _has_changed(self, entry: Entry) -> bool:
+        """Return whether another call or a person has settled or resent the entry meanwhile."""
         current = self._book.ledger.get(entry.id)
         if current is None:
             self._passed.add(entry.id)
         return current is None or (current.state, current.since) != (entry.state, entry.since)
 
     async def _ask_or_hold(self, entry: Entry, finding: Finding | None) -> Answer | None:
+        """Ask the user if only a person can settle the write, and otherwise hold the call."""
         book, call, is_own = self._book, self._call, self._is_own(entry)
         answer = self._looker.answer_unknown(call, entry, finding, is_repeat=True, is_own=is_own)
         # Only the first caller's user can know what became of the first call.

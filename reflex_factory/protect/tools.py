@@ -19,6 +19,8 @@ Handling = Literal["read", "passes", "write"]
 
 @dataclass(frozen=True)
 class Tool:
+    """One tool, with its traits and the way that recovery treats its calls."""
+
     spec: ToolSpec
     traits: ToolTraits
     handling: Handling
@@ -55,6 +57,7 @@ class Declarations:
 
 
 def _merged(layers: Iterable[ToolTraits | None]) -> ToolTraits:
+    """Return the traits in which each field comes from the last source that sets it."""
     fields: dict[str, Any] = {}
     for layer in filter(None, layers):
         fields |= {name: getattr(layer, name) for name in layer.model_fields_set}
@@ -62,6 +65,7 @@ def _merged(layers: Iterable[ToolTraits | None]) -> ToolTraits:
 
 
 def _handling(name: str, traits: ToolTraits, hints: Json, *, is_read_back: bool) -> Handling:
+    """Decide whether a tool is a declared read, is probably harmless, or is a write."""
     declared = traits.model_fields_set
     if traits.read_only or (is_read_back and "read_only" not in declared):
         return "read"

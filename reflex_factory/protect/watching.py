@@ -32,6 +32,7 @@ class Watcher:
 
 
 def _would(call: Call, repeat: Repeat, earlier: Entry) -> str:
+    """Return the name of the decision that recovery would have made."""
     if earlier.state == "done":
         return "would_replay"
     if repeat.can_use_key(earlier):

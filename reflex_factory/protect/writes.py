@@ -19,10 +19,13 @@ def _not_sent(note: str) -> Answer:
 
 
 class Writes:
+    """Takes a write through the ledger: admits it, sends it and records the outcome."""
+
     def __init__(self, book: Book) -> None:
         self._book, self._looker = book, Looker(book)
 
     async def call(self, call: Call) -> Answer:
+        """Send the write, or answer in the server's place if it repeats an earlier one."""
         try:
             admitted = await self._admit(call)
         except LedgerError as error:
@@ -60,6 +63,7 @@ class Writes:
                 baseline = None
 
     async def _send(self, call: Call, entry: Entry) -> Answer:
+        """Send an admitted write, and record what its result proves."""
         book, tool = self._book, call.tool
         # A repeat that carries the first call's key goes under the first call's entry.
         is_keyed_repeat, arguments = entry.replaces == entry.id, None
@@ -90,7 +94,9 @@ class Writes:
                 call, book.mark_unknown(tool, entry, result.text), result
             )
         book.mark_answered(call, entry, result)
-        return Answer(result, note=notes.sent_with_key(tool) if is_reworded else "")
+        # A caller that reused its own key knows that the reply may be the first call's.
+        needs_note = is_reworded or (is_keyed_repeat and arguments is not None)
+        return Answer(result, note=notes.sent_with_key(tool) if needs_note else "")
 
     async def _in_first_words(self, call: Call, entry: Entry, key: Route) -> Result | None:
         """Send the first call's arguments, as APIs refuse a known key with any others.
@@ -104,6 +110,7 @@ class Writes:
         return None if has_failed(result) and not result.lost else result
 
     async def _after_error(self, call: Call, entry: Entry, result: Result) -> Answer:
+        """Look once for a write whose outcome is unknown, and say what is known."""
         book = self._book
         if result.lost:
             late = partial(book.take_late_result, call, entry)

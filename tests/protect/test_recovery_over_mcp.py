@@ -40,7 +40,7 @@ def test_a_reply_that_comes_after_the_client_gave_up_answers_its_repeat(payments
         if way != "says nothing":
             payments.wait_for(1)
         for _ in range(20):
-            if not (repeat := client.call("wire", **PAYMENT)).get("isError"):
+            if not (repeat := client.call("wire", **PAYMENT, memo="again")).get("isError"):
                 break
             time.sleep(0.1)
         assert "C-1" in text(repeat) and "This call was not sent" in text(repeat)

@@ -109,6 +109,7 @@ def test_a_repeat_carries_the_first_idempotency_key(own_keys, delay):
     answers = [bank.charge(**{"idempotency_key": key} if key else {}) for key in own_keys]
     first, second = (arguments["idempotency_key"] for arguments in bank.sent)
     assert first == second == (own_keys[0] or first) and first
+    assert "earlier, matching call" in answers[1].note
     assert not answers[1].failed and len(bank.records) == 1
     bank.charge()
     assert len(bank.records) == 2

@@ -1,4 +1,4 @@
-"""What is wrong with a result, going by the rules and by the episode so far."""
+"""Lists what is wrong with a result, going by the rules and by the episode so far."""
 
 import json
 from collections.abc import Iterator
@@ -24,35 +24,36 @@ def _shown(value: Any) -> str:
 
 
 def _own_doubts(rule: FieldRule, place: Place, arguments: dict[str, Any]) -> Iterator[str]:
+    """Yield a phrase for each way in which one field's value breaks its rule."""
     value, size = place.value, size_of(place.value)
     if rule.type and type_of(value) not in rule.type:
         yield f"is {type_of(value)}, and should be {' or '.join(rule.type)}"
         return
-    said = f"has {size} items" if isinstance(value, list) else f"is {_shown(value)}"
+    described = f"has {size} items" if isinstance(value, list) else f"is {_shown(value)}"
     if size is not None and rule.min is not None and size < rule.min:
-        yield f"{said}, under the usual {rule.min:g}"
+        yield f"{described}, under the usual {rule.min:g}"
     if size is not None and rule.max is not None and size > rule.max:
-        yield f"{said}, over the usual {rule.max:g}"
-    if rule.one_of and value is not None and not any(same(value, each) for each in rule.one_of):
-        yield f"{said}, which is none of its usual values"
+        yield f"{described}, over the usual {rule.max:g}"
+    if rule.one_of and value is not None and not any(same(value, usual) for usual in rule.one_of):
+        yield f"{described}, which is none of its usual values"
     if rule.forms and isinstance(value, str) and form_of(value) not in rule.forms:
-        yield f"{said}, which is not in its usual form"
+        yield f"{described}, which is not in its usual form"
     if rule.echoes in arguments and not holds(value, arguments[rule.echoes]):
-        yield f"{said}, but the call's {rule.echoes} was {_shown(arguments[rule.echoes])}"
+        yield f"{described}, but the call's {rule.echoes} was {_shown(arguments[rule.echoes])}"
     for name, other in place.beside.items() if is_number(value) else ():
         if name in rule.at_most and is_number(other) and value > other:
-            yield f"{said}, which is more than {name}"
+            yield f"{described}, which is more than {name}"
         if name in rule.near and is_number(other) and not is_near(value, other):
-            yield f"{said}, which is far from {name}"
+            yield f"{described}, which is far from {name}"
 
 
 def differences(rules: ToolRules, now: Reading, before: Reading) -> list[str]:
-    """The fields in which two readings of one call differ, less those that may."""
+    """Return the fields that differ between two results of one call, except volatile ones."""
     loose = {path for path, rule in rules.fields.items() if rule.volatile}
 
     def values(reading: Reading, path: str) -> list[Any]:
         found = [place.value for place in reading.fields.get(path, [])]
-        return [len(each) if isinstance(each, dict | list) else each for each in found]
+        return [len(value) if isinstance(value, dict | list) else value for value in found]
 
     return [
         path
@@ -73,6 +74,7 @@ class Memory(BaseModel):
         return None if text is None else Reading(reading.tool, reading.arguments, text)
 
     def add(self, reading: Reading, *, read_only: bool) -> None:
+        """Remember a trusted result. A write makes the remembered reads out of date."""
         self.latest |= reading.facts()
         if read_only and len(self.reads) < READS_REMEMBERED:
             self.reads[reading.tool + reading.request] = reading.text
@@ -80,6 +82,7 @@ class Memory(BaseModel):
             self.reads = {}
 
     def forget(self, reading: Reading, *, read_only: bool) -> None:
+        """Drop what is remembered about the fields of a doubted result."""
         for name in reading.facts():
             self.latest.pop(name, None)
         self.reads.pop(reading.tool + reading.request, None)
@@ -87,12 +90,13 @@ class Memory(BaseModel):
 
 
 def doubts(rules: ToolRules, reading: Reading, memory: Memory) -> list[str]:
+    """Return a sentence for each rule or earlier result that this result contradicts."""
     found = []
     for path, rule in rules.fields.items():
         if rule.required and reading.lacks(path):
             found.append(f"{path} is missing")
         for place in reading.fields.get(path, []):
-            found += [f"{path} {each}" for each in _own_doubts(rule, place, reading.arguments)]
+            found += [f"{path} {doubt}" for doubt in _own_doubts(rule, place, reading.arguments)]
         if path not in reading.single:
             continue
         value = reading.single[path]

@@ -16,7 +16,7 @@ DOUBTS_SHOWN = 3
 
 
 def warned(result: Message) -> Message:
-    """The result as a model is to see it."""
+    """Return the result with the guard's warning added, as a model is to see it."""
     if not result.doubts:
         return result
     warning = (
@@ -34,6 +34,8 @@ class _State(BaseModel):
 
 
 class Guard:
+    """Wraps an environment, checks each result against the rules and stops fruitless loops."""
+
     def __init__(self, inner: Environment, rules: Rules) -> None:
         self._inner = inner
         self._rules = rules
@@ -47,6 +49,7 @@ class Guard:
         self._state = _State()
 
     async def call(self, call: ToolCall) -> Message:
+        """Make the call, unless its tool has used up its budget, and attach any doubts."""
         state, rules = self._state, self._rules.tools.get(call.name, ToolRules())
         spent = state.fruitless.get(call.name, 0)
         if spent >= (rules.budget or self._rules.budget):
@@ -69,6 +72,7 @@ class Guard:
         return result if note == GuardNote() else result.model_copy(update={"guard": note})
 
     async def _check(self, rules: ToolRules, call: ToolCall, text: str) -> GuardNote:
+        """Check a successful result, and read it a second time if the rules ask for that."""
         memory, reading = self._state.memory, Reading(call.name, call.arguments, text)
         found = doubts(rules, reading, memory)
         twice = rules.read_only and rules.read_twice and not found

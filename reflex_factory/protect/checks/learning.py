@@ -46,14 +46,17 @@ def _always(outcomes: Iterable[bool], support: int = SUPPORT) -> bool:
 
 
 def _closed_set(per_result: list[set[Any]]) -> list[Any]:
-    """The values seen, unless one came only once: then more are likely to come (Good-Turing)."""
+    """Return the values seen if no others are to be expected, or else an empty list.
+
+    A value that came only once suggests that more will come (the Good-Turing estimate).
+    """
     counts = Counter(value for values in per_result for value in values)
     closed = 0 < len(counts) <= MOST_CHOICES and min(counts.values()) > 1
     return sorted(counts, key=str) if closed and len(per_result) >= SUPPORT * len(counts) else []
 
 
 def _bounds(sizes: list[float], *, lengths: bool) -> dict[str, float]:
-    """The range seen, widened by twice the gap that is to be expected past each end."""
+    """Return the range seen, widened by twice the gap to be expected past each end."""
     distinct = sorted(set(sizes))
     low, high = distinct[0], distinct[-1]
     if len(sizes) < SUPPORT or not math.isfinite(high - low):
@@ -61,12 +64,13 @@ def _bounds(sizes: list[float], *, lengths: bool) -> dict[str, float]:
     if lengths:
         return {"min": low} if low and sizes.count(low) > 1 else {}
     margin = 2 * (high - low) / max(1, len(distinct) - 1)
-    lowest = low - max(margin * (sizes.count(low) == 1), abs(low) / 10)
-    highest = high + max(margin * (sizes.count(high) == 1), abs(high) / 10)
+    lowest = low - max(margin if sizes.count(low) == 1 else 0, abs(low) / 10)
+    highest = high + max(margin if sizes.count(high) == 1 else 0, abs(high) / 10)
     return {"min": round(max(lowest, 0) if low >= 0 else lowest, 4), "max": round(highest, 4)}
 
 
 def _related(places: list[Place], holds_for: Callable[[Any, Any], bool]) -> list[str]:
+    """Return the neighbouring number fields with which this one always had the relation."""
     numbers = [place for place in places if is_number(place.value)]
     return [
         name
@@ -87,7 +91,7 @@ def _small(value: Any) -> bool:
 
 
 def _known(samples: list[_Sample], path: str) -> dict[str, Any]:
-    """Only if requests were repeated, and never got another value."""
+    """Return the field's value for each request, if repeated requests always got the same."""
     table: dict[str, Any] = {}
     for sample in samples:
         value = sample.reading.single[path]
@@ -101,7 +105,10 @@ def _known(samples: list[_Sample], path: str) -> dict[str, Any]:
 
 
 def _agreements(samples: list[_Sample], path: str) -> list[str]:
-    """Equal constants are a coincidence, so the agreeing values must have varied."""
+    """Return the earlier fields and arguments that this field always equalled.
+
+    Equal constants are a coincidence, so the agreeing values must have varied.
+    """
     pairs = defaultdict(list)
     for sample in samples:
         for source, value in sample.latest.items():
@@ -109,13 +116,14 @@ def _agreements(samples: list[_Sample], path: str) -> list[str]:
     return [
         source
         for source, found in pairs.items()
-        if _always(same(*each) for each in found) and len({str(ours) for ours, _ in found}) > 2
+        if _always(same(*pair) for pair in found) and len({str(ours) for ours, _ in found}) > 2
     ]
 
 
 def _field_rule(tool: _Tool, path: str) -> FieldRule:
-    samples = [each for each in tool.samples if path in each.reading.fields]
-    groups = [each.reading.fields[path] for each in samples]
+    """Return the rule that all samples of one field support."""
+    samples = [sample for sample in tool.samples if path in sample.reading.fields]
+    groups = [sample.reading.fields[path] for sample in samples]
     places = [place for group in groups for place in group]
     rule: dict[str, Any] = {"volatile": path in tool.volatile}
     if any(HIDDEN in str(place.value) for place in places if not isinstance(place.value, dict)):
@@ -124,33 +132,37 @@ def _field_rule(tool: _Tool, path: str) -> FieldRule:
     rule["echoes"] = next(
         (
             name
-            for name in dict.fromkeys(name for each in samples for name in each.reading.arguments)
+            for name in dict.fromkeys(
+                name for sample in samples for name in sample.reading.arguments
+            )
             if _always(
                 (
-                    holds(place.value, each.reading.arguments[name])
-                    for each, group in zip(samples, groups, strict=True)
+                    holds(place.value, sample.reading.arguments[name])
+                    for sample, group in zip(samples, groups, strict=True)
                     for place in group
-                    if name in each.reading.arguments
+                    if name in sample.reading.arguments
                 ),
                 2,
             )
         ),
         None,
     )
-    singles = [each for each in samples if path in each.reading.single]
+    singles = [sample for sample in samples if path in sample.reading.single]
     if len(samples) >= SUPPORT:
         rule["type"] = sorted({type_of(place.value) for place in places})
         named = path != ROOT and not path.endswith(("[]", "*"))
-        rule["required"] = named and not any(each.reading.lacks(path) for each in tool.samples)
+        rule["required"] = named and not any(sample.reading.lacks(path) for sample in tool.samples)
     if not rule["echoes"]:
         rule["agrees_with"] = _agreements(singles, path)
         rule["known"] = {} if "[]" in path else _known(singles, path)
     if not (rule["echoes"] or rule["agrees_with"]):
-        texts = [{each.value for each in group if isinstance(each.value, str)} for group in groups]
+        texts = [
+            {place.value for place in group if isinstance(place.value, str)} for group in groups
+        ]
         if rule.get("type") == ["text"] and all(_small(place.value) for place in places):
             rule["one_of"] = _closed_set(texts) if len(samples) >= 4 * SUPPORT else []
         if not rule.get("one_of") and path != ROOT:
-            rule["forms"] = _closed_set([set(map(form_of, each)) for each in texts if each])
+            rule["forms"] = _closed_set([set(map(form_of, seen)) for seen in texts if seen])
         sizes = [size for place in places if (size := size_of(place.value)) is not None]
         if sizes and len(samples) >= SUPPORT:
             rule |= _bounds(sizes, lengths=isinstance(places[0].value, list))
@@ -160,7 +172,7 @@ def _field_rule(tool: _Tool, path: str) -> FieldRule:
 
 
 def learn_rules(runs: Iterable[list[Reading]], read_only: Callable[[str], bool]) -> Rules:
-    """Each run is the successful calls of one episode, in order."""
+    """Learn rules for every tool. Each run is one episode's successful calls, in order."""
     tools: dict[str, _Tool] = defaultdict(_Tool)
     for run in runs:
         memory = Memory()
@@ -173,7 +185,7 @@ def learn_rules(runs: Iterable[list[Reading]], read_only: Callable[[str], bool])
             memory.add(reading, read_only=read_only(reading.tool))
     learned = {}
     for name, tool in sorted(tools.items()):
-        paths = dict.fromkeys(path for each in tool.samples for path in each.reading.fields)
+        paths = dict.fromkeys(path for sample in tool.samples for path in sample.reading.fields)
         rules = {path: _field_rule(tool, path) for path in paths}
         fields = {path: rule for path, rule in rules.items() if rule != FieldRule()}
         learned[name] = ToolRules(read_only=read_only(name), fields=fields)

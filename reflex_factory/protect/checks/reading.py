@@ -25,12 +25,12 @@ def type_of(value: Any) -> JsonType:
 
 
 def size_of(value: Any) -> float | None:
-    """What `min` and `max` bound."""
+    """Return the number or list length that `min` and `max` bound, or None."""
     return len(value) if isinstance(value, list) else value if is_number(value) else None
 
 
 def same(first: Any, second: Any) -> bool:
-    """Servers normalise case, order and 7 against "7", and none of that is corruption."""
+    """Return whether two values are equal, ignoring case, order and 7 against "7"."""
     if isinstance(first, list) and isinstance(second, list):
         return sorted(map(_plain, first)) == sorted(map(_plain, second))
     return _plain(first) == _plain(second)
@@ -41,7 +41,7 @@ def _plain(value: Any) -> str:
 
 
 def holds(value: Any, given: Any) -> bool:
-    """Whether a field is the given value, or a list with it."""
+    """Return whether a field equals the given value, or is a list that contains it."""
     wanted = given if isinstance(given, list) else [given]
     if isinstance(value, list):
         return {*map(_plain, wanted)} <= {*map(_plain, value)}
@@ -49,6 +49,7 @@ def holds(value: Any, given: Any) -> bool:
 
 
 def _path(route: Route) -> str:
+    """Return the name by which rules refer to the field at this route."""
     steps = (
         "[]"
         if isinstance(key, int)
@@ -69,6 +70,8 @@ class Place:
 
 @dataclass(frozen=True)
 class Reading:
+    """One call and its result, with the result parsed into named fields."""
+
     tool: str
     arguments: dict[str, Any]
     text: str
@@ -79,10 +82,11 @@ class Reading:
 
     @cached_property
     def fields(self) -> dict[str, list[Place]]:
+        """Return every value in the result, by the path that rules use for it."""
         found: dict[str, list[Place]] = defaultdict(list)
         if (tree := structured(self.text)) is None:
             numbers = QUANTITY.findall(self.text)[:NUMBERS_NAMED]
-            parts: dict[str, Any] = {f"#{n}": float(each) for n, each in enumerate(numbers, 1)}
+            parts: dict[str, Any] = {f"#{n}": float(number) for n, number in enumerate(numbers, 1)}
             parts |= {ROOT: self.text, "lines": self.text.splitlines()}
             return {path: [Place(value, parts)] for path, value in parts.items()}
         by_route = dict(nodes(tree))
@@ -93,7 +97,7 @@ class Reading:
 
     @cached_property
     def single(self) -> dict[str, Any]:
-        """The fields that occur once and hold no object."""
+        """Return the values of the fields that occur once and hold no object."""
         return {
             path: places[0].value
             for path, places in self.fields.items()
@@ -101,12 +105,12 @@ class Reading:
         }
 
     def facts(self) -> dict[str, Any]:
-        """What later results may have to agree with."""
+        """Return the arguments and fields that later results may have to agree with."""
         given = {f"{self.tool}({name})": value for name, value in self.arguments.items()}
         return given | {f"{self.tool}.{path}": value for path, value in self.single.items()}
 
     def lacks(self, path: str) -> bool:
-        """Whether an object that should hold the field is there without it."""
+        """Return whether an object that should hold the field is there without it."""
         parent, _, name = path.rpartition(".")
         holders = (place.value for place in self.fields.get(parent or ROOT, []))
         return any(isinstance(holder, dict) and name not in holder for holder in holders)

@@ -10,10 +10,13 @@ from reflex_factory.schemas.records import Task
 
 
 async def reference_readings(definition: Source, task: Task) -> list[Reading]:
+    """Run a task's reference plan, and return its successful calls with their results."""
     env = definition.open(task.id)
     results = [(step, await env.call(step)) for step in task.plan]
     return [
-        Reading(step.name, step.arguments, each.content) for step, each in results if not each.error
+        Reading(step.name, step.arguments, result.content)
+        for step, result in results
+        if not result.error
     ]
 
 

@@ -27,6 +27,8 @@ class Baseline:
 
 @dataclass(frozen=True)
 class Entry:
+    """All that is stored about one write."""
+
     id: str
     # A hash of its server, since several servers may share a ledger that the user named.
     server: str

@@ -23,6 +23,7 @@ def ledger_folder() -> Path:
 
 
 def _url_parts(url: str) -> list[str]:
+    """Return a URL's host, path and query, without keys."""
     parts = urlsplit(url)
     host = "127.0.0.1" if parts.hostname == "localhost" else parts.hostname
     keys = keys_in_urls(url)
@@ -31,6 +32,7 @@ def _url_parts(url: str) -> list[str]:
 
 
 def _command_parts(command: list[str]) -> list[str]:
+    """Return a command's program and arguments, without keys and with absolute paths."""
     # The same server may be started from another folder, or by another path to its program.
     parts = [Path(command[0]).name]
     for before, word in pairwise(command):

@@ -66,6 +66,7 @@ class Ledger(ABC):
         return sql
 
     def _open(self) -> None:
+        """Connect, create the tables if they are missing, and refuse a newer format."""
         self._connection, self._process = self._connect(), os.getpid()
         with self.transaction(""):
             self._run(TABLES[0])
@@ -81,6 +82,7 @@ class Ledger(ABC):
             )
 
     def _run(self, sql: str, *values: Any) -> list[Sequence[Any]]:
+        """Run one statement and return its rows, connecting first if need be."""
         with self._lock:
             try:
                 if self._connection is None or self._process != os.getpid():
@@ -154,6 +156,7 @@ class Ledger(ABC):
         return int(self._run("SELECT COUNT(*) FROM reflex_writes WHERE ends >= ?", NEVER)[0][0])
 
     def put(self, entry: Entry) -> None:
+        """Insert the entry, or replace the one with its id."""
         self._run(
             "INSERT INTO reflex_writes VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET "
             "task = excluded.task, ends = excluded.ends, entry = excluded.entry",

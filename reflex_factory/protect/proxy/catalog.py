@@ -24,6 +24,7 @@ STALE_SECONDS = 60
 
 
 def _declared_traits(definition: Json) -> ToolTraits | None:
+    """Return the traits in a tool's `_meta`, or None if it declares none."""
     meta = definition.get("_meta")
     if not isinstance(meta, dict) or TRAITS_KEY not in meta:
         return None
@@ -35,6 +36,8 @@ def _declared_traits(definition: Json) -> ToolTraits | None:
 
 
 class ServerCatalog:
+    """The server's tool definitions, from clients' listings or from one of our own."""
+
     def __init__(self, declarations: Declarations) -> None:
         self._declarations = declarations
         self._listing = asyncio.Lock()
@@ -55,6 +58,7 @@ class ServerCatalog:
                 self._definitions[name], self._catalog = definition, None
 
     def current(self) -> Catalog:
+        """Return the tools as recovery knows them now."""
         if self._catalog is None:
             specs, traits, hints = [], {}, {}
             for name, definition in self._definitions.items():
@@ -73,6 +77,7 @@ class ServerCatalog:
         return safe_schema(schema)[0] if schema else None
 
     async def _list(self, exchange: Exchange) -> None:
+        """Ask the server for every page of its tools."""
         params: Json = {}
         # If this fails, the old list serves until the next try.
         self._fresh_until = time.monotonic() + STALE_SECONDS
@@ -87,6 +92,7 @@ class ServerCatalog:
             params = {"cursor": page["nextCursor"]}
 
     def _is_known(self, name: str) -> bool:
+        """Return whether a call to this tool can go ahead without a new listing."""
         if time.monotonic() - self._listed_at < RELISTING_SECONDS:
             return True
         tool = self.current().tools.get(name) if time.monotonic() < self._fresh_until else None

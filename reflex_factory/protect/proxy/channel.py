@@ -26,13 +26,15 @@ Spawn = Callable[[Coroutine[Any, Any, Any]], "asyncio.Task[Any]"]
 
 
 def _apply_choice(response: Any, decide: Callable[[bool], None]) -> None:
-    """Only an explicit choice decides. To decline or to close the form leaves the hold."""
+    """Pass the user's choice on. To decline or to close the form leaves the hold."""
     with suppress(KeyError, TypeError):
         if response["action"] == "accept" and response["content"]["outcome"] in CHOICE["enum"]:
             decide(response["content"]["outcome"] == SEND_AGAIN)
 
 
 class ExchangeChannel(Channel):
+    """Implements `Channel`, which documents its methods, for one `tools/call` request."""
+
     def __init__(
         self,
         exchange: Exchange,
@@ -69,6 +71,7 @@ class ExchangeChannel(Channel):
         return result_of(Reply(message, delivery="lost"))
 
     def _changed_params(self, arguments: Json | None) -> Json | None:
+        """Return the params to forward, or None if the client's own go unchanged."""
         params = self._params if arguments is None else self._params | {"arguments": arguments}
         if any(key.startswith(QUESTION_KEY) for key in self._responses):
             params = {key: value for key, value in params.items() if key != "inputResponses"}
@@ -162,6 +165,7 @@ class ExchangeChannel(Channel):
             )
 
     async def _ask(self, hold: str, params: Json, decide: Callable[[bool], None]) -> None:
+        """Put the question to the client, and apply its answer whenever that comes."""
         self._open_questions.add(hold)
         try:
             with suppress(TimeoutError):

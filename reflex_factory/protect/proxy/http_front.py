@@ -60,6 +60,8 @@ def _bare(head: Head, success: int) -> web.Response:
 
 
 class HttpFront:
+    """Takes clients by streamable HTTP on loopback, and keeps their sessions."""
+
     def __init__(
         self, relay: Relay, status: Status, transcript: "Transcript | None", *, has_url: bool
     ) -> None:
@@ -79,6 +81,7 @@ class HttpFront:
         return self._connections.setdefault(request.transport or self, uuid4().hex)
 
     def _session(self, request: web.Request) -> Client | None:
+        """Return the client whose session the request names, or None if it names none."""
         if (name := request.headers.get(SESSION_HEADER)) is None:
             return None
         if (client := self._sessions.get(name)) is None:
@@ -110,6 +113,7 @@ class HttpFront:
                 await self._relay.link.end_session(client, None)
 
     async def _post(self, request: web.Request) -> web.StreamResponse:
+        """Take one JSON-RPC message from a client."""
         body = await request.read() if request.content_type == "application/json" else b""
         arrived, headers = time.time(), _forwarded(request)
         if not (message := parsed(body)):
@@ -135,6 +139,7 @@ class HttpFront:
         headers: Mapping[str, str],
         arrived: float,
     ) -> web.StreamResponse:
+        """Start work on a client's request, and stream what comes of it as the response."""
         name = None
 
         def session_header(reply: bytes | None) -> dict[str, str]:
@@ -163,6 +168,7 @@ class HttpFront:
                 await self._relay.link.end_session(client, None)
 
     async def _listen(self, request: web.Request) -> web.StreamResponse:
+        """Open the stream on which a session gets the server's own messages."""
         if (client := self._session(request)) is None:
             raise web.HTTPMethodNotAllowed("GET", ["POST"])
         head = await self._relay.link.listen(client, _forwarded(request))
@@ -190,6 +196,7 @@ class HttpFront:
         return _bare(head, 200)
 
     async def _handle(self, request: web.Request) -> web.StreamResponse:
+        """Refuse requests from elsewhere than this machine, and route the rest by their verb."""
         if not is_local(request.host, request.headers.get("origin")):
             raise web.HTTPForbidden(text=LOOPBACK_ONLY)
         if request.path in PATHS:

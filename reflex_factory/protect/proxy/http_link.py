@@ -100,6 +100,8 @@ def _has_lost_session(call: Call, reply: Reply) -> bool:
 
 
 class HttpLink(Link):
+    """The connection to a server behind a URL, with one session for each client."""
+
     def __init__(
         self,
         url: str,
@@ -138,6 +140,7 @@ class HttpLink(Link):
             post.cancel()
 
     def _cancel(self, call: Call, notification: bytes) -> None:
+        """Tell the server to cancel a call, in the way that its protocol version requires."""
         if (sent_at := self._sent_at.get(call)) is None:
             call.fail("not_sent", "The request was cancelled before it was sent.")
             return
@@ -156,6 +159,7 @@ class HttpLink(Link):
         await self._notify(self._session_of(call.client).headers(call.headers), notification)
 
     async def _run(self, call: Call) -> None:
+        """Send a call to the server, and always end it with a reply or a failure."""
         session = self._session_of(call.client)
         try:
             if call.method == "initialize":
@@ -177,6 +181,7 @@ class HttpLink(Link):
                 call.client.server_session, session.version = before
 
     async def _post_in_session(self, session: HttpSession, call: Call) -> Reply:
+        """Send a call, and open a new session if the server has lost the old one."""
         async with session.opening:
             used = call.client.server_session
         session.wake()
@@ -230,6 +235,7 @@ class HttpLink(Link):
         return headers
 
     async def _post(self, session: HttpSession, call: Call) -> Reply:
+        """Send one HTTP request and read its reply, resuming the stream if it ends early."""
         if call in self._posts:
             self._sent_at[call] = time.monotonic()
         headers, reader = self._headers_for(session, call), EventReader()
@@ -302,6 +308,7 @@ class HttpLink(Link):
     async def _notify(
         self, headers: Mapping[str, str], line: bytes | None, verb: str = "POST"
     ) -> Head:
+        """Send a message that has no JSON-RPC reply, and return the response's status."""
         with suppress(*NETWORK_ERRORS):
             async with asyncio.timeout(2 * GRACE_SECONDS):
                 body = line and line.rstrip(b"\r\n")

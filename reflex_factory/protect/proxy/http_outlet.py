@@ -112,6 +112,7 @@ class HttpOutlet:
         return response
 
     async def _stream(self, response: web.StreamResponse) -> None:
+        """Write queued messages as server-sent events, and then the reply."""
         while True:
             await self._wait_for_news()
             if not self._lines:

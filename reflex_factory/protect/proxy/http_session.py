@@ -157,6 +157,7 @@ class HttpSession:
         self._listener = None
 
     def _rest_if_idle(self, listener: asyncio.Task[None]) -> None:
+        """Close the listening stream of a client that has gone quiet."""
         client = self._client
         if listener.done():
             return
@@ -168,6 +169,7 @@ class HttpSession:
             self.stop_listening()
 
     async def _listen(self, first_head: asyncio.Future[Head]) -> None:
+        """Pass on the server's own messages for this session, reconnecting when the stream ends."""
         reader, pause = EventReader(), 0.0
         while True:
             headers = self.headers(self._latest_headers) | reader.resumption

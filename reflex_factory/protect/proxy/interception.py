@@ -130,6 +130,7 @@ class Interception:
                     params = {"cursor": page["nextCursor"]}
 
     def _memory_of(self, exchange: Exchange) -> _ClientMemory:
+        """Return this client's guard and past reads, which no other client shares."""
         # Requests with no session still add up to one client, by credential or by connection.
         key = (
             exchange.client.key if isinstance(exchange, ClientExchange) else exchange.caller.session
@@ -146,6 +147,7 @@ class Interception:
         return memory
 
     async def _call(self, exchange: Exchange) -> Reply:
+        """Answer one tool call through the guard and the faults."""
         params = exchange.request["params"]
         call = ToolCall(name=params["name"], arguments=params.get("arguments") or {})
         if self._variant and call.name not in self._upstream.output_schemas:
@@ -183,6 +185,7 @@ class Interception:
         return Reply(rpc(id=exchange.request["id"], result=result))
 
     def _changed(self, call: ToolCall, result: Json, true: Message, shown: Message) -> Json | None:
+        """Return the server's result with a fault's change and the guard's warning in it."""
         schema = self._upstream.output_schemas.get(call.name)
         text = shown.content
         changed = (

@@ -160,6 +160,7 @@ class ServerProcess:
         return call if call and call.method == LISTEN else None
 
     async def _receive(self, line: bytes) -> None:
+        """Route one line from the server's process to the call or client that it is for."""
         message = parsed(line)
         if self._takes_reply(message, line):
             # The reply must be on its way to the client before the next line overtakes it.

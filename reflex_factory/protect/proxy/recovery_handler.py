@@ -26,6 +26,8 @@ def _final_reply(method: str, reply: Reply) -> Reply | None:
 
 
 class RecoveryHandler:
+    """Sends tool calls through recovery, and watches tool lists and task results."""
+
     methods = frozenset({"tools/call", "tools/list", "tasks/get", "tasks/result"})
 
     def __init__(self, recovery: Recovery, catalog: ServerCatalog, timeout: float | None) -> None:
@@ -56,6 +58,7 @@ class RecoveryHandler:
         return reply
 
     async def _call(self, exchange: Exchange, name: str, arguments: Json) -> Reply:
+        """Answer one tool call."""
         tool, channel = await self._catalog.tool(name, exchange), self._channel(exchange, name)
         try:
             answer = await self._recovery.call(Call(tool, arguments, channel))
@@ -103,6 +106,7 @@ class RecoveryHandler:
         return None
 
     def metrics(self) -> str:
+        """Return the decisions and holds in Prometheus's text format."""
         book = self._recovery.book
         gauges = {
             "reflex_writes_running": ("Writes that this proxy is sending.", len(book.running))

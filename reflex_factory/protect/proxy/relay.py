@@ -41,6 +41,8 @@ def _request_key(client: Client, request_id: object) -> tuple[str, str]:
 
 
 class Relay:
+    """Holds the requests in flight, and gives each to the handler or straight to the server."""
+
     def __init__(self, link: Link, handler: Handler | None) -> None:
         self.link, self.handler = link, handler
         self.is_draining = False
@@ -78,6 +80,7 @@ class Relay:
         return exchange
 
     async def _answer(self, exchange: ClientExchange) -> None:
+        """Answer one request, and tell its handler whether the reply was delivered."""
         client, delivered = exchange.client, False
         try:
             delivered = await exchange.answer(self.handler_for(exchange.request))

@@ -1,4 +1,4 @@
-"""Between a tools/call reply and the one text that the injector and the guard work on."""
+"""Converts between an MCP tool result and the single text that faults and the guard work on."""
 
 import json
 from typing import Any
@@ -11,7 +11,7 @@ from reflex_factory.schemas.messages import Message, ToolCall, tool_error
 
 
 def is_interim(reply: Json) -> bool:
-    """A result with no content is a step on the way, such as a request for input."""
+    """Return whether a result is only a step on the way, such as a request for input."""
     result = reply.get("result")
     return isinstance(result, dict) and not result.keys() & {
         "content",
@@ -21,6 +21,7 @@ def is_interim(reply: Json) -> bool:
 
 
 def as_message(call: ToolCall, reply: Json) -> Message:
+    """Return a tool's reply as one text with an error flag."""
     result = reply.get("result")
     if not isinstance(result, dict):
         error = reply.get("error") or {}
@@ -34,7 +35,10 @@ def as_message(call: ToolCall, reply: Json) -> Message:
 
 
 def own_result(shown: Message, schema: Any) -> Json:
-    """For a text that no server gave. A client refuses a success that breaks the tool's schema."""
+    """Return an MCP result for a text that no server gave.
+
+    It is an error if the text cannot fit the tool's output schema, since a client would refuse it.
+    """
     # Clients of the newest protocol want every result to say that it is final.
     result = {"content": [{"type": "text", "text": shown.content}], "resultType": "complete"}
     if shown.error or not schema:
@@ -45,8 +49,8 @@ def own_result(shown: Message, schema: Any) -> Json:
     return result | {"isError": True}
 
 
-def _in_step(data: Any, before: str, after: str) -> Any:
-    """Structured content with the change that its text has had. None if they are not twins."""
+def _with_same_change(data: Any, before: str, after: str) -> Any:
+    """Apply a text's change to its structured content. Return None if the two differ."""
     if data is not None and data == structured(before):
         return structured(after)
     if isinstance(data, dict) and len(data) == 1:
@@ -55,13 +59,13 @@ def _in_step(data: Any, before: str, after: str) -> Any:
             return {key: after}
         if not isinstance(inner, str | dict | list) and json.dumps(inner) == before:
             return {key: json.loads(after)} if after[-1:].isdigit() else None
-        twin = _in_step(inner, before, after)
+        twin = _with_same_change(inner, before, after)
         return None if twin is None else {key: twin}
     return None
 
 
 def changed_result(result: Json, before: str, after: str, schema: Any) -> Json | None:
-    """None if the change cannot be shown to the client in a way that the tool's schema allows."""
+    """Return the result with its text changed, or None if its schema forbids that."""
     content = list(result.get("content") or [])
     if after.startswith(before):
         added = {"type": "text", "text": after[len(before) :].strip()}
@@ -70,7 +74,7 @@ def changed_result(result: Json, before: str, after: str, schema: Any) -> Json |
     changed = result | {"content": [{"type": "text", "text": after}, *others]}
     if result.get("structuredContent") is None:
         return changed
-    data = _in_step(result["structuredContent"], before, after)
+    data = _with_same_change(result["structuredContent"], before, after)
     if data is None or not Draft202012Validator(schema or {}).is_valid(data):
         return None
     return changed | {"structuredContent": data}

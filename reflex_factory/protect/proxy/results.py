@@ -30,6 +30,7 @@ def block_text(block: Any) -> str | None:
 
 
 def _data_of(result: Json, texts: list[str]) -> Any:
+    """Return a result's structured data, or None if it has only text."""
     data = result.get("structuredContent")
     if isinstance(data, dict) and len(data) == 1 and [*data.values()] == texts:
         # Some servers wrap a text as {"result": text}, which adds no structure.
@@ -42,6 +43,7 @@ def _data_of(result: Json, texts: list[str]) -> Any:
 
 
 def result_of(reply: Reply) -> Result:
+    """Return an MCP reply as a result that recovery can judge."""
     message, size = reply.message, len(reply.line or b"")
     if not isinstance(result := message.get("result"), dict):
         error = message.get("error")

@@ -35,6 +35,8 @@ def _link(
     handler: Handler | None,
     silence_seconds: float,
 ) -> Link:
+    """Return the connection to the server: a URL, one client's process or a shared process."""
+
     def tools_changed() -> None:
         try:
             if handler:

@@ -137,6 +137,7 @@ class SharedProcess(Link):
                 process.write(as_line(error_message(server_id, "The client has gone.")))
 
     def _hear(self, process: ServerProcess, message: Json, line: bytes) -> None:
+        """Route a message that is no reply to the clients that may see it."""
         if not isinstance(message.get("method"), str):
             if not is_reply(message):
                 _report(line)
@@ -154,6 +155,7 @@ class SharedProcess(Link):
             _report(line)
 
     def _ask(self, process: ServerProcess, question: Json, line: bytes) -> None:
+        """Put the server's question to the one client that it can be for, or refuse it."""
         server_id, method = question["id"], question["method"]
         if method == "ping":
             process.write(as_line(rpc(id=server_id, result={})))

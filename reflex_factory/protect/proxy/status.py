@@ -33,6 +33,8 @@ def port_in_use(port: int) -> FactoryError:
 
 @dataclass
 class Status:
+    """Serves `/health` and `/metrics`."""
+
     relay: Relay
     metrics: Callable[[], str] | None
     health: Callable[[], str | None] | None
@@ -66,6 +68,7 @@ class Status:
             return 503, f"{report_failure(error)}\n"
 
     async def _respond(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        """Answer one HTTP request on the status port."""
         with suppress(OSError, EOFError, ValueError, asyncio.LimitOverrunError):
             async with asyncio.timeout(READ_SECONDS):
                 head = await reader.readuntil(b"\r\n\r\n")

@@ -57,6 +57,7 @@ class StandardOutput:
         threading.Thread(target=self._write_all, daemon=True).start()
 
     def _write_all(self) -> None:
+        """Write queued lines on a thread of their own, so that a slow client blocks nothing."""
         # The loop has closed when the proxy is about to exit.
         with suppress(RuntimeError):
             while True:

@@ -14,6 +14,8 @@ from reflex_factory.store.scrubbing import Scrubber
 
 
 class Transcript:
+    """Appends every message to a JSON Lines file, with keys and personal details hidden."""
+
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         # Each line is one appended write, so several proxies can share a file.

@@ -57,6 +57,7 @@ class Upstream:
         return list(self._tools.values())
 
     def learn(self, listed: list[Json]) -> None:
+        """Add one page of the server's tool list."""
         for definition in listed:
             tool = listed_tool("", definition)
             parameters = safe_schema(tool.schema)[0]

@@ -150,7 +150,7 @@ BY_CATEGORY: dict[Category, Cue] = {
 
 
 def gist(text: str) -> str:
-    """The part that is read. A traceback's cause is its last line."""
+    """Return the part of an error that is read: its start, or a traceback's last line."""
     text = text.strip()
     if text.startswith("Traceback"):
         text = f"Traceback {text.splitlines()[-1]}"
@@ -158,6 +158,7 @@ def gist(text: str) -> str:
 
 
 def category_of(text: str) -> Category:
+    """Return an error's category, from its status code and its keywords."""
     text = gist(text)
     worded = next((name for name, words in KEYWORDS.items() if words.search(text)), None)
     status = STATUS.search(text)
@@ -178,5 +179,5 @@ def worded_cue(text: str) -> Cue | None:
 
 
 def cue_in(text: str, category: Category) -> Cue:
-    """`refused` is a business refusal, or an error of no known family."""
+    """Return what an error tells its reader. A business or unsorted error is `refused`."""
     return (worded_cue(text) or BY_CATEGORY[category]) if category in BY_CATEGORY else "refused"

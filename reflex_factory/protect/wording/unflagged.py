@@ -44,7 +44,7 @@ FAILING_CODE = re.compile(
 
 
 def _tree(text: str) -> Any:
-    """JSON, or a dict as Python prints it."""
+    """Parse JSON, or a dict as Python prints it. Return None if it is neither."""
     if text.startswith("{'") and len(text) < 20 * LOOKED_AT:
         try:
             return ast.literal_eval(text)
@@ -54,6 +54,7 @@ def _tree(text: str) -> Any:
 
 
 def _is_error_object(fields: dict[Any, Any]) -> bool:
+    """Return whether a JSON object is an error envelope, and not a record."""
     named = {str(key).lower().replace("_", ""): value for key, value in fields.items()}
     if named.get("iserror") is True or any(named.get(key) is False for key in ("success", "ok")):
         return True
@@ -63,9 +64,9 @@ def _is_error_object(fields: dict[Any, Any]) -> bool:
     nested = any(isinstance(fields.get(key), dict | list) for key in data)
     if nested or any(map(SUBJECT.match, filled)):
         return False
-    said = named.get("error") or named.get("errors") or named.get("errormessage")
-    if said and not (isinstance(said, int) and said is not True) and len(data) <= 3:
-        return str(said).lower() not in ("none", "null", "false", "no", "0")
+    error = named.get("error") or named.get("errors") or named.get("errormessage")
+    if error and not (isinstance(error, int) and error is not True) and len(data) <= 3:
+        return str(error).lower() not in ("none", "null", "false", "no", "0")
     status = str(named.get("status", "")).lower()
     codes = [str(named.get(key, "")) for key in ("status", "statuscode", "code", "httpstatus")]
     failing = any(map(FAILING_CODE.fullmatch, codes))
@@ -75,7 +76,10 @@ def _is_error_object(fields: dict[Any, Any]) -> bool:
 
 
 def is_error(text: str, flagged: bool | None = None) -> bool:
-    """Many servers report an error as a plain result, so only a raised flag settles it."""
+    """Return whether a result is an error, by its flag or else by how its text begins.
+
+    Many servers report an error as a plain result, so a flag that is down settles nothing.
+    """
     if flagged:
         return True
     text = text.strip()
