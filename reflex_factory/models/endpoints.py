@@ -5,8 +5,6 @@ import json
 import os
 import sys
 from abc import ABC, abstractmethod
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 from reflex_factory.models.credentials import (
@@ -27,6 +25,7 @@ from reflex_factory.models.wire import (
     wire_messages,
     wire_tools,
 )
+from reflex_factory.runtime.retry_after import retry_after_seconds
 from reflex_factory.runtime.telemetry import NO_METADATA
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message, Usage
@@ -170,17 +169,11 @@ def _usage(reported: Any) -> Usage | None:
 
 
 def _retry_after(error: Exception) -> float | None:
+    """Return the seconds that the response behind an error asked to wait, if it did."""
     headers = getattr(error, "litellm_response_headers", None) or getattr(
         getattr(error, "response", error), "headers", None
     )
-    value = (headers or {}).get("retry-after", "")
-    try:
-        return max(0.0, float(value))
-    except ValueError:
-        try:
-            return max(0.0, (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds())
-        except (TypeError, ValueError):
-            return None
+    return retry_after_seconds((headers or {}).get("retry-after", ""))
 
 
 class OpenAIEndpoint(Endpoint):
