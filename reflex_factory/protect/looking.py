@@ -5,11 +5,19 @@ from dataclasses import replace
 
 from reflex_factory.protect import notes
 from reflex_factory.protect.bookkeeping import UNCLAIMED_SECONDS, Book, Call
-from reflex_factory.protect.calls import Answer, Json, Outcome, record_text
+from reflex_factory.protect.calls import Answer, Json, Outcome, Result, record_text
 from reflex_factory.protect.identity import is_same_write
 from reflex_factory.protect.ledger.entry import Baseline, Entry
-from reflex_factory.protect.pages import Listing, read_all
-from reflex_factory.protect.read_back import Finding, Sought, baseline_of, finding_of, id_hash
+from reflex_factory.protect.pages import Listing, one_page, read_all
+from reflex_factory.protect.read_back import (
+    Finding,
+    Sought,
+    baseline_of,
+    finding_of,
+    id_hash,
+    read_hash,
+)
+from reflex_factory.protect.tools import Tool
 
 # The read before a write delays every write, so it gets less than a look after an error.
 BASELINE_PAGES, BASELINE_SECONDS = 10, 5.0
@@ -91,6 +99,32 @@ class Looker:
         arguments = book.first_arguments(call, entry) or entry.arguments
         if (listing := await self._read(call, arguments, deadline, LOOK_PAGES)) is None:
             return None
+        return self._finding(tool, entry, arguments, listing)
+
+    def note_own_read(self, call: Call, result: Result) -> None:
+        """Settle the caller's unknown writes whose records its own read has just shown it.
+
+        Otherwise its next, deliberate purchase would be answered with the record of the last.
+        """
+        book = self._book
+        for write in call.tool.shows:
+            for entry in book.ledger.looked_for_by(read_hash(write, call.arguments)):
+                is_own = book.relations.of(entry, call.channel.caller) == "same"
+                is_running = entry.state == "sent" and book.is_running(entry)
+                if entry.tool != write.name or not is_own or is_running or entry.idempotency_key:
+                    continue
+                finding = self._finding(write, entry, entry.arguments, one_page(result))
+                sought = Sought(write, entry.arguments)
+                if finding.verdict == "found" and not sought.reports_failure(finding.record):
+                    ends = book.clock.now() + write.settle_seconds
+                    fields: Json = {"is_shown": True, "record_id": id_hash(finding.record)}
+                    book.ledger.change(entry, entry.state, state="done", ends=ends, **fields)
+                    book.decisions.note("seen_by_caller", write, hold=entry.id)
+
+    def _finding(self, tool: Tool, entry: Entry, arguments: Json, listing: Listing) -> Finding:
+        """Compare a listing with the entry's baseline, allowing for other writes' records."""
+        book = self._book
+        assert tool.read_back and entry.baseline
         others = book.ledger.neighbours(entry, entry.arrived - tool.settle_seconds)
         rivals = [
             other
@@ -109,6 +143,13 @@ class Looker:
         """Show a write's record as it is, and note in the ledger that the caller has seen it."""
         book, tool, now = self._book, call.tool, self._book.clock.now()
         failed = Sought(tool, call.arguments).reports_failure(record)
+        wait = entry.since + tool.settle_seconds - now
+        if failed and entry.replaces == entry.id and wait > 0:
+            # The record may be the first call's, while the resend has yet to show.
+            book.change(tool, entry, has_failed_record=True)
+            note = f"{notes.unknown(tool, is_repeat=False)} {notes.ask_again(wait)}"
+            outcome = Outcome("unknown", entry.id, wait)
+            return Answer(record=record, note=note, failed=True, outcome=outcome)
         # A result that breaks the tool's output schema reaches a client only as an error.
         fits = call.channel.can_return(record)
         # An agent may send the call again although it has the record. That is no second purchase.

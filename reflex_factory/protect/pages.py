@@ -121,6 +121,12 @@ class _Page:
         return False if ended or is_counted else None
 
 
+def one_page(result: Result) -> Listing:
+    """Return the records in a single result, with no claim that they are all there are."""
+    page = _Page(result)
+    return Listing(page.rows + page.own)
+
+
 def _parameter(read: ToolSpec, name: re.Pattern[str]) -> tuple[str, Json] | None:
     """Return the name and schema of the read's first argument that matches the pattern."""
     for key, schema in read.parameters["properties"].items():

@@ -91,13 +91,19 @@ def id_in_reply(result: Result) -> str:
     return id_hash(result.text[:1000] if tree is None else tree)
 
 
+def read_hash(write: Tool, read_arguments: Json) -> str:
+    """Return a hash of what a read is asked about this write, without paging arguments."""
+    carried = {*write.properties, *write.traits.read_back_arguments}
+    return _short_hash({name: value for name, value in read_arguments.items() if name in carried})
+
+
 class Sought:
     """The values of one write, and how a record compares with them."""
 
     def __init__(self, tool: Tool, arguments: Json) -> None:
         self._tool = tool
         read_arguments = tool.read_back_arguments(arguments)
-        self.read_hash = _short_hash(read_arguments)
+        self.read_hash = read_hash(tool, read_arguments)
         self._asked = {plain_value(value) for value in scalars(read_arguments)}
         self._values: list[Value] = []
         for value in values_of(tool, arguments):
@@ -246,7 +252,8 @@ def finding_of(
         if not is_older and sought.is_shown_by(record):
             matches.append(record)
     if len(matches) > rivals and baseline.is_complete:
-        return Finding("found", matches[-1])
+        # A resend with the first call's key can leave a good record beside a failed one.
+        return Finding("found", min(reversed(matches), key=sought.reports_failure))
     if has_changed or unseen.total() or not listing.is_complete:
         return Finding("unclear", matches[-1] if matches else None)
     return Finding("absent")

@@ -5,10 +5,13 @@ It sees results only as their caller does, and knows nothing of injected faults.
 """
 
 import random
+from contextlib import suppress
 
 from reflex_factory.protect.advice import Advice, Advisor
 from reflex_factory.protect.bookkeeping import Book, Call, is_refused
 from reflex_factory.protect.calls import LONGEST_WAIT, Answer, Result
+from reflex_factory.protect.ledger.store import LedgerError
+from reflex_factory.protect.looking import Looker
 from reflex_factory.protect.watching import Watcher
 from reflex_factory.protect.wording.cues import OUTAGES
 from reflex_factory.protect.wording.delays import retry_after
@@ -38,7 +41,8 @@ class Recovery:
 
     def __init__(self, book: Book, advisor: Advisor | None = None, *, watch: bool = False) -> None:
         self.book, self._watch = book, watch
-        self._writes = Watcher(book) if watch else Writes(book)
+        self._looker = Looker(book)
+        self._writes = (Watcher if watch else Writes)(book, self._looker)
         self._advice = Advice(advisor) if advisor and not watch else None
 
     async def call(self, call: Call) -> Answer:
@@ -49,6 +53,10 @@ class Recovery:
         else:
             result, tries = await self._with_retries(call)
             answer = Answer(result, failed=result.failed)
+            if call.tool.shows and not result.failed:
+                # A read passes even while the ledger is down.
+                with suppress(LedgerError):
+                    self._looker.note_own_read(call, result)
         return self._advice.added_to(call, answer, tries) if self._advice else answer
 
     async def _with_retries(self, call: Call) -> tuple[Result, int]:

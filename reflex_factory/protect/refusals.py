@@ -10,6 +10,7 @@ import re
 
 from reflex_factory.envs.results import nodes, scalars, structured
 from reflex_factory.protect.calls import Json
+from reflex_factory.protect.identity import values_of
 from reflex_factory.protect.tools import Tool
 from reflex_factory.schemas.trait_rules import name_words
 
@@ -67,6 +68,10 @@ ORDINARY_WORDS = frozenset(
     less zero empty null none number integer string boolean array object list valid positional
     retryable true false""".split()  # noqa: SIM905
 )
+INVALID_STATUS = re.compile(r"\D{0,60}\b(400|422)\b")
+PARTLY_DONE = re.compile(
+    r"\b(but|however|after|while|anyway|already|partial\w*|stored|saved|created|recorded|sent)\b"
+)
 # How the `requests` library ends a status line.
 URL_ENDING = re.compile(r" for url: \S+$")
 
@@ -100,3 +105,17 @@ def is_standard_refusal(error: str, tool: Tool, arguments: Json) -> bool:
     # "customer C-1 not found" echoes customer_id.
     nouns = {word for name in arguments for word in name_words(name)[:-1]}
     return all(word.isdigit() or word in ORDINARY_WORDS | nouns for word in text.split())
+
+
+def is_correction(error: str, tool: Tool, first: Json, repeat: Json) -> bool:
+    """Return whether the repeat mends an optional argument that a 400 or 422 error named.
+
+    "422: a charge has to name its currency" has too many words to be a standard refusal. A call
+    that then adds `currency` is a corrected call, and not the same write again.
+    """
+    text = SURROUNDINGS.sub(" ", _plain_words(error))
+    if not INVALID_STATUS.match(text) or OPEN_STATUS.search(text) or PARTLY_DONE.search(text):
+        return False
+    before, after = ({*values_of(tool, arguments)} for arguments in (first, repeat))
+    changed = {value.name for value in before ^ after if value.role == "optional"}
+    return any(f" {_plain_words(name)} " in f" {text} " for name in changed)

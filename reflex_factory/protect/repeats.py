@@ -8,6 +8,7 @@ from reflex_factory.protect.identity import identity_of, is_same_call, is_same_w
 from reflex_factory.protect.ledger.entry import Baseline, Entry
 from reflex_factory.protect.looking import Looker, already_shown, caller_mark, quoted
 from reflex_factory.protect.read_back import Finding
+from reflex_factory.protect.refusals import is_correction
 
 # No one retries a call this soon after sending it, so two calls this close are both meant.
 PARALLEL_SECONDS = 0.2
@@ -109,8 +110,13 @@ class Repeat:
         )
 
     def can_use_key(self, entry: Entry) -> bool:
+        """Return whether this call may be sent at once, with the entry's idempotency key."""
         is_fresh = self._book.clock.now() - entry.arrived < KEY_SECONDS
         is_open = entry.state == "unknown" and not entry.task
+        # A key may be tied to a failure for good. The read-back then settles the write.
+        settled = entry.since + self._call.tool.settle_seconds
+        if entry.has_failed_record and self._book.clock.now() >= settled:
+            return False
         return bool(entry.idempotency_key) and is_open and is_fresh and self._is_own(entry)
 
     async def answer(self, entry: Entry) -> Answer | None:
@@ -185,6 +191,10 @@ class Repeat:
         """Look for the write until it is found or proven absent, or the wait has been too long."""
         book, call, is_own = self._book, self._call, self._is_own(entry)
         settled = entry.since + call.tool.settle_seconds
+        if is_own and is_correction(entry.error, call.tool, entry.arguments, self.arguments):
+            if book.ledger.release(entry):
+                self._let_through(entry, "correction")
+            return None
         if entry.task and is_own and await call.channel.is_task_running(entry.task):
             note = notes.in_task(call.tool, entry.task)
             return self._held(

@@ -28,6 +28,8 @@ class Tool:
     read_back: ToolSpec | None = None
     # False if the server did not list the tool, so that its schema is unknown.
     is_listed: bool = True
+    # The writes whose read-back this tool is.
+    shows: list["Tool"] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -107,6 +109,9 @@ class Catalog:
         self._traits = {name: _merged(source.get(name) for source in sources) for name in names}
         self._read_backs = {traits.read_back for traits in self._traits.values()}
         self.tools = {name: self._described(name) for name in self.specs}
+        for tool in self.tools.values():
+            if tool.read_back:
+                self.tools[tool.read_back.name].shows.append(tool)
 
     def _handling_of(self, name: str) -> Handling:
         traits, hints = self._traits.get(name, ToolTraits()), self._hints.get(name, {})

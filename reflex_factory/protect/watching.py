@@ -10,8 +10,8 @@ from reflex_factory.protect.repeats import Repeat
 class Watcher:
     """It calls no tool itself, so it cannot say whether a read-back would have found a write."""
 
-    def __init__(self, book: Book) -> None:
-        self._book, self._looker = book, Looker(book)
+    def __init__(self, book: Book, looker: Looker) -> None:
+        self._book, self._looker = book, looker
 
     async def call(self, call: Call) -> Answer:
         book, repeat = self._book, Repeat(self._book, self._looker, call)

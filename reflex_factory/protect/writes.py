@@ -21,8 +21,8 @@ def _not_sent(note: str) -> Answer:
 class Writes:
     """Takes a write through the ledger: admits it, sends it and records the outcome."""
 
-    def __init__(self, book: Book) -> None:
-        self._book, self._looker = book, Looker(book)
+    def __init__(self, book: Book, looker: Looker) -> None:
+        self._book, self._looker = book, looker
 
     async def call(self, call: Call) -> Answer:
         """Send the write, or answer in the server's place if it repeats an earlier one."""

@@ -207,3 +207,39 @@ def test_each_decision_is_one_line_of_json_with_no_argument_in_it(caplog):
         'reflex_decisions_total{decision="held",tool="charge"} 1'
         in bank.book.decisions.as_metrics()
     )
+
+
+def test_a_second_purchase_is_not_answered_with_a_record_that_the_caller_has_read_itself():
+    bank = Bank(Mishap(delay=1))
+    assert bank.charge().failed and "C-1" in bank.call("charges", {}).result.text
+    assert bank.charge().outcome.state == "not_sent"
+    bank.now += SETTLE_SECONDS
+    assert bank.charge().note == "" and len(bank.records) == 2
+
+
+@pytest.mark.parametrize("resend_lands", [True, False])
+def test_a_failed_record_does_not_drop_the_key_while_a_resend_may_land(resend_lands):
+    bank = Bank(
+        Mishap(delay=1, status="failed"), Mishap(delay=30 if resend_lands else None), key=True
+    )
+    bank.charge()
+    # This server frees a key whose charge has failed.
+    bank.keys.clear()
+    assert "C-2" in shown_text(bank.charge_until_done())
+    assert [record["status"] for _, record in bank.records] == ["failed", "paid"]
+
+
+@pytest.mark.parametrize(
+    ("error", "changes", "passes"),
+    [
+        ("422: since May, a charge has to name its currency", {"currency": "eur"}, True),
+        ("422: since May, a charge has to name its currency", {}, False),
+        ("422: stored, but the currency is odd", {"currency": "eur"}, False),
+        ("422: the memo made the printer choke", {"memo": "Rent"}, False),
+        ("504: the currency service timed out", {"currency": "eur"}, False),
+    ],
+)
+def test_a_call_that_corrects_the_argument_which_a_422_named_passes(error, changes, passes):
+    bank = Bank(Mishap(error, None), read_back=False)
+    bank.charge()
+    assert bank.charge(**changes).failed != passes

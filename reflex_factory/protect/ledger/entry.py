@@ -58,5 +58,7 @@ class Entry:
     record_id: str = ""
     # The first caller has been told that it ran, with its record if there is one.
     is_shown: bool = False
+    # The read-back showed a failed record while a resend with the key could still land.
+    has_failed_record: bool = False
     # Callers who may or may not be the first one, and when each of them may send its own.
     passes: dict[str, float] = field(default_factory=dict)

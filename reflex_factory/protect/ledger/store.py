@@ -21,8 +21,9 @@ TABLES = (
     "CREATE TABLE IF NOT EXISTS reflex_ledger (format_version INTEGER NOT NULL)",
     """CREATE TABLE IF NOT EXISTS reflex_writes (
         id TEXT PRIMARY KEY, tool TEXT NOT NULL, identity TEXT NOT NULL, task TEXT,
-        ends DOUBLE PRECISION NOT NULL, entry TEXT NOT NULL)""",
+        read_hash TEXT, ends DOUBLE PRECISION NOT NULL, entry TEXT NOT NULL)""",
     "CREATE INDEX IF NOT EXISTS reflex_writes_open ON reflex_writes (tool, identity, ends)",
+    "CREATE INDEX IF NOT EXISTS reflex_writes_read ON reflex_writes (read_hash, ends)",
 )
 
 
@@ -135,6 +136,10 @@ class Ledger(ABC):
     def of_task(self, task: str) -> list[Entry]:
         return self._entries("task = ?", task)
 
+    def looked_for_by(self, read_hash: str) -> list[Entry]:
+        """Return the unsettled writes whose read-back takes the arguments with this hash."""
+        return self._entries("read_hash = ? AND ends >= ?", read_hash, NEVER)
+
     def candidates(self, tool: str, identity: str, now: float) -> list[Entry]:
         """Return the entries that a call with this identity could be a repeat of."""
         if not identity:
@@ -158,12 +163,14 @@ class Ledger(ABC):
     def put(self, entry: Entry) -> None:
         """Insert the entry, or replace the one with its id."""
         self._run(
-            "INSERT INTO reflex_writes VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET "
+            "INSERT INTO reflex_writes VALUES (?, ?, ?, ?, ?, ?, ?) "
+            "ON CONFLICT (id) DO UPDATE SET "
             "task = excluded.task, ends = excluded.ends, entry = excluded.entry",
             entry.id,
             entry.tool,
             entry.identity,
             entry.task,
+            entry.baseline and entry.baseline.read_hash,
             entry.ends,
             json.dumps(entry, default=vars),
         )

@@ -5,8 +5,6 @@ import re
 import time
 from collections.abc import Callable, Coroutine, Mapping
 from contextlib import suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 import aiohttp
@@ -45,6 +43,7 @@ from reflex_factory.protect.proxy.wire import (
     rpc,
     value_at,
 )
+from reflex_factory.runtime.retry_after import retry_after_seconds
 from reflex_factory.store.secrets import without_keys
 
 # With these, HTTP itself has turned the request away before any tool saw it.
@@ -58,17 +57,6 @@ RENEWED = (
     "The server had lost this session, as it does when it restarts, so the call was not run. "
     "A new session is open, without the old one's state. Send the call again."
 )
-
-
-def _retry_seconds(header: str | None) -> float | None:
-    """Return the wait that a Retry-After header asks for, given in seconds or as a date."""
-    if header is None:
-        return None
-    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", header):
-        return float(header)
-    with suppress(ValueError, TypeError):
-        return max(0.0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
-    return None
 
 
 async def _unsuccessful_reply(call: Call, response: aiohttp.ClientResponse) -> Reply:
@@ -88,7 +76,9 @@ async def _unsuccessful_reply(call: Call, response: aiohttp.ClientResponse) -> R
         detail = without_keys(body[:10_000].decode(errors="replace"))[:300]
         text = f"HTTP {response.status} {response.reason}.{pause} {detail}".strip()
         message, is_ours = error_message(call.sent_id, text), False
-    return Reply(message, one_line(body) if is_ours else None, delivery, _retry_seconds(wait))
+    return Reply(
+        message, one_line(body) if is_ours else None, delivery, retry_after_seconds(wait or "")
+    )
 
 
 def _has_lost_session(call: Call, reply: Reply) -> bool:

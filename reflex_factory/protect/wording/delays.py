@@ -1,11 +1,9 @@
 """Reads from an error's text how long it asks the caller to wait."""
 
 import re
-from contextlib import suppress
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 
 from reflex_factory.protect.wording.cues import gist
+from reflex_factory.runtime.retry_after import retry_after_seconds
 
 DELAY = re.compile(
     r"(?:retry[-_ ]?(?:after|in|delay)|try again (?:in|after)|resets? in|wait|back in)"
@@ -19,8 +17,7 @@ SECONDS_IN = {"ms": 0.001, "milli": 0.001, "m": 60, "min": 60, "h": 3600, "hour"
 def retry_after(error: str) -> float:
     """Return the seconds that the error asks to wait, or 0."""
     if dated := DATE.search(error):
-        with suppress(ValueError):
-            return max(0, (parsedate_to_datetime(dated[1]) - datetime.now(UTC)).total_seconds())
+        return retry_after_seconds(dated[1]) or 0
     if not (found := DELAY.search(gist(error))):
         return 0
     return float(found[2]) * SECONDS_IN.get((found[3] or found[1] or "").lower(), 1)
