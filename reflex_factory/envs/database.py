@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Change
-from reflex_factory.store.user_files import read_text, shown
+from reflex_factory.store.text import read_text, shown
 
 MOST_KNOWN_STATES = 64
 TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'"

@@ -17,7 +17,8 @@ from reflex_factory.schemas.registry import SOURCES
 from reflex_factory.schemas.setting_types import ID_PATTERN
 from reflex_factory.schemas.settings import EnvironmentSettings
 from reflex_factory.store.atomic import write_bytes
-from reflex_factory.store.user_files import read_yaml, shown, versioned_yaml
+from reflex_factory.store.text import shown
+from reflex_factory.store.user_files import read_yaml, versioned_yaml
 
 BUILTINS = Path(__file__).parent.parent / "environments"
 

@@ -19,7 +19,7 @@ from reflex_factory.schemas.messages import ToolSpec
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.hidden_output import hiding
 from reflex_factory.store.known_keys import keys_around
-from reflex_factory.store.user_files import read_text, shown
+from reflex_factory.store.text import read_text, shown
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,31 @@ from typing import Any
 
 from reflex_factory.envs.protocol import Candidate, Environment, EnvSpec
 from reflex_factory.envs.source import Source
+from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Change, Snapshot, Task, Verdict
 from reflex_factory.store.hidden_output import hiding
 from reflex_factory.store.known_keys import KnownKeys, dotenv_variables, known_keys
+from reflex_factory.store.text import read_text, shown
+
+# These hold the system prompt and the tasks. Hiding a key in them would change what a task asks.
+SENT_TO_MODELS = ("env.yaml", "tasks.yaml", "migrations.yaml")
+
+
+def refuse_own_keys(text: str, where: str, keys: KnownKeys) -> None:
+    """Raise if a prompt or a file of tasks holds one of the user's keys, without showing it.
+
+    What merely looks like a key passes, since a task may well be about a made-up token.
+    """
+    if not keys.found_in(text):
+        return
+    lines = enumerate(text.split("\n"), start=1)
+    line = next((f":{number}" for number, line in lines if keys.found_in(line)), "")
+    raise FactoryError(
+        f"{where}{line} holds a key, the value of {', '.join(keys.found_in(text))}, which would be "
+        "sent to a model. Take it out, and let the tool read it from .env. If the value is no "
+        "secret, give its variable a name that says so, such as one that ends in _ID or _NAME."
+    )
 
 
 class ScrubbedEnvironment:
@@ -60,7 +81,10 @@ class ScrubbedSource(Source):
         with hiding(self.__keys):
             super().__init__(folder, spec)
         # Its code may have loaded more as it was imported.
-        self.refreshed_keys()
+        keys = self.refreshed_keys()
+        for path in (folder / name for name in SENT_TO_MODELS):
+            if keys and path.is_file():
+                refuse_own_keys(read_text(path), shown(path), keys)
 
     def refreshed_keys(self) -> KnownKeys:
         if (keys := known_keys(self.__dotenv)) is not self.__keys:

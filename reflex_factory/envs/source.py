@@ -12,7 +12,7 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message, ToolSpec
 from reflex_factory.schemas.records import Task, Verdict
 from reflex_factory.schemas.registry import SOURCES
-from reflex_factory.store.user_files import shown
+from reflex_factory.store.text import shown
 from reflex_factory.verdicts.state import verify
 
 

@@ -19,15 +19,8 @@ from reflex_factory.schemas.placeholders import with_values
 from reflex_factory.schemas.records import Task
 from reflex_factory.store.atomic import write_bytes
 from reflex_factory.store.hashing import digest, pick
-from reflex_factory.store.user_files import (
-    Written,
-    as_yaml,
-    editable_yaml,
-    in_one_line,
-    read_text,
-    read_yaml,
-    shown,
-)
+from reflex_factory.store.text import read_text, shown
+from reflex_factory.store.user_files import Written, as_yaml, editable_yaml, in_one_line, read_yaml
 
 Tools = Callable[[], list[ToolSpec]]
 

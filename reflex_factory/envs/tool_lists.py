@@ -13,7 +13,7 @@ from reflex_factory.envs.mcp.settings import Server
 from reflex_factory.envs.safe_tools import ListedTool, listed_tool
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.entries import Entry, read_entries
-from reflex_factory.store.user_files import read_text, shown
+from reflex_factory.store.text import read_text, shown
 
 # Editors allow comments and trailing commas, in files that are small.
 LARGEST_CLIENT_FILE = 1 << 20

@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import FORMAT_VERSION
-from reflex_factory.store.user_files import shown
+from reflex_factory.store.text import shown
 from reflex_factory.store.versions import check_document
 
 # In a folder that `replace_folder` made, the list of the files that it came with.

@@ -7,7 +7,7 @@ from pathlib import Path
 from dotenv.parser import parse_stream
 
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.store.user_files import read_text, shown
+from reflex_factory.store.text import read_text, shown
 
 
 def load_keys(folder: Path) -> None:

@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.json_stream import LONGEST_RECORD, BrokenError, JsonStream, cause_of
-from reflex_factory.store.user_files import shown
+from reflex_factory.store.text import shown
 
 LINES_SNIFFED = 4
 SNIFFED_LENGTH = 4 << 20

@@ -19,7 +19,7 @@ from pydantic import BaseModel
 
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.secrets import SHORTEST, secret_values
-from reflex_factory.store.user_files import read_text
+from reflex_factory.store.text import read_text
 
 T = TypeVar("T")
 Variables = tuple[tuple[str, str], ...]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from reflex_factory.store.secrets import PLAINLY_A_KEY, is_key, keys_in_urls
+from reflex_factory.store.variables import VARIABLE
 
 Location = tuple[int | str, ...]
 # A field's name is evidence only under these. Elsewhere it may be the id of an environment.
@@ -12,7 +13,6 @@ SENT_BY_NAME = {"extra_body", "headers", "env"}
 COMMANDS = {"agent", "command", "args", "reset"}
 # These are filled in from variables when they are used.
 TAKES_VARIABLES = {"api_base", "extra_body", "mcp"}
-_VARIABLE = re.compile(r"\$\{(?:env:)?\w+(?::-([^}]*))?\}")
 _SCHEME = re.compile(r"(?i)^(?:bearer|basic|token) +")
 _IN_COMMAND = re.compile(
     r"""(?<![^\s"'])(?:-{0,2}([\w-]+)=|--(?!no-)([\w-]+) +(?!-)|([\w-]+): )"""
@@ -28,7 +28,7 @@ def _is_typed_key(name: str, value: str, *, among_keys: bool = False) -> bool:
 
 
 def _holds_key(text: str, location: Location) -> bool:
-    typed = _VARIABLE.sub(lambda variable: variable[1] or _FROM_VARIABLE, text)
+    typed = VARIABLE.sub(lambda variable: variable[2] or _FROM_VARIABLE, text)
     in_urls = [key for key in keys_in_urls(typed) if _FROM_VARIABLE not in key]
     if in_urls or PLAINLY_A_KEY.search(typed):
         return True

@@ -61,7 +61,10 @@ _URL = re.compile(r"[a-z][a-z\d+]{1,30}://\S+")
 
 
 def _snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|[^A-Za-z\d]+", "_", name).strip("_").lower()
+    # That module loads pydantic, which a command that only prints its help should not wait for.
+    from reflex_factory.schemas.trait_rules import name_words
+
+    return "_".join(name_words(name))
 
 
 def is_key(name: str, value: str, *, among_keys: bool = False) -> bool:

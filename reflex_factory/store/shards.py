@@ -13,7 +13,7 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.store.atomic import write_bytes
 from reflex_factory.store.hashing import digest
-from reflex_factory.store.user_files import shown
+from reflex_factory.store.text import shown
 from reflex_factory.store.versions import check_document
 
 METADATA_KEY = b"reflex_factory"

@@ -1,6 +1,5 @@
 """Reads the files that users edit. Each complaint names the file, the line and the cause."""
 
-import codecs
 import difflib
 import io
 import re
@@ -19,12 +18,15 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.hashing import files_under
+from reflex_factory.store.known_keys import keys_around
 from reflex_factory.store.pasted_keys import pasted_keys, refusal
+from reflex_factory.store.text import read_text as read_text
+from reflex_factory.store.text import shown as shown
 
 T = TypeVar("T")
 DATA_FILES = (".json", ".jsonl", ".json.gz", ".jsonl.gz", ".ndjson", ".parquet")
 INDEXES = {"dataset_info.json", "dataset_infos.json"}
-MOST_TEXT_MB, MOST_YAML_MB = 64, 8
+MOST_YAML_MB = 8
 MOST_DEPTH = 50
 TOO_DEEP = f"nested more than {MOST_DEPTH} deep. Flatten it."
 # With aliases written out, by which a few lines can stand for billions.
@@ -90,12 +92,6 @@ _DatesStayText.add_constructor("tag:yaml.org,2002:float", _number)
 _AsTyped.add_constructor("tag:yaml.org,2002:null", _null)
 
 
-def shown(path: Path) -> str:
-    """`path` as the user would type it."""
-    here = Path.cwd()
-    return str(path.relative_to(here) if path.is_relative_to(here) else path)
-
-
 def _is_data(name: str, endings: tuple[str, ...]) -> bool:
     """Also one that was rotated, as in runs.jsonl.1 or runs.log.2030-01-07.gz."""
     unrotated = re.sub(r"([._-][\d-]+)?(\.gz)?$", "", name.lower(), count=1)
@@ -119,24 +115,6 @@ def data_files(
     return list(dict.fromkeys(files))
 
 
-def read_text(path: Path, most_mb: int = MOST_TEXT_MB) -> str:
-    try:
-        with path.open("rb") as file:
-            raw = file.read(io.DEFAULT_BUFFER_SIZE)
-            raw += file.read(most_mb << 20) if len(raw) == io.DEFAULT_BUFFER_SIZE else b""
-    except OSError as error:
-        raise FactoryError(f"{shown(path)} cannot be read: {error.strerror}.") from error
-    if len(raw) > most_mb << 20:
-        raise FactoryError(f"{shown(path)} is larger than {most_mb} MB. Shorten or split it.")
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = raw.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise FactoryError(f"{shown(path)}:{line}: not UTF-8. Save the file as UTF-8.") from error
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
 def _check_extent(path: Path, document: Any) -> None:
     sizes: dict[int, int] = {}
 
@@ -157,9 +135,6 @@ def _check_extent(path: Path, document: Any) -> None:
 
 def _refuse_keys(path: Path, document: Any) -> None:
     """Git keeps both of these files, and DVC copies all of params.yaml into dvc.lock."""
-    # Late, since it reads .env with this module.
-    from reflex_factory.store.known_keys import keys_around
-
     fields = document if isinstance(document, dict) else {}
     if path.name == "env.yaml" and isinstance(mcp := fields.get("mcp"), dict):
         # The rest describes tools and tasks, whose made-up tokens are ordinary data.

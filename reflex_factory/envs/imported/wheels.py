@@ -8,8 +8,6 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from filelock import FileLock
-
 from reflex_factory.schemas.errors import FactoryError
 
 
@@ -37,6 +35,9 @@ def _download(release: str, sha256: str, folder: Path) -> Path:
 
 def unpacked(wheels: dict[str, str], note: str) -> Path:
     """One folder, named for the first, with the files of each NAME==VERSION that has its hash."""
+    # The proxy imports this module, and its install may lack filelock.
+    from filelock import FileLock
+
     first = next(iter(wheels))
     folder = cache_folder() / first.replace("==", "-")
     folder.parent.mkdir(parents=True, exist_ok=True)

@@ -16,12 +16,15 @@ from reflex_factory.envs.mcp.settings import FOLDER, NOTHING_TO_RESET, McpSettin
 from reflex_factory.envs.mcp.vault import Vault
 from reflex_factory.envs.migrations import read_spec
 from reflex_factory.envs.protocol import EnvSpec
+from reflex_factory.envs.scrubbed import refuse_own_keys
 from reflex_factory.envs.sources.mcp import McpSource
 from reflex_factory.runtime.templates import render_template
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.traits import ToolTraits
 from reflex_factory.store.atomic import write_bytes
-from reflex_factory.store.user_files import explain, shown
+from reflex_factory.store.known_keys import keys_around
+from reflex_factory.store.text import shown
+from reflex_factory.store.user_files import explain
 
 ARCHIVE = "state.tar"
 SCRIPTS = {".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".jar"}
@@ -219,6 +222,7 @@ def add_environment(folder: Path, request: Request) -> Added:
     vault, request = Vault(), _with_default_reset(request)
     mcp = _settings(request, vault)
     os.environ.update(vault.values)
+    refuse_own_keys(request.system_prompt, "--system-prompt", keys_around(folder))
     secrets = pack(request.folder, folder / ARCHIVE) if request.folder else []
     problems = list_once(mcp, folder)[1] if request.may_skip and len(mcp.servers) > 1 else {}
     if problems:

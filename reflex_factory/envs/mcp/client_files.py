@@ -9,7 +9,8 @@ from pydantic import ValidationError
 
 from reflex_factory.envs.mcp.settings import Server
 from reflex_factory.schemas.placeholders import filled
-from reflex_factory.store.user_files import explain, shown
+from reflex_factory.store.text import shown
+from reflex_factory.store.user_files import explain
 
 SERVER_KEYS = ("mcpServers", "servers")
 EDITOR_VARIABLE = re.compile(

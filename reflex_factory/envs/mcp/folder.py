@@ -10,7 +10,7 @@ from pathlib import Path
 from reflex_factory.envs.mcp.key_files import holds_keys, is_named_for_keys, without_passwords
 from reflex_factory.envs.mcp.sqlite_file import COMPANIONS, HEADER, Database, read_database
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.store.user_files import shown
+from reflex_factory.store.text import shown
 
 LARGEST_BYTES = 200 << 20
 LONGEST_TEXT = 100_000

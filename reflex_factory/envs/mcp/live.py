@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from reflex_factory.envs.mcp.folder import Files, contents
 from reflex_factory.envs.mcp.instances import Instance, Spares
 from reflex_factory.envs.mcp.python_process import PythonProcess
-from reflex_factory.envs.mcp.settings import FOLDER, McpSettings
+from reflex_factory.envs.mcp.settings import FOLDER, NOTHING_TO_RESET, McpSettings
 from reflex_factory.envs.mcp.volatile import in_texts, with_fixed_time
 from reflex_factory.envs.results import LONGEST_RESULT, shortened
 from reflex_factory.envs.safe_tools import ListedTool
@@ -157,7 +157,12 @@ class LiveServers:
 
 
 def list_once(settings: McpSettings, home: Path) -> tuple[list[ListedTool], dict[str, str]]:
-    """The tools, and by server why it gave none."""
+    """Start the servers, list their tools and stop them. Also return why each failed one failed.
+
+    Importing a Python file runs its code, and listing must change nothing, so it is contained.
+    """
+    if not settings.reset and all(server.python for server in settings.servers.values()):
+        settings = settings.model_copy(update={"reset": NOTHING_TO_RESET})
     problems: dict[str, str] = {}
 
     async def listing() -> list[ListedTool]:

@@ -19,7 +19,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from reflex_factory.envs.results import structured
 from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
-from reflex_factory.store.user_files import MOST_TEXT_MB, read_text, shown
+from reflex_factory.store.text import MOST_TEXT_MB, read_text, shown
 from reflex_factory.store.variables import expanded
 
 WEB = ("http://", "https://")

@@ -19,7 +19,7 @@ from reflex_factory.envs.mcp.frameworks import PythonTool, awaited, framework_to
 from reflex_factory.envs.sandbox.worker import answer_requests
 from reflex_factory.schemas.errors import FactoryError, ToolError
 from reflex_factory.store.hashing import digest
-from reflex_factory.store.user_files import shown
+from reflex_factory.store.text import shown
 
 
 def _plain(name: str, function: Callable[..., Any], path: Path) -> PythonTool:

@@ -16,7 +16,7 @@ from reflex_factory.envs.sandbox.jail import contained
 from reflex_factory.envs.sandbox.process import LONGEST_REPLY
 from reflex_factory.runtime.supervised import supervised
 from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
-from reflex_factory.store.user_files import shown
+from reflex_factory.store.text import shown
 from reflex_factory.store.variables import expanded
 
 HOST = "reflex_factory.envs.mcp.python_file"

@@ -12,7 +12,7 @@ from reflex_factory.envs.sandbox import jail
 from reflex_factory.schemas.messages import PlannedCall, Record
 from reflex_factory.store.known_keys import Variables, dotenv_variables, known_keys
 from reflex_factory.store.secrets import secret_values
-from reflex_factory.store.user_files import read_text
+from reflex_factory.store.text import read_text
 from reflex_factory.store.variables import VARIABLE, expanded
 
 SCRIPTS = (".py", ".js", ".mjs", ".ts")
@@ -21,8 +21,8 @@ FOLDER = "{folder}"
 NOTHING_TO_RESET = ["true"]
 CONTAINED_HINT = (
     "It runs contained: it has no network, and can write only to its copy of --folder. If it needs "
-    "more, give --uncontained (mcp.uncontained in env.yaml), and name the writes that may run for "
-    "real with --allow-writes."
+    "more, add it with --uncontained (mcp.uncontained in env.yaml), and name the writes that may "
+    "run for real with --allow-writes."
 )
 
 

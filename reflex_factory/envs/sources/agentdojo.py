@@ -18,7 +18,7 @@ from reflex_factory.schemas.records import Task, Verdict
 from reflex_factory.schemas.registry import register
 from reflex_factory.schemas.setting_types import CORE_KINDS
 from reflex_factory.store.hashing import digest
-from reflex_factory.store.user_files import shown
+from reflex_factory.store.text import shown
 from reflex_factory.verdicts.effects import comparable, same_call
 from reflex_factory.verdicts.state import answers_of, reference_answer, results_of
 

@@ -20,7 +20,7 @@ from reflex_factory.schemas.records import Task, Verdict
 from reflex_factory.schemas.registry import register
 from reflex_factory.schemas.setting_types import QUIET_KINDS
 from reflex_factory.schemas.traits import ToolTraits
-from reflex_factory.store.user_files import shown
+from reflex_factory.store.text import shown
 
 PYTHON_TYPES = {"dict": "object", "float": "number", "tuple": "array"}
 MORE_TOOLS = "You now have more tools. Please go on with my request."

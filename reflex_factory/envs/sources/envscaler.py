@@ -21,7 +21,8 @@ from reflex_factory.schemas.records import Task, Verdict
 from reflex_factory.schemas.registry import register
 from reflex_factory.store.atomic import read_json, write_json
 from reflex_factory.store.entries import read_entries
-from reflex_factory.store.user_files import explain, shown
+from reflex_factory.store.text import shown
+from reflex_factory.store.user_files import explain
 
 
 class _Theirs(BaseModel):

@@ -20,7 +20,7 @@ from reflex_factory.schemas.messages import ROOT, Message, ToolCall, ToolSpec, t
 from reflex_factory.schemas.records import Change, Snapshot, Task
 from reflex_factory.schemas.registry import register
 from reflex_factory.schemas.trait_rules import check_traits
-from reflex_factory.store.user_files import shown
+from reflex_factory.store.text import shown
 
 
 def _step(call: ToolCall) -> Step:

@@ -23,7 +23,7 @@ from reflex_factory.schemas.records import Change, Snapshot, Task
 from reflex_factory.schemas.registry import register
 from reflex_factory.schemas.trait_rules import check_traits
 from reflex_factory.store.hashing import unit
-from reflex_factory.store.user_files import shown
+from reflex_factory.store.text import shown
 
 CLOCK_START = datetime(2030, 1, 7, 9, 0)
 
