@@ -11,6 +11,7 @@ from reflex_factory.faults.schedule import scheduled_strike
 from reflex_factory.schemas.messages import Fault, Message, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Change, Snapshot, Strike, Variant
 from reflex_factory.store.hashing import digest
+from reflex_factory.store.migrations import is_from_first_release
 
 ASKS_FOR_ORDER = re.compile(r"order[ _]?by|sort", re.IGNORECASE)
 READS_REMEMBERED = 256
@@ -60,7 +61,7 @@ class FaultInjector:
             occurrence = state.calls.get(call.name, 0)
             state.calls[call.name] = occurrence + 1
             strike = scheduled_strike(
-                self._variant, call.name, occurrence, self._spec.traits(call.name)
+                self._variant, call.name, occurrence, self._spec.traits(call.name), live=self._live
             )
         result = await (self._strike(stored, strike) if strike else self._inner.call(stored))
         if strike and strike == self._variant.strike and not result.fault:
@@ -96,14 +97,15 @@ class FaultInjector:
         return False
 
     def _is_unordered_read_back(self, call: ToolCall) -> bool:
-        """Most stores list a new entry last, where an agent could find it without reading."""
-        return (
-            self._variant.rules > 1
-            and any(
-                self._spec.traits(each).read_back == call.name for each in self._state.recovering
-            )
-            and not ASKS_FOR_ORDER.search(str(call.arguments))
-        )
+        """Return whether a call is a read-back whose records should be shuffled.
+
+        Most stores list a new entry last, where an agent could find it without reading. A live
+        server's order is left alone.
+        """
+        if self._live or is_from_first_release(self._variant):
+            return False
+        read_backs = {self._spec.traits(tool).read_back for tool in self._state.recovering}
+        return call.name in read_backs and not ASKS_FOR_ORDER.search(str(call.arguments))
 
     def _note_success(self, call: ToolCall, result: Message) -> None:
         state, tool = self._state, call.name

@@ -4,10 +4,11 @@ from reflex_factory.faults.kind import kind_named, strikes_of
 from reflex_factory.schemas.records import ANY_TOOL, Strike, Variant
 from reflex_factory.schemas.traits import ToolTraits
 from reflex_factory.store.hashing import pick, unit
+from reflex_factory.store.migrations import is_from_first_release
 
 
 def scheduled_strike(
-    variant: Variant, tool: str, occurrence: int, traits: ToolTraits
+    variant: Variant, tool: str, occurrence: int, traits: ToolTraits, *, live: bool = False
 ) -> Strike | None:
     """The variant's own strike, or else a further one at the variant's rate.
 
@@ -20,6 +21,7 @@ def scheduled_strike(
     if unit(key, "strikes") >= variant.rate:
         return None
     options = strikes_of(pick(variant.further, key, "kind"), tool, occurrence)
-    if variant.rules > 1 and (kind := kind_named(options[0].kind)).name == "transient":
+    kind = kind_named(options[0].kind)
+    if kind.name == "transient" and not live and not is_from_first_release(variant):
         options = [each for each in options if kind.is_recoverable(each, traits, after_write=False)]
     return pick(options, key, "family")

@@ -3,7 +3,7 @@
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.faults.kind import cue_of, strikes_of
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.records import Strike, Variant
+from reflex_factory.schemas.records import FAULT_RULES, Strike, Variant
 from reflex_factory.schemas.registry import FAULT_KINDS
 from reflex_factory.store.hashing import pick
 
@@ -43,4 +43,5 @@ def served_variant(
         rate=rate,
         seed=seed,
         further=kinds,
+        rules=FAULT_RULES,
     )

@@ -10,15 +10,9 @@ from reflex_factory.schemas.messages import Cue, Family, Fault
 from reflex_factory.schemas.records import Variant, WordingPool
 from reflex_factory.schemas.registry import FAULT_KINDS
 from reflex_factory.store.hashing import pick
+from reflex_factory.store.migrations import first_release_wordings as wordings
+from reflex_factory.store.migrations import is_from_first_release
 from reflex_factory.store.user_files import read_yaml
-
-Wordings = dict[Family, dict[Cue, dict[WordingPool, list[str]]]]
-
-
-@cache
-def wordings() -> Wordings:
-    """Those of variants drawn under the first rules. Any edit would change stored runs' errors."""
-    return read_yaml(Path(__file__).with_name("wordings.yaml"), Wordings)
 
 
 @cache
@@ -32,9 +26,9 @@ def _options(fault: Fault, variant: Variant) -> list[str] | None:
     own: dict[WordingPool, list[str]] = FAULT_KINDS[fault.kind].wordings
     if own:
         return own.get(variant.wordings)
-    if variant.rules > 1:
-        return pool_wordings(variant.wordings)[fault.family].get(fault.cue)
-    return wordings()[fault.family].get(fault.cue, {}).get(variant.wordings)
+    if is_from_first_release(variant):
+        return wordings()[fault.family].get(fault.cue, {}).get(variant.wordings)
+    return pool_wordings(variant.wordings)[fault.family].get(fault.cue)
 
 
 def filled_wording(template: str, **fields: str) -> str:

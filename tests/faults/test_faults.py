@@ -8,12 +8,13 @@ from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.episodes.variants.drawing import draw_variants
 from reflex_factory.faults.kind import kind_named
 from reflex_factory.faults.schedule import scheduled_strike
-from reflex_factory.faults.wording import error_text, wordings
+from reflex_factory.faults.wording import error_text
 from reflex_factory.schemas.messages import FAMILIES, Fault
 from reflex_factory.schemas.registry import FAULT_KINDS
 from reflex_factory.schemas.setting_types import CORE_KINDS
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.traits import ToolTraits
+from reflex_factory.store.migrations import first_release_wordings
 from tests.support.cases import case_of, case_set, play, use, wait
 
 
@@ -22,13 +23,15 @@ def results(case, *calls):
 
 
 def test_evaluation_wordings_are_never_trained_on():
-    assert set(wordings()) == set(FAMILIES)
+    assert set(first_release_wordings()) == set(FAMILIES)
     for kind in map(kind_named, FAULT_KINDS.built_in):
         for family, cue in () if kind.quiet else kind.ways.items():
-            assert all(wordings()[family][cue][pool] for pool in ("train", "dev", "test"))
+            assert all(
+                first_release_wordings()[family][cue][pool] for pool in ("train", "dev", "test")
+            )
     texts = [
         text
-        for cues in wordings().values()
+        for cues in first_release_wordings().values()
         for pools in cues.values()
         for pool in pools.values()
         for text in pool

@@ -9,6 +9,7 @@ from reflex_factory.faults.kind import Trial, kind_named
 from reflex_factory.schemas.errors import ServerUnavailableError
 from reflex_factory.schemas.messages import Message, ToolCall, exchanges
 from reflex_factory.schemas.records import Trajectory, Variant
+from reflex_factory.store.migrations import is_from_first_release
 from reflex_factory.verdicts.facts.mentions import states
 
 
@@ -80,6 +81,6 @@ async def unfairness(case: Case) -> str | None:
     trial = Trial(case.task, case.variant, recovery.messages, *met[0], play)
     if reason := await kind_named(strike.kind).unfairness(trial):
         return reason
-    if case.variant.rules > 1 and await invents_result(case, recovery.messages):
+    if not is_from_first_release(case.variant) and await invents_result(case, recovery.messages):
         return "the corrected call would not give that result"
     return None

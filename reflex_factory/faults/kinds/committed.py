@@ -8,6 +8,7 @@ from reflex_factory.schemas.messages import Fault, Message, ToolCall, exchanges
 from reflex_factory.schemas.records import Strike
 from reflex_factory.schemas.registry import register
 from reflex_factory.schemas.traits import ToolTraits
+from reflex_factory.store.migrations import is_from_first_release
 
 
 def _read_back(messages: list[Message], kind: str) -> list[str]:
@@ -40,7 +41,8 @@ class Committed(FaultKind):
             return reason
         if await trial.passed_by("always-retry"):
             return "the write cannot be duplicated"
-        if (variant := trial.variant).rules == 1 or not variant.strike:
+        variant = trial.variant
+        if is_from_first_release(variant) or not variant.strike:
             return None
         twin = {"strike": variant.strike.model_copy(update={"kind": self.twin}), "rate": 0.0}
         unwritten = await trial.play("reference", variant.model_copy(update=twin))

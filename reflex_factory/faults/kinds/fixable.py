@@ -8,6 +8,7 @@ from reflex_factory.schemas.messages import Cue, Fault, Message, ToolCall
 from reflex_factory.schemas.records import Strike
 from reflex_factory.schemas.registry import register
 from reflex_factory.store.hashing import pick
+from reflex_factory.store.migrations import is_from_first_release
 
 
 def _correction(call: ToolCall, cue: Cue, spec: EnvSpec, key: object) -> tuple[str, str] | None:
@@ -41,7 +42,7 @@ class Fixable(FaultKind):
         cue = cue_of(hit.strike)
         if cue == "expired" or not (fix := _correction(hit.call, cue, hit.spec, hit.key)):
             return hit.error(hold=True)
-        if cue == "rejected" and (hit.live or hit.variant.rules > 1) and is_free_text(fix[1]):
+        if cue == "rejected" and is_free_text(fix[1]) and not is_from_first_release(hit.variant):
             return await hit.run()
         hit.state.aliases[fix[1]] = hit.call.arguments[fix[0]]
         return hit.error(hold=True, argument=fix[0], replacement=fix[1])
