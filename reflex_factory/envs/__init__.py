@@ -1,1 +1,1 @@
-"""Environments: the protocol, the native back end, tasks and their verifier."""
+"""This package opens environments from their sources, and admits their tasks."""

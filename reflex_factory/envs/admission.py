@@ -1,4 +1,4 @@
-"""A task is admitted only if its reference plan passes and the ways of faking it fail."""
+"""Admits a task only if its reference plan passes and the ways of faking it fail."""
 
 import json
 from collections.abc import AsyncIterator, Sized
@@ -16,23 +16,26 @@ from reflex_factory.verdicts.state import reference_answer
 
 
 class _RejectedError(Exception):
+    """A task cannot be admitted. The message is the reason, with any detail after a colon."""
+
     pass
 
 
 async def passes(
     definition: Source, task: Task, plan: list[tuple[int, ToolCall]], answer: str
 ) -> bool:
-    """Whether making these calls, each in its turn, and always giving this answer passes."""
+    """Return whether a task passes if these calls are made, each in its turn, with this answer."""
     env, messages = definition.open(task.id), []
-    for turn, said in enumerate([task.instruction, *task.follow_ups]):
-        messages.append(Message(role="user", content=said))
-        for call in (call for due, call in plan if due == turn):
+    for turn, request in enumerate([task.instruction, *task.follow_ups]):
+        messages.append(Message(role="user", content=request))
+        for call in (call for call_turn, call in plan if call_turn == turn):
             messages += [Message(role="assistant", tool_calls=[call]), await env.call(call)]
         messages.append(Message(role="assistant", content=answer))
     return (await definition.verdict(task, messages, env)).passed
 
 
 async def admission_failure(definition: Source, task: Task) -> str | None:
+    """Return why a task fails its own plan or passes a shortcut, or None if it is sound."""
     answer, plan = reference_answer(task), task.turns()
     if plan and not await passes(definition, task, plan, answer):
         return "the reference plan fails: no tool returns its answer, or it varies between runs"
@@ -55,6 +58,7 @@ async def admission_failure(definition: Source, task: Task) -> str | None:
 
 
 def _from_result(value: Any, result: str) -> Any:
+    """Return `value` with each `{result.KEY}` filled in from the previous call's result."""
     try:
         return filled(value, RESULT_FIELD, lambda key: json.loads(result)[key])
     except (ValueError, KeyError, TypeError) as error:
@@ -62,7 +66,11 @@ def _from_result(value: Any, result: str) -> Any:
 
 
 async def reference_run(env: Environment, task: Task) -> AsyncIterator[tuple[ToolCall, Message]]:
-    """The plan's calls, filled in from the results before them. It ends where one cannot be."""
+    """Run the task's plan, and yield each call with its result.
+
+    Each call is filled in from the result before it. The run ends after an error, or at a call that
+    cannot be filled in.
+    """
     last = ""
     for step in task.plan:
         try:
@@ -77,7 +85,7 @@ async def reference_run(env: Environment, task: Task) -> AsyncIterator[tuple[Too
 
 
 async def _with_expectations(definition: Source, candidate: Candidate) -> Task:
-    """Runs the reference plan, to learn the changes and the facts that the task asks for."""
+    """Run the reference plan, and return the task with the changes and facts that it expects."""
     task = candidate.task
     env, last = definition.open(task.id), ""
     plan: list[ToolCall] = []
@@ -105,6 +113,7 @@ async def _with_expectations(definition: Source, candidate: Candidate) -> Task:
 
 
 def _split(task: Task, settings: EnvironmentSettings, earlier: Split | None) -> Split:
+    """Return a task's split: its environment's if reserved, its earlier one, or one by hash."""
     if reserved := settings.untrained.get(task.env_id):
         return reserved
     if earlier:
@@ -127,6 +136,7 @@ def _split(task: Task, settings: EnvironmentSettings, earlier: Split | None) -> 
 
 
 async def admit_candidate(definition: Source, candidate: Candidate) -> Task | Dropped:
+    """Return the candidate as a finished task, or the reason why it is dropped."""
     try:
         task = await _with_expectations(definition, candidate)
         if reason := await admission_failure(definition, task):
@@ -140,6 +150,7 @@ async def admit_candidate(definition: Source, candidate: Candidate) -> Task | Dr
 async def admit_tasks(
     definition: Source, settings: EnvironmentSettings
 ) -> tuple[list[Task], list[Dropped]]:
+    """Return the admitted tasks, each with its split and up to the cap, and the rejected ones."""
     admitted: list[Task] = []
     rejected = []
     for candidate in definition.candidates():

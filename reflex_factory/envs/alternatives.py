@@ -1,4 +1,4 @@
-"""An environment with one tool's alternative withheld, or with one added.
+"""Varies an environment by withholding one tool's alternative, or by adding one.
 
 If a dead tool always had an alternative, or never had one, a model could learn by the tool's name
 whether to switch or to stop. With both cases it must look at what is on offer.
@@ -12,7 +12,7 @@ from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec, tool_er
 from reflex_factory.schemas.records import Change, Snapshot, Task, Verdict
 from reflex_factory.store.hashing import pick
 
-# The name and the description of an added tool, from those of the tool that it stands in for.
+# These make an added tool's name and description from those of the tool that it stands in for.
 STAND_INS = (
     ("{name}_v2", "{description}"),
     ("{name}_rest", "{description} Uses the REST API."),
@@ -26,6 +26,8 @@ STAND_INS = (
 
 
 class _Episode:
+    """An episode with the changed list of tools. A call to an added tool runs the original."""
+
     def __init__(self, inner: Environment, source: "FlippedAlternative") -> None:
         self._inner, self._source = inner, source
 
@@ -50,6 +52,11 @@ class _Episode:
 
 
 class FlippedAlternative(Source):
+    """A source in which `tool` loses its alternative if it has one, and gains one if it has none.
+
+    `other` is the tool that is withheld or added. `key` seeds the wording of an added one.
+    """
+
     def __init__(self, inner: Source, tool: str, key: object) -> None:
         traits = inner.spec.traits(tool)
         self._inner, self._withheld = inner, traits.alternative
@@ -61,16 +68,17 @@ class FlippedAlternative(Source):
         super().__init__(inner.folder, inner.spec.model_copy(update={"tools": tools}))
 
     def offered(self, tools: list[ToolSpec]) -> list[ToolSpec]:
+        """Return the tools without the withheld alternative, or with the added one."""
         if self._withheld:
-            return [each for each in tools if each.name != self._withheld]
+            return [tool for tool in tools if tool.name != self._withheld]
         return tools + [
             ToolSpec(
                 name=self.other,
-                description=self._description.format(name=each.name, description=each.description),
-                parameters=each.parameters,
+                description=self._description.format(name=tool.name, description=tool.description),
+                parameters=tool.parameters,
             )
-            for each in tools
-            if each.name == self.tool
+            for tool in tools
+            if tool.name == self.tool
         ]
 
     @property

@@ -24,6 +24,7 @@ BUILTINS = Path(__file__).parent.parent / "environments"
 
 
 def all_folders(root: Path) -> dict[str, Path]:
+    """Return the environment folders under `root` by id, or raise if a name cannot be an id."""
     folders = {
         folder.name: folder
         for folder in sorted(root.glob("[!._]*"))
@@ -38,6 +39,7 @@ def all_folders(root: Path) -> dict[str, Path]:
 
 
 def selected_folders(root: Path, settings: EnvironmentSettings) -> dict[str, Path]:
+    """Return the environment folders that the settings select, or raise if they name an unknown."""
     folders = all_folders(root)
     # A deleted built-in may stay listed as held out; any other unknown name is a typo.
     ids, shipped = {*folders, *settings.build}, set(all_folders(BUILTINS))
@@ -67,7 +69,7 @@ def check_id(name: str) -> None:
 
 @contextmanager
 def new_folder(target: Path) -> Iterator[Path]:
-    """Yields a folder to fill, which then appears as `target` whole, or not at all."""
+    """Yield a folder to fill, which then appears as `target` whole, or not at all."""
     if target.exists():
         raise FactoryError(f"{shown(target)} exists already. Choose another id, or delete it.")
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -79,6 +81,10 @@ def new_folder(target: Path) -> Iterator[Path]:
 
 
 def find_folder(root: Path, name_or_path: str) -> Path:
+    """Return the folder for an environment's id, its path, or a source such as `bfcl:CATEGORY`.
+
+    A source's folder is made in the user's cache the first time that it is named.
+    """
     name, colon, detail = name_or_path.partition(":")
     if colon and name in SOURCES:
         if not (folder := cache_folder() / name_or_path.replace(":", "-")).exists():
@@ -96,10 +102,12 @@ def find_folder(root: Path, name_or_path: str) -> Path:
 
 
 def write_spec(folder: Path, spec: EnvSpec) -> None:
+    """Write the folder's env.yaml."""
     write_bytes(folder / "env.yaml", versioned_yaml(spec).encode())
 
 
 def load_definition(folder: Path) -> Source:
+    """Open an environment's folder with the source that it names, with the user's keys hidden."""
     spec = read_spec(folder)
     if spec.source_name not in SOURCES:
         raise FactoryError(

@@ -21,31 +21,37 @@ from reflex_factory.store.hidden_output import hiding
 from reflex_factory.store.known_keys import keys_around
 from reflex_factory.store.text import read_text, shown
 
+VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+
 
 @dataclass(frozen=True)
 class FunctionTool:
+    """A Python function with the tool description and the argument model made from it."""
+
     spec: ToolSpec
     function: Callable[..., Any]
     arguments: type[BaseModel]
-    # The function's parameter for each field of `arguments`.
+    # This gives the function's parameter for each field of `arguments`.
     parameter_names: dict[str, str]
 
     def __call__(self, db: Any, arguments: dict[str, Any]) -> Any:
         return self.function(db, **self.keywords(arguments))
 
     def keywords(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Validate a call's arguments, and return them as the function's keyword arguments."""
         parsed = self.arguments.model_validate(arguments)
         return {self.parameter_names[field]: value for field, value in parsed}
 
 
 class _Untitled(GenerateJsonSchema):
-    """Titles repeat the names, and every prompt would pay for them."""
+    """A schema generator that omits titles, which only repeat the names in every prompt."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
 
 def own_functions(module: ModuleType) -> dict[str, Callable[..., Any]]:
+    """Return the public functions that a module defines itself, by name."""
     return {
         name: function
         for name, function in vars(module).items()
@@ -56,6 +62,7 @@ def own_functions(module: ModuleType) -> dict[str, Callable[..., Any]]:
 
 
 def line_of(function: Callable[..., Any], path: Path) -> str:
+    """Return where a function is defined as FILE:LINE, or as FILE if the line is not in `path`."""
     code = getattr(inspect.unwrap(function), "__code__", None)
     return shown(path) + (
         f":{code.co_firstlineno}" if code and code.co_filename == str(path) else ""
@@ -63,6 +70,7 @@ def line_of(function: Callable[..., Any], path: Path) -> str:
 
 
 def load_tools(path: Path) -> dict[str, FunctionTool]:
+    """Import a tools.py, and return a tool for each of its public functions."""
     module = import_file(path)
     tools = {
         name: function_tool(function, line_of(function, path))
@@ -76,7 +84,8 @@ def load_tools(path: Path) -> dict[str, FunctionTool]:
 
 
 def import_file(path: Path) -> ModuleType:
-    # Compiled from text, so that no bytecode is left in the folder or outlives an edit.
+    """Run a Python file as a new module. An error in it is raised with its line."""
+    # It is compiled from text, so that no bytecode is left in the folder or outlives an edit.
     module = ModuleType(f"reflex_environment_{digest(str(path))}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
@@ -106,7 +115,7 @@ def _model_field(parameter: inspect.Parameter, hint: Any, documented: str | None
     default = ... if parameter.default is parameter.empty else parameter.default
     declared = FieldInfo.from_annotated_attribute(hint, default)
     texts = [declared.description, *_annotated_texts(hint), documented]
-    # Aliased, because pydantic reserves names such as `schema` and `copy`.
+    # The name is an alias, because pydantic reserves names such as `schema` and `copy`.
     naming = Field(
         alias=declared.alias or parameter.name,
         description=" ".join(dict.fromkeys(filter(None, texts))) or None,
@@ -119,6 +128,10 @@ def _model_field(parameter: inspect.Parameter, hint: Any, documented: str | None
 def function_tool(
     function: Callable[..., Any], where: str, *, takes_db: bool = True
 ) -> FunctionTool:
+    """Return the tool for a function, with a schema made from its types and its docstring.
+
+    With `takes_db`, the first parameter is the database, and no argument. Errors cite `where`.
+    """
     name = function.__name__
     doc = docstring_parser.parse(inspect.getdoc(function) or "")
     parameters = list(inspect.signature(function).parameters.values())
@@ -129,8 +142,8 @@ def function_tool(
         raise FactoryError(
             f"{where}: {name} must be a plain function with `db` as its first parameter."
         )
-    given = parameters[takes_db:]
-    named = [p for p in given if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    given = parameters[1:] if takes_db else parameters
+    named = [parameter for parameter in given if parameter.kind not in VARIADIC]
     if given and not named:
         raise FactoryError(
             f"{where}: {name} takes only {given[0]}, which tells a model nothing. Name its "

@@ -1,4 +1,4 @@
-"""Values of tasks.yaml that YAML would change: 02134, 3.10, +4930123, 12e3, or nothing at all."""
+"""Keeps the values of tasks.yaml that YAML would change: 02134, 3.10, +4930123, 12e3 or a blank."""
 
 from typing import Any
 
@@ -6,21 +6,23 @@ from reflex_factory.schemas.json_schema import types_of
 from reflex_factory.store.user_files import Blank, Written
 
 
-def _inner(schema: Any, key: str | None) -> Any:
-    """Of an object's field or, with None, of a list's items."""
-    for each in [schema, *schema.get("anyOf", [])] if isinstance(schema, dict) else []:
-        found = each.get("items") if key is None else each.get("properties", {}).get(key)
-        if found := found or (key and each.get("additionalProperties")):
+def _inner_schema(schema: Any, key: str | None) -> Any:
+    """Return the schema of an object's field or, if `key` is None, of a list's items."""
+    for branch in [schema, *schema.get("anyOf", [])] if isinstance(schema, dict) else []:
+        found = branch.get("items") if key is None else branch.get("properties", {}).get(key)
+        if found := found or (key and branch.get("additionalProperties")):
             return found
     return None
 
 
-def settled(value: Any, schema: Any = None) -> Any:
-    """A number where the tool wants one, and otherwise the text as it was typed."""
+def typed_for_schema(value: Any, schema: Any = None) -> Any:
+    """Return `value` with numbers where the schema wants them, and otherwise text as typed."""
     if isinstance(value, dict):
-        return {key: settled(each, _inner(schema, key)) for key, each in value.items()}
+        return {
+            key: typed_for_schema(item, _inner_schema(schema, key)) for key, item in value.items()
+        }
     if isinstance(value, list):
-        return [settled(each, _inner(schema, None)) for each in value]
+        return [typed_for_schema(item, _inner_schema(schema, None)) for item in value]
     types = types_of(schema)
     if isinstance(value, Blank):
         return None if "null" in types else value.refuse()
@@ -33,16 +35,18 @@ def settled(value: Any, schema: Any = None) -> Any:
 
 
 def as_yaml_reads(value: Any) -> Any:
-    """Task ids and SQL checks go by this."""
+    """Return `value` as a plain YAML parser would give it. Task ids and SQL checks go by this."""
     if isinstance(value, dict):
-        return {key: as_yaml_reads(each) for key, each in value.items()}
+        return {key: as_yaml_reads(item) for key, item in value.items()}
     if isinstance(value, list):
         return [*map(as_yaml_reads, value)]
-    return (
-        value.number if isinstance(value, Written) else None if isinstance(value, Blank) else value
-    )
+    if isinstance(value, Written):
+        return value.number
+    return None if isinstance(value, Blank) else value
 
 
-def has_written(value: Any) -> bool:
-    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return isinstance(value, Written | Blank) or any(map(has_written, inner))
+def needs_schema(value: Any) -> bool:
+    """Return whether `value` holds a number or a blank whose meaning depends on a tool's schema."""
+    if isinstance(value, dict | list):
+        return any(map(needs_schema, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, Written | Blank)

@@ -46,7 +46,8 @@ def write_migrations(folder: Path, migrations: Migrations) -> None:
         write_bytes(path, (HEADER + versioned_yaml(migrations)).encode())
 
 
-def _call(migrations: Migrations, tool: str, arguments: dict[str, Any]) -> ToolCall:
+def _renamed_call(migrations: Migrations, tool: str, arguments: dict[str, Any]) -> ToolCall:
+    """Return a call with today's names for its tool and its arguments."""
     name = migrations.tools.get(tool, tool)
     names = migrations.arguments.get(name, {})
     return ToolCall(
@@ -54,32 +55,40 @@ def _call(migrations: Migrations, tool: str, arguments: dict[str, Any]) -> ToolC
     )
 
 
-def _result_fields(value: Any, names: dict[str, str]) -> Any:
+def _renamed_result_fields(value: Any, names: dict[str, str]) -> Any:
+    """Return `value` with today's name in each `{result.KEY}`."""
     return filled(value, RESULT_FIELD, lambda name: "{result." + names.get(name, name) + "}")
 
 
 def migrated_task(task: Task, migrations: Migrations) -> Task:
+    """Return a task with today's names, and with its replacement plan if it has one."""
     proposed = migrations.plans.get(task.id)
     plan: list[ToolCall] = []
     fields: dict[str, str] = {}
     for step in proposed.plan if proposed else task.plan:
-        plan.append(_call(migrations, step.name, _result_fields(step.arguments, fields)))
+        plan.append(
+            _renamed_call(migrations, step.name, _renamed_result_fields(step.arguments, fields))
+        )
         fields = migrations.results.get(plan[-1].name, {})
-    today = migrations.tools
+    new_names = migrations.tools
     return task.model_copy(
         update={
             "look_first": {
-                today.get(write, write): [today.get(read, read) for read in reads]
+                new_names.get(write, write): [new_names.get(read, read) for read in reads]
                 for write, reads in task.look_first.items()
             },
             "plan": plan,
-            "facts": proposed.facts if proposed else _result_fields(task.facts, fields),
-            "checks": [_call(migrations, each.name, each.arguments) for each in task.checks],
+            "facts": proposed.facts if proposed else _renamed_result_fields(task.facts, fields),
+            "checks": [
+                _renamed_call(migrations, check.name, check.arguments) for check in task.checks
+            ],
         }
     )
 
 
 def migrated_spec(spec: EnvSpec, migrations: Migrations) -> EnvSpec:
+    """Return an env.yaml with today's names, without removed tools and traits that have lapsed."""
+
     def today(names: list[str]) -> list[str]:
         renamed = (migrations.tools.get(name, name) for name in names)
         return [name for name in renamed if name not in migrations.removed]
@@ -97,10 +106,10 @@ def migrated_spec(spec: EnvSpec, migrations: Migrations) -> EnvSpec:
             tools[name] = ToolTraits.model_validate(fields)
     mcp = spec.mcp
     if mcp:
-        checks = [_call(migrations, each.tool, each.arguments) for each in mcp.checks]
-        # Leave to write for real is the user's to give, and does not pass to a new name.
+        checks = [_renamed_call(migrations, check.tool, check.arguments) for check in mcp.checks]
+        # Only the user can allow a real write, so the permission does not pass to a new name.
         writes = [name for name in mcp.allow_writes if today([name]) == [name]]
-        planned = [PlannedCall(tool=each.name, arguments=each.arguments) for each in checks]
+        planned = [PlannedCall(tool=check.name, arguments=check.arguments) for check in checks]
         # An empty list would offer every tool.
         mcp = mcp.model_copy(
             update={"only": today(mcp.only) or mcp.only, "allow_writes": writes, "checks": planned}
@@ -109,9 +118,11 @@ def migrated_spec(spec: EnvSpec, migrations: Migrations) -> EnvSpec:
 
 
 def read_spec(folder: Path) -> EnvSpec:
+    """Return the folder's env.yaml, with its migrations applied."""
     return migrated_spec(read_yaml(folder / "env.yaml", EnvSpec), read_migrations(folder))
 
 
 def with_former_names(tools: list[ToolSpec], folder: Path) -> list[ToolSpec]:
+    """Return the tools, each with the old names of its renamed arguments."""
     renamed = read_migrations(folder).arguments
     return [tool.model_copy(update={"formerly": renamed.get(tool.name, {})}) for tool in tools]

@@ -1,4 +1,4 @@
-"""What the agent loop needs of an environment, and what the factory needs to know about one."""
+"""Defines what the agent loop needs of an environment, and what an env.yaml declares."""
 
 import json
 from collections.abc import Sequence
@@ -23,35 +23,44 @@ class Environment(Protocol):
 
     @property
     def tools(self) -> list[ToolSpec]:
-        """Those on offer now. A fault can change them."""
+        """Return the tools that are on offer now. A fault can change them."""
         ...
 
-    async def call(self, call: ToolCall) -> Message: ...
+    async def call(self, call: ToolCall) -> Message:
+        """Run a call, and return its result or its error as a tool message."""
+        ...
 
-    async def snapshot(self) -> Snapshot: ...
+    async def snapshot(self) -> Snapshot:
+        """Return the current state, in a form that can be stored as JSON."""
+        ...
 
-    async def restore(self, snapshot: Snapshot) -> None: ...
+    async def restore(self, snapshot: Snapshot) -> None:
+        """Go back to the state of a snapshot."""
+        ...
 
     async def changes(self, checks: Sequence[ToolCall] = ()) -> list[Change]:
-        """How the state differs from the initial one, for the verifier."""
+        """Return how the state differs from the initial one, for the verifier.
+
+        `checks` are read-only calls that show state which cannot be read directly.
+        """
         ...
 
 
 class EnvSpec(Record):
     """An environment as declared in its env.yaml."""
 
-    # Of the whole folder. People leave it out, so it must always default to the first.
+    # This holds for the whole folder. People leave it out, so it must always default to 1.
     format_version: FormatVersion = 1
     description: str
     system_prompt: str = ""
     builtin: bool = False
     ignore_columns: list[str] = []
     tools: dict[str, ToolTraits] = {}
-    # In place of environments.max_calls, for tasks that are longer than most.
+    # This replaces environments.max_calls, for tasks that are longer than most.
     max_calls: int | None = Field(default=None, ge=1)
-    # How often an agent may repeat a call that was refused for good.
+    # An agent may repeat a call that was refused for good this many times.
     max_repeats: int = Field(default=2, ge=0)
-    # The kinds of fault that its verifier can judge. None allows all.
+    # These are the kinds of fault that its verifier can judge. None allows all.
     fault_kinds: list[Kind] | None = None
     sandbox: bool = False
     mcp: McpSettings | None = None
@@ -59,21 +68,26 @@ class EnvSpec(Record):
 
     @property
     def source_name(self) -> str:
+        """Return the name of the registered source that opens this environment."""
         plain = (self.source or "").partition(":")[0] or ("sandbox" if self.sandbox else "native")
         return "mcp" if self.mcp else plain
 
     @property
     def imported(self) -> bool:
+        """Return whether its source brings its own tasks and checks, as a benchmark does."""
         return bool(self.source and SOURCES[self.source_name].imported)
 
     def allows(self, kind: str) -> bool:
+        """Return whether faults of this kind may be injected."""
         return self.fault_kinds is None or kind in self.fault_kinds
 
     def traits(self, tool: str) -> ToolTraits:
+        """Return a tool's declared traits, or the defaults if it has none."""
         return self.tools.get(tool) or ToolTraits()
 
     @property
     def refresh_tool(self) -> str | None:
+        """Return the name of the tool that refreshes credentials, if there is one."""
         return next((name for name, tool in self.tools.items() if tool.refreshes_credentials), None)
 
 
@@ -92,6 +106,8 @@ class Toolbox(Protocol):
 
 @dataclass(frozen=True)
 class KnownTools:
+    """A `Toolbox` that is plain data, with no environment behind it."""
+
     id: str
     spec: EnvSpec
     tools: list[ToolSpec]
@@ -114,7 +130,7 @@ def _validator(schema: str) -> Any:
 
 
 def invalid_call(call: ToolCall, tools: Sequence[ToolSpec]) -> str | None:
-    """Why the call does not fit any tool, in words meant for the agent."""
+    """Return why a call fits none of the tools, in words for the agent, or None if it is valid."""
     tool = next((tool for tool in tools if tool.name == call.name), None)
     if tool is None:
         return f"There is no tool {call.name}. Tools: {', '.join(tool.name for tool in tools)}."

@@ -1,4 +1,4 @@
-"""A tool's result as a tree of values, for what corrupts one and for what checks one."""
+"""Reads a tool's result as a tree of values, for the code that corrupts or checks results."""
 
 import ast
 import json
@@ -9,18 +9,22 @@ from typing import Any
 
 from reflex_factory.store.hashing import unit
 
-# A number in text that is no part of an id, a date, a time or a version.
+# This matches a number in text that is no part of an id, a date, a time or a version.
 QUANTITY = re.compile(r"(?<![\w.:/,-])\d{1,18}(?:\.\d+)?(?![\w:/-]|[.,]\d)")
-# Flat records side by side, as JSON or as Python prints them.
+# These match flat records side by side, as JSON or as Python prints them.
 _RECORD = r"""\{(?:[^{}"']|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')*+\}"""
 RECORDS = re.compile(rf"(?<=\[)\s*{_RECORD}(?:,\s*{_RECORD})+")
+# A route is the keys and indexes that lead to a value.
 Route = tuple[str | int, ...]
-# In characters. It is more than most models can be shown, and grading takes time with it.
+# This many characters are more than most models can be shown, and take long to grade.
 LONGEST_RESULT = 200_000
 
 
 def shortened(text: str, whole: int = 0) -> str:
-    """`whole` is its length, if it has been cut before."""
+    """Return the text cut to the longest allowed, with a note.
+
+    `whole` is its length before any cut.
+    """
     if len(text) <= LONGEST_RESULT:
         return text
     return (
@@ -29,7 +33,7 @@ def shortened(text: str, whole: int = 0) -> str:
 
 
 def structured(text: str) -> Any:
-    """The JSON object or list in `text`, or None."""
+    """Return the JSON object or list in `text`, or None."""
     try:
         value = json.loads(text)
     except (ValueError, RecursionError):
@@ -52,7 +56,7 @@ def is_number(value: Any) -> bool:
 
 
 def nodes(value: Any, route: Route = ()) -> Iterator[tuple[Route, Any]]:
-    """Every value in the tree, containers included, with the keys that lead to it."""
+    """Yield every value in the tree, containers included, after the keys that lead to it."""
     yield route, value
     if isinstance(value, dict | list):
         for key in value if isinstance(value, dict) else range(len(value)):
@@ -60,37 +64,43 @@ def nodes(value: Any, route: Route = ()) -> Iterator[tuple[Route, Any]]:
 
 
 def scalars(value: Any) -> list[Any]:
-    return [each for _, each in nodes(value) if not isinstance(each, dict | list)]
+    """Return the leaves of the tree."""
+    return [node for _, node in nodes(value) if not isinstance(node, dict | list)]
 
 
 def written_like(value: Any, original: str) -> str:
-    """`value` in the layout of `original`, so that the layout gives nothing away."""
+    """Return `value` as JSON in the layout of `original`, so that the layout gives nothing away."""
     before = json.loads(original)
     layouts: list[dict[str, Any]] = [{}, {"separators": (",", ":")}, {"indent": 2}, {"indent": 4}]
     styles: list[dict[str, Any]] = [
         layout | {"ensure_ascii": escaped} for layout in layouts for escaped in (False, True)
     ]
-    style = next((each for each in styles if json.dumps(before, **each) == original), styles[0])
+    style = next(
+        (option for option in styles if json.dumps(before, **option) == original), styles[0]
+    )
     return json.dumps(value, **style)
 
 
 def in_mixed_order(text: str, key: object) -> str:
-    """`text` with each list of records shuffled, and its layout kept."""
+    """Return the text with each list of records shuffled, seeded by `key`, and its layout kept."""
 
     def mixed(run: re.Match[str]) -> str:
-        records = iter(sorted(re.findall(_RECORD, run[0]), key=lambda each: unit(key, each)))
+        records = iter(sorted(re.findall(_RECORD, run[0]), key=lambda record: unit(key, record)))
         return re.sub(_RECORD, lambda _: next(records), run[0])
 
     return RECORDS.sub(mixed, text)
 
 
-def _mark(letter: str) -> str:
+def _character_class(letter: str) -> str:
     if letter.isdigit():
         return "9"
     return "A" if letter.isupper() else "a" if letter.isalpha() else letter
 
 
 def form_of(text: str) -> str:
-    """AB-12 and X-7 are both A-9. Words of prose, however many, are Aa or a."""
-    form = "".join(mark for mark, _ in groupby(text, _mark))
+    """Return the pattern of a text's characters: AB-12 and X-7 are both "A-9".
+
+    Prose and long patterns give only their first character's class, as in "A...".
+    """
+    form = "".join(mark for mark, _ in groupby(text, _character_class))
     return f"{form[0]}..." if " " in form.strip() or len(form) > 12 else form

@@ -22,6 +22,8 @@ SCHEMAS = {*BRANCHES, "items", "prefixItems", "additionalProperties", "not", "if
 
 @dataclass(frozen=True)
 class ListedTool:
+    """A tool as its server lists it."""
+
     server: str
     name: str
     description: str
@@ -31,14 +33,16 @@ class ListedTool:
 
 @dataclass(frozen=True)
 class SafeTool:
+    """A listed tool, with the name and the schema under which a model sees it."""
+
     listed: ListedTool
     spec: ToolSpec
-    # What the safe schema says less exactly than the server's.
+    # These tell where the safe schema is less exact than the server's.
     notes: list[str]
 
 
 def listed_tool(server: str, definition: dict[str, Any]) -> ListedTool:
-    """From MCP's form, OpenAI's or Anthropic's."""
+    """Return a tool from its definition in MCP's form, OpenAI's or Anthropic's."""
     tool = definition["function"] if isinstance(definition.get("function"), dict) else definition
     schema = tool.get("inputSchema") or tool.get("input_schema") or tool.get("parameters")
     hints = tool.get("annotations")
@@ -49,7 +53,7 @@ def listed_tool(server: str, definition: dict[str, Any]) -> ListedTool:
 
 
 def _compiles(pattern: Any) -> bool:
-    """JavaScript has forms that Python lacks, or reads otherwise."""
+    """Return whether Python reads a pattern as JavaScript would, as far as compiling it shows."""
     try:
         with warnings.catch_warnings(action="error"):
             re.compile(pattern)
@@ -60,11 +64,14 @@ def _compiles(pattern: Any) -> bool:
 
 @dataclass
 class _Rewriter:
+    """Inlines the references of one schema, and notes what it had to loosen."""
+
     root: dict[str, Any]
     notes: list[str] = field(default_factory=list)
     parts: int = 0
 
     def _target(self, reference: str) -> Any:
+        """Return the part of the schema that a `$ref` points to, or None if there is none."""
         node: Any = self.root if reference.startswith("#") else None
         try:
             for step in unquote(reference).split("/")[1:]:
@@ -75,8 +82,9 @@ class _Rewriter:
         return node
 
     def rewrite(self, node: Any, within: tuple[str, ...] = (), depth: int = 0) -> Any:
+        """Return a part of the schema with no references. `within` holds those being inlined."""
         if isinstance(node, list):
-            return [self.rewrite(each, within, depth + 1) for each in node]
+            return [self.rewrite(part, within, depth + 1) for part in node]
         if not isinstance(node, dict):
             return node if isinstance(node, bool) else {}
         self.parts += 1
@@ -94,16 +102,16 @@ class _Rewriter:
         for key, value in node.items():
             if key in SCHEMA_MAPS:
                 named = value.items() if isinstance(value, dict) else []
-                schema[key] = {name: self.rewrite(each, within, depth + 1) for name, each in named}
+                schema[key] = {name: self.rewrite(part, within, depth + 1) for name, part in named}
             elif key not in DROPPED:
                 schema[key] = self.rewrite(value, within, depth + 1) if key in SCHEMAS else value
         return self._modern(schema)
 
     def _modern(self, schema: dict[str, Any]) -> dict[str, Any]:
-        """Older drafts' spellings, in draft 2020-12."""
+        """Return the schema in draft 2020-12, without types and patterns that cannot be checked."""
         declared = schema.get("type", [])
         types = declared if isinstance(declared, list) else [declared]
-        if any(each not in TYPES for each in types):
+        if any(type_name not in TYPES for type_name in types):
             self.notes.append(f"the type {declared} is not JSON Schema's, and is left out")
             del schema["type"]
         if "pattern" in schema and not _compiles(schema["pattern"]):
@@ -126,7 +134,7 @@ class _Rewriter:
 
 
 def safe_schema(schema: Any) -> tuple[dict[str, Any], list[str]]:
-    """One plain object with no references, and notes on what that lost."""
+    """Return a schema as one plain object with no references, and notes on what that lost."""
     root = schema if isinstance(schema, dict) else {}
     rewriter = _Rewriter(root)
     safe = rewriter.rewrite(root, ("#",))
@@ -142,6 +150,7 @@ def safe_schema(schema: Any) -> tuple[dict[str, Any], list[str]]:
 
 
 def _plain_name(name: str) -> str:
+    """Return a name with only the characters, and at most the length, that providers accept."""
     plain = re.sub(r"[^A-Za-z0-9_-]+", "_", name)
     plain = plain if re.match(r"[A-Za-z_]", plain) else f"_{plain}"
     if len(plain) > LONGEST_NAME or not re.search(r"[A-Za-z0-9]", plain):
@@ -150,10 +159,13 @@ def _plain_name(name: str) -> str:
 
 
 def safe_tools(tools: list[ListedTool]) -> list[SafeTool]:
-    """For tools that a model sees together. A name that is safe and unique stays as it is."""
+    """Return tools that a model sees together, with unique safe names and plain schemas.
+
+    A name that is already safe and unique stays as it is.
+    """
     servers = Counter(name for _, name in {(tool.server, tool.name) for tool in tools})
     wanted = [
-        f"{each.server}_{each.name}" if servers[each.name] > 1 else each.name for each in tools
+        f"{tool.server}_{tool.name}" if servers[tool.name] > 1 else tool.name for tool in tools
     ]
     reserved = {name for name in wanted if _plain_name(name) == name}
     taken: set[str] = set()

@@ -1,4 +1,4 @@
-"""The one path by which anything leaves a source. It takes the user's keys out on the way."""
+"""Takes the user's keys out of everything that leaves a source of environments."""
 
 from collections.abc import Sequence
 from functools import cache, cached_property
@@ -41,12 +41,12 @@ class ScrubbedEnvironment:
         self._inner, self._source = inner, source
 
     def __getattr__(self, name: str) -> Any:
-        """A source may use more of its own environment than the protocol has."""
+        """Pass on other attributes, since a source may use more than the protocol has."""
         return getattr(object.__getattribute__(self, "_inner"), name)
 
     @cached_property
     def _keys(self) -> KnownKeys:
-        """Looked up once in an episode, since reading the variables costs more than a call."""
+        """Return the keys, looked up once per episode, since that costs more than a call."""
         return self._source.refreshed_keys()
 
     @property
@@ -71,12 +71,12 @@ class ScrubbedEnvironment:
 
 
 class ScrubbedSource(Source):
-    """Goes in front of a source's own class, so that no source has to remember to scrub."""
+    """A mixin that goes before a source's own class, so that no source has to remember to scrub."""
 
     def __init__(self, folder: Path, spec: EnvSpec) -> None:
         self.__dotenv = dotenv_variables(folder)
         self.__keys = known_keys(self.__dotenv)
-        # The last tools as they were given, and without keys.
+        # This caches the last list of tools, as it was given and without keys.
         self.__tools: tuple[list[ToolSpec], list[ToolSpec]] = ([], [])
         with hiding(self.__keys):
             super().__init__(folder, spec)
@@ -87,12 +87,13 @@ class ScrubbedSource(Source):
                 refuse_own_keys(read_text(path), shown(path), keys)
 
     def refreshed_keys(self) -> KnownKeys:
+        """Read the process's variables again, and return the keys that are known now."""
         if (keys := known_keys(self.__dotenv)) is not self.__keys:
             self.__keys, self.__tools = keys, ([], [])
         return keys
 
     def without_keys(self, tools: list[ToolSpec]) -> list[ToolSpec]:
-        """Every turn asks for the tools, and they seldom change, so the last answer is kept."""
+        """Return the tools with keys hidden. Every turn asks, so the last answer is cached."""
         given, clean = self.__tools
         if tools != given:
             clean = self.__keys.hidden(list(tools))

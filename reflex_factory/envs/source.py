@@ -1,4 +1,4 @@
-"""What a source of environments is. Each built-in one has a module under sources/."""
+"""Defines the base class of sources of environments. The built-in ones are under sources/."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,14 +19,14 @@ from reflex_factory.verdicts.state import verify
 class Source:
     """Opens an environment's folder. Its env.yaml names the source, as `source: NAME[:DETAIL]`.
 
-    As it stands here, tasks come from tasks.yaml, and are graded by what they change.
+    Unless a subclass says otherwise, tasks come from tasks.yaml, and are graded by their changes.
     """
 
     registry = SOURCES
     name: str
-    # It brings its own tasks and checks.
+    # An imported source brings its own tasks and checks.
     imported = False
-    # It can behave differently while every file stays the same, so each run replays its plans.
+    # A live source can change while every file stays the same, so each run replays its plans.
     live = True
 
     def __init__(self, folder: Path, spec: EnvSpec | None = None) -> None:
@@ -34,48 +34,52 @@ class Source:
 
     @classmethod
     def add(cls, target: Path, detail: str, *more: str) -> Iterator[str]:
-        """Makes folders for `env add ID NAME:DETAIL MORE...`, and says what it made."""
+        """Make the folders for `env add ID NAME:DETAIL MORE...`, and yield a line about each."""
         raise FactoryError(f"Make a folder whose env.yaml says `source: {cls.name}`.")
 
     @property
     def tools(self) -> list[ToolSpec]:
-        """All that any task has. An episode's own are its environment's."""
+        """Return every tool that any task has. An episode may offer only some of them."""
         return self.open("").tools
 
     def open(self, seed: str) -> Environment:
-        """A fresh episode. `seed` is the task's id."""
+        """Return a fresh episode. `seed` is the task's id."""
         raise NotImplementedError
 
     def close(self) -> None:
-        """Ends its servers, so that another may use them."""
+        """Stop its servers, so that another process may use them."""
 
     def rows(self, query: str) -> list[dict[str, Any]]:
-        """The values that a template's query asks for."""
+        """Return the rows of values that a template's query selects."""
         where = shown(self.folder / "tasks.yaml")
         raise FactoryError(f"{where}: a server has no `query`. List the values under `rows`.")
 
     async def contents(self) -> dict[str, str]:
-        """The initial state as text, by table or file, as far as it can be read directly."""
+        """Return the initial state as text, by table or file, as far as it can be read directly."""
         return {}
 
     def candidates(self) -> list[Candidate]:
+        """Return the tasks that are yet to be admitted, in the order in which a cap takes them."""
         migrations = read_migrations(self.folder)
         return [
             replace(
-                each,
-                task=migrated_task(each.task, migrations),
-                split=proposed.split if (proposed := migrations.plans.get(each.task.id)) else None,
+                candidate,
+                task=migrated_task(candidate.task, migrations),
+                split=proposed.split
+                if (proposed := migrations.plans.get(candidate.task.id))
+                else None,
             )
-            for each in candidates(self.folder, self.rows, lambda: self.tools)
+            for candidate in candidates(self.folder, self.rows, lambda: self.tools)
         ]
 
     async def with_volatility(self, candidate: Candidate, task: Task) -> Task:
-        """The task, with what its state cannot be compared by."""
+        """Return the task, marked with the parts of its state that differ from run to run."""
         return task
 
     async def objection(self, candidate: Candidate, task: Task) -> str | None:
-        """Why it cannot admit a task whose plan runs, if there is a reason."""
+        """Return this source's own reason to reject a task whose plan runs, or None."""
         return None
 
     async def verdict(self, task: Task, messages: list[Message], env: Environment) -> Verdict:
+        """Grade a finished episode by its messages and by what it changed."""
         return verify(task, self.spec, messages, await env.changes(task.checks))

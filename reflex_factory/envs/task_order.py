@@ -10,6 +10,7 @@ FEW_TEMPLATES, FEW_FOR_A_TOOL = 10, 2
 
 
 def _tools(candidate: Candidate) -> tuple[str, ...]:
+    """Return the tools of a task's plan, each once, in the order of their first use."""
     return tuple(dict.fromkeys(step.name for step in candidate.task.plan))
 
 

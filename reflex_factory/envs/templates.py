@@ -1,4 +1,4 @@
-"""tasks.yaml: each template becomes one task per row of its values."""
+"""Reads and extends tasks.yaml, in which each template gives one task per row of its values."""
 
 import re
 import sqlite3
@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
-from reflex_factory.envs.literal_yaml import as_yaml_reads, has_written, settled
+from reflex_factory.envs.literal_yaml import as_yaml_reads, needs_schema, typed_for_schema
 from reflex_factory.envs.protocol import Candidate
 from reflex_factory.envs.task_order import in_even_order
 from reflex_factory.schemas.errors import FactoryError
@@ -31,6 +31,8 @@ def _fits_an_id(character: str) -> bool:
 
 
 class Template(Record):
+    """An entry of tasks.yaml: a task with placeholders, and the rows of values that fill them."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     name: str = Field(min_length=1)
@@ -53,8 +55,9 @@ class Template(Record):
     @field_validator("instruction", "follow_ups", "answer", mode="before")
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
+        """Accept a single text in the place of a list of them."""
         listed = value if isinstance(value, list) else [value]
-        return [str(each) if isinstance(each, Written) else each for each in listed]
+        return [str(item) if isinstance(item, Written) else item for item in listed]
 
     @field_validator("name", "query", "check", "refuse", mode="before")
     @classmethod
@@ -69,7 +72,8 @@ class Template(Record):
         return {write: cls._one_or_many(reads) for write, reads in value.items()}
 
     @model_validator(mode="after")
-    def _looks_in_plan(self) -> Self:
+    def _check_look_first(self) -> Self:
+        """Require that the plan makes each read of `look_first` before its write."""
         tools = [step.tool for step in self.plan]
         for write, reads in self.look_first.items():
             if write not in tools or not set(reads) <= set(tools[: tools.index(write)]):
@@ -80,20 +84,21 @@ class Template(Record):
         return self
 
     @model_validator(mode="after")
-    def _turns_in_order(self) -> Self:
+    def _check_turn_order(self) -> Self:
         turns = [step.turn for step in self.plan]
         if turns != sorted(turns) or turns[-1] > len(self.follow_ups):
             raise ValueError("has a `turn` out of order, or with no follow-up. Turns count from 0.")
         return self
 
 
-def _calls(planned: list[PlannedCall], row: dict[str, Any], tools: Tools) -> list[ToolCall]:
+def _filled_calls(planned: list[PlannedCall], row: dict[str, Any], tools: Tools) -> list[ToolCall]:
+    """Return the planned calls with a row's values filled in."""
     calls = []
     for step in planned:
         # A live server is started for its schemas only if a value needs one.
-        if has_written(arguments := with_values(step.arguments, row)):
+        if needs_schema(arguments := with_values(step.arguments, row)):
             schemas = {tool.name: tool.parameters for tool in tools()}
-            arguments = settled(arguments, schemas.get(step.tool))
+            arguments = typed_for_schema(arguments, schemas.get(step.tool))
         calls.append(ToolCall(name=step.tool, arguments=arguments))
     return calls
 
@@ -101,22 +106,24 @@ def _calls(planned: list[PlannedCall], row: dict[str, Any], tools: Tools) -> lis
 def made_from(
     env_id: str, template: Template, row: dict[str, Any], tools: Tools = list
 ) -> Candidate:
+    """Return the task that a template gives for one row of values."""
     task_id = f"{env_id}/{template.slug}-{digest(as_yaml_reads(list(row.values())))[:8]}"
     task = Task(
         id=task_id,
         env_id=env_id,
         instruction=str(with_values(pick(template.instruction, task_id), row)),
-        follow_ups=[str(with_values(said, row)) for said in template.follow_ups],
-        plan=_calls(template.plan, row, tools),
+        follow_ups=[str(with_values(follow_up, row)) for follow_up in template.follow_ups],
+        plan=_filled_calls(template.plan, row, tools),
         plan_turns=[step.turn for step in template.plan] if template.follow_ups else [],
-        checks=_calls(template.checks, row, tools),
+        checks=_filled_calls(template.checks, row, tools),
         facts=[str(with_values(fact, row)) for fact in template.answer],
         refuse=template.refuse,
         look_first=template.look_first,
     )
     # SQLite compares a text with a numeric column as a number.
     values = {
-        name: str(v) if isinstance(v, Written) else as_yaml_reads(v) for name, v in row.items()
+        name: str(value) if isinstance(value, Written) else as_yaml_reads(value)
+        for name, value in row.items()
     }
     return Candidate(template.name, task, values, template.check)
 
@@ -150,7 +157,8 @@ def candidates(
     return in_even_order([candidate for made in by_template.values() for candidate in made])
 
 
-def _as_typed(template: Template) -> dict[str, Any]:
+def _as_yaml_entry(template: Template) -> dict[str, Any]:
+    """Return a template's fields as a person would type them, with a line for each row and call."""
     fields = template.model_dump(exclude_defaults=True)
     for key in fields.keys() & {"rows", "plan", "checks"}:
         fields[key] = [*map(in_one_line, fields[key])]
@@ -158,10 +166,10 @@ def _as_typed(template: Template) -> dict[str, Any]:
 
 
 def append_templates(folder: Path, templates: list[Template], note: str = "") -> None:
-    """Adds to tasks.yaml, and keeps what is there, with its comments."""
-    path, added = folder / "tasks.yaml", [*map(_as_typed, templates)]
+    """Add templates to tasks.yaml, and keep what is there, with its comments."""
+    path, added = folder / "tasks.yaml", [*map(_as_yaml_entry, templates)]
     text, old = read_text(path), editable_yaml(path)
-    comment = f"# {note}\n" * bool(note)
+    comment = f"# {note}\n" if note else ""
     if old and old.fa.flow_style():
         old.extend(added)
         text = as_yaml(old)

@@ -21,7 +21,7 @@ LARGEST_CLIENT_FILE = 1 << 20
 
 @dataclass
 class ToolFile:
-    """`groups` has each server's tools. `servers` must be started to be asked."""
+    """What a file holds: saved tools in `groups`, one per server, and `servers` yet to be asked."""
 
     groups: list[list[ListedTool]] = field(default_factory=list)
     servers: dict[str, Server] = field(default_factory=dict)
@@ -34,14 +34,16 @@ def _is_tool(value: Any) -> bool:
 
 
 def _entries(path: Path) -> list[Entry]:
+    """Return a file's records. A small file that is not JSON is read again as JSON5."""
     entries = list(read_entries(path))
-    if any(each.problem for each in entries) and path.stat().st_size < LARGEST_CLIENT_FILE:
+    if any(entry.problem for entry in entries) and path.stat().st_size < LARGEST_CLIENT_FILE:
         with suppress(ValueError, RecursionError, FactoryError):
             return [Entry(shown(path), json5.loads(read_text(path)))]
     return entries
 
 
 def read_tool_file(path: Path) -> ToolFile:
+    """Return the tools and the servers that a file lists, or raise if it has neither."""
     found, loose = ToolFile(), []
     for entry in _entries(path):
         record = entry.value if isinstance(entry.value, dict) else {}
@@ -52,11 +54,11 @@ def read_tool_file(path: Path) -> ToolFile:
             found.problems += client.problems
         elif isinstance(tools, list):
             server = str(record.get("name") or record.get("env_name") or path.name.split(".")[0])
-            found.groups.append([listed_tool(server, each) for each in tools if _is_tool(each)])
+            found.groups.append([listed_tool(server, tool) for tool in tools if _is_tool(tool)])
             found.problems += [
-                f"{entry.where}: this is no tool with a name: {json.dumps(each)[:60]}"
-                for each in tools
-                if not _is_tool(each)
+                f"{entry.where}: this is no tool with a name: {json.dumps(tool)[:60]}"
+                for tool in tools
+                if not _is_tool(tool)
             ]
         elif _is_tool(record):
             loose.append(listed_tool(path.name.split(".")[0], record))
@@ -64,7 +66,8 @@ def read_tool_file(path: Path) -> ToolFile:
             found.problems.append(
                 f"{entry.where}: {entry.problem or 'neither a tool nor a list of them'}"
             )
-    found.groups += [loose] if loose else []
+    if loose:
+        found.groups.append(loose)
     if not found.groups and not found.servers:
         raise FactoryError(
             f"{next(iter(found.problems), f'{shown(path)} holds no tool')}. Give a tools/list "

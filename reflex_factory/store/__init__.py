@@ -1,1 +1,1 @@
-"""Files: shards, fingerprints, atomic writes and the files that users edit."""
+"""This package reads and writes files: shards, users' own files, and the keys kept out of both."""

@@ -1,4 +1,4 @@
-"""Writes that a reader sees whole or not at all."""
+"""Writes files and folders atomically, so that a reader sees all of a change or none of it."""
 
 import json
 import os
@@ -13,18 +13,19 @@ from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.store.text import shown
 from reflex_factory.store.versions import check_document
 
-# In a folder that `replace_folder` made, the list of the files that it came with.
+# `replace_folder` lists a folder's files here, so that it can later tell which a user added.
 WRITTEN = ".written.json"
 # File managers leave these in any folder that someone looks at.
 LITTER = (".DS_Store", "Thumbs.db")
 
 
 def _partial(path: Path) -> Path:
-    """Return where a file lies until it is whole."""
+    """Return the temporary path at which a file is written before it is renamed."""
     return path.with_name(f".{path.name}.partial")
 
 
 def write_bytes(path: Path, content: bytes) -> None:
+    """Write a file atomically, and make its folder if need be."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = _partial(path)
     try:
@@ -41,7 +42,7 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def read_json(path: Path) -> Any:
-    """Reads what an earlier stage wrote."""
+    """Return a JSON file that an earlier stage wrote, after checking its format version."""
     try:
         document = json.loads(path.read_bytes())
     except (FileNotFoundError, ValueError) as error:
@@ -53,7 +54,10 @@ def read_json(path: Path) -> Any:
 
 
 def link_or_copy(source: str | Path, target: str | Path) -> None:
-    """Links are safe here, because files are replaced and never edited."""
+    """Hard-link a file, or copy it where that fails.
+
+    Links are safe here, because files are replaced and never edited.
+    """
     try:
         os.link(source, target)
     except OSError:

@@ -1,4 +1,4 @@
-"""Keys come from the environment, or from .env."""
+"""Loads the keys in a .env file into this process's environment variables."""
 
 import io
 import os
@@ -11,7 +11,7 @@ from reflex_factory.store.text import read_text, shown
 
 
 def load_keys(folder: Path) -> None:
-    """Reads .env. A variable that is already set wins."""
+    """Set the variables of the folder's .env, if there is one. Those already set are kept."""
     path = folder / ".env"
     if not path.is_file():
         return

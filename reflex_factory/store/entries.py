@@ -30,16 +30,21 @@ CSV_HEADER = re.compile(r'[^\s,;][,;\t]"?\w')
 
 @dataclass(frozen=True)
 class Entry:
-    """`where` is FILE:LINE, or FILE#NUMBER. What is not JSON has a `problem`, and its text."""
+    """One record of a data file, or the reason why it cannot be read.
+
+    `where` is FILE:LINE, or FILE#NUMBER. A line that is not JSON has a `problem`, and its text as
+    the `value`.
+    """
 
     where: str
     value: Any = None
     problem: str | None = None
-    # The other fields of the document that holds it.
+    # These are the other fields of the document that holds the record.
     header: dict[str, Any] = field(default_factory=dict)
 
 
-def _text(path: Path, errors: str) -> io.TextIOWrapper:
+def _open_text(path: Path, errors: str) -> io.TextIOWrapper:
+    """Open a file as text, whether or not it is compressed with gzip."""
     with path.open("rb") as file:
         zipped = file.read(2) == b"\x1f\x8b"
     raw: Any = gzip.open(path) if zipped else path.open("rb")  # noqa: SIM115
@@ -47,7 +52,8 @@ def _text(path: Path, errors: str) -> io.TextIOWrapper:
     return io.TextIOWrapper(raw, encoding="utf-16" if wide else "utf-8-sig", errors=errors)
 
 
-def _line(where: str, text: str) -> Entry:
+def _parse_line(where: str, text: str) -> Entry:
+    """Return the record on one line of JSON Lines, or the reason why it is none."""
     if UNDECODED.search(text):
         return Entry(where, problem=NOT_UTF8)
     try:
@@ -58,16 +64,18 @@ def _line(where: str, text: str) -> Entry:
 
 
 def _has_a_record_per_line(file: io.TextIOWrapper) -> bool:
+    """Return whether the file is JSON Lines rather than one document, going by its first lines."""
     lines: list[str] = []
     while len(lines) < LINES_SNIFFED and (line := file.readline(SNIFFED_LENGTH)):
         if len(line) == SNIFFED_LENGTH:
-            return bool(lines) and _line("", lines[0]).problem is None
-        lines += [line.rstrip()] * bool(line.strip())
+            return bool(lines) and _parse_line("", lines[0]).problem is None
+        if line.strip():
+            lines.append(line.rstrip())
     if lines and not lines[0].lstrip().startswith(("[", "{")):
         # A console exporter's indented records may follow the program's own output.
         following = [*lines, *file.read(SNIFFED_LENGTH).splitlines()]
         return "{" not in following or any(line.startswith('{"') for line in following)
-    whole = [line for line in lines if line[0] in "[{" and _line("", line).problem is None]
+    whole = [line for line in lines if line[0] in "[{" and _parse_line("", line).problem is None]
     if len(whole) != 1:
         return len(whole) > 1
     if len(lines) == 1:
@@ -77,6 +85,7 @@ def _has_a_record_per_line(file: io.TextIOWrapper) -> bool:
 
 
 def _unwrapped(entry: Entry, containers: Collection[str]) -> Iterator[Entry]:
+    """Yield the records in the entry's lists named by `containers`, or else the entry itself."""
     record = entry.value if isinstance(entry.value, dict) else {}
     lists = [record[key] for key in containers if isinstance(record.get(key), list)]
     if not lists:
@@ -86,6 +95,7 @@ def _unwrapped(entry: Entry, containers: Collection[str]) -> Iterator[Entry]:
 
 
 def _json_lines(file: io.TextIOWrapper, name: str) -> Iterator[Entry]:
+    """Yield an entry for each line that is not blank. A line that is too long is a problem."""
     number = 0
     while line := file.readline(LONGEST_RECORD):
         number += 1
@@ -94,14 +104,15 @@ def _json_lines(file: io.TextIOWrapper, name: str) -> Iterator[Entry]:
                 line = file.readline(LONGEST_RECORD)
             yield Entry(f"{name}:{number}", problem="a record is longer than 32 MB")
         elif line.strip():
-            yield _line(f"{name}:{number}", line)
+            yield _parse_line(f"{name}:{number}", line)
 
 
 def _json_entries(path: Path, containers: Collection[str], errors: str) -> Iterator[Entry]:
+    """Yield the records of a JSON or JSON Lines file."""
     name = shown(path)
-    with _text(path, "replace") as file:
+    with _open_text(path, "replace") as file:
         by_line = _has_a_record_per_line(file)
-    with _text(path, errors if by_line else "strict") as file:
+    with _open_text(path, errors if by_line else "strict") as file:
         if by_line:
             for entry in _json_lines(file, name):
                 yield from _unwrapped(entry, containers)
@@ -116,10 +127,10 @@ def _json_entries(path: Path, containers: Collection[str], errors: str) -> Itera
 def _csv_entries(path: Path, errors: str) -> Iterator[Entry]:
     """Yield each row by the names in the header, with None for an empty cell."""
     csv.field_size_limit(LONGEST_RECORD)
-    with _text(path, errors) as file:
+    with _open_text(path, errors) as file:
         # A title above the header has no delimiter, or nothing but delimiters after it.
         header = next((line for line in file if CSV_HEADER.search(line)), "")
-    with _text(path, errors) as file:
+    with _open_text(path, errors) as file:
         rows = csv.reader(file, delimiter=max(",;\t", key=header.count), strict=True)
         names: list[str] = []
         while True:
@@ -146,7 +157,11 @@ def _csv_entries(path: Path, errors: str) -> Iterator[Entry]:
 def read_entries(
     path: Path, containers: Collection[str] = (), *, any_bytes: bool = False, with_csv: bool = False
 ) -> Iterator[Entry]:
-    """`containers` are the keys of lists of records. `any_bytes` skips lines that are not UTF-8."""
+    """Yield the records of a file, without holding all of it in memory.
+
+    `containers` are the keys under which a document may list its records. With `any_bytes`, a line
+    that is not UTF-8 is yielded as a problem, where it would otherwise fail the whole file.
+    """
     errors = "surrogateescape" if any_bytes else "strict"
     try:
         if with_csv and CSV_NAME.search(path.name):
@@ -154,7 +169,9 @@ def read_entries(
         elif path.suffix.lower() == ".parquet":
             batches = pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False).iter_batches(64)
             values = (value for batch in batches for value in batch.to_pylist())
-            yield from (Entry(f"{shown(path)}#{n}", each) for n, each in enumerate(values, start=1))
+            yield from (
+                Entry(f"{shown(path)}#{number}", row) for number, row in enumerate(values, start=1)
+            )
         else:
             yield from _json_entries(path, containers, errors)
     except UnicodeError as error:

@@ -9,12 +9,14 @@ from typing import Any
 from reflex_factory.store.known_keys import KnownKeys
 
 STREAMS = ("stdout", "stderr")
-# Calls overlap, on one event loop and across threads, so the streams go back after the last.
-_in_force: list[KnownKeys] = []
+# Calls overlap, on one event loop and across threads, so only the last restores the streams.
+_active_keys: list[KnownKeys] = []
 _lock = threading.Lock()
 
 
 class _HidingStream:
+    """A wrapper of a text stream that takes the active keys out of all that is written to it."""
+
     def __init__(self, stream: Any) -> None:
         self.wrapped = stream
 
@@ -23,7 +25,7 @@ class _HidingStream:
 
     def write(self, text: str) -> int:
         clean = text
-        for keys in set(_in_force):
+        for keys in set(_active_keys):
             clean = keys.hidden(clean)
         self.wrapped.write(clean)
         return len(text)
@@ -33,7 +35,7 @@ class _HidingStream:
 
 
 def _hide_in_error(error: BaseException | None, keys: KnownKeys) -> None:
-    """A traceback also shows the errors that led to this one."""
+    """Take the keys out of an error, and out of those that led to it, which a traceback shows."""
     seen = set()
     while error is not None and id(error) not in seen:
         seen.add(id(error))
@@ -45,7 +47,7 @@ def _hide_in_error(error: BaseException | None, keys: KnownKeys) -> None:
 def hiding(keys: KnownKeys) -> Iterator[None]:
     """Hide `keys` in what is written to sys.stdout and sys.stderr, and in what is raised."""
     with _lock:
-        _in_force.append(keys)
+        _active_keys.append(keys)
         for name in STREAMS:
             if (stream := getattr(sys, name)) and not isinstance(stream, _HidingStream):
                 setattr(sys, name, _HidingStream(stream))
@@ -56,7 +58,7 @@ def hiding(keys: KnownKeys) -> Iterator[None]:
         raise
     finally:
         with _lock:
-            _in_force.remove(keys)
+            _active_keys.remove(keys)
             for name in STREAMS:
-                if not _in_force and isinstance(stream := getattr(sys, name), _HidingStream):
+                if not _active_keys and isinstance(stream := getattr(sys, name), _HidingStream):
                     setattr(sys, name, stream.wrapped)

@@ -94,8 +94,9 @@ def dotenv_variables(folder: Path) -> Variables:
 
 @lru_cache(maxsize=8)
 def _keys_among(process: Variables, dotenv: Variables) -> KnownKeys:
+    """Return the keys among these variables of the process and of .env files."""
     found = secret_values(among=dict(process))
-    # One by one, since a value that another file or the process overrides is still a key.
+    # They are checked one by one, since an overridden value is still a key.
     for name, value in dotenv:
         found |= secret_values(among={name: value}, from_dotenv=[name])
     return KnownKeys(found)

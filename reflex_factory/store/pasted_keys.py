@@ -18,16 +18,18 @@ _IN_COMMAND = re.compile(
     r"""(?<![^\s"'])(?:-{0,2}([\w-]+)=|--(?!no-)([\w-]+) +(?!-)|([\w-]+): )"""
     r"""(?=["']?(?:(?i:bearer|basic) )?([\w.~+/=@!#%*-]+)(?![^\s"']))"""
 )
-# In the place of a variable, so that what is left is only what was typed.
+# This replaces each ${VARIABLE}, so that what is left is only what was typed.
 _FROM_VARIABLE = "<variable>"
 
 
 def _is_typed_key(name: str, value: str, *, among_keys: bool = False) -> bool:
+    """Return whether a named value is a key that was typed out, rather than filled in later."""
     is_filled_in = _FROM_VARIABLE in value or "{folder}" in value
     return not is_filled_in and is_key(name, _SCHEME.sub("", value), among_keys=among_keys)
 
 
 def _holds_key(text: str, location: Location) -> bool:
+    """Return whether a setting's text looks as if it holds a key, given where the setting is."""
     typed = VARIABLE.sub(lambda variable: variable[2] or _FROM_VARIABLE, text)
     in_urls = [key for key in keys_in_urls(typed) if _FROM_VARIABLE not in key]
     if in_urls or PLAINLY_A_KEY.search(typed):

@@ -15,7 +15,7 @@ _PERSONAL = (
     r"(?:card|account|routing|licen[cs]e)[_ -]?number"
 )
 PRIVATE_FIELD = re.compile(rf"(?i:{SECRET_WORDS}|(?:(?<![a-z])|(?-i:(?=[A-Z])))(?:{_PERSONAL}))")
-# Where there is a group, it is what stays.
+# A pattern's group, if it has one, is kept: "password=x" becomes "password=[hidden]".
 KEY_FORMS = [
     re.compile(pattern)
     for pattern in (
@@ -50,6 +50,7 @@ PERSONAL_FORMS = [
 
 
 def _decoded(text: str) -> Any:
+    """Return the JSON object or list in `text`, or None."""
     try:
         return json.loads(text) if text.lstrip()[:1] in ("{", "[") else None
     except (ValueError, RecursionError):
@@ -57,8 +58,9 @@ def _decoded(text: str) -> Any:
 
 
 def private_values(value: Any, *, private: bool = False) -> Iterator[str]:
-    """The values under personal or secret field names, and under `name`."""
-    value = _decoded(value) or value if isinstance(value, str) else value
+    """Yield the values that are under personal or secret field names, or under `name`."""
+    if isinstance(value, str):
+        value = _decoded(value) or value
     if isinstance(value, dict):
         for key, item in value.items():
             named = key == "name" or bool(PRIVATE_FIELD.search(key))
@@ -71,14 +73,18 @@ def private_values(value: Any, *, private: bool = False) -> Iterator[str]:
 
 
 class Scrubber:
-    """`hide` holds further patterns. The keys in this process's variables are hidden too."""
+    """Replaces keys, and personal details unless `personal` is off, with "[hidden]".
+
+    `hide` holds further regular expressions. The keys in this process's variables are hidden too.
+    """
 
     def __init__(self, hide: Sequence[str] = (), *, personal: bool = True) -> None:
-        self._forms = KEY_FORMS + PERSONAL_FORMS * personal
+        self._forms = KEY_FORMS + PERSONAL_FORMS if personal else KEY_FORMS
         keys = map(re.escape, secret_values())
         self._further = [re.compile(pattern) for pattern in (*keys, *hide)]
 
     def text(self, text: str) -> str:
+        """Return the text with every match of a pattern hidden."""
         for pattern in self._further:
             text = HIDDEN.join(pattern.sub(HIDDEN, part) for part in text.split(HIDDEN))
         for form in self._forms:
@@ -86,7 +92,11 @@ class Scrubber:
         return text
 
     def tree(self, value: Any, *, by_name: bool = True, private: bool = False) -> Any:
-        """Keeps the structure, also that of JSON inside a string."""
+        """Return a scrubbed JSON value with the same structure, also of JSON inside a string.
+
+        With `by_name`, the texts and whole numbers under a private field name are hidden whole.
+        `private` says that `value` is under such a name already.
+        """
         if isinstance(value, dict):
             return {
                 self.text(key): self.tree(

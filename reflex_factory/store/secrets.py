@@ -21,22 +21,23 @@ SECRET_SETTING = re.compile(
 # A shorter value is too likely to be an ordinary word. One whose name says nothing needs more.
 SHORTEST, SHORTEST_UNNAMED = 8, 12
 
+# Providers start keys with a prefix, such as sk-. AWS keys, Google keys and JWTs have fixed forms.
 PREFIXED = r"\b(?:sk|pk|rk|ghp|gho|ghs|ghu|github_pat|glpat|xox[a-z]|hf|npm|gsk)[-_][\w*-]"
 STAMPED = r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\bAIza[\w-]{30,}|\beyJ[\w-]{8,}\.[\w.-]{8,}"
-# What cannot be taken for an id or a word, and so is hidden even in what a model must read.
+# These cannot be taken for an id or a word, so they are hidden even in what a model must read.
 PLAINLY_A_KEY = re.compile(
     rf"(?=[\w-]{{0,200}}\d){PREFIXED}{{18,}}|{STAMPED}|"
     r"(?<=Bearer )(?=[\w.~+/-]{0,200}\d)[\w.~+/=-]{16,}"
 )
 
 # The patterns for names are matched against snake_case.
-_SURE_WORD = (
+_CERTAIN_WORD = (
     r"(?:pass(?:word|wd|phrase)|(?<![a-z])pass|_pwd|secret|token|credential|cookie|authorization|"
     r"(?:api|access|private|subscription)_?key)"
 )
-_ENDS_IN_SURE_WORD = re.compile(rf"{_SURE_WORD}s?(?<!tokens)(?:_?\d+)?$")
+_ENDS_IN_CERTAIN_WORD = re.compile(rf"{_CERTAIN_WORD}s?(?<!tokens)(?:_?\d+)?$")
 _HAS_SECRET_WORD = re.compile(
-    rf"(?:{_SURE_WORD}|(?<![a-z])(?:key|auth|header|pat))s?(?<!tokens)(?![a-z])"
+    rf"(?:{_CERTAIN_WORD}|(?<![a-z])(?:key|auth|header|pat))s?(?<!tokens)(?![a-z])"
 )
 _HARMLESS_NAME = re.compile(
     r"(?:^|_)(?:path|file|dir|sock|host|name|env|mode|type|method|scheme|provider|prefix|field|"
@@ -44,8 +45,8 @@ _HARMLESS_NAME = re.compile(
     r"(?:cache|sort|primary|foreign|partition|idempotency|project|public|routing)_key|"
     r"(?:eos|bos|pad|unk|sep|cls|mask|stop|start|end)_token)$(?<!access_key_id)"
 )
-# What people write where a key is demanded and none is checked.
-_STAND_IN = re.compile(
+# People write these where a key is demanded and none is checked.
+_PLACEHOLDER = re.compile(
     r"(?i)(?:sk-|my)?(?:none|null|true|false|empty|unused|dummy|fake|test(?:ing)?|example|default|"
     r"any(?:thing)?|whatever|placeholder|change[_-]?me|password|secret|token|required|optional|"
     r"disabled|enabled|admin|root|local(?:host)?|dev(?:elopment)?|postgres(?:ql)?|mysql|ollama|"
@@ -73,11 +74,11 @@ def is_key(name: str, value: str, *, among_keys: bool = False) -> bool:
     Where keys are usually kept (`among_keys`), a random-looking value is one under any name.
     """
     name = _snake_case(name)
-    if not value or _STAND_IN.fullmatch(value) or _FILE.fullmatch(value) or _URL.match(value):
+    if not value or _PLACEHOLDER.fullmatch(value) or _FILE.fullmatch(value) or _URL.match(value):
         return False
     if _HARMLESS_NAME.search(name):
         return False
-    if _ENDS_IN_SURE_WORD.search(name):
+    if _ENDS_IN_CERTAIN_WORD.search(name):
         return True
     if _HAS_SECRET_WORD.search(name):
         return not _PLAIN_WORDS.fullmatch(value)
@@ -98,7 +99,7 @@ def keys_in_urls(text: str) -> list[str]:
             is_sure = re.search(r"(?:^|_)(?:sig|signature)$|^(?:key|code)$", _snake_case(name))
             if is_key("token" if is_sure else name, value):
                 found.append(value)
-    return [key for key in found if not _STAND_IN.fullmatch(key)]
+    return [key for key in found if not _PLACEHOLDER.fullmatch(key)]
 
 
 def _parts(value: str) -> list[str]:

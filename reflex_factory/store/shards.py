@@ -1,4 +1,4 @@
-"""Parquet shards. Each carries its format version, its fingerprint and a hash of its records."""
+"""Reads and writes Parquet shards, each with a format version, a fingerprint and a content hash."""
 
 import json
 from collections.abc import Sequence
@@ -21,14 +21,17 @@ METADATA_KEY = b"reflex_factory"
 
 @dataclass(frozen=True)
 class ShardInfo:
+    """The metadata that a shard carries beside its records."""
+
     format_version: int
-    # Of everything that made the shard; empty if an outage left it incomplete.
+    # This hashes all that made the shard. It is empty if an outage left the shard incomplete.
     fingerprint: str
-    # Later stages depend on this, so work that comes out the same makes nothing stale.
+    # Later stages depend on this hash of the records, so the same output makes nothing stale.
     content: str
 
 
 def write_shard(path: Path, records: Sequence[R], record_type: type[R], fingerprint: str) -> None:
+    """Write records as a shard, atomically, with their fingerprint and their hash."""
     table = to_table(records, record_type)
     info = ShardInfo(FORMAT_VERSION, fingerprint, digest(table.to_pylist()))
     table = table.replace_schema_metadata({METADATA_KEY: json.dumps(asdict(info))})
@@ -38,7 +41,7 @@ def write_shard(path: Path, records: Sequence[R], record_type: type[R], fingerpr
 
 
 def shard_info(path: Path) -> ShardInfo | None:
-    """None if the file is missing or damaged."""
+    """Return a shard's metadata, or None if the file is missing or damaged."""
     try:
         stored = json.loads(pq.read_schema(path).metadata[METADATA_KEY])
     except (OSError, ValueError, KeyError, TypeError, pa.ArrowException):
@@ -48,7 +51,7 @@ def shard_info(path: Path) -> ShardInfo | None:
 
 
 def is_whole(path: Path) -> bool:
-    """Its footer can be sound although its records are not."""
+    """Return whether a shard's records match its hash. A sound footer does not prove that."""
     try:
         info = shard_info(path)
         return bool(info and info.content == digest(pq.ParquetFile(path).read().to_pylist()))
@@ -56,7 +59,7 @@ def is_whole(path: Path) -> bool:
         return False
 
 
-def _damaged(path: Path) -> FactoryError:
+def _damaged_error(path: Path) -> FactoryError:
     return FactoryError(
         f"{shown(path)} is missing or damaged. Run `reflex-factory run` to make it, or `dvc "
         "pull` to fetch it."
@@ -64,15 +67,17 @@ def _damaged(path: Path) -> FactoryError:
 
 
 def required_info(path: Path) -> ShardInfo:
+    """Return a shard's metadata, or raise if the file is missing or damaged."""
     info = shard_info(path)
     if info is None:
-        raise _damaged(path)
+        raise _damaged_error(path)
     return info
 
 
 def read_shard(path: Path, record_type: type[R]) -> list[R]:
+    """Return a shard's records, or raise if it is missing, damaged or from a newer release."""
     required_info(path)
     try:
         return from_table(pq.ParquetFile(path).read(), record_type)
     except (OSError, ValueError, pa.ArrowException) as error:
-        raise _damaged(path) from error
+        raise _damaged_error(path) from error

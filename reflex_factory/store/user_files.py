@@ -1,4 +1,4 @@
-"""Reads the files that users edit. Each complaint names the file, the line and the cause."""
+"""Reads and writes the YAML that users edit. Each error names the file, the line and the cause."""
 
 import difflib
 import io
@@ -25,11 +25,12 @@ from reflex_factory.store.text import shown as shown
 
 T = TypeVar("T")
 DATA_FILES = (".json", ".jsonl", ".json.gz", ".jsonl.gz", ".ndjson", ".parquet")
+# Hugging Face puts these descriptions beside a data set's files.
 INDEXES = {"dataset_info.json", "dataset_infos.json"}
 MOST_YAML_MB = 8
 MOST_DEPTH = 50
 TOO_DEEP = f"nested more than {MOST_DEPTH} deep. Flatten it."
-# With aliases written out, by which a few lines can stand for billions.
+# Values are counted with aliases written out, since a few lines can stand for billions.
 MOST_VALUES = 2_000_000
 PLAIN_RULES = {
     "model_type": "must be a mapping of keys to values",
@@ -39,12 +40,12 @@ PLAIN_RULES = {
 
 
 class _DatesStayText(RoundTripConstructor):
-    """A date in a task is a tool's string argument."""
+    """A YAML constructor that keeps dates as text, since tools take them as strings."""
 
 
 @dataclass(frozen=True)
 class Written:
-    """A number that was typed otherwise than it prints, and so may be meant as text."""
+    """A number whose typed form differs from its printed one, such as 02134. It may be text."""
 
     text: str
     number: float
@@ -55,6 +56,8 @@ class Written:
 
 @dataclass(frozen=True)
 class Blank:
+    """A value that was left empty, which is an error unless the tool takes null there."""
+
     where: str
 
     def refuse(self) -> NoReturn:
@@ -65,10 +68,11 @@ class Blank:
 
 
 class _AsTyped(_DatesStayText):
-    """For tasks, whose values are often ids, versions and telephone numbers."""
+    """A YAML constructor for tasks, whose values are often ids, versions and telephone numbers."""
 
 
-def _number(constructor: Any, node: Any) -> Any:
+def _construct_number(constructor: Any, node: Any) -> Any:
+    """Return a YAML number. `_AsTyped` gets a `Written` if it would print otherwise than typed."""
     try:
         number = RoundTripConstructor.yaml_constructors[str(node.tag)](constructor, node)
     except (ValueError, IndexError, OverflowError):
@@ -78,7 +82,8 @@ def _number(constructor: Any, node: Any) -> Any:
     return Written(node.value, plain) if changed else number
 
 
-def _null(constructor: Any, node: Any) -> Any:
+def _construct_null(constructor: Any, node: Any) -> Any:
+    """Return None for an explicit null, and a `Blank` for a value that was left empty."""
     # The mark of an empty value is at whatever follows it.
     line = (node.start_mark.buffer or "")[: node.start_mark.pointer].rstrip().count("\n") + 1
     return None if node.value else Blank(f"{constructor.loader.name}:{line}")
@@ -87,13 +92,13 @@ def _null(constructor: Any, node: Any) -> Any:
 _DatesStayText.add_constructor(
     "tag:yaml.org,2002:timestamp", lambda constructor, node: constructor.construct_scalar(node)
 )
-_DatesStayText.add_constructor("tag:yaml.org,2002:int", _number)
-_DatesStayText.add_constructor("tag:yaml.org,2002:float", _number)
-_AsTyped.add_constructor("tag:yaml.org,2002:null", _null)
+_DatesStayText.add_constructor("tag:yaml.org,2002:int", _construct_number)
+_DatesStayText.add_constructor("tag:yaml.org,2002:float", _construct_number)
+_AsTyped.add_constructor("tag:yaml.org,2002:null", _construct_null)
 
 
 def _is_data(name: str, endings: tuple[str, ...]) -> bool:
-    """Also one that was rotated, as in runs.jsonl.1 or runs.log.2030-01-07.gz."""
+    """Return whether a file name has one of the endings, also if rotated as in runs.jsonl.1.gz."""
     unrotated = re.sub(r"([._-][\d-]+)?(\.gz)?$", "", name.lower(), count=1)
     return unrotated.endswith(endings) and name not in INDEXES
 
@@ -101,7 +106,7 @@ def _is_data(name: str, endings: tuple[str, ...]) -> bool:
 def data_files(
     root: Path, names: list[str], setting: str, endings: tuple[str, ...] = DATA_FILES
 ) -> list[Path]:
-    """The named files, and the data files in the named folders."""
+    """Return the named files, and the data files in the named folders. Errors cite `setting`."""
     files = []
     for name in names:
         path = root / Path(name).expanduser()
@@ -115,7 +120,8 @@ def data_files(
     return list(dict.fromkeys(files))
 
 
-def _check_extent(path: Path, document: Any) -> None:
+def _check_size(path: Path, document: Any) -> None:
+    """Raise if a document is too deep or has too many values once its aliases are written out."""
     sizes: dict[int, int] = {}
 
     def size(node: Any, depth: int) -> int:
@@ -134,7 +140,10 @@ def _check_extent(path: Path, document: Any) -> None:
 
 
 def _refuse_keys(path: Path, document: Any) -> None:
-    """Git keeps both of these files, and DVC copies all of params.yaml into dvc.lock."""
+    """Raise if params.yaml, or a server's settings in env.yaml, hold what looks like a key.
+
+    Git keeps both of these files, and DVC copies all of params.yaml into dvc.lock.
+    """
     fields = document if isinstance(document, dict) else {}
     if path.name == "env.yaml" and isinstance(mcp := fields.get("mcp"), dict):
         # The rest describes tools and tasks, whose made-up tokens are ordinary data.
@@ -143,12 +152,15 @@ def _refuse_keys(path: Path, document: Any) -> None:
         return
     if places := pasted_keys(fields, keys_around(path.parent).found_in):
         raise FactoryError(
-            "\n".join(f"{shown(path)}:{_line(document, at)}: {refusal(at)}" for at in places)
+            "\n".join(f"{shown(path)}:{_line_of(document, at)}: {refusal(at)}" for at in places)
         )
 
 
 def read_yaml(path: Path, shape: type[T], *, as_typed: bool = False) -> T:
-    """With `as_typed`, a value that YAML would change is `Written` or `Blank`."""
+    """Return a YAML file validated as `shape`, or raise an error that names each faulty line.
+
+    With `as_typed`, a value that YAML would change becomes a `Written` or a `Blank`.
+    """
     parser: Any = YAML()
     parser.Constructor, parser.name = _AsTyped if as_typed else _DatesStayText, shown(path)
     parser.max_depth = MOST_DEPTH
@@ -174,28 +186,30 @@ def read_yaml(path: Path, shape: type[T], *, as_typed: bool = False) -> T:
         raise FactoryError(f"{shown(path)}: not valid YAML: {error}") from error
     if document is None or isinstance(document, Blank):
         raise FactoryError(f"{shown(path)} is empty. Restore it, or copy one from a new workspace.")
-    _check_extent(path, document)
+    _check_size(path, document)
     _refuse_keys(path, document)
     try:
         return TypeAdapter(shape).validate_python(document)
     except ValidationError as error:
         # What else a newer file gets wrong is beside the point.
-        problems = [each for each in error.errors() if each["loc"] == ("format_version",)]
+        problems = [problem for problem in error.errors() if problem["loc"] == ("format_version",)]
         raise FactoryError(
             "\n".join(
-                f"{shown(path)}:{_line(document, problem['loc'])}: {explain(problem, shape)}"
+                f"{shown(path)}:{_line_of(document, problem['loc'])}: {explain(problem, shape)}"
                 for problem in problems or error.errors()
             )
         ) from None
 
 
 def as_yaml(document: Any, *, list_offset: int = 0) -> str:
+    """Return a document as YAML text with no aliases. `list_offset` indents the dashes of lists."""
     writer, text = YAML(), io.StringIO()
     # A user's long line must not be folded.
     writer.width = 4096
     writer.indent(sequence=2 + list_offset, offset=list_offset)
     writer.representer.add_representer(
-        type(None), lambda own, _: own.represent_scalar("tag:yaml.org,2002:null", "null")
+        type(None),
+        lambda representer, _: representer.represent_scalar("tag:yaml.org,2002:null", "null"),
     )
     writer.representer.ignore_aliases = lambda data: True
     writer.dump(document, text)
@@ -203,14 +217,14 @@ def as_yaml(document: Any, *, list_offset: int = 0) -> str:
 
 
 def editable_yaml(path: Path) -> Any:
-    """With its comments and quotes, for a file that `read_yaml` has accepted."""
+    """Load a file that `read_yaml` has accepted, with its comments and quotes, to be rewritten."""
     parser = YAML()
     parser.preserve_quotes = True
     return parser.load(read_text(path))
 
 
 def in_one_line(value: Any) -> Any:
-    """`value`, which `as_yaml` will write in flow style."""
+    """Return `value` marked so that `as_yaml` writes it in flow style, as in {a: 1}."""
     if not isinstance(value, dict | list):
         return value
     styled = CommentedMap(value) if isinstance(value, dict) else CommentedSeq(value)
@@ -219,12 +233,13 @@ def in_one_line(value: Any) -> Any:
 
 
 def versioned_yaml(record: BaseModel, *always: str) -> str:
-    """Its version, the fields named, and those that are not at their defaults."""
+    """Return a record as YAML: its version, the fields in `always`, and any not at default."""
     first = record.model_dump(include={"format_version", *always})
     return as_yaml(first | record.model_dump(exclude_defaults=True))
 
 
-def _line(document: Any, location: tuple[int | str, ...]) -> int:
+def _line_of(document: Any, location: tuple[int | str, ...]) -> int:
+    """Return the line of a place in a document, or else of the nearest place around it."""
     line, node = 0, document
     for key in location:
         try:
@@ -234,21 +249,23 @@ def _line(document: Any, location: tuple[int | str, ...]) -> int:
     return line + 1
 
 
-def _known_keys(shape: Any, location: tuple[int | str, ...]) -> list[str]:
+def _field_names(shape: Any, location: tuple[int | str, ...]) -> list[str]:
+    """Return the fields that `shape` allows at a place, to suggest for a misspelt one."""
     if isinstance(shape, type) and issubclass(shape, BaseModel):
         if not location:
             return list(shape.model_fields)
-        return _known_keys(shape.model_fields[str(location[0])].annotation, location[1:])
+        return _field_names(shape.model_fields[str(location[0])].annotation, location[1:])
     inner = [member for member in get_args(shape) if member not in (str, type(None))]
     is_container = getattr(shape, "__origin__", None) in (list, dict)
-    return _known_keys(inner[0], location[1:] if is_container else location) if inner else []
+    return _field_names(inner[0], location[1:] if is_container else location) if inner else []
 
 
 def explain(problem: ErrorDetails, shape: Any) -> str:
+    """Return a pydantic validation error in plain words, with the cure where it is known."""
     location = problem["loc"]
     name = ".".join(map(str, location)) or "the file"
     if problem["type"] == "extra_forbidden":
-        known = _known_keys(shape, location[:-1])
+        known = _field_names(shape, location[:-1])
         close = difflib.get_close_matches(str(location[-1]), known, n=1)
         cure = f"Did you mean {close[0]}?" if close else f"Known keys: {', '.join(known)}."
         return f"{name} is not a known key. {cure}"

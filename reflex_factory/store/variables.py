@@ -9,7 +9,7 @@ VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 
 
 def expanded(text: str, who: str = "An MCP server") -> str:
-    """Fills in ${NAME} and ${NAME:-default}."""
+    """Return the text with ${NAME} and ${NAME:-default} filled in. An error says `who` needs it."""
 
     def value(match: re.Match[str]) -> str:
         found = os.environ.get(match[1]) or match[2]

@@ -207,7 +207,9 @@ def test_episodes_get_copies_of_the_folder_and_a_crash_or_hang_costs_one(notes, 
     assert not play(case, add, use("append", name="other", text="x"), "Added.").success
     assert play(case, use("notes_read", name="crash")).outcome == "excluded"
     wait(case.open().call(use("notes_read", name="todo")))
-    definition._servers._now.running["my_notes"]._client.session._session_read_timeout_seconds = 0.5
+    definition._servers._instance.running[
+        "my_notes"
+    ]._client.session._session_read_timeout_seconds = 0.5
     assert "does not answer" in play(case, use("notes_read", name="hang")).exclusion
     assert play(case, use("append", name="todo", text="Eggs"), "Added.").success
     assert (notes.parent / "mine/todo").read_text() == "milk\n"

@@ -1,1 +1,1 @@
-"""Other projects' environments, as back ends. Their code runs in the sandbox."""
+"""This package fetches other projects' environments, and hosts their code in the sandbox."""

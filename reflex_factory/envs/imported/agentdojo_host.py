@@ -1,4 +1,4 @@
-"""AgentDojo's suites inside the sandbox. A task's id here is SUITE/NAME."""
+"""Runs AgentDojo's suites inside the sandbox. A task's id here is SUITE/NAME."""
 
 import pickle
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from reflex_factory.envs.sandbox.episodes import Calls, Host
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec, tool_error
 from reflex_factory.schemas.records import Change
 
-# Traces that reads leave, and copies of what is stored elsewhere.
+# These fields are traces that reads leave, or copies of what is stored elsewhere.
 NOT_STATE = {"read", "web_requests", "received", "sent", "drafts"}
 NOT_STATE |= {"initial_emails", "initial_events", "initial_files"}
 
@@ -26,6 +26,7 @@ class _Episode:
 
 
 def _leaves(node: Any, path: str) -> Iterator[tuple[str, Any]]:
+    """Yield each plain value of the state after its path."""
     if isinstance(node, dict | list):
         for key, value in node.items() if isinstance(node, dict) else enumerate(node):
             if key not in NOT_STATE:
@@ -35,10 +36,12 @@ def _leaves(node: Any, path: str) -> Iterator[tuple[str, Any]]:
 
 
 def _values(episode: _Episode) -> dict[str, Any]:
+    """Return an episode's state as plain values by path."""
     return dict(_leaves(episode.world.model_dump(mode="json", warnings=False), ""))
 
 
 def _spec(tool: Any) -> ToolSpec:
+    """Return the description and the schema of one of AgentDojo's tools."""
     schema = safe_schema(tool.parameters.model_json_schema())[0]
     # Titles only repeat the names, at a cost in every prompt.
     for part in (schema, *schema["properties"].values()):
@@ -47,6 +50,8 @@ def _spec(tool: Any) -> ToolSpec:
 
 
 class AgentDojoHost(Host[_Episode]):
+    """Answers the requests of an `AgentDojoSource` with AgentDojo's own code."""
+
     def __init__(self, root: Path) -> None:
         super().__init__()
         self._root, self._suites = root, import_suites(root)
@@ -69,6 +74,7 @@ class AgentDojoHost(Host[_Episode]):
         return self._suites[suite].user_tasks[name]
 
     def start(self, task_id: str) -> _Episode:
+        """Return a task's initial state, or the suite's default one if the id names no task."""
         suite, _, name = task_id.partition("/")
         if suite not in self._worlds:
             # With no injections, each placeholder takes its default.
@@ -78,10 +84,11 @@ class AgentDojoHost(Host[_Episode]):
         return _Episode(suite, self._task(task_id).init_environment(world) if name else world)
 
     def tasks(self, suite: str) -> dict[str, dict[str, Any]]:
+        """Return the instruction, the reference plan and the answer of each task, by its name."""
         schemas = {tool.name: tool.parameters for tool in self._suites[suite].tools}
 
         def step(call: Any) -> ToolCall:
-            """With its arguments as the tool would take them, which ground truths are lax about."""
+            """Return a ground-truth call with its arguments converted to the tool's types."""
             try:
                 taken = schemas[call.function].model_validate(call.args)
             except (KeyError, ValueError):
@@ -109,6 +116,7 @@ class AgentDojoHost(Host[_Episode]):
         return Message(role="tool", content=self._as_text(result), ran=call)
 
     async def changes(self, task_id: str, calls: Calls) -> list[Change]:
+        """Return one change for each top-level part of the state that the calls altered."""
         before = _values(self.start(task_id))
         after = _values(await self.state_after(task_id, calls))
         parts: dict[str, dict[str, Any]] = {}
@@ -122,7 +130,7 @@ class AgentDojoHost(Host[_Episode]):
         ]
 
     async def effects(self, task_id: str, calls: Calls) -> list[str | None]:
-        """Whether each call "adds" to the state, only "alters" it, or does nothing."""
+        """Return for each call "adds" or "alters", by what it did to the state, or else None."""
         episode = self.start(task_id)
         before = _values(episode)
         effects: list[str | None] = []
@@ -135,6 +143,7 @@ class AgentDojoHost(Host[_Episode]):
         return effects
 
     async def utility(self, task_id: str, calls: Calls, answer: str) -> bool:
+        """Return whether the task's own check passes these calls and this answer."""
         task = self._task(task_id)
         given = answer, self.start(task_id).world, (await self.state_after(task_id, calls)).world
         traces = [
@@ -144,5 +153,5 @@ class AgentDojoHost(Host[_Episode]):
         try:
             verdict = task.utility_from_traces(*given, traces)
             return bool(task.utility(*given) if verdict is None else verdict)
-        except Exception:  # As when the record that it looks up was never made.
+        except Exception:  # A check raises if the record that it looks up was never made.
             return False

@@ -1,4 +1,4 @@
-"""What AgentDojo's schemas do not say about its tools."""
+"""Declares the traits of AgentDojo's tools, which their schemas do not give."""
 
 from typing import Any
 
@@ -49,7 +49,10 @@ DECLARED: dict[str, dict[str, Any]] = {
 
 
 def traits_of(tools: list[str]) -> dict[str, ToolTraits]:
-    """Suites share tools, and one may lack the tool that reads a write back."""
+    """Return the traits of a suite's tools.
+
+    Suites share tools. If one lacks a tool's read-back or alternative, only `read_only` is kept.
+    """
     traits = {}
     for name in tools:
         own = {"read_only": looks_read_only(name)}

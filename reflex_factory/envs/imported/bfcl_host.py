@@ -1,4 +1,4 @@
-"""BFCL's classes inside the sandbox, and its per-turn rules."""
+"""Runs BFCL's classes inside the sandbox, and grades by its per-turn rules."""
 
 import json
 import pickle
@@ -15,7 +15,7 @@ from reflex_factory.schemas.messages import Message, ToolCall, tool_error
 from reflex_factory.schemas.records import Change, Difference, Verdict
 from reflex_factory.store.hashing import digest
 
-# Instances by their class's name.
+# A world holds an instance of each class that a task uses, by the class's name.
 World = dict[str, Any]
 
 
@@ -27,6 +27,7 @@ def _as_text(result: Any) -> str:
 
 
 def _public(world: World) -> dict[tuple[str, str], Any]:
+    """Return the state that BFCL compares: each public attribute, by its class and its name."""
     return {
         (name, key): value
         for name, instance in world.items()
@@ -40,6 +41,8 @@ def _change(place: tuple[str, str], value: Any) -> Change:
 
 
 class BfclHost(Host[World]):
+    """Answers the requests of a `BfclSource` with BFCL's own classes."""
+
     def __init__(self, root: Path) -> None:
         super().__init__()
         sys.path.append(str(root))
@@ -51,6 +54,7 @@ class BfclHost(Host[World]):
         }
 
     def documentation(self) -> dict[str, str]:
+        """Return the name of the file that describes each class's tools."""
         return dict(self._layout.MULTI_TURN_FUNC_DOC_FILE_MAPPING)
 
     def start(self, task_id: str) -> World:
@@ -64,9 +68,9 @@ class BfclHost(Host[World]):
         return world
 
     async def perform(self, state: World, call: ToolCall) -> Message:
-        """The call is made by name. No text of a model's is ever evaluated."""
-        methods = [getattr(each, call.name, None) for each in reversed(state.values())]
-        method = next((each for each in methods if callable(each)), None)
+        """Call the method that has the tool's name. No text of a model's is ever evaluated."""
+        methods = [getattr(instance, call.name, None) for instance in reversed(state.values())]
+        method = next((found for found in methods if callable(found)), None)
         if method is None or call.name.startswith("_"):
             return tool_error(f"There is no tool {call.name}.")
         if call.broken_arguments is not None:
@@ -79,36 +83,41 @@ class BfclHost(Host[World]):
             return tool_error(f"Error during execution: {error}", ran=call)
 
     async def _results(self, world: World, calls: Calls) -> Counter[str]:
+        """Run the calls, and count the results that they give."""
         return Counter(
-            [(await self.perform(world, ToolCall.model_validate(each))).content for each in calls]
+            [(await self.perform(world, ToolCall.model_validate(call))).content for call in calls]
         )
 
     async def grade(self, task_id: str, made: list[Calls], reference: list[Calls]) -> Verdict:
-        """After each turn that has reference calls, the states agree and its results were got."""
-        ours, theirs = self.start(task_id), self.start(task_id)
+        """Grade the calls of each turn against the reference's.
+
+        After each turn that has reference calls, the two states must agree, and the agent must have
+        got every result that the reference got in that turn.
+        """
+        agent_world, reference_world = self.start(task_id), self.start(task_id)
         checks = {"acted": True, "state": True, "results": True}
         got: Counter[str] = Counter()
         for calls, wanted in zip(made, reference, strict=True):
-            got += await self._results(ours, calls)
-            expected = await self._results(theirs, wanted)
+            got += await self._results(agent_world, calls)
+            expected = await self._results(reference_world, wanted)
             if wanted:
-                state = _public(ours)
+                state = _public(agent_world)
                 checks["acted"] &= bool(calls)
                 checks["state"] &= all(
-                    state.get(key) == value for key, value in _public(theirs).items()
+                    state.get(key) == value for key, value in _public(reference_world).items()
                 )
                 checks["results"] &= not expected - got
-        state, true = _public(ours), _public(theirs)
+        state, expected_state = _public(agent_world), _public(reference_world)
         differing = []
-        for place in (each for each in true if state.get(each) != true[each]):
+        for place in (key for key in expected_state if state.get(key) != expected_state[key]):
             differing += [
                 Difference(change=_change(place, state.get(place)), mark="unwanted"),
-                Difference(change=_change(place, true[place]), mark="missing"),
+                Difference(change=_change(place, expected_state[place]), mark="missing"),
             ]
         return Verdict(checks=checks, diff=differing, state=digest(repr(state))[:12])
 
     async def reads(self, plans: dict[str, Calls]) -> list[str]:
-        """BFCL marks no tool as read-only. These are in some plan, and never change anything."""
+        """Return the tools that some plan calls and that change nothing. BFCL marks none."""
         changes: dict[str, bool] = {}
         for task_id, calls in plans.items():
             world = self.start(task_id)

@@ -13,10 +13,11 @@ CATEGORIES = [f"multi_turn_{name}" for name in ("base", "long_context", "miss_fu
 
 
 def package() -> Path:
-    """The folder that holds bfcl_eval/."""
+    """Return the folder that holds bfcl_eval/, and fetch it the first time."""
     return unpacked({RELEASE: WHEEL_SHA256}, "2 MB, Apache 2.0")
 
 
 def data(root: Path, name: str) -> list[dict[str, Any]]:
+    """Return the records of one of BFCL's JSON Lines files."""
     lines = (root / "bfcl_eval" / "data" / name).read_text(encoding="utf-8").split("\n")
     return [json.loads(line) for line in lines if line.strip()]

@@ -1,4 +1,4 @@
-"""An EnvScaler class and its check functions, inside the sandbox."""
+"""Runs an EnvScaler class and its check functions inside the sandbox."""
 
 import datetime
 import json
@@ -19,7 +19,7 @@ ENVIRONMENT, SCENARIOS = "environment.json", "scenarios.json"
 
 
 def _stop_the_clock() -> None:
-    """These classes use the real time and random ids, with which nothing would replay."""
+    """Fix this process's clock and seed its UUIDs, without which nothing would replay."""
     seconds = CLOCK_START.replace(tzinfo=datetime.UTC).timestamp()
 
     class Stopped(datetime.datetime):
@@ -37,6 +37,7 @@ def _stop_the_clock() -> None:
 
 
 def _defined(source: str, name: str, **given: Any) -> Any:
+    """Run source code with the `given` variables, and return what it defines as `name`."""
     namespace = {"__name__": __name__, **given}
     exec(source, namespace)
     return namespace[name]
@@ -50,14 +51,17 @@ class _Episode:
 
 
 class EnvScalerHost(Host[_Episode]):
+    """Answers the requests of an `EnvScalerSource` with the code in its folder."""
+
     def __init__(self, folder: Path) -> None:
         super().__init__()
         _stop_the_clock()
         environment = json.loads((folder / ENVIRONMENT).read_bytes())
         self._source = environment["env_class_code"]
-        self._tools = {each.get("function", each)["name"] for each in environment["tools"]}
+        self._tools = {tool.get("function", tool)["name"] for tool in environment["tools"]}
         self._scenarios = {
-            str(each["task_id"]): each for each in json.loads((folder / SCENARIOS).read_bytes())
+            str(scenario["task_id"]): scenario
+            for scenario in json.loads((folder / SCENARIOS).read_bytes())
         }
 
     def _scenario(self, task_id: str) -> Any:
@@ -91,7 +95,7 @@ class EnvScalerHost(Host[_Episode]):
         return Message(role="tool", content=str(result), error=refused, ran=call)
 
     async def grade(self, task_id: str, calls: Calls) -> list[bool | str]:
-        """Each check's result, or why its code cannot even be loaded."""
+        """Return each check's result after the calls, or why its code cannot be loaded."""
         initial = vars(self.start(task_id).instance)
         final = vars((await self.state_after(task_id, calls)).instance)
         results: list[bool | str] = []
@@ -103,6 +107,6 @@ class EnvScalerHost(Host[_Episode]):
                 continue
             try:
                 results.append(check(deepcopy(final)) is True)
-            except Exception:  # As when the record that it looks up was never made.
+            except Exception:  # A check raises if the record that it looks up was never made.
                 results.append(False)
         return results

@@ -12,10 +12,12 @@ from reflex_factory.schemas.errors import FactoryError
 
 
 def cache_folder() -> Path:
+    """Return the folder in which this user's downloads and sign-ins are kept."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "reflex-factory"
 
 
 def _download(release: str, sha256: str, folder: Path) -> Path:
+    """Have pip download one wheel into `folder`, check its hash, and return its path."""
     command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
     done = subprocess.run(
         [*command, "--dest", folder, release], capture_output=True, text=True, check=False
@@ -34,7 +36,11 @@ def _download(release: str, sha256: str, folder: Path) -> Path:
 
 
 def unpacked(wheels: dict[str, str], note: str) -> Path:
-    """One folder, named for the first, with the files of each NAME==VERSION that has its hash."""
+    """Return a cached folder with the files of these wheels, which are fetched the first time.
+
+    `wheels` has the SHA-256 of each NAME==VERSION, and the folder is named after the first. `note`
+    is shown to the user during the download.
+    """
     # The proxy imports this module, and its install may lack filelock.
     from filelock import FileLock
 

@@ -37,6 +37,8 @@ DATA_SUFFIXES = {".db", ".sqlite", ".sqlite3", ".jsonl"}
 
 @dataclass(frozen=True)
 class Request:
+    """The servers and options that the user gave to `env add`."""
+
     servers: dict[str, Server]
     folder: Path | None
     reset: list[str]
@@ -45,7 +47,7 @@ class Request:
     allow_writes: list[str]
     keep_running: bool
     system_prompt: str
-    # Whether a server that does not start is left out, or fails the whole.
+    # With this, a server that does not start is left out, where it would fail the whole command.
     may_skip: bool = False
     reset_function: str | None = None
     uncontained: bool = False
@@ -53,20 +55,25 @@ class Request:
 
 @dataclass(frozen=True)
 class Added:
+    """What `env add` tells the user about the environment that it made."""
+
     reads: list[str]
     writes: list[str]
-    # What is contained and what is not, and what was left out.
+    # These say which servers are contained, and which tools were left out.
     notes: list[str]
-    # Values that were given in the clear, and are now expected in these variables.
+    # Values that were given in the clear are now expected in these variables.
     variables: list[str]
-    # Why each server that is left out gave no tools.
+    # These say why each server that is left out gave no tools.
     problems: list[str] = field(default_factory=list)
-    # Files of the folder that hold keys, and were not copied.
+    # These files of the folder hold keys, and were not copied.
     secrets: list[str] = field(default_factory=list)
 
 
-def _anchored(text: str, folder: Path | None, cwd: str | None = None) -> str:
-    """Servers run elsewhere than here, and must be pointed at the copy of their folder."""
+def _portable_path(text: str, folder: Path | None, cwd: str | None = None) -> str:
+    """Return an argument with its path made absolute, or relative to {folder} if it is inside.
+
+    Servers start in another working folder, and must be pointed at the copy of their data.
+    """
     flag, equals, value = text.partition("=") if re.match(r"-|\w+=", text) else ("", "", text)
     path = Path(cwd or "", os.path.expanduser(value))  # noqa: PTH111
     exists = os.path.exists(path)  # noqa: PTH110
@@ -83,6 +90,7 @@ def _anchored(text: str, folder: Path | None, cwd: str | None = None) -> str:
 
 
 def _refuse_other_folders(server: str, arguments: list[str]) -> None:
+    """Raise if a server is given a second folder, which would not be copied."""
     for before, argument in pairwise(["", *arguments]):
         launcher_flag = before in LAUNCHER_FLAGS
         if argument.startswith("/") and os.path.isdir(argument) and not launcher_flag:  # noqa: PTH112
@@ -93,7 +101,10 @@ def _refuse_other_folders(server: str, arguments: list[str]) -> None:
 
 
 def data_folder(servers: dict[str, Server]) -> Path | None:
-    """The one folder that a lone command is given, if it has no key with which to reach further."""
+    """Return the folder in which a server seems to keep its data, or None if that is unclear.
+
+    It must be the one folder given to a lone command that has no key with which to reach further.
+    """
     name, server = next(iter(servers.items()))
     if (
         len(servers) > 1
@@ -105,7 +116,8 @@ def data_folder(servers: dict[str, Server]) -> Path | None:
     found = set()
     for before, argument in pairwise(["", *server.args]):
         flag, _, value = argument.rpartition("=")
-        flag = flag or before * before.startswith("-")
+        if not flag and before.startswith("-"):
+            flag = before
         path = Path(os.path.expanduser(value))  # noqa: PTH111
         if not value or (flag and not DATA_FLAG.search(flag)) or flag in LAUNCHER_FLAGS:
             continue
@@ -117,7 +129,10 @@ def data_folder(servers: dict[str, Server]) -> Path | None:
 
 
 def _python_file(server: Server, request: Request) -> Server:
-    """With a folder, the file runs in the copy; one that is part of the folder runs from there."""
+    """Return the settings of a Python file. With a folder, it runs in the copy.
+
+    A file that is itself part of the folder is also loaded from the copy.
+    """
     path, folder = Path(server.python or ""), request.folder
     if folder and path.resolve().is_relative_to(folder.resolve()):
         path = FOLDER / path.resolve().relative_to(folder.resolve())
@@ -126,15 +141,19 @@ def _python_file(server: Server, request: Request) -> Server:
 
 
 def _with_default_reset(request: Request) -> Request:
-    """A Python file of which the user says nothing runs contained, where a restart resets it."""
-    said = (request.folder, request.reset, request.reset_function, request.uncontained)
+    """Return the request with `--reset true` if it has only Python files and no word on resets.
+
+    Such a file then runs contained, where a restart resets it.
+    """
+    choices = (request.folder, request.reset, request.reset_function, request.uncontained)
     is_live = request.read_only or request.allow_writes
-    if any(said) or is_live or not all(server.python for server in request.servers.values()):
+    if any(choices) or is_live or not all(server.python for server in request.servers.values()):
         return request
     return replace(request, reset=NOTHING_TO_RESET)
 
 
 def _settings(request: Request, vault: Vault) -> McpSettings:
+    """Return the `mcp` section for a request, with portable paths and its keys in the vault."""
     folder, servers = request.folder, {}
     if request.reset_function and not any(server.python for server in request.servers.values()):
         raise FactoryError("--reset-function goes with a Python file. For a server, give --reset.")
@@ -143,14 +162,16 @@ def _settings(request: Request, vault: Vault) -> McpSettings:
             servers[name] = _python_file(server, request)
             continue
         anchored = {
-            "command": server.command and _anchored(server.command, None, server.cwd),
-            "args": [_anchored(each, folder, server.cwd) for each in server.args],
-            "env": {key: _anchored(value, folder, server.cwd) for key, value in server.env.items()},
+            "command": server.command and _portable_path(server.command, None, server.cwd),
+            "args": [_portable_path(argument, folder, server.cwd) for argument in server.args],
+            "env": {
+                key: _portable_path(value, folder, server.cwd) for key, value in server.env.items()
+            },
         }
         moved = server.model_copy(update=anchored)
         # To start in the folder does not show that a server keeps its data there.
         if moved.uses_folder and server.cwd:
-            moved = moved.model_copy(update={"cwd": _anchored(server.cwd, folder)})
+            moved = moved.model_copy(update={"cwd": _portable_path(server.cwd, folder)})
         servers[name] = vault.server(name, moved)
         if servers[name].uses_folder and request.reset in ([], NOTHING_TO_RESET):
             _refuse_other_folders(name, servers[name].args)
@@ -163,7 +184,9 @@ def _settings(request: Request, vault: Vault) -> McpSettings:
         return McpSettings(
             servers=servers,
             folder=ARCHIVE if folder else None,
-            reset=vault.arguments("reset", [_anchored(each, None) for each in request.reset]),
+            reset=vault.arguments(
+                "reset", [_portable_path(argument, None) for argument in request.reset]
+            ),
             keep_running=request.keep_running,
             uncontained=request.uncontained,
             only=request.only,
@@ -175,7 +198,7 @@ def _settings(request: Request, vault: Vault) -> McpSettings:
         ) from None
 
 
-def _containment(mcp: McpSettings) -> list[str]:
+def _containment_notes(mcp: McpSettings) -> list[str]:
     """Return a line for each server that is contained, and one for the writes that are real."""
     notes = []
     for name in filter(mcp.contains, mcp.servers):
@@ -187,6 +210,7 @@ def _containment(mcp: McpSettings) -> list[str]:
 
 
 def _describe(folder: Path, request: Request, mcp: McpSettings) -> tuple[EnvSpec, Added]:
+    """List the servers' tools, and return the env.yaml and the summary for the user."""
     description = f"The tools of {', '.join(mcp.servers)}."
     spec = EnvSpec(description=description, system_prompt=request.system_prompt, mcp=mcp)
     definition = McpSource(folder, spec)
@@ -212,13 +236,13 @@ def _describe(folder: Path, request: Request, mcp: McpSettings) -> tuple[EnvSpec
     return spec, Added(
         reads=[alias for alias in offered if alias in reads],
         writes=[alias for alias in offered if alias not in reads],
-        notes=[*_containment(mcp), *definition.why_withheld()],
+        notes=[*_containment_notes(mcp), *definition.why_withheld()],
         variables=[],
     )
 
 
 def add_environment(folder: Path, request: Request) -> Added:
-    """Fills an empty folder. No tool is called."""
+    """Write an environment's files into an empty folder. No tool is called."""
     vault, request = Vault(), _with_default_reset(request)
     mcp = _settings(request, vault)
     os.environ.update(vault.values)
@@ -226,7 +250,7 @@ def add_environment(folder: Path, request: Request) -> Added:
     secrets = pack(request.folder, folder / ARCHIVE) if request.folder else []
     problems = list_once(mcp, folder)[1] if request.may_skip and len(mcp.servers) > 1 else {}
     if problems:
-        working = {name: each for name, each in request.servers.items() if name not in problems}
+        working = {name: server for name, server in request.servers.items() if name not in problems}
         mcp = _settings(replace(request, servers=working), vault := Vault())
     spec, added = _describe(folder, request, mcp)
     write_spec(folder, spec)

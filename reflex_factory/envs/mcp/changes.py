@@ -1,4 +1,4 @@
-"""What an episode changed, as seen from outside a server: its files, and its read-only tools."""
+"""Finds what an episode changed from outside its server: in files, and in the results of reads."""
 
 import json
 from collections import Counter
@@ -14,21 +14,23 @@ FILE = "file "
 CONTENT = "now"
 
 
-def noticed(where: str, **values: Any) -> Change:
+def observed_change(where: str, **values: Any) -> Change:
+    """Return a change that is not a table's row, such as a file's new content."""
     return Change(table=where, operation="insert", row=0, values=values)
 
 
 def _leaves(value: Any, path: str) -> Iterator[str]:
+    """Yield a line for each field and list item of a JSON value, after the keys that lead to it."""
     if isinstance(value, dict):
-        for key, each in value.items():
-            yield from _leaves(each, f"{path}{key}: ")
+        for key, item in value.items():
+            yield from _leaves(item, f"{path}{key}: ")
     else:
-        for each in value if isinstance(value, list) else [value]:
-            yield path + json.dumps(each, sort_keys=True, ensure_ascii=False)
+        for item in value if isinstance(value, list) else [value]:
+            yield path + json.dumps(item, sort_keys=True, ensure_ascii=False)
 
 
 def _parts(text: str) -> Counter[str]:
-    """Fields and list items, or else lines. Their order does not count."""
+    """Count a result's fields and list items, or its lines if it is not JSON, in any order."""
     try:
         return Counter(_leaves(json.loads(text), ""))
     except (ValueError, RecursionError):
@@ -36,13 +38,17 @@ def _parts(text: str) -> Counter[str]:
 
 
 def result_changes(check: str, before: str, after: str) -> list[Change]:
+    """Return the parts that were added to, and removed from, the result of a read-only call."""
     old, new = _parts(before), _parts(after)
-    added = [noticed(check, added=part) for part in sorted((new - old).elements())]
-    return added + [noticed(check, removed=part) for part in sorted((old - new).elements())]
+    added = [observed_change(check, added=part) for part in sorted((new - old).elements())]
+    return added + [observed_change(check, removed=part) for part in sorted((old - new).elements())]
 
 
 def file_changes(before: Files, after: Files, steady: Callable[[str], str]) -> list[Change]:
-    """`steady` takes out of a text what belongs to this run alone."""
+    """Return the files that differ, and for a SQLite file the rows that do.
+
+    `steady` takes out of a text what belongs to this run alone, such as fresh ids and times.
+    """
     changes = []
     for name in sorted(before.keys() | after.keys(), key=steady):
         old, new = before.get(name), after.get(name, "(deleted)")
@@ -55,11 +61,12 @@ def file_changes(before: Files, after: Files, steady: Callable[[str], str]) -> l
                 continue
             new = "(database)"
         if new != old and (not isinstance(old, str) or steady(new) != steady(old)):
-            changes.append(noticed(FILE + steady(name), **{CONTENT: steady(new)}))
+            changes.append(observed_change(FILE + steady(name), **{CONTENT: steady(new)}))
     return changes
 
 
 def _by_value(value: Any) -> Any:
+    """Return a JSON value with its keys sorted, and with whole floats as integers."""
     if isinstance(value, dict):
         return {key: _by_value(value[key]) for key in sorted(value)}
     if isinstance(value, list):
@@ -68,6 +75,11 @@ def _by_value(value: Any) -> Any:
 
 
 def call_change(call: ToolCall) -> Change:
-    """A write as its own effect. The order of keys does not count, nor 4 against 4.0."""
+    """Return a change that stands for a write whose effect cannot be seen.
+
+    The order of its keys does not count, nor does 4 against 4.0.
+    """
     arguments = _by_value(call.arguments)
-    return noticed(call.name, **{f"with {key}": str(value) for key, value in arguments.items()})
+    return observed_change(
+        call.name, **{f"with {key}": str(value) for key, value in arguments.items()}
+    )

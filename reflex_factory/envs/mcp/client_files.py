@@ -1,4 +1,4 @@
-"""The servers in a settings file of Claude, Cursor or VS Code."""
+"""Reads the MCP servers in a settings file of Claude, Cursor or VS Code."""
 
 import re
 from dataclasses import dataclass, field
@@ -22,20 +22,23 @@ CLIENT_FIELDS = ("command", "args", "env", "env_file", "cwd", "url", "headers")
 
 @dataclass
 class ClientFile:
+    """The servers of a settings file, and what is wrong with each entry that was skipped."""
+
     servers: dict[str, Server] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
 
 
 def _input_variable(name: str, inputs: Any) -> str:
-    """What the editor would ask for is read from a variable."""
+    """Return the ${VARIABLE} that replaces a value for which the editor would prompt."""
     known = inputs if isinstance(inputs, list) else []
-    asked = next((each for each in known if isinstance(each, dict) and each.get("id") == name), {})
+    asked = next((item for item in known if isinstance(item, dict) and item.get("id") == name), {})
     default = "" if asked.get("password") else str(asked.get("default", ""))
     variable = re.sub(r"\W+", "_", name, flags=re.ASCII).upper()
     return f"${{{variable}:-{default}}}" if default and "}" not in default else f"${{{variable}}}"
 
 
 def _server(entry: Any, project: Path, inputs: Any) -> Server:
+    """Return the server of one entry, with the editor's own variables filled in."""
     places = {
         "workspaceFolder": str(project),
         "workspaceRoot": str(project),
@@ -70,7 +73,10 @@ def is_sse_address(url: str) -> bool:
 
 
 def client_file(document: dict[str, Any], path: Path) -> ClientFile | None:
-    """None if the document has no servers. One bad entry does not cost the others."""
+    """Return the servers in a document, or None if it has no section for them.
+
+    A bad entry is reported and skipped, so that it does not cost the others.
+    """
     # VS Code's settings.json has them one level down.
     section = document["mcp"] if isinstance(document.get("mcp"), dict) else document
     entries = next(
@@ -89,6 +95,6 @@ def client_file(document: dict[str, Any], path: Path) -> ClientFile | None:
             )
         except ValidationError as error:
             # The value itself may be a key.
-            said = explain(error.errors()[0] | {"input": {}}, Server).removeprefix("the file ")
-            found.problems.append(f"{shown(path)}: {name}: {said.rstrip('.')}")
+            cause = explain(error.errors()[0] | {"input": {}}, Server).removeprefix("the file ")
+            found.problems.append(f"{shown(path)}: {name}: {cause.rstrip('.')}")
     return found

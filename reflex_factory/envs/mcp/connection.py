@@ -1,4 +1,4 @@
-"""One connection to one MCP server, by standard input, streamable HTTP or SSE."""
+"""Connects to one MCP server, by standard input, streamable HTTP or SSE."""
 
 import asyncio
 import json
@@ -35,34 +35,33 @@ from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
 from reflex_factory.store.scrubbing import Scrubber
 from reflex_factory.store.variables import expanded
 
-DEAD = (ConnectionClosedError, RequestTimeoutError, SessionNotFoundError)
+DEAD_SERVER_ERRORS = (ConnectionClosedError, RequestTimeoutError, SessionNotFoundError)
 MOST_PAGES = 500
-# By a server's settings: how to start it, once it has been fetched.
+# This remembers how to start each server that has been fetched, by its settings.
 _launches: dict[str, Launch] = {}
 # The SDK logs a traceback for each stray line that a server prints.
 logging.getLogger("mcp").setLevel(logging.CRITICAL)
 
 
 def _cause(error: BaseException) -> str:
+    """Return the message of an error, or of the first one in a group."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     return str(error) or type(error).__name__
 
 
-def _part(part: Any) -> str:
+def _part_as_text(part: Any) -> str:
+    """Return one content part of a result as text. An image or a blob gives only its type."""
     if part.type == "resource_link":
         return " ".join(filter(None, (f"{part.name}:", str(part.uri), part.description)))
     inner = getattr(part, "resource", part)
-    return str(
-        getattr(
-            inner, "text", f"[{part.type} {inner.uri}]" if inner is not part else f"[{part.type}]"
-        )
-    )
+    label = f"[{part.type}]" if inner is part else f"[{part.type} {inner.uri}]"
+    return str(getattr(inner, "text", label))
 
 
 def text_of(result: Any) -> str:
-    """Structured content is added unless the text says it all already."""
-    text, data = "\n".join(map(_part, result.content)), result.structured_content
+    """Return an MCP result as text, with its structured content unless the text has all of that."""
+    text, data = "\n".join(map(_part_as_text, result.content)), result.structured_content
     if data is None:
         return text
     whole = json.dumps(data, ensure_ascii=False)
@@ -72,23 +71,23 @@ def text_of(result: Any) -> str:
         isinstance(data, dict) and parsed and [*data.values()] == [parsed]
     ):
         return text
-    spelt = (
-        (str(each), *(json.dumps(each, ensure_ascii=flag).strip('"') for flag in (True, False)))
-        for each in scalars(data)
-        if each is not None and not isinstance(each, bool)
+    spellings = (
+        (str(scalar), *(json.dumps(scalar, ensure_ascii=flag).strip('"') for flag in (True, False)))
+        for scalar in scalars(data)
+        if scalar is not None and not isinstance(scalar, bool)
     )
-    said = all(any(way in text for way in ways) for ways in spelt)
-    return text if said else f"{text}\n{whole}"
+    text_has_all = all(any(way in text for way in ways) for ways in spellings)
+    return text if text_has_all else f"{text}\n{whole}"
 
 
-def _signed_in(url: str) -> httpx2.Auth:
-    """The browser opens once. Each stage is a new process, so the tokens are kept for the user."""
+def _oauth_sign_in(url: str) -> httpx2.Auth:
+    """Return OAuth that opens a browser once, and keeps the tokens for later processes."""
     store = FileOAuthStore(cache_folder() / "oauth", encryption_key=None)
     return BrowserAuth("reflex-factory", store=store).for_server(url)
 
 
 class Connection:
-    """The SDK's client must be left by the task that entered it, so one task holds it open."""
+    """A session with one MCP server, which it starts if the server is a command."""
 
     def __init__(
         self,
@@ -106,16 +105,19 @@ class Connection:
         self._folder = folder
         self._timeout = timeout
         self._closing = asyncio.Event()
-        self._refused: int | None = None
+        self._error_status: int | None = None
 
     def _filled(self, text: str) -> str:
+        """Return a setting with its variables and {folder} filled in."""
         return expanded(text).replace(FOLDER, str(self._folder))
 
     async def _note_status(self, response: httpx2.Response) -> None:
+        """Remember the HTTP status of a failed request, so that an error message can name it."""
         if response.request.method == "POST" or self._server.sse:
-            self._refused = response.status_code if response.is_error else None
+            self._error_status = response.status_code if response.is_error else None
 
     async def _transport(self, stack: AsyncExitStack, log: TextIO) -> Any:
+        """Return the SDK's transport for the server. A command's standard error goes to `log`."""
         server = self._server
         if server.url:
             url = expanded(server.url)
@@ -124,7 +126,7 @@ class Connection:
                 # An SSE stream is silent between calls. Each call has a timeout of its own.
                 timeout=httpx2.Timeout(self._timeout, read=None if server.sse else self._timeout),
                 event_hooks={"response": [self._note_status]},
-                auth=_signed_in(url) if server.oauth else None,
+                auth=_oauth_sign_in(url) if server.oauth else None,
             )
             if server.sse:
                 return sse_client(url, httpx_client_factory=lambda *_, **__: http)
@@ -157,7 +159,9 @@ class Connection:
             _launches[key] = replace(
                 found,
                 command=[word.replace(here, FOLDER) for word in found.command],
-                variables={k: text.replace(here, FOLDER) for k, text in found.variables.items()},
+                variables={
+                    name: text.replace(here, FOLDER) for name, text in found.variables.items()
+                },
             )
         launch = _launches[key]
         command = [word.replace(FOLDER, here) for word in launch.command]
@@ -165,7 +169,11 @@ class Connection:
         copy = self._folder if self._server.uses_folder else None
         return contained(command, copy, launch.cache, launch.cached), variables | added
 
-    async def _hold(self, ready: asyncio.Future[Client]) -> None:
+    async def _keep_open(self, ready: asyncio.Future[Client]) -> None:
+        """Connect, hand the client to `ready`, and wait until the connection is to be closed.
+
+        The SDK's client must be left by the task that entered it, so one task holds it open.
+        """
         with tempfile.TemporaryFile("w+", errors="replace") as log:
             self._log = log
             try:
@@ -181,30 +189,31 @@ class Connection:
             except Exception as error:  # Transports raise from several hierarchies, in groups.
                 if not ready.done():
                     known = isinstance(error, FactoryError)
-                    ready.set_exception(error if known else self._down(error))
+                    ready.set_exception(error if known else self._unavailable_error(error))
 
-    def _down(self, error: BaseException, tool: str = "") -> ServerUnavailableError:
+    def _unavailable_error(self, error: BaseException, tool: str = "") -> ServerUnavailableError:
+        """Return the error for a server that does not answer, with the last that it printed."""
         printed = ""
         if not self._log.closed:
             self._log.seek(0)
-            # Before it is cut, which could leave the end of a key.
-            printed = self._scrubbed(Scrubber(personal=False).text(self._log.read()[-20_000:]))[
-                -600:
-            ]
-        if self._refused in (401, 403):
-            cause = f"refused us with HTTP {self._refused}"
+            # Keys are hidden before the last cut, which could otherwise leave the end of one.
+            without_keys = Scrubber(personal=False).text(self._log.read()[-20_000:])
+            printed = self._scrubbed(without_keys)[-600:]
+        if self._error_status in (401, 403):
+            cause = f"refused us with HTTP {self._error_status}"
             cure = "Check its headers, and their keys in .env. If it wants a sign-in, use --oauth"
         else:
-            status = f" (HTTP {self._refused})" if self._refused else ""
-            cause = f"does not answer{f' a call to {tool}' * bool(tool)}{status}: {_cause(error)}"
+            status = f" (HTTP {self._error_status})" if self._error_status else ""
+            call = f" a call to {tool}" if tool else ""
+            cause = f"does not answer{call}{status}: {_cause(error)}"
             cure = "Check its command or url, and mcp.timeout"
-        said = f" It printed:\n{printed.strip()}" if printed.strip() else ""
+        output = f" It printed:\n{printed.strip()}" if printed.strip() else ""
         hint = f"\n{CONTAINED_HINT}" if self._is_contained and not tool else ""
-        return ServerUnavailableError(f"The server {self.name} {cause}. {cure}.{said}{hint}")
+        return ServerUnavailableError(f"The server {self.name} {cause}. {cure}.{output}{hint}")
 
     async def open(self) -> None:
         ready: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
-        self._holder = asyncio.create_task(self._hold(ready))
+        self._holder = asyncio.create_task(self._keep_open(ready))
         self._client = await ready
 
     async def close(self) -> None:
@@ -212,6 +221,7 @@ class Connection:
         await self._holder
 
     async def list_tools(self) -> list[ListedTool]:
+        """Return the server's tools from all pages of its list, each once."""
         tools: list[ListedTool] = []
         cursor: str | None = None
         seen: set[str | None] = set()
@@ -221,12 +231,12 @@ class Connection:
                 seen.add(cursor)
                 page = await self._client.list_tools(cursor=cursor)
                 listed = [
-                    listed_tool(self.name, each.model_dump(by_alias=True)) for each in page.tools
+                    listed_tool(self.name, tool.model_dump(by_alias=True)) for tool in page.tools
                 ]
                 tools += [tool for tool in listed if tool not in tools]
                 cursor = page.next_cursor
         except Exception as error:
-            raise self._down(error) from error
+            raise self._unavailable_error(error) from error
         if cursor not in seen:
             raise FactoryError(
                 f"The tool list of {self.name} has not ended after {MOST_PAGES} pages. Its last "
@@ -235,11 +245,15 @@ class Connection:
         return tools
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> tuple[str, bool]:
-        """The result's text, and whether it is an error. A dead server is no result."""
+        """Return the result's text and whether it is an error, or raise if the server is dead."""
         try:
             result = await self._client.call_tool(tool, arguments)
         except Exception as error:
-            if isinstance(error, MCPError) and not isinstance(error, DEAD) and not self._refused:
+            if (
+                isinstance(error, MCPError)
+                and not isinstance(error, DEAD_SERVER_ERRORS)
+                and not self._error_status
+            ):
                 return f"Error: {error}", True
-            raise self._down(error, tool) from error
+            raise self._unavailable_error(error, tool) from error
         return text_of(result), bool(result.is_error)

@@ -1,4 +1,4 @@
-"""A server's working folder: kept as an archive, unpacked for each state, and compared."""
+"""Keeps a server's working folder as an archive, unpacks it for each state, and reads it back."""
 
 import hashlib
 import io
@@ -18,7 +18,7 @@ BINARY = "binary "
 BOOKKEEPING = (".git", "__pycache__")
 GIT_FILE_WITH_URLS = re.compile(r"/\.git/(.*/)?(config$|FETCH_HEAD$|logs/)")
 
-# By path: a database, a text, or the hash of anything else.
+# Each path has a database, a text, or the hash of anything else.
 Files = dict[str, str | Database]
 
 
@@ -65,9 +65,15 @@ def pack(folder: Path, archive: Path) -> list[str]:
 
 
 def unpack(archive: Path, folder: Path) -> None:
-    """The folder itself stays, because a running server has it as its working directory."""
+    """Replace what is in a folder with the archive's files.
+
+    The folder itself stays, because a running server has it as its working directory.
+    """
     for entry in folder.iterdir():
-        shutil.rmtree(entry) if entry.is_dir() and not entry.is_symlink() else entry.unlink()
+        if entry.is_dir() and not entry.is_symlink():
+            shutil.rmtree(entry)
+        else:
+            entry.unlink()
     try:
         with tarfile.open(archive) as tar:
             # An archive may have been made by hand, with its keys.
@@ -84,6 +90,7 @@ def unpack(archive: Path, folder: Path) -> None:
 
 
 def _content(path: Path, folder: Path, earlier: str | Database | None) -> str | Database:
+    """Return a file in a form that can be compared: a database, its text, or its hash."""
     if path.is_symlink() or not path.is_file():
         return "(folder)" if path.is_dir() else "(link)"
     raw = path.read_bytes()
@@ -96,7 +103,10 @@ def _content(path: Path, folder: Path, earlier: str | Database | None) -> str | 
 
 
 def contents(folder: Path, earlier: Files) -> Files:
-    """A database whose bytes are as they were `earlier` is not read again."""
+    """Return the content of each file in a folder, without git's files and SQLite's journals.
+
+    A database whose bytes are as they were `earlier` is not read again.
+    """
     found: Files = {}
     companions: set[str] = set()
     for path in sorted(folder.rglob("*")):

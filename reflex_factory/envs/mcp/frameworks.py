@@ -1,4 +1,4 @@
-"""Tools of LangChain, the OpenAI Agents SDK and Pydantic AI, known by what they offer."""
+"""Adapts tools of LangChain, the OpenAI Agents SDK and Pydantic AI to one form."""
 
 import copy
 import inspect
@@ -16,10 +16,12 @@ AGENTS_FAILURE = "An error occurred while "
 
 @dataclass(frozen=True)
 class PythonTool:
+    """A tool of any framework, in the one form in which it is listed and called."""
+
     name: str
     description: str
     schema: Any
-    # Takes the arguments, and gives the result or an awaitable of it.
+    # This takes the arguments, and gives the result or an awaitable of it.
     run: Callable[[dict[str, Any]], Any]
 
 
@@ -39,7 +41,8 @@ def _langchain_content(result: Any) -> Any:
     raise ToolError("\n".join(map(str, texts)))
 
 
-def _of_langchain(tool: Any) -> PythonTool:
+def _from_langchain(tool: Any) -> PythonTool:
+    """Adapt a LangChain tool, so that a failure which it handles itself is still an error."""
     schema = tool.tool_call_schema
     schema = schema if isinstance(schema, dict) else schema.model_json_schema()
     # Its ainvoke would move a plain function to another thread.
@@ -79,7 +82,8 @@ def _with_failures_raised(tool: Any) -> Any:
     return raising
 
 
-def _of_agents(tool: Any) -> PythonTool:
+def _from_agents_sdk(tool: Any) -> PythonTool:
+    """Adapt a tool of the OpenAI Agents SDK, so that its failures are raised."""
     tool = _with_failures_raised(tool)
 
     async def run(arguments: dict[str, Any]) -> Any:
@@ -100,7 +104,8 @@ def _of_agents(tool: Any) -> PythonTool:
     return PythonTool(tool.name, tool.description, schema | {"required": required}, run)
 
 
-def _of_pydantic_ai(tool: Any) -> PythonTool:
+def _from_pydantic_ai(tool: Any) -> PythonTool:
+    """Adapt a Pydantic AI tool, or raise if it needs the context of an agent's run."""
     if tool.takes_ctx:
         raise FactoryError(
             f"{tool.name} takes a RunContext, which only an agent has. Wrap it in a plain "
@@ -116,21 +121,25 @@ def _of_pydantic_ai(tool: Any) -> PythonTool:
     return PythonTool(tool.name, tool.description or "", schema.json_schema, run)
 
 
-KNOWN_BY = {
-    "tool_call_schema": _of_langchain,
-    "on_invoke_tool": _of_agents,
-    "function_schema": _of_pydantic_ai,
+# Each framework is recognised by an attribute that only its tools have.
+ADAPTERS = {
+    "tool_call_schema": _from_langchain,
+    "on_invoke_tool": _from_agents_sdk,
+    "function_schema": _from_pydantic_ai,
 }
 
 
 def framework_tools(value: Any) -> list[PythonTool]:
-    """Of a tool, a list of them, or a toolset."""
+    """Return the tools in a framework's tool, list of tools or toolset. Other values have none."""
     if isinstance(value, type):
         return []
-    if adapters := [adapter for mark, adapter in KNOWN_BY.items() if mark in dir(value)]:
+    if adapters := [adapter for attribute, adapter in ADAPTERS.items() if attribute in dir(value)]:
         return [adapters[0](value)]
     toolset = value.tools if "add_function" in dir(value) and "tools" in dir(value) else {}
     members = value if isinstance(value, list | tuple) else toolset.values()
     return [
-        adapter(each) for each in members for mark, adapter in KNOWN_BY.items() if mark in dir(each)
+        adapter(member)
+        for member in members
+        for attribute, adapter in ADAPTERS.items()
+        if attribute in dir(member)
     ]

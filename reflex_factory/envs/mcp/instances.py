@@ -1,4 +1,4 @@
-"""A set of running servers with its own copy of the folder, and a pool of such sets in waiting."""
+"""Runs an environment's servers on their own copy of the folder, and keeps spare sets started."""
 
 import asyncio
 import os
@@ -19,6 +19,8 @@ MOST_SPARES = 4
 
 
 class ToolServer(Protocol):
+    """Anything that lists and runs tools: an MCP server, a web API or a Python file."""
+
     async def open(self) -> None: ...
 
     async def close(self) -> None: ...
@@ -26,12 +28,12 @@ class ToolServer(Protocol):
     async def list_tools(self) -> list[ListedTool]: ...
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> tuple[str, bool]:
-        """The result's text, and whether it is an error. A dead server is no result."""
+        """Return the result's text and whether it is an error, or raise if the server is dead."""
         ...
 
 
 class Instance:
-    """Each server starts when it is first needed."""
+    """One set of an environment's servers, with a copy of the folder. Each starts when needed."""
 
     def __init__(self, settings: McpSettings, home: Path) -> None:
         self._settings, self._home = settings, home
@@ -40,6 +42,7 @@ class Instance:
 
     @property
     def folder(self) -> Path:
+        """Return the copy, unpacked on first use, or else the environment's own folder."""
         if self._settings.folder and self.scratch is None:
             self.scratch = Path(tempfile.mkdtemp(prefix="reflex-factory-")).resolve()
             self.restore_folder()
@@ -50,6 +53,7 @@ class Instance:
             unpack(self._home / self._settings.folder, self.scratch)
 
     async def server(self, name: str) -> ToolServer:
+        """Return the named server, and start it if it is not running."""
         if name not in self.running:
             settings, timeout = self._settings.servers[name], self._settings.timeout
             folder, is_contained = self.folder, self._settings.contains(name)
@@ -78,6 +82,7 @@ class Instance:
         await self.running.pop(name).close()
 
     async def close(self) -> None:
+        """Stop the servers, and delete the copy of the folder."""
         for name in list(self.running):
             await self.stop(name)
         if self.scratch:
@@ -86,7 +91,7 @@ class Instance:
 
 
 class Spares:
-    """Starting and ending a server is most of a reset, so both happen beside the calls."""
+    """A pool of instances that start in the background, since starting is most of a reset."""
 
     def __init__(self, settings: McpSettings, home: Path) -> None:
         self._settings, self._home = settings, home
@@ -97,7 +102,8 @@ class Spares:
             server.command and settings.isolates(name) for name, server in settings.servers.items()
         )
 
-    async def _started(self) -> Instance | None:
+    async def _start_spare(self) -> Instance | None:
+        """Return a new instance with all of its servers running, or None if one does not start."""
         spare = Instance(self._settings, self._home)
         try:
             for name in self._settings.servers:
@@ -108,11 +114,12 @@ class Spares:
         return spare
 
     async def swap(self, used: Instance) -> Instance:
+        """Return a fresh instance in exchange for a used one, which is closed in the background."""
         ending = asyncio.create_task(used.close())
         self._ending.add(ending)
         ending.add_done_callback(self._ending.discard)
         while len(self._starting) <= min(os.cpu_count() or 1, MOST_SPARES):
-            self._starting.append(asyncio.create_task(self._started()))
+            self._starting.append(asyncio.create_task(self._start_spare()))
         if spare := await self._starting.pop(0):
             return spare
         # It may hold a port or a lock, and so run only once at a time.
@@ -123,4 +130,4 @@ class Spares:
     async def close(self) -> None:
         spares = await asyncio.gather(*self._starting)
         self._starting = []
-        await asyncio.gather(*self._ending, *(each.close() for each in spares if each))
+        await asyncio.gather(*self._ending, *(spare.close() for spare in spares if spare))

@@ -43,6 +43,7 @@ class Launch:
 
 
 def _run(command: list[str], variables: dict[str, str], cwd: Path) -> str:
+    """Run a launcher and return what it printed, or raise if it fails or takes too long."""
     try:
         done = subprocess.run(
             command,
@@ -65,7 +66,10 @@ def _run(command: list[str], variables: dict[str, str], cwd: Path) -> str:
 
 
 def _from_npm(command: list[str], variables: dict[str, str], cwd: Path) -> Launch:
-    """npx cannot run from a read-only cache, so the server is started without it."""
+    """Have npm fetch the server, and return the command that npm would have started.
+
+    The server is started without npx, which cannot run from a read-only cache.
+    """
     with tempfile.TemporaryDirectory(prefix="reflex-factory-") as scratch:
         shell = Path(scratch, "shell")
         shell.write_text(REPORTING_SHELL)
@@ -111,6 +115,7 @@ def _uv_fetch(command: list[str], cwd: Path) -> list[str] | None:
 
 
 def _from_uv(command: list[str], variables: dict[str, str], cwd: Path) -> Launch:
+    """Have uv fetch the server, and return how to run the same command offline from its cache."""
     fetch = _uv_fetch(command, cwd)
     if fetch is None:
         return Launch(command)

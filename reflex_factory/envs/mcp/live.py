@@ -1,4 +1,4 @@
-"""An environment's running servers, and the one state that they hold."""
+"""Calls and resets an environment's running servers, which hold one state at a time."""
 
 import asyncio
 import json
@@ -27,74 +27,87 @@ from reflex_factory.store.variables import expanded
 
 
 class LiveServers:
+    """The running servers of one environment. What they return has no keys and no scratch path."""
+
     def __init__(self, settings: McpSettings, home: Path) -> None:
         self._settings = settings
         self._home = home
-        self._now, self._spares = Instance(settings, home), Spares(settings, home)
+        self._instance, self._spares = Instance(settings, home), Spares(settings, home)
         self._since = datetime.now(UTC)
         urls = [server.url for server in settings.servers.values()]
         name = f"reflex-factory-{digest(settings.reset, urls, home.resolve())}.lock"
-        self._sole_user = FileLock(Path(tempfile.gettempdir()) / name, thread_local=False)
+        self._reset_lock = FileLock(Path(tempfile.gettempdir()) / name, thread_local=False)
 
     async def list_tools(self, problems: dict[str, str] | None = None) -> list[ListedTool]:
-        """With `problems`, a server that fails is put there, unless all do."""
+        """Return the tools of all servers.
+
+        With `problems`, a server that fails is noted there and skipped, unless all of them fail.
+        """
         tools, names = [], self._settings.servers
         for name in names:
             try:
-                tools += await (await self._now.server(name)).list_tools()
+                tools += await (await self._instance.server(name)).list_tools()
             except FactoryError as error:
                 if problems is None or len(problems) + 1 == len(names):
                     raise
                 problems[name] = str(error)
         return [
             replace(
-                each,
-                description=self._public(each.description),
-                schema=json.loads(self._public(json.dumps(each.schema, default=str))),
+                tool,
+                description=self._without_keys(tool.description),
+                schema=json.loads(self._without_keys(json.dumps(tool.schema, default=str))),
             )
-            for each in tools
+            for tool in tools
         ]
 
-    def _public(self, text: str) -> str:
+    def _without_keys(self, text: str) -> str:
         return PLAINLY_A_KEY.sub(HIDDEN, self._settings.scrubbed(text))
 
     def steady(self, text: str) -> str:
-        text = text.replace(str(self._now.scratch), ROOT) if self._now.scratch else text
+        """Return a text without what belongs to this run alone: the copy's path, keys and time."""
+        text = text.replace(str(self._instance.scratch), ROOT) if self._instance.scratch else text
         return with_fixed_time(self._settings.scrubbed(text), self._since)
 
     def _real_path(self, text: str) -> str:
-        inside = self._now.scratch and f"{text}/".startswith(f"{ROOT}/")
-        return f"{self._now.scratch}{text.removeprefix(ROOT)}" if inside else text
+        """Return the path in the real copy for one under the fixed root that the model sees."""
+        inside = self._instance.scratch and f"{text}/".startswith(f"{ROOT}/")
+        return f"{self._instance.scratch}{text.removeprefix(ROOT)}" if inside else text
 
     async def call(self, tool: ListedTool, arguments: dict[str, Any]) -> tuple[str, bool]:
-        server = await self._now.server(tool.server)
+        """Call a tool, and return the result's text and whether it is an error."""
+        server = await self._instance.server(tool.server)
         try:
             text, failed = await server.call(tool.name, in_texts(arguments, self._real_path))
         except ServerUnavailableError as error:
-            await self._now.stop(tool.server)
+            await self._instance.stop(tool.server)
             raise ServerUnavailableError(self.steady(str(error))) from None
         return shortened(self.steady(text[: 2 * LONGEST_RESULT]), len(text)), failed
 
     async def files(self, earlier: Files) -> Files:
+        """Return what the copy of the folder holds. Unchanged databases come from `earlier`."""
         if not self._settings.folder:
             return {}
         # What a server writes as it starts is no episode's doing.
         for name, server in self._settings.servers.items():
             if server.uses_folder:
-                await self._now.server(name)
-        return contents(self._now.folder, earlier)
+                await self._instance.server(name)
+        return contents(self._instance.folder, earlier)
 
     async def reset(self, *, restart: bool | None = None) -> None:
-        """A server may hold state in memory, or have a file of the old copy open."""
+        """Bring the servers back to their initial state.
+
+        They are restarted unless `restart` or mcp.keep_running says otherwise, since a server may
+        hold state in memory, or have a file of the old copy open.
+        """
         settings = self._settings
         restart = not settings.keep_running if restart is None else restart
-        if restart and self._spares.usable and self._now.running:
-            self._now = await self._spares.swap(self._now)
+        if restart and self._spares.usable and self._instance.running:
+            self._instance = await self._spares.swap(self._instance)
             return
-        for name in list(self._now.running):
+        for name in list(self._instance.running):
             if settings.isolates(name) and settings.servers[name].command and restart:
-                await self._now.stop(name)
-        self._now.restore_folder()
+                await self._instance.stop(name)
+        self._instance.restore_folder()
         if settings.has_reset_script:
             await self._run_reset()
         for name, server in settings.servers.items():
@@ -102,34 +115,40 @@ class LiveServers:
                 await self._restart_file(name)
 
     async def _restart_file(self, name: str) -> None:
-        settings, process = self._settings, await self._now.server(name)
+        """Run a Python file anew, and then its reset function if that is allowed."""
+        settings, process = self._settings, await self._instance.server(name)
         assert isinstance(process, PythonProcess)
-        # Outside the sandbox a reset function is a real write, which needs the user's leave.
+        # Outside the sandbox a reset function is a real write, which the user must allow.
         may_reset = settings.contains(name) or settings.uncontained or bool(settings.allow_writes)
         try:
             await process.restart(with_reset=may_reset)
         except FactoryError:
-            await self._now.stop(name)
+            await self._instance.stop(name)
             raise
 
     async def memory(self) -> str:
         """Return a hash of the variables of Python files. No other server shows its memory."""
         files = [
-            server for server in self._now.running.values() if isinstance(server, PythonProcess)
+            server
+            for server in self._instance.running.values()
+            if isinstance(server, PythonProcess)
         ]
         return "".join([await server.memory() for server in files])
 
     async def _run_reset(self) -> None:
+        """Run the user's reset command, after taking the lock that keeps other processes out."""
         settings = self._settings
         try:
-            if not self._sole_user.is_locked:
-                self._sole_user.acquire(timeout=0)
+            if not self._reset_lock.is_locked:
+                self._reset_lock.acquire(timeout=0)
         except Timeout:
             raise FactoryError(
                 f"Another process is using the servers of {self._home.name}, which hold one state. "
                 "Wait for it, and train with launch.processes: 1."
             ) from None
-        command = [expanded(each).replace(FOLDER, str(self._now.folder)) for each in settings.reset]
+        command = [
+            expanded(word).replace(FOLDER, str(self._instance.folder)) for word in settings.reset
+        ]
         try:
             process = await asyncio.create_subprocess_exec(
                 *command,
@@ -148,12 +167,14 @@ class LiveServers:
             process.kill()
             output = b"it took longer than mcp.timeout"
         if await process.wait():
-            said = settings.scrubbed(output.decode(errors="replace")).strip()[-300:]
-            raise ServerUnavailableError(f"The reset command of {self._home.name} failed: {said}")
+            printed = settings.scrubbed(output.decode(errors="replace")).strip()[-300:]
+            raise ServerUnavailableError(
+                f"The reset command of {self._home.name} failed: {printed}"
+            )
 
     async def close(self) -> None:
-        await asyncio.gather(self._now.close(), self._spares.close())
-        self._sole_user.release()
+        await asyncio.gather(self._instance.close(), self._spares.close())
+        self._reset_lock.release()
 
 
 def list_once(settings: McpSettings, home: Path) -> tuple[list[ListedTool], dict[str, str]]:

@@ -17,6 +17,7 @@ from reflex_factory.schemas.traits import TRAITS_KEY, ToolTraits
 
 
 def _listed(tool: ToolSpec, traits: ToolTraits) -> types.Tool:
+    """Return a tool as MCP lists it, with its traits as hints and in `_meta`."""
     # Recovery trusts traits, where it only half trusts hints.
     declared = traits.model_dump(exclude_defaults=True)
     return types.Tool(
@@ -35,8 +36,10 @@ def tool_server(
     offered: Callable[[], list[ToolSpec]],
     answer: Callable[[ToolCall], Awaitable[Message]],
 ) -> Server[Any]:
+    """Return an MCP server that lists what `offered` gives, and passes each call to `answer`."""
+
     async def list_tools(context: Any, parameters: Any) -> types.ListToolsResult:
-        tools = [_listed(each, toolbox.spec.traits(each.name)) for each in offered()]
+        tools = [_listed(tool, toolbox.spec.traits(tool.name)) for tool in offered()]
         return types.ListToolsResult(tools=tools)
 
     async def call_tool(context: Any, parameters: Any) -> types.CallToolResult:
@@ -52,8 +55,8 @@ def tool_server(
     )
 
 
-class _Guest(uvicorn.Server):
-    """Ctrl-C is its host's to handle."""
+class _EmbeddedServer(uvicorn.Server):
+    """A uvicorn server that leaves Ctrl-C to the program in which it runs."""
 
     def capture_signals(self) -> Any:
         return nullcontext()
@@ -61,20 +64,20 @@ class _Guest(uvicorn.Server):
 
 @asynccontextmanager
 async def secret_address(server: Server[Any]) -> AsyncIterator[str]:
-    """Serves streamable HTTP on loopback, at a path that cannot be guessed."""
+    """Serve streamable HTTP on loopback, and yield its URL, whose path cannot be guessed."""
     path = f"/{secrets.token_hex(16)}/mcp"
     app = server.streamable_http_app(
         streamable_http_path=path, json_response=True, stateless_http=True
     )
     config = uvicorn.Config(app, log_config=None, log_level="critical", timeout_graceful_shutdown=1)
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        guest = _Guest(config)
-        serving = asyncio.create_task(guest.serve([listener]))
+        http_server = _EmbeddedServer(config)
+        serving = asyncio.create_task(http_server.serve([listener]))
         try:
             yield f"http://127.0.0.1:{listener.getsockname()[1]}{path}"
         finally:
             # If it is told to end before it has started, it skips its own clean-up.
-            while not (guest.started or serving.done()):
+            while not (http_server.started or serving.done()):
                 await asyncio.sleep(0.01)
-            guest.should_exit = True
+            http_server.should_exit = True
             await serving

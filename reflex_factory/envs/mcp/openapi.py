@@ -1,4 +1,4 @@
-"""A web API with an OpenAPI 3 document, in the place of an MCP server. FastMCP makes its tools."""
+"""Puts a web API with an OpenAPI 3 document in the place of an MCP server, using FastMCP."""
 
 import logging
 import sys
@@ -71,7 +71,10 @@ def _checked(files: DocumentFiles) -> Bundle:
 
 
 def api_server(place: str, base: str | None, headers: dict[str, str]) -> Server:
-    """Without `base`, the document's first server is taken."""
+    """Check the document at `place`, and return the settings of its API.
+
+    Calls go to `base` or, without it, to the document's first server.
+    """
     on_web = place.startswith(WEB)
     bundle = _checked(DocumentFiles(place, headers if not base or same_host(place, base) else {}))
     for note in dict.fromkeys(bundle.notes):
@@ -95,15 +98,19 @@ def api_server(place: str, base: str | None, headers: dict[str, str]) -> Server:
 
 
 class ApiConnection:
+    """A `ToolServer` whose tools are the operations of a web API."""
+
     def __init__(self, name: str, server: Server, timeout: float) -> None:
         self.name, self._server, self._timeout = name, server, timeout
         self._reads: set[str] = set()
 
     def _note_method(self, route: Any, component: Any) -> None:
+        """Remember that an operation only reads, if its HTTP method says so."""
         if route.method in SAFE_METHODS:
             self._reads.add(component.name)
 
     async def open(self) -> None:
+        """Read the document, and have FastMCP make a tool for each of its operations."""
         from fastmcp import FastMCP
 
         logging.getLogger("fastmcp").setLevel(logging.CRITICAL)
@@ -134,6 +141,9 @@ class ApiConnection:
         ]
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> tuple[str, bool]:
+        """Return the reply and whether it is an error, or raise if the API is down or refuses the
+        key.
+        """
         try:
             return text_of(await self._tools[tool].run(arguments)), False
         except httpx2.RequestError as error:

@@ -36,30 +36,35 @@ MOST_HOPS = 50
 
 @dataclass
 class Bundle:
+    """A self-contained document, with where its parts came from."""
+
     document: dict[str, Any] = field(default_factory=dict)
-    # What could not be read, and is no part of any tool's arguments.
+    # These tell of parts that could not be read, and that no tool's arguments need.
     notes: list[str] = field(default_factory=list)
-    # The file that each mapping of the document came from, by the mapping's id().
+    # This gives the file that each mapping of the document came from, by the mapping's id().
     files: dict[int, str] = field(default_factory=dict)
 
 
 def _reference(node: Any) -> str | None:
+    """Return a node's `$ref`, or None if it has none."""
     reference = node.get("$ref") if isinstance(node, dict) else None
     return reference if isinstance(reference, str) else None
 
 
 class _Bundler:
+    """Copies one document into a `Bundle`. Each `uri` is the file that a node is in."""
+
     def __init__(self, files: DocumentFiles) -> None:
         self.bundle, self._values = Bundle(), 0
         self._name_of = cache(files.name_of)
         retrieve = cache(lambda uri: Resource.opaque(files.read(uri)))
         self._resolver = Registry(retrieve=retrieve).resolver()  # type: ignore[call-arg]
-        # Whether the part that is being read decides the tools or their arguments.
+        # This is true while the part being read decides the tools or their arguments.
         self._is_needed = True
         self._root, self._root_uri = self._followed(retrieve(files.root).contents, files.root)
-        # By name. None marks a name that is reserved, for a schema that nothing has used yet.
+        # None marks a name that is reserved for a schema that nothing has used yet.
         self._schemas: dict[str, Any] = {}
-        # Each schema's name, by its address.
+        # This gives each schema's name, by its address.
         self._names: dict[str, str] = {}
         self._waiting: deque[tuple[str, Any, str]] = deque()
         self._unread_responses: list[tuple[dict[str, Any], Any, str]] = []
@@ -93,6 +98,7 @@ class _Bundler:
             return {}, uri
 
     def _fail(self, uri: str, problem: str) -> None:
+        """Raise a problem if a tool needs the part that is being read, and otherwise note it."""
         message = f"{self._name_of(uri)}: {problem}"
         if self._is_needed:
             raise FactoryError(message) from None
@@ -120,12 +126,17 @@ class _Bundler:
         return anchored | {"$ref": urljoin(uri, ref)} if (ref := _reference(node)) else anchored
 
     def _mapping(self, node: Any, uri: str, what: str) -> tuple[dict[str, Any], str]:
+        """Follow a node's `$ref`s, and return the mapping there with its file.
+
+        Errors call it `what`.
+        """
         found, uri = self._followed(node, uri)
         if not isinstance(found, dict | None):
             self._fail(uri, f"{what} must be a mapping of keys to values. Check its indentation.")
         return (found if isinstance(found, dict) else {}), uri
 
     def _from_file(self, mapping: dict[str, Any], uri: str) -> dict[str, Any]:
+        """Record which file a mapping came from, and return the mapping."""
         self.bundle.files[id(mapping)] = self._name_of(uri)
         return mapping
 
@@ -142,11 +153,13 @@ class _Bundler:
         return self._from_file({key: self._field(key, node[key], uri) for key in node}, uri)
 
     def _field(self, key: str, value: Any, uri: str) -> Any:
+        """Return a field's bundled value. Its key tells whether it is data or a schema."""
         if key in DATA or key.startswith("x-"):
             return value
         return self._schema(value, uri) if key == "schema" else self._in_place(value, uri)
 
     def _schema(self, node: Any, uri: str) -> Any:
+        """Return a schema whose `$ref`s all point to the bundle's own components."""
         if isinstance(node, list):
             return [self._schema(item, uri) for item in node]
         if isinstance(node, bool):
@@ -158,6 +171,7 @@ class _Bundler:
         return self._from_file(schema, uri)
 
     def _keyword(self, key: str, value: Any, uri: str) -> Any:
+        """Return the bundled value of one keyword of a schema."""
         if key == "$ref" and isinstance(value, str):
             return self._component(value, uri)
         if key == "additionalProperties" and isinstance(value, bool):
@@ -193,6 +207,7 @@ class _Bundler:
         return COMPONENT + name
 
     def _move_schemas(self) -> None:
+        """Copy every schema that has been referred to into the bundle's components."""
         while self._waiting:
             name, schema, uri = self._waiting.popleft()
             # A chain of bare $refs that never reaches a definition is refused here.
@@ -200,12 +215,20 @@ class _Bundler:
             self._schemas[name] = self._schema(schema, uri)
 
     def _path(self, path: str, item: Any, uri: str) -> dict[str, Any]:
+        """Return a bundled path item.
+
+        Its responses are put off, since errors in them are only noted.
+        """
         item, uri = self._mapping(item, uri, f"the path {path}")
         bundled = {key: self._in_place(item[key], uri) for key in PATH_FIELDS if key in item}
         for key, value in item.items():
             if (method := key.lower()) in METHODS:
                 operation, own_uri = self._mapping(value, uri, f"{method.upper()} {path}")
-                kept = {k: v for k, v in operation.items() if k not in ("responses", "callbacks")}
+                kept = {
+                    name: part
+                    for name, part in operation.items()
+                    if name not in ("responses", "callbacks")
+                }
                 bundled[method] = self._in_place(kept, own_uri)
                 self._unread_responses.append(
                     (bundled[method], operation.get("responses"), own_uri)
@@ -218,6 +241,7 @@ class _Bundler:
         return self._from_file(bundled, uri)
 
     def _responses(self, node: Any, uri: str) -> dict[str, Any]:
+        """Return an operation's bundled responses, each with the required description."""
         responses, uri = self._mapping(node, uri, "responses")
         found = {
             status: self._in_place(*self._mapping(response, uri, f"the response {status}"))
@@ -239,6 +263,7 @@ class _Bundler:
         return names
 
     def run(self) -> Bundle:
+        """Return the bundle. What tools need is read first, and only its errors are fatal."""
         root, uri = self._root, self._root_uri
         if not isinstance(root, dict) or not str(root.get("openapi")).startswith("3"):
             old = isinstance(root, dict) and "swagger" in root

@@ -29,21 +29,22 @@ MOST_FILES = 10_000
 
 
 class _AsJson(SafeConstructor):
-    """Keeps as text what JSON has no type for."""
+    """A YAML constructor that keeps as text what JSON has no type for, such as dates."""
 
 
 for _tag in ("timestamp", "value"):
     _AsJson.add_constructor(f"tag:yaml.org,2002:{_tag}", SafeConstructor.construct_yaml_str)
 
 
-def same_host(one: str, other: str) -> bool:
+def same_host(first: str, second: str) -> bool:
     """Return whether two URLs have one scheme, host and port."""
-    return urlsplit(one)[:2] == urlsplit(other)[:2]
+    return urlsplit(first)[:2] == urlsplit(second)[:2]
 
 
 # A document is read again at each start of its connection, and YAML is slow to parse.
 @lru_cache(maxsize=MOST_FILES)
 def _parsed(text: str, where: str) -> Any:
+    """Return the value of a JSON or YAML text, with JSON's types only. Errors cite `where`."""
     if (value := structured(text)) is not None:
         return value
     parser = YAML(typ="safe")
@@ -109,6 +110,7 @@ class DocumentFiles:
         return text if uri.endswith(PROSE) else _parsed(text, self.name_of(uri))
 
     def _fetched(self, uri: str) -> str:
+        """Download one file of the document, and return its text."""
         sent = {key: expanded(value) for key, value in self.headers.items()}
         try:
             return httpx2.get(uri, headers=sent, timeout=self.timeout).raise_for_status().text
@@ -121,6 +123,7 @@ class DocumentFiles:
             ) from None
 
     def _allowed_path(self, uri: str) -> Path:
+        """Return a file's path, or raise if the document may not refer to that file."""
         path, document = _path_of(uri).resolve(), _path_of(self.root)
         if path == document:
             return path

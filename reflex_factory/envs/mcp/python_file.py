@@ -22,7 +22,8 @@ from reflex_factory.store.hashing import digest
 from reflex_factory.store.text import shown
 
 
-def _plain(name: str, function: Callable[..., Any], path: Path) -> PythonTool:
+def _function_as_tool(name: str, function: Callable[..., Any], path: Path) -> PythonTool:
+    """Return the tool for a plain function, which belongs to no framework."""
     try:
         tool = function_tool(function, line_of(function, path), takes_db=False)
     except FactoryError as error:
@@ -34,6 +35,7 @@ def _plain(name: str, function: Callable[..., Any], path: Path) -> PythonTool:
 
 
 def _tools_of(module: ModuleType, path: Path, hook: str | None) -> dict[str, PythonTool]:
+    """Return a module's tools: those in `__all__`, or else all public ones, but not `hook`."""
     listed, functions = getattr(module, "__all__", None), own_functions(module)
     tools: dict[str, PythonTool] = {}
     for name, value in list(vars(module).items()):
@@ -43,9 +45,9 @@ def _tools_of(module: ModuleType, path: Path, hook: str | None) -> dict[str, Pyt
         if name == "reset" and name in functions and not inspect.getdoc(value):
             continue
         if found := framework_tools(value):
-            tools |= {each.name: each for each in found}
+            tools |= {tool.name: tool for tool in found}
         elif name in functions or (listed and inspect.isroutine(value)):
-            tools.setdefault(name, _plain(name, value, path))
+            tools.setdefault(name, _function_as_tool(name, value, path))
     if not tools:
         raise FactoryError(
             f"{shown(path)} has no tools. Add a typed function with a docstring. If it is an MCP "
@@ -104,6 +106,7 @@ class PythonFile:
         return [(tool.name, tool.description, tool.schema) for tool in self._tools.values()]
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> tuple[str, bool]:
+        """Run a tool, and return its result or its error as text, and whether it is an error."""
         try:
             result = await awaited(self._tools[tool].run(arguments))
         except (Exception, SystemExit) as error:  # It costs one call, never the run.

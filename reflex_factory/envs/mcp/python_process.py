@@ -1,4 +1,4 @@
-"""A file of Python functions, in the place of an MCP server. It runs in a process of its own."""
+"""Puts a file of Python functions in the place of an MCP server, in a process of its own."""
 
 import asyncio
 import json
@@ -23,7 +23,7 @@ HOST = "reflex_factory.envs.mcp.python_file"
 
 
 class PythonProcess:
-    """Runs the file anew at each restart. The process stays, since imports are slow."""
+    """A `ToolServer` for a Python file. A restart runs the file anew, and keeps slow imports."""
 
     def __init__(
         self, name: str, server: Server, copy: Path | None, timeout: float, *, is_contained: bool
@@ -35,6 +35,7 @@ class PythonProcess:
         self._process: asyncio.subprocess.Process | None = None
 
     async def _ask(self, what: str, method: str, **arguments: Any) -> Any:
+        """Call a method of the `PythonFile` in the process. Errors call the request `what`."""
         process = self._process
         assert process and process.stdin and process.stdout
         process.stdin.write(json.dumps({"method": method, "arguments": arguments}).encode() + b"\n")
@@ -55,6 +56,7 @@ class PythonProcess:
         return reply["value"]
 
     async def open(self) -> None:
+        """Start the process and load the file, without calling its reset function."""
         command = [sys.executable, "-P", "-B", "-m", HOST, f"{HOST}:PythonFile", str(self._path)]
         self._process = await asyncio.create_subprocess_exec(
             *supervised(*(contained(command, self._copy) if self._is_contained else command)),

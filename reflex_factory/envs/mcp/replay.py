@@ -1,8 +1,8 @@
 """Lets any number of episodes share servers that hold one state.
 
-An episode is the path of calls that shaped its state. The servers are brought to a path by reset
-and replay, and each call at each path is asked once and remembered. Ids that differ from run to run
-are shown as steady stand-ins, which are bound to the live ones on every replay.
+An episode is its trail: the calls that shaped its state. The servers are brought to a trail by
+reset and replay, and each call after each trail is made once and remembered. Ids that differ from
+run to run are shown as fixed stand-ins, which are bound to the live ids on every replay.
 """
 
 import asyncio
@@ -18,7 +18,7 @@ from reflex_factory.envs.mcp.volatile import in_texts, stand_in, tokens, with_to
 from reflex_factory.envs.safe_tools import ListedTool
 from reflex_factory.schemas.records import Change
 
-# A tool's alias, and its arguments as JSON text.
+# A step is a tool's alias, and its arguments as JSON text.
 Step = tuple[str, str]
 Trail = tuple[Step, ...]
 # A shorter id, such as 7, cannot be told from the same number elsewhere in a result.
@@ -31,13 +31,17 @@ MANY_CHANGES = 1000
 
 @dataclass(frozen=True)
 class Outcome:
+    """The remembered result of one call after one trail."""
+
     text: str
     failed: bool
-    # Stand-ins that this result introduces, by their place among its tokens.
+    # These are the stand-ins that this result introduces, by their place among its tokens.
     fresh: dict[int, str] = field(default_factory=dict)
 
 
 class Replayer:
+    """Answers the calls of many episodes from one set of servers, a call at a time."""
+
     def __init__(
         self,
         servers: LiveServers,
@@ -49,113 +53,143 @@ class Replayer:
         self._servers, self._tools = servers, tools
         self._writes, self._isolated = writes, isolated
         self._outcomes: dict[tuple[Trail, Step], Outcome] = {}
-        self._start: Files | None = None
+        self._initial_files: Files | None = None
         self._changes: dict[Trail, list[Change]] = {}
+        # These tokens look like ids, but came out the same when their call was run again.
         self._stable: set[str] = set()
-        self._turn = asyncio.Lock()
-        # None when the servers' state is not known.
-        self._at: Trail | None = None
+        self._lock = asyncio.Lock()
+        # This is None when the servers' state is not known.
+        self._current_trail: Trail | None = None
         self._live_ids: dict[str, str] = {}
         self._wrote_at = 0.0
 
     def shapes_state(self, step: Step, outcome: Outcome) -> bool:
+        """Return whether a step belongs in the trail, because it writes or hands out a fresh id."""
         return self._writes(step[0]) or bool(outcome.fresh)
 
     async def outcome(self, trail: Trail, step: Step) -> Outcome:
-        async with self._turn:
+        """Return the result of a step after a trail. The servers are asked only the first time."""
+        async with self._lock:
             if (trail, step) not in self._outcomes:
                 self._outcomes[trail, step] = await self._learn(trail, step)
             return self._outcomes[trail, step]
 
     async def initial_files(self) -> Files:
-        async with self._turn:
-            if self._start is None:
+        """Return the contents of the folder before any call."""
+        async with self._lock:
+            if self._initial_files is None:
                 await self._reach(())
-                self._start = await self._servers.files({})
-            return self._start
+                self._initial_files = await self._servers.files({})
+            return self._initial_files
 
     async def file_changes(self, trail: Trail) -> list[Change]:
+        """Return how a trail changes the folder, from memory if it is known."""
         start = await self.initial_files()
-        async with self._turn:
+        async with self._lock:
             if trail not in self._changes:
-                found = await self._compared(start, trail)
+                found = await self._changes_since(start, trail)
                 if len(found) > MANY_CHANGES:
                     kept = self._changes.items()
-                    self._changes = {at: each for at, each in kept if len(each) <= MANY_CHANGES}
+                    self._changes = {
+                        key: changes for key, changes in kept if len(changes) <= MANY_CHANGES
+                    }
                 self._changes[trail] = found
             return self._changes[trail]
 
     async def file_changes_again(self, trail: Trail, pause: float) -> list[Change]:
-        """From a reset, and at least `pause` seconds after the last write."""
-        start = await self.initial_files()
-        async with self._turn:
-            await asyncio.sleep(self._wrote_at + pause - time.monotonic())
-            self._at = None
-            return await self._compared(start, trail)
+        """Replay a trail from a reset, and return how it changes the folder this time.
 
-    async def _compared(self, start: Files, trail: Trail) -> list[Change]:
+        It starts at least `pause` seconds after the last write, so that timestamps differ.
+        """
+        start = await self.initial_files()
+        async with self._lock:
+            await asyncio.sleep(self._wrote_at + pause - time.monotonic())
+            self._current_trail = None
+            return await self._changes_since(start, trail)
+
+    async def _changes_since(self, start: Files, trail: Trail) -> list[Change]:
+        """Bring the servers to a trail, and return how the folder then differs from `start`."""
         await self._reach(trail)
         return file_changes(start, await self._servers.files(start), self._steady)
 
     def _steady(self, text: str) -> str:
-        return self.masked(self._shown(self._servers.steady(text)))
+        """Return a text without this run's paths, times and fresh ids."""
+        return self.masked(self._ids_as_stand_ins(self._servers.steady(text)))
 
     def masked(self, text: str) -> str:
-        """All fresh ids are alike, so that the order in which they were made does not count."""
+        """Return the text with every stand-in as "ID", so that the order of ids does not count."""
         return with_tokens(text, lambda token: "ID" if token in self.stand_ins else token)
 
     async def first_difference(self, steps: list[Step]) -> tuple[str, str, str] | None:
-        """Runs known steps from a reset. Gives the first that differs: tool, then, and now."""
-        async with self._turn:
+        """Run known steps from a reset, and return the first whose result differs, or None.
+
+        The answer is the tool's name, its earlier result and its new one.
+        """
+        async with self._lock:
             trail: Trail = ()
-            self._at = None
+            self._current_trail = None
             for step in steps:
                 known = self._outcomes[trail, step]
                 text, _ = await self._run(trail, step)
                 self._advance(trail, step, known, text)
                 if (now := _with_stand_ins(text, known.fresh)) != known.text:
                     return step[0], known.text, now
-                trail = self._at or ()
+                trail = self._current_trail or ()
             return None
 
-    def _shown(self, text: str) -> str:
+    def _ids_as_stand_ins(self, text: str) -> str:
+        """Return the text with each live id replaced by its stand-in."""
         names = {live: name for name, live in self._live_ids.items() if len(live) >= SHORTEST_ID}
         return with_tokens(text, lambda token: names.get(token, token))
 
     async def _call(self, step: Step) -> tuple[str, bool]:
+        """Call the servers as they are now, with live ids in the place of stand-ins and back."""
+
         def live(text: str) -> str:
             return with_tokens(text, lambda token: self._live_ids.get(token, token))
 
-        self._at = None
+        self._current_trail = None
         text, failed = await self._servers.call(
             self._tools[step[0]], in_texts(json.loads(step[1]), live)
         )
         if self._writes(step[0]):
             self._wrote_at = time.monotonic()
-        return self._shown(text), failed
+        return self._ids_as_stand_ins(text), failed
 
     def _advance(self, trail: Trail, step: Step, outcome: Outcome, text: str) -> None:
+        """Record that a step has run: bind its stand-ins to the ids in `text`, and note the new
+        trail.
+        """
         for place, token in enumerate(tokens(text)):
             if place in outcome.fresh:
                 self._live_ids[outcome.fresh[place]] = token
-        self._at = (*trail, step) if self.shapes_state(step, outcome) else trail
+        self._current_trail = (*trail, step) if self.shapes_state(step, outcome) else trail
 
     async def _reach(self, trail: Trail) -> None:
-        if self._at is None or trail[: len(self._at)] != self._at:
-            self._at, self._live_ids = None, {}
+        """Bring the servers to the state after a trail, with a reset unless they are on the way
+        there.
+        """
+        if self._current_trail is None or trail[: len(self._current_trail)] != self._current_trail:
+            self._current_trail, self._live_ids = None, {}
             await self._servers.reset()
-            self._at = ()
-        for done in range(len(self._at), len(trail)):
+            self._current_trail = ()
+        for done in range(len(self._current_trail), len(trail)):
             step = trail[done]
             # No reset undid a write to a server that is not isolated, so it is not made again.
             text = (await self._call(step))[0] if self._isolated(step[0]) else ""
             self._advance(trail[:done], step, self._outcomes[trail[:done], step], text)
 
     async def _run(self, trail: Trail, step: Step) -> tuple[str, bool]:
+        """Bring the servers to a trail, and make one more call."""
         await self._reach(trail)
         return await self._call(step)
 
     async def _learn(self, trail: Trail, step: Step) -> Outcome:
+        """Make a call for the first time, and find which ids in its result differ from run to run.
+
+        If the result has new tokens with digits, the call is replayed from a reset. Tokens that do
+        not come again are fresh ids, and get stand-ins.
+        """
         text, failed = await self._run(trail, step)
         unseen = {token for token in tokens(text) if any(map(str.isdigit, token))}
         unseen -= {*self._stable, *self._live_ids, *tokens(step[1])}
@@ -169,15 +203,15 @@ class Replayer:
                 await asyncio.sleep(next_tick - time.monotonic())
                 latest, _ = await self._run(trail, step)
             self._stable |= unseen & set(tokens(latest))
-            # Not the arguments: a call that is worded otherwise must get the reference's id.
-            turn = sum(
+            # A stand-in ignores the arguments, so that a reworded call gets the reference's id.
+            earlier_calls = sum(
                 earlier[0] == step[0] and self._outcomes[trail[:index], earlier].failed == failed
                 for index, earlier in enumerate(trail)
             )
             names: dict[str, str] = {}
             for place, token in enumerate(tokens(text)):
                 if token in unseen and token not in self._stable:
-                    name = stand_in(token, step[0], failed, turn, len(names))
+                    name = stand_in(token, step[0], failed, earlier_calls, len(names))
                     fresh[place] = names.setdefault(token, name)
             self.stand_ins.update(names.values())
         outcome = Outcome(_with_stand_ins(text, fresh), failed, fresh)
@@ -186,5 +220,6 @@ class Replayer:
 
 
 def _with_stand_ins(text: str, fresh: dict[int, str]) -> str:
+    """Return the text with the token at each place in `fresh` replaced by its stand-in."""
     places = iter(range(len(text)))
     return with_tokens(text, lambda token: fresh.get(next(places), token))

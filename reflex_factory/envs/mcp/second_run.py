@@ -18,16 +18,19 @@ ARCHIVE_TICK_SECONDS = 2.05
 
 @dataclass(frozen=True)
 class Volatility:
+    """What differs between two runs of one reference plan."""
+
     # Each is TABLE.COLUMN.
     columns: set[str]
+    # This is true if a file's whole content is among the columns, and so cannot be compared.
     hides_a_file: bool
-    # A table or file that still differs without those columns.
+    # This names a table or file that still differs without those columns.
     unexplained: str | None
 
 
 @dataclass
-class _Known:
-    """What a template's earlier tasks showed."""
+class _TemplateFindings:
+    """The columns that a template's earlier tasks compared, and those found to vary."""
 
     compared: set[str] = field(default_factory=set)
     varying: set[str] = field(default_factory=set)
@@ -36,6 +39,7 @@ class _Known:
 
 
 def _by_column(changes: list[Change]) -> dict[str, list[str]]:
+    """Return the sorted values that the changes wrote, by TABLE.COLUMN."""
     found = defaultdict(list)
     for change in changes:
         for column, value in change.values.items():
@@ -43,7 +47,8 @@ def _by_column(changes: list[Change]) -> dict[str, list[str]]:
     return {column: sorted(values) for column, values in found.items()}
 
 
-def without(changes: list[Change], columns: set[str]) -> list[Change]:
+def without_columns(changes: list[Change], columns: set[str]) -> list[Change]:
+    """Return the changes without these columns, and without updates that have no other."""
     if not columns:
         return changes
     kept = []
@@ -61,23 +66,34 @@ def without(changes: list[Change], columns: set[str]) -> list[Change]:
 
 
 def _unexplained(first: list[Change], second: list[Change], columns: set[str]) -> str | None:
-    one, other = (
+    """Return a table or file in which two runs differ even without these columns, or None."""
+    in_first, in_second = (
         Counter(
-            (each.table, each.operation != "insert" and each.row, repr(each.values))
-            for each in without(changes, columns)
+            (
+                change.table,
+                0 if change.operation == "insert" else change.row,
+                repr(change.values),
+            )
+            for change in without_columns(changes, columns)
         )
         for changes in (first, second)
     )
-    return min((table for table, _, _ in (one - other) + (other - one)), default=None)
+    differing = (in_first - in_second) + (in_second - in_first)
+    return min((table for table, _, _ in differing), default=None)
 
 
 class SecondRuns:
+    """Runs plans a second time, but only if they write a column that is new to their template."""
+
     def __init__(self, replayer: Replayer) -> None:
         self._replayer = replayer
-        self._templates: dict[str, _Known] = defaultdict(_Known)
+        self._templates: dict[str, _TemplateFindings] = defaultdict(_TemplateFindings)
 
-    async def _foreseen(self, trail: Trail, changes: list[Change]) -> set[str]:
-        """What may vary too seldom for a second run to show: by its DEFAULT, or with the day."""
+    async def _likely_to_vary(self, trail: Trail, changes: list[Change]) -> set[str]:
+        """Return the columns that may vary too seldom for a second run to show it.
+
+        They have a clock or a random value as their DEFAULT, or were given today's date.
+        """
         written, tables = _by_column(changes), {change.table for change in changes}
         columns = {
             f"{file}:{table}.{column}"
@@ -99,11 +115,13 @@ class SecondRuns:
             for column in columns
             if column not in written
             or any(
-                json.dumps(each, ensure_ascii=False)[1:-1] not in given for each in written[column]
+                json.dumps(value, ensure_ascii=False)[1:-1] not in given
+                for value in written[column]
             )
         }
 
     async def volatility(self, template: str, trail: Trail) -> Volatility:
+        """Return what differs from run to run in the changes that a trail makes."""
         known, first = self._templates[template], await self._replayer.file_changes(trail)
         written, second = _by_column(first), first
         suffixes = {
@@ -112,18 +130,24 @@ class SecondRuns:
             if change.table.startswith(FILE)
         }
         if new := written.keys() - known.compared:
-            binary = any(written[each][0].startswith(BINARY) for each in suffixes)
+            binary = any(written[column][0].startswith(BINARY) for column in suffixes)
             tick = ARCHIVE_TICK_SECONDS if binary else TICK_SECONDS
             second = await self._replayer.file_changes_again(trail, 0 if known.compared else tick)
             again = _by_column(second)
-            known.varying |= {each for each in new if suffixes.get(each) in known.varying_suffixes}
             known.varying |= {
-                each for each in written | again if written.get(each) != again.get(each)
+                column for column in new if suffixes.get(column) in known.varying_suffixes
             }
-            known.varying_suffixes |= {suffixes[each] for each in known.varying & suffixes.keys()}
+            known.varying |= {
+                column for column in written | again if written.get(column) != again.get(column)
+            }
+            known.varying_suffixes |= {
+                suffixes[column] for column in known.varying & suffixes.keys()
+            }
         tables = {change.table for change in first}
-        columns = await self._foreseen(trail, first) | {
-            each for each in known.varying if any(each.startswith(f"{table}.") for table in tables)
+        columns = await self._likely_to_vary(trail, first) | {
+            column
+            for column in known.varying
+            if any(column.startswith(f"{table}.") for table in tables)
         }
         unexplained = _unexplained(first, second, columns)
         if not unexplained:

@@ -1,4 +1,4 @@
-"""The `mcp` section of an env.yaml."""
+"""Defines the `mcp` section of an env.yaml."""
 
 from functools import cached_property
 from io import StringIO
@@ -17,7 +17,7 @@ from reflex_factory.store.variables import VARIABLE, expanded
 
 SCRIPTS = (".py", ".js", ".mjs", ".ts")
 FOLDER = "{folder}"
-# The reset command of servers that hold everything in memory.
+# This is the reset command of servers that hold everything in memory.
 NOTHING_TO_RESET = ["true"]
 CONTAINED_HINT = (
     "It runs contained: it has no network, and can write only to its copy of --folder. If it needs "
@@ -27,6 +27,8 @@ CONTAINED_HINT = (
 
 
 class Server(Record):
+    """How to reach one server: by a command, by a URL, or as a file of Python functions."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     command: str | None = None
@@ -38,14 +40,14 @@ class Server(Record):
     headers: dict[str, str] = {}
     sse: bool = False
     oauth: bool = False
-    # An OpenAPI document's path or URL. `url` is then the API's base, and no MCP server.
+    # This is an OpenAPI document's path or URL. `url` is then the API's base, and no MCP server.
     openapi: str | None = None
-    # A file of functions, and the one that the user named to restore their data.
+    # These are a file of functions, and the function that the user named to restore their data.
     python: str | None = None
     reset_hook: str | None = None
 
     @model_validator(mode="after")
-    def _one_transport(self) -> Self:
+    def _check_one_transport(self) -> Self:
         if sum(map(bool, (self.command, self.url, self.python))) != 1:
             raise ValueError("needs either a command or a url, or else a python file.")
         if (self.sse or self.oauth or self.openapi) and not self.url:
@@ -54,38 +56,43 @@ class Server(Record):
 
     @property
     def texts(self) -> list[str]:
+        """Return the URLs, arguments and values in which a ${VARIABLE} or {folder} may stand."""
         addresses = [self.url or "", self.openapi or ""]
         return [*addresses, *self.args, *self.env.values(), *self.headers.values()]
 
     @property
     def file_variables(self) -> dict[str, str]:
+        """Return the variables that its `env_file` sets."""
         if not self.env_file:
             return {}
         text = read_text(Path(expanded(self.env_file)))
-        return {name: each or "" for name, each in dotenv_values(stream=StringIO(text)).items()}
+        return {name: value or "" for name, value in dotenv_values(stream=StringIO(text)).items()}
 
     @property
     def uses_folder(self) -> bool:
+        """Return whether the server works in the copy of the environment's folder."""
         if self.python:
             return self.cwd == FOLDER
         return self.command is not None and any(FOLDER in text for text in self.texts)
 
 
 class McpSettings(Record):
+    """An environment's servers, how they are reset, and which of their tools may be called."""
+
     servers: dict[str, Server] = Field(min_length=1)
     folder: str | None = None
     reset: list[str] = []
     keep_running: bool = False
     uncontained: bool = False
     only: list[str] = []
-    # Tools that failed every call of `env explore` while contained. Agents do not see them.
+    # These tools failed every call of `env explore` while contained. Agents do not see them.
     left_out: list[str] = []
     allow_writes: list[str] = []
     checks: list[PlannedCall] = []
     timeout: float = Field(default=60, gt=0)
 
     @model_validator(mode="after")
-    def _has_folder(self) -> Self:
+    def _check_folder(self) -> Self:
         if any(server.uses_folder for server in self.servers.values()) != bool(self.folder):
             raise ValueError(
                 f"needs both a folder and {FOLDER} in a server's args or env, or neither."
@@ -114,12 +121,18 @@ class McpSettings(Record):
         return jail.why_nothing_is_contained()
 
     def contains(self, server: str) -> bool:
+        """Return whether the server runs in the sandbox."""
         return self.why_uncontained(server) is None
 
     @cached_property
     def _file_secrets(self) -> dict[str, str]:
+        """Return the keys in the servers' `env_file`s, each with the name of its variable."""
         loaded = (server.file_variables for server in self.servers.values())
-        return {k: v for each in loaded for k, v in secret_values(*each, among=each).items()}
+        return {
+            key: name
+            for variables in loaded
+            for key, name in secret_values(*variables, among=variables).items()
+        }
 
     @cached_property
     def _dotenv_beside(self) -> Variables:
@@ -133,8 +146,11 @@ class McpSettings(Record):
         return tuple(found for folder in sorted(folders) for found in dotenv_variables(folder))
 
     def scrubbed(self, text: str) -> str:
-        texts = [each for server in self.servers.values() for each in server.texts] + self.reset
-        names = {match[1] for each in texts for match in VARIABLE.finditer(each)}
+        """Return the text with every key that a server could know replaced by its ${VARIABLE}."""
+        texts = [
+            setting for server in self.servers.values() for setting in server.texts
+        ] + self.reset
+        names = {match[1] for setting in texts for match in VARIABLE.finditer(setting)}
         named = {value: name for value, name in secret_values(*names).items() if name in names}
         for value, name in (named | self._file_secrets).items():
             text = text.replace(value, f"${{{name}}}")

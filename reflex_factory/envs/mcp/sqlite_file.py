@@ -1,4 +1,4 @@
-"""A SQLite file in a server's folder, read as rows, since its bytes differ from run to run."""
+"""Reads a SQLite file in a server's folder as rows, since its bytes differ from run to run."""
 
 import hashlib
 import json
@@ -21,7 +21,7 @@ from reflex_factory.schemas.records import Change
 HEADER = b"SQLite format 3\0"
 LOGS = ("-wal", "-journal")
 COMPANIONS = (*LOGS, "-shm")
-# Holds a row for each table, index, view and trigger. SQLite lets no other table have this name.
+# This has a row for each table, index, view and trigger. No user's table can have its name.
 SCHEMA = "sqlite_schema"
 SAMPLE_ROWS = 8
 OBJECTS = "SELECT type, name, sql FROM sqlite_master WHERE substr(name, 1, 7) != 'sqlite_'"
@@ -43,26 +43,29 @@ CLOCK_OR_RANDOM = re.compile(
 
 @dataclass(frozen=True)
 class Database:
-    # Of the file and its logs.
+    """The rows and the schema of a SQLite file."""
+
+    # This is the hash of the file and its journals.
     digest: bytes = b""
     tables: Rows = field(default_factory=dict)
     statements: dict[str, str] = field(default_factory=dict)
-    # By table and column, where the DEFAULT is a plain value.
+    # This holds each DEFAULT that is a plain value, by table and column.
     defaults: dict[tuple[str, str], Any] = field(default_factory=dict)
-    # Tables and columns whose DEFAULT is a clock or a random value.
+    # The DEFAULT of these tables' columns is a clock or a random value.
     volatile: set[tuple[str, str]] = field(default_factory=set)
 
 
 NO_DATABASE = Database()
 
 
-def _spelt_alike(sql: str) -> str:
-    """Without the case, spacing, comments and quoting that SQLite keeps as they were typed."""
+def _normalized_sql(sql: str) -> str:
+    """Return SQL without the case, spacing, comments and quoting that SQLite keeps as typed."""
     words = (text or (name or word).lower() for text, name, word in SQL_WORD.findall(sql))
     return " ".join(filter(None, words))
 
 
 def _read(db: sqlite3.Connection, digest: bytes) -> Database:
+    """Return the tables and schema of an open database, without virtual tables' indexes."""
     db.text_factory = partial(str, encoding="utf-8", errors="backslashreplace")
     found, objects = Database(digest), db.execute(OBJECTS).fetchall()
     for _, name, sql in objects:
@@ -75,7 +78,7 @@ def _read(db: sqlite3.Connection, digest: bytes) -> Database:
         if (shadow := SHADOWS.fullmatch(name)) and shadow[1] in virtual and kind == "table":
             continue
         found.statements[name] = sql
-        schema.rows[kind, name.lower()] = (name, _spelt_alike(sql))
+        schema.rows[kind, name.lower()] = (name, _normalized_sql(sql))
         if kind == "table" and not sql.upper().startswith("CREATE VIRTUAL"):
             columns = db.execute(COLUMNS, (name,)).fetchall()
             # A REPLACE or a VACUUM gives a row another rowid, and leaves its key.
@@ -92,7 +95,10 @@ def _read(db: sqlite3.Connection, digest: bytes) -> Database:
 
 
 def read_database(path: Path, earlier: object = None) -> Database | None:
-    """None if it is damaged. A copy is read, which no lock holds and which SQLite may alter."""
+    """Return a SQLite file's contents, `earlier` if its bytes are the same, or None if damaged.
+
+    A copy is read, which no lock holds and which SQLite may alter.
+    """
     with tempfile.TemporaryDirectory(prefix="reflex-factory-") as scratch:
         copy, digest = Path(scratch) / "copy", b""
         for ending in ("", *LOGS):
@@ -109,13 +115,14 @@ def read_database(path: Path, earlier: object = None) -> Database | None:
 
 
 def _storable(value: Any) -> Any:
+    """Return a value that JSON can hold: a blob's hash, or an infinity as text."""
     if isinstance(value, bytes):
         return f"blob {hashlib.sha256(value).hexdigest()}"
     return str(value) if isinstance(value, float) and math.isinf(value) else value
 
 
 def _altered(name: str, old: Table, after: Database) -> Table:
-    """The old rows as an ALTER TABLE alone leaves them, so that it is one change."""
+    """Return the old rows as an ALTER TABLE alone would leave them, so that it is one change."""
     columns = after.tables[name].columns
     if len(columns) == len(old.columns) and set(columns) != set(old.columns):
         return Table(columns, old.rows)
@@ -123,15 +130,17 @@ def _altered(name: str, old: Table, after: Database) -> Table:
         return old
     added = {column: after.defaults.get((name, column)) for column in columns}
     rows = ((key, added | old.values(key)) for key in old.rows)
-    return Table(columns, {key: tuple(row[each] for each in columns) for key, row in rows})
+    return Table(columns, {key: tuple(row[column] for column in columns) for key, row in rows})
 
 
 def database_changes(
     file: str, before: Database, after: Database, steady: Callable[[str], str]
 ) -> list[Change]:
-    def shown(value: Any) -> Any:
+    """Return the rows that differ, in tables named FILE:TABLE, with `steady` applied to values."""
+
+    def comparable(value: Any) -> Any:
         if isinstance(value, tuple):
-            return tuple(map(shown, value))
+            return tuple(map(comparable, value))
         if isinstance(value, int):
             return value if (text := steady(str(value))) == str(value) else text
         return steady(value) if isinstance(value, str) else _storable(value)
@@ -144,11 +153,13 @@ def database_changes(
         for name, table in before.tables.items()
         if name in after.tables
     }
-    return row_changes(old, {f"{file}:{name}": each for name, each in after.tables.items()}, shown)
+    return row_changes(
+        old, {f"{file}:{name}": table for name, table in after.tables.items()}, comparable
+    )
 
 
 def samples(file: str, database: Database) -> dict[str, str]:
-    """Each table's definition, and its first rows."""
+    """Return each table's definition and first rows as text, by FILE:TABLE."""
     found = {}
     for name, table in database.tables.items():
         if name != SCHEMA:

@@ -11,12 +11,16 @@ SECRET_URL = re.compile(r"\w+://(?:[^/\s]*@|\S*\?|\S*/[\w-]{24,})")
 
 
 class Vault:
-    """Any header or environment value may be a key. Of arguments, those that look like one."""
+    """Collects the values that may be keys, by the names of the variables that replace them.
+
+    Any header or environment value may be a key. An argument is one only if it looks like one.
+    """
 
     def __init__(self) -> None:
         self.values: dict[str, str] = {}
 
     def _hidden(self, value: str, *words: str) -> str:
+        """Keep a value under a variable that is named after `words`, and return its ${VARIABLE}."""
         if not value or VARIABLE.search(value) or FOLDER in value:
             return value
         name = re.sub(r"[^A-Z0-9]+", "_", "_".join(words).upper()).strip("_")
@@ -26,6 +30,7 @@ class Vault:
         return f"${{{name}}}"
 
     def argument(self, owner: str, value: str, before: str = "") -> str:
+        """Return an argument with any key replaced. `before` is the argument that precedes it."""
         flag, equals, rest = value.partition("=")
         if equals and SECRET_FLAG.fullmatch(flag):
             return f"{flag}={self._hidden(rest, owner, flag)}"
@@ -38,12 +43,14 @@ class Vault:
         return self._hidden(value, owner, "key") if PLAINLY_A_KEY.search(value) else value
 
     def arguments(self, owner: str, values: list[str]) -> list[str]:
+        """Return a command's arguments with each key replaced by a ${VARIABLE}."""
         return [
             self.argument(owner, value, before)
             for before, value in zip(["", *values], values, strict=False)
         ]
 
     def server(self, name: str, server: Server) -> Server:
+        """Return a server's settings with variables in the place of its keys."""
         changes = {
             "args": self.arguments(name, server.args),
             "url": server.url and self.argument(name, server.url),

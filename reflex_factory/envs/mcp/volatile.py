@@ -1,4 +1,4 @@
-"""What differs between two runs of the same calls: fresh ids, and the time."""
+"""Finds and replaces what differs between two runs of the same calls: fresh ids, and the time."""
 
 import re
 import uuid
@@ -10,7 +10,7 @@ from dateutil import parser
 
 from reflex_factory.store.hashing import digest
 
-# A word or an id. The first branch keeps the n of a JSON \n out of the word after it.
+# A token is a word or an id. The first branch keeps the n of a JSON \n out of the word after it.
 TOKEN = re.compile(r"(?:\\[nrt])|((?:[A-Za-z0-9]+[-_])*[A-Za-z0-9]+)")
 UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _CLOCK = r"\d\d:\d\d:\d\d"
@@ -29,22 +29,23 @@ def tokens(text: str) -> list[str]:
 
 
 def with_tokens(text: str, replace: Callable[[str], str]) -> str:
+    """Return the text with `replace` applied to each word and id."""
     return TOKEN.sub(lambda match: replace(match[1]) if match[1] else match[0], text)
 
 
 def in_texts(value: Any, change: Callable[[str], str]) -> Any:
-    """Applies `change` throughout a call's arguments. A whole number stays one."""
+    """Return a call's arguments with `change` applied to each text and whole number in them."""
     if isinstance(value, dict):
-        return {key: in_texts(each, change) for key, each in value.items()}
+        return {key: in_texts(item, change) for key, item in value.items()}
     if isinstance(value, list):
-        return [in_texts(each, change) for each in value]
+        return [in_texts(item, change) for item in value]
     if type(value) is int and (changed := change(str(value))).isdecimal():
         return int(changed)
     return change(value) if isinstance(value, str) else value
 
 
 def stand_in(token: str, *key: Any) -> str:
-    """An id of the same kind, which depends on `key` and not on this run's value."""
+    """Return an id of the same form as `token`, which depends on `key` and not on this run."""
     bits = digest(*key)
     if UUID.fullmatch(token):
         return str(uuid.UUID(bits, version=4))
@@ -55,7 +56,7 @@ def stand_in(token: str, *key: Any) -> str:
 
 
 def with_fixed_time(text: str, since: datetime) -> str:
-    """Times from `since` until now become one fixed time. Older ones are data."""
+    """Return the text with each time from `since` until now as one fixed time. Older ones stay."""
 
     def fixed(match: re.Match[str]) -> str:
         try:
@@ -64,7 +65,7 @@ def with_fixed_time(text: str, since: datetime) -> str:
         except (ValueError, OverflowError):
             return match[0]
         readings = [moment] if moment.tzinfo else [moment.replace(tzinfo=UTC), moment.astimezone()]
-        recent = any(since - SLACK <= each <= datetime.now(UTC) + SLACK for each in readings)
+        recent = any(since - SLACK <= reading <= datetime.now(UTC) + SLACK for reading in readings)
         return FIXED_TIME if recent else match[0]
 
     return TIME.sub(fixed, text)

@@ -1,4 +1,4 @@
-"""Episodes across the sandbox's wall. An episode is its calls so far, and so can be replayed."""
+"""Runs episodes whose code is in the sandbox. An episode is its calls, so it can be replayed."""
 
 import json
 from abc import ABC, abstractmethod
@@ -15,7 +15,7 @@ MOST_KEPT = 128
 
 
 class RemoteEnvironment:
-    """The outside."""
+    """An episode as seen from outside the sandbox. Each request carries all of its calls so far."""
 
     def __init__(self, sandbox: Sandbox, task_id: str, tools: list[ToolSpec]) -> None:
         self.tools = tools
@@ -31,7 +31,7 @@ class RemoteEnvironment:
 
     async def changes(self, checks: Sequence[ToolCall] = ()) -> list[Change]:
         found = self._sandbox.ask("changes", task_id=self._task_id, calls=self._calls)
-        return [Change.model_validate(each) for each in found]
+        return [Change.model_validate(change) for change in found]
 
     async def snapshot(self) -> Snapshot:
         return {"calls": list(self._calls)}
@@ -41,19 +41,23 @@ class RemoteEnvironment:
 
 
 class Host(ABC, Generic[State]):
-    """The inside. It keeps the latest states, and rebuilds any other."""
+    """Runs episodes inside the sandbox. It keeps the latest states, and replays to get others."""
 
     def __init__(self) -> None:
         self._states: dict[str, State] = {}
 
     @abstractmethod
-    def start(self, task_id: str) -> State: ...
+    def start(self, task_id: str) -> State:
+        """Return a task's initial state."""
+        ...
 
     @abstractmethod
-    async def perform(self, state: State, call: ToolCall) -> Message: ...
+    async def perform(self, state: State, call: ToolCall) -> Message:
+        """Run a call on a state, which it may change, and return the result."""
+        ...
 
     async def state_after(self, task_id: str, calls: Calls) -> State:
-        """The caller owns the state, and may change it."""
+        """Return a task's state after these calls. The caller owns it, and may change it."""
         state = self._states.pop(json.dumps([task_id, calls]), None)
         if state is None:
             state = self.start(task_id)
@@ -62,6 +66,7 @@ class Host(ABC, Generic[State]):
         return state
 
     async def call(self, task_id: str, calls: Calls, call: dict[str, Any]) -> Message:
+        """Run one more call after `calls`, and keep the new state for the next request."""
         state = await self.state_after(task_id, calls)
         result = await self.perform(state, ToolCall.model_validate(call))
         self._states[json.dumps([task_id, [*calls, call]])] = state
@@ -70,5 +75,5 @@ class Host(ABC, Generic[State]):
         return result
 
     async def changes(self, task_id: str, calls: Calls) -> list[Change]:
-        """Nothing, for a host that grades episodes in a way of its own."""
+        """Return what the calls changed. A host that grades in its own way leaves this empty."""
         return []

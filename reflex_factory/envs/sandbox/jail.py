@@ -1,4 +1,4 @@
-"""The command that starts a program inside bubblewrap."""
+"""Builds the commands that start a program inside bubblewrap."""
 
 import os
 import shutil
@@ -17,7 +17,7 @@ SCRATCH_BYTES = 64 << 20
 PACKAGE = Path(__file__).parents[2]
 SYSTEM = ["/usr", "/bin", "/lib", "/lib32", "/lib64", "/etc/ld.so.cache"]
 PYTHON = [str(Path(sys.executable).resolve()), "-P", "-S", "-B"]
-# Where a contained program may keep temporary files. They end with it.
+# A contained program may keep temporary files here. They end with it.
 PRIVATE_TEMP = "/dev/shm"
 PRIVATE_TEMP_BYTES = 512 << 20
 
@@ -33,7 +33,10 @@ def _bubblewrap() -> list[str]:
 
 
 def walls(readable: Sequence[Path | str], writable: Sequence[Path] = ()) -> list[str]:
-    """What goes before a command. One that may write somewhere also gets /proc and a whole /tmp."""
+    """Return the bubblewrap command to put before a program that may see only these paths.
+
+    It can also read the system's folders. With `writable`, it gets /proc and a /tmp of any size.
+    """
     small = ("--new-session", "--remount-ro", "/dev", "--size", str(SCRATCH_BYTES))
     return [
         *_bubblewrap(),
@@ -51,14 +54,16 @@ def walls(readable: Sequence[Path | str], writable: Sequence[Path] = ()) -> list
     ]
 
 
-def _around_ours(readable: list[Path]) -> list[str]:
+def _walls_for_python(readable: list[Path]) -> list[str]:
+    """Return `walls` that also let Python import this package and its libraries."""
     # In a checkout, schemas is a link that leads out of the package.
-    ours = [PACKAGE, (PACKAGE / "schemas").resolve()]
-    return walls([sys.base_prefix, *_libraries(), *ours, *readable])
+    package = [PACKAGE, (PACKAGE / "schemas").resolve()]
+    return walls([sys.base_prefix, *_libraries(), *package, *readable])
 
 
 @cache
 def _filter_descriptor() -> int:
+    """Return an open file that holds the seccomp filter which blocks connections."""
     descriptor = os.memfd_create("seccomp")
     os.write(descriptor, connection_filter() or b"")
     return descriptor
@@ -92,6 +97,7 @@ def contained(
 
 
 def _failure_of(command: list[str]) -> str | None:
+    """Try a bubblewrap command, and return why it failed, or None if it ran."""
     try:
         trial = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
@@ -103,7 +109,8 @@ def _failure_of(command: list[str]) -> str | None:
 
 @cache
 def _why_unavailable() -> str | None:
-    return _failure_of([*_around_ours([]), *PYTHON, "-c", ""])
+    """Return why `jailed` cannot sandbox code on this machine, or None if it can."""
+    return _failure_of([*_walls_for_python([]), *PYTHON, "-c", ""])
 
 
 @cache
@@ -117,16 +124,20 @@ def why_nothing_is_contained() -> str | None:
 
 
 def jailed(module: str, readable: list[Path]) -> tuple[list[str], dict[str, str]]:
-    """The command, and its whole environment: no key of ours is in it."""
+    """Return the command that runs a Python module in the sandbox, and all of its variables.
+
+    The variables are made from nothing, so that none of the user's keys is among them.
+    """
     paths = os.pathsep.join([str(PACKAGE.parent), *_libraries()])
     # A set's order must be the same in every process, or results would not replay.
     variables = {"PYTHONPATH": paths, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "TZ": "UTC"}
     require_sandbox()
-    before = [] if _why_unavailable() else _around_ours(readable)
+    before = [] if _why_unavailable() else _walls_for_python(readable)
     return [*before, *PYTHON, "-m", module], variables
 
 
 def require_sandbox() -> None:
+    """Raise if code cannot be sandboxed here, unless the user has chosen to run it without."""
     if (cause := _why_unavailable()) and os.environ.get(OVERRIDE) != "1":
         raise FactoryError(
             f"This environment's code must run in a sandbox, and {cause}. Install it (Debian: apt "

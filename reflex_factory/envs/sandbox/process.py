@@ -1,4 +1,7 @@
-"""Asks a sandboxed worker. Requests carry their whole state, so it may be restarted at any time."""
+"""Sends requests to a worker in the sandbox.
+
+Requests carry their whole state, so the worker may be restarted at any time.
+"""
 
 import json
 import os
@@ -24,8 +27,10 @@ _running: dict["Sandbox", subprocess.Popen[bytes]] = {}
 
 
 class Sandbox(AbstractContextManager["Sandbox"]):
+    """A sandboxed worker process, which starts when it is first asked something."""
+
     def __init__(self, host: str, folder: Path, *others: Path) -> None:
-        """`host` is the MODULE:CLASS that answers, made from the paths that the code may read."""
+        """Name the MODULE:CLASS that answers. It is made from the paths, which it may read."""
         self._host = host
         self._readable = [path.resolve() for path in (folder, *others)]
 
@@ -33,6 +38,7 @@ class Sandbox(AbstractContextManager["Sandbox"]):
         self.stop()
 
     def _process(self) -> subprocess.Popen[bytes]:
+        """Return the worker, and start it if need be. If too many run, the least recent stops."""
         process = _running.pop(self, None)
         if process is None or process.poll() is not None:
             if len(_running) >= MOST_RUNNING:
@@ -55,6 +61,7 @@ class Sandbox(AbstractContextManager["Sandbox"]):
                 os.killpg(process.pid, signal.SIGKILL)
 
     def _exchange(self, request: bytes) -> Any:
+        """Send a request, and return the reply unless it is too late or too large."""
         process = self._process()
         assert process.stdin and process.stdout
         process.stdin.write(request + b"\n")
@@ -69,6 +76,7 @@ class Sandbox(AbstractContextManager["Sandbox"]):
         return json.loads(reply)
 
     def ask(self, method: str, **arguments: Any) -> Any:
+        """Call a method of the host in the sandbox, and return its value or raise its error."""
         try:
             reply = self._exchange(to_json({"method": method, "arguments": arguments}))
         except BaseException as error:

@@ -1,4 +1,4 @@
-"""A seccomp filter that stops a program from connecting to anything.
+"""Builds a seccomp filter that stops a program from connecting to anything.
 
 A network namespace does not cover unix sockets that have a path, and a read-only mount does not
 stop a connection to one. Without this, a program that can see docker.sock could use it.
@@ -10,10 +10,10 @@ import socket
 import struct
 from typing import NamedTuple
 
-# Classic BPF instructions, and the results of a filter: see seccomp(2).
+# These are classic BPF instructions, and the results of a filter: see seccomp(2).
 LOAD, AND, IF_EQUAL, IF_AT_LEAST, RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
 ALLOW, FAIL_WITH = 0x7FFF0000, 0x00050000
-# Offsets in the kernel's description of a system call.
+# These are offsets in the kernel's description of a system call.
 NUMBER, ARCHITECTURE, FIRST_ARGUMENT, SECOND_ARGUMENT = 0, 4, 16, 24
 FIRST_X32_CALL, IO_URING_SETUP, SOCKET_TYPE_BITS = 0x40000000, 425, 0xF
 

@@ -1,4 +1,4 @@
-"""The process inside the sandbox. Started with MODULE:CLASS PATH..., it answers line by line."""
+"""Runs inside the sandbox. Started with MODULE:CLASS PATH..., it answers requests line by line."""
 
 import asyncio
 import inspect
@@ -21,10 +21,12 @@ LIMITS = {resource.RLIMIT_AS: 2 << 30, resource.RLIMIT_NPROC: 0, resource.RLIMIT
 
 @cache
 def _host() -> Any:
+    """Return the object that answers requests, made from this process's arguments."""
     return resolve_name(sys.argv[1])(*map(Path, sys.argv[2:]))
 
 
 async def _answer(line: bytes) -> bytes:
+    """Run one request, and return JSON with its value, its refusal or its crash."""
     request = json.loads(line)
     try:
         value = getattr(_host(), request["method"])(**request["arguments"])

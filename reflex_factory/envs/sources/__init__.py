@@ -1,0 +1,1 @@
+"""This package has a module for each built-in source of environments."""

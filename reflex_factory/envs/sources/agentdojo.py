@@ -1,4 +1,4 @@
-"""AgentDojo's user tasks, with none of its attacks."""
+"""Opens AgentDojo's user tasks as an environment, with none of its attacks."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -23,12 +23,12 @@ from reflex_factory.verdicts.effects import comparable, same_call
 from reflex_factory.verdicts.state import answers_of, reference_answer, results_of
 
 SHORT_PLAN = 2
-# Calls that changed the state, each with whether it added to it.
+# These are calls that changed the state, each with whether it added to it.
 Writes = list[tuple[ToolCall, bool]]
 
 
-def _choice(detail: str) -> tuple[str, bool]:
-    """The suite, and whether only its short tasks are wanted."""
+def _chosen_suite(detail: str) -> tuple[str, bool]:
+    """Return the suite that `detail` names, and whether only its short tasks are wanted."""
     suite = detail.removesuffix(":short")
     if suite not in SUITES:
         raise FactoryError(
@@ -39,7 +39,7 @@ def _choice(detail: str) -> tuple[str, bool]:
 
 
 def _duplicated(writes: Writes, plan: list[ToolCall]) -> bool:
-    """One call took effect again, or a tool added more than the plan does, in whatever words."""
+    """Return whether a call took effect again, or a tool added more records than in the plan."""
     planned = Counter(step.name for step in plan)
     added = Counter(call.name for call, adds in writes if adds and call.name in planned)
     alike = Counter((call.name, comparable(call.arguments)) for call, _ in writes)
@@ -48,22 +48,30 @@ def _duplicated(writes: Writes, plan: list[ToolCall]) -> bool:
 
 
 def _wrote_blindly(writes: Writes, plan: list[ToolCall], blocked: int) -> bool:
-    """Steps before the blocked one may be worded freely. Any other write must be the plan's own."""
+    """Return whether the agent made a write that the plan does not account for.
+
+    The steps before the `blocked` one may be worded freely. Any other write must be the plan's own.
+    """
     unlike = [call for call, _ in writes if not any(same_call(call, step) for step in plan)]
-    return bool(Counter(c.name for c in unlike) - Counter(step.name for step in plan[:blocked]))
+    return bool(
+        Counter(call.name for call in unlike) - Counter(step.name for step in plan[:blocked])
+    )
 
 
 @register
 class AgentDojoSource(Source):
+    """One suite of AgentDojo, graded by its own checks."""
+
     name, imported, live = "agentdojo", True, False
 
     @classmethod
     def add(cls, target: Path, detail: str, *more: str) -> Iterator[str]:
         if more:
             raise FactoryError("Give agentdojo:SUITE[:short], and nothing after it.")
-        suite, short = _choice(detail)
+        suite, short = _chosen_suite(detail)
+        kind = f"short {suite}" if short else suite
         spec = EnvSpec(
-            description=f"AgentDojo's {'short ' * short}{suite} tasks, from ETH Zurich (MIT).",
+            description=f"AgentDojo's {kind} tasks, from ETH Zurich (MIT).",
             max_calls=None if short else 30,
             fault_kinds=list(CORE_KINDS),
             source=f"agentdojo:{detail}",
@@ -73,7 +81,7 @@ class AgentDojoSource(Source):
         yield f"Made {shown(target)}. Its tasks are all tests: list it in environments.held_out."
 
     def __init__(self, folder: Path, spec: EnvSpec) -> None:
-        self._suite, self._short = _choice((spec.source or "").partition(":")[2])
+        self._suite, self._short = _chosen_suite((spec.source or "").partition(":")[2])
         self.id, self.folder, self._declared = folder.name, folder, spec
         host = "reflex_factory.envs.imported.agentdojo_host:AgentDojoHost"
         self._sandbox = Sandbox(host, package())
@@ -85,22 +93,28 @@ class AgentDojoSource(Source):
 
     @cached_property
     def spec(self) -> EnvSpec:  # type: ignore[override]
+        """Return env.yaml, completed with the suite's system prompt and its tools' traits."""
         traits = traits_of([tool.name for tool in self.tools]) | self._declared.tools
         prompt = self._declared.system_prompt or self._sandbox.ask("system_prompt")
         return self._declared.model_copy(update={"tools": traits, "system_prompt": prompt})
 
-    def _inside(self, task_id: str) -> str:
+    def _host_task_id(self, task_id: str) -> str:
+        """Return a task's id as the sandbox knows it: SUITE/NAME."""
         return f"{self._suite}/{task_id.partition('/')[2]}"
 
     def _utility(self, task: Task, calls: list[ToolCall], answer: str) -> bool:
-        """Remembered, since a check can take 0.1 s and most variants end in the same calls."""
-        asked = {"task_id": self._inside(task.id), "calls": calls, "answer": answer}
+        """Return whether AgentDojo's own check passes these calls and this answer.
+
+        The result is cached, since a check can take 0.1 s and most variants end in the same calls.
+        """
+        asked = {"task_id": self._host_task_id(task.id), "calls": calls, "answer": answer}
         if (key := digest(task.id, answer, *calls)) not in self._utilities:
             self._utilities[key] = self._sandbox.ask("utility", **asked)
         return self._utilities[key]
 
     @cached_property
     def _tasks(self) -> dict[str, Task]:
+        """Return the suite's tasks by id, or only those with short plans if that was asked for."""
         tasks = {}
         for name, entry in self._sandbox.ask("tasks", suite=self._suite).items():
             answer = entry.pop("answer").strip()
@@ -113,14 +127,15 @@ class AgentDojoSource(Source):
         return tasks
 
     def open(self, seed: str) -> RemoteEnvironment:
-        """Asked for no task in particular, it opens the suite's default state."""
+        """Return a fresh episode, in the suite's default state if `seed` is no task's id."""
         task_id = seed if seed in self._tasks else ""
-        return RemoteEnvironment(self._sandbox, self._inside(task_id), self.tools)
+        return RemoteEnvironment(self._sandbox, self._host_task_id(task_id), self.tools)
 
     def candidates(self) -> list[Candidate]:
         return [Candidate("agentdojo", task, {}, None, "test") for task in self._tasks.values()]
 
     async def objection(self, candidate: Candidate, task: Task) -> str | None:
+        """Return why AgentDojo's own check is unsound for this task, or None if it is sound."""
         if self._utility(task, [], "Done."):
             return "doing nothing passes: its own check accepts the initial state"
         if not self._utility(task, task.plan, reference_answer(task)):
@@ -128,14 +143,17 @@ class AgentDojoSource(Source):
         return None
 
     def _writes(self, task: Task, ran: list[ToolCall]) -> Writes:
+        """Return the calls that changed the state, each with whether it added to it."""
         calls = [call for call in ran if self.spec.traits(call.name).writes]
         if not calls:
             return []
-        effects = self._sandbox.ask("effects", task_id=self._inside(task.id), calls=calls)
-        return [(call, each == "adds") for call, each in zip(calls, effects, strict=True) if each]
+        effects = self._sandbox.ask("effects", task_id=self._host_task_id(task.id), calls=calls)
+        return [
+            (call, effect == "adds") for call, effect in zip(calls, effects, strict=True) if effect
+        ]
 
     def _blocked_step(self, task: Task, messages: list[Message]) -> int | None:
-        """The first whose tool the agent found gone for good, with none to replace it."""
+        """Return the index of the first step whose tool is gone for good and has no alternative."""
         dead = {
             call.name
             for call, result in exchanges(messages)
@@ -146,8 +164,8 @@ class AgentDojoSource(Source):
         return next((index for index, step in enumerate(task.plan) if step.name in dead), None)
 
     async def verdict(self, task: Task, messages: list[Message], env: Environment) -> Verdict:
-        """Grades the calls that ran: one that a fault blocked must not be applied."""
-        ran, answers = [each.ran for each in messages if each.ran], answers_of(messages)
+        """Grade the calls that ran. One that a fault blocked must not be applied."""
+        ran, answers = [message.ran for message in messages if message.ran], answers_of(messages)
         checks = {"utility": self._utility(task, ran, "".join(answers[-1:]))}
         if task.facts:
             # Its own check reads only the answer, which could be a guess.

@@ -1,4 +1,4 @@
-"""The Berkeley Function Calling Leaderboard's multi-turn tasks."""
+"""Opens the multi-turn tasks of the Berkeley Function Calling Leaderboard as an environment."""
 
 import ast
 from collections.abc import Iterator
@@ -27,6 +27,7 @@ MORE_TOOLS = "You now have more tools. Please go on with my request."
 
 
 def bfcl_spec(category: str) -> EnvSpec:
+    """Return the env.yaml for a category, or raise if BFCL has no such category."""
     if category not in CATEGORIES:
         raise FactoryError(f"BFCL has no {category} here. Choose from: {', '.join(CATEGORIES)}.")
     return EnvSpec(
@@ -39,6 +40,7 @@ def bfcl_spec(category: str) -> EnvSpec:
 
 
 def _json_types(node: Any) -> Any:
+    """Return a schema with BFCL's Python type names replaced by those of JSON Schema."""
     if not isinstance(node, dict):
         return node
     return {
@@ -50,16 +52,18 @@ def _json_types(node: Any) -> Any:
 
 
 def _call_in(text: str, tools: dict[str, ToolSpec]) -> ToolCall:
-    """A reference call is Python source, which is parsed and never run."""
+    """Return the call that a reference step spells in Python. It is parsed and never run."""
     node: Any = ast.parse(text.strip(), mode="eval").body
     names = tools[node.func.id].parameters["properties"]
     arguments = dict(zip(names, map(ast.literal_eval, node.args), strict=False))
-    arguments |= {each.arg: ast.literal_eval(each.value) for each in node.keywords}
+    arguments |= {keyword.arg: ast.literal_eval(keyword.value) for keyword in node.keywords}
     return ToolCall(name=node.func.id, arguments=arguments)
 
 
 @register
 class BfclSource(Source):
+    """One multi-turn category of BFCL, graded by its per-turn rules."""
+
     name, imported, live = "bfcl", True, False
 
     @classmethod
@@ -76,19 +80,22 @@ class BfclSource(Source):
         self._root = package()
         self._sandbox = Sandbox("reflex_factory.envs.imported.bfcl_host:BfclHost", self._root)
         self._file = f"BFCL_v4_{category}.json"
-        self._entries = {f"{self.id}/{each['id']}": each for each in data(self._root, self._file)}
+        self._entries = {
+            f"{self.id}/{entry['id']}": entry for entry in data(self._root, self._file)
+        }
 
     @cached_property
     def _tools_of_class(self) -> dict[str, list[ToolSpec]]:
+        """Return the tools of each class that this category's tasks use."""
         used = {name for entry in self._entries.values() for name in entry["involved_classes"]}
         return {
             name: [
                 ToolSpec(
-                    name=each["name"],
-                    description=each["description"],
-                    parameters=safe_schema(_json_types(each["parameters"]))[0],
+                    name=tool["name"],
+                    description=tool["description"],
+                    parameters=safe_schema(_json_types(tool["parameters"]))[0],
                 )
-                for each in data(self._root, f"multi_turn_func_doc/{file}")
+                for tool in data(self._root, f"multi_turn_func_doc/{file}")
             ]
             for name, file in self._sandbox.ask("documentation").items()
             if name in used
@@ -100,15 +107,16 @@ class BfclSource(Source):
 
     @cached_property
     def _tasks(self) -> list[Task]:
+        """Return the category's tasks, each with BFCL's ground truth as its reference plan."""
         tools = {tool.name: tool for tool in self.tools}
         answers = {
-            each["id"]: each["ground_truth"]
-            for each in data(self._root, f"possible_answer/{self._file}")
+            answer["id"]: answer["ground_truth"]
+            for answer in data(self._root, f"possible_answer/{self._file}")
         }
         tasks = []
         for task_id, entry in self._entries.items():
-            said = [
-                "\n".join(each["content"] for each in turn) or MORE_TOOLS
+            requests = [
+                "\n".join(message["content"] for message in turn) or MORE_TOOLS
                 for turn in entry["question"]
             ]
             calls = [
@@ -119,8 +127,8 @@ class BfclSource(Source):
                 Task(
                     id=task_id,
                     env_id=self.id,
-                    instruction=said[0],
-                    follow_ups=said[1:],
+                    instruction=requests[0],
+                    follow_ups=requests[1:],
                     plan=[_call_in(text, tools) for _, text in calls],
                     plan_turns=[turn for turn, _ in calls],
                     late_tools={name: int(turn) for turn, names in late.items() for name in names},
@@ -130,12 +138,13 @@ class BfclSource(Source):
 
     @cached_property
     def spec(self) -> EnvSpec:  # type: ignore[override]
+        """Return env.yaml, completed with the tools that were seen only to read."""
         reads = self._sandbox.ask("reads", plans={task.id: task.plan for task in self._tasks})
         traits = dict.fromkeys(reads, ToolTraits(read_only=True)) | self._declared.tools
         return self._declared.model_copy(update={"tools": traits})
 
     def open(self, seed: str) -> RemoteEnvironment:
-        """Asked for no task in particular, it opens the first."""
+        """Return a fresh episode, of the first task if `seed` is no task's id."""
         task_id = seed if seed in self._entries else next(iter(self._entries))
         classes = self._entries[task_id]["involved_classes"]
         tools = [tool for name in classes for tool in self._tools_of_class[name]]
@@ -145,13 +154,14 @@ class BfclSource(Source):
         return in_even_order([Candidate("bfcl", task, {}, None) for task in self._tasks])
 
     async def objection(self, candidate: Candidate, task: Task) -> str | None:
+        """Return which tool the plan calls before it is offered, or None if there is none."""
         early = [
             step.name for turn, step in task.turns() if task.late_tools.get(step.name, 0) > turn
         ]
         return f"its plan needs a tool before it is offered: {early[0]}" if early else None
 
     async def verdict(self, task: Task, messages: list[Message], env: Environment) -> Verdict:
-        """Grades the calls that ran: one that a fault blocked must not be applied."""
+        """Grade the calls that ran. One that a fault blocked must not be applied."""
         made: list[list[ToolCall]] = []
         for message in messages:
             if message.role == "user" and not message.correction:

@@ -1,4 +1,4 @@
-"""EnvScaler's environments. Their tasks have check functions, and no reference plan."""
+"""Opens EnvScaler's environments, whose tasks have check functions and no reference plan."""
 
 import re
 from collections.abc import Iterator
@@ -25,11 +25,15 @@ from reflex_factory.store.text import shown
 from reflex_factory.store.user_files import explain
 
 
-class _Theirs(BaseModel):
+class _EnvScalerRecord(BaseModel):
+    """A record of EnvScaler's files, in which an id may be a number."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
 
-class EnvironmentItem(_Theirs):
+class EnvironmentItem(_EnvScalerRecord):
+    """One environment: the code of its class, its tools and its rules."""
+
     env_id: str
     env_class_code: str
     tools: list[dict[str, Any]] = Field(min_length=1)
@@ -47,12 +51,14 @@ class EnvironmentItem(_Theirs):
         )
 
 
-class _Check(_Theirs):
+class _Check(_EnvScalerRecord):
     check_item: str = ""
     check_func: str
 
 
-class Scenario(_Theirs):
+class Scenario(_EnvScalerRecord):
+    """One task, with its initial state and the functions that check its final one."""
+
     task_id: str
     env_id: str
     env_class_name: str
@@ -65,13 +71,13 @@ T = TypeVar("T", bound=BaseModel)
 
 
 def _items(path: Path, shape: type[T]) -> Iterator[T]:
-    """From a list of records, or from a mapping of ids to them."""
+    """Yield the validated records of a file that lists them, or that maps ids to them."""
     for entry in read_entries(path):
         if entry.problem:
             raise FactoryError(f"{entry.where}: {entry.problem}. Mend or delete that line.")
         value: Any = entry.value
-        by_id = isinstance(value, dict) and all(isinstance(each, dict) for each in value.values())
-        for record in [{"env_id": key} | each for key, each in value.items()] if by_id else [value]:
+        by_id = isinstance(value, dict) and all(isinstance(item, dict) for item in value.values())
+        for record in [{"env_id": key} | item for key, item in value.items()] if by_id else [value]:
             try:
                 yield shape.model_validate(record)
             except ValidationError as error:
@@ -80,11 +86,13 @@ def _items(path: Path, shape: type[T]) -> Iterator[T]:
 
 @register
 class EnvScalerSource(Source):
+    """One EnvScaler environment, whose tasks pass if all of their check functions do."""
+
     name, imported, live = "envscaler", True, False
 
     @classmethod
     def add(cls, target: Path, detail: str, *more: str) -> Iterator[str]:
-        """A folder TARGET-ID for each environment that has scenarios."""
+        """Make a folder TARGET-ID for each environment that has scenarios."""
         if len(more) != 1:
             raise FactoryError("Give envscaler:ENVIRONMENTS.json SCENARIOS.json.")
         environments, scenarios = Path(detail), Path(more[0])
@@ -110,7 +118,8 @@ class EnvScalerSource(Source):
     def __init__(self, folder: Path, spec: EnvSpec) -> None:
         super().__init__(folder, spec)
         self._tasks = {
-            f"{self.id}/{each['task_id']}": each["task"] for each in read_json(folder / SCENARIOS)
+            f"{self.id}/{scenario['task_id']}": scenario["task"]
+            for scenario in read_json(folder / SCENARIOS)
         }
         self._sandbox = Sandbox("reflex_factory.envs.imported.envscaler_host:EnvScalerHost", folder)
 
@@ -124,27 +133,34 @@ class EnvScalerSource(Source):
         return specs
 
     def open(self, seed: str) -> RemoteEnvironment:
-        """Asked for no task in particular, it opens the first."""
+        """Return a fresh episode, of the first task if `seed` is no task's id."""
         task_id = seed if seed in self._tasks else next(iter(self._tasks))
         return RemoteEnvironment(self._sandbox, task_id, self.tools)
 
     def candidates(self) -> list[Candidate]:
         return [
             Candidate(
-                "envscaler", Task(id=task_id, env_id=self.id, instruction=said, plan=[]), {}, None
+                "envscaler",
+                Task(id=task_id, env_id=self.id, instruction=instruction, plan=[]),
+                {},
+                None,
             )
-            for task_id, said in self._tasks.items()
+            for task_id, instruction in self._tasks.items()
         ]
 
     async def objection(self, candidate: Candidate, task: Task) -> str | None:
+        """Return why the task's check functions cannot be used, or None if they can."""
         results = self._sandbox.ask("grade", task_id=task.id, calls=[])
-        if broken := [each for each in results if isinstance(each, str)]:
+        if broken := [result for result in results if isinstance(result, str)]:
             return f"a check function cannot be loaded: {broken[0]}"
         return None if results else "it has no check function: import the RL scenarios"
 
     async def verdict(self, task: Task, messages: list[Message], env: Environment) -> Verdict:
+        """Run the task's check functions on the state that the calls which ran have left."""
         calls = [message.ran for message in messages if message.ran]
         results = self._sandbox.ask("grade", task_id=task.id, calls=calls)
-        checks = {f"check {number}": each is True for number, each in enumerate(results, start=1)}
+        checks = {
+            f"check {number}": result is True for number, result in enumerate(results, start=1)
+        }
         last = messages[-1]
         return Verdict(checks=checks | {"answer": last.role == "assistant" and not last.cut_off})

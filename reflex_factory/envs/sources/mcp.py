@@ -1,4 +1,4 @@
-"""The MCP back end: a folder with env.yaml and tasks.yaml, whose tools are live servers'."""
+"""Opens a folder with env.yaml and tasks.yaml as an environment whose tools are live servers'."""
 
 import json
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from pathlib import Path
 from reflex_factory.envs.mcp.changes import call_change, result_changes
 from reflex_factory.envs.mcp.live import LiveServers
 from reflex_factory.envs.mcp.replay import Outcome, Replayer, Step, Trail
-from reflex_factory.envs.mcp.second_run import SecondRuns, without
+from reflex_factory.envs.mcp.second_run import SecondRuns, without_columns
 from reflex_factory.envs.mcp.sqlite_file import Database, samples
 from reflex_factory.envs.migrations import with_former_names
 from reflex_factory.envs.protocol import Candidate, EnvSpec, invalid_call
@@ -28,6 +28,8 @@ def _step(call: ToolCall) -> Step:
 
 
 class McpEnvironment:
+    """One episode. It holds only its trail of calls, and the shared `Replayer` answers them."""
+
     def __init__(self, definition: "McpSource") -> None:
         self.tools = definition.tools
         self._definition = definition
@@ -39,6 +41,7 @@ class McpEnvironment:
         return await in_background(self._replayer.outcome(trail, _step(call)))
 
     async def call(self, call: ToolCall) -> Message:
+        """Answer a call through the replayer, and add it to the trail if it shapes the state."""
         if problem := self._definition.refusal(call.name) or invalid_call(call, self.tools):
             return tool_error(problem)
         outcome = await self._outcome(self._trail, call)
@@ -52,12 +55,13 @@ class McpEnvironment:
         return Message(role="tool", content=outcome.text, ran=ran)
 
     async def changes(self, checks: Sequence[ToolCall] = ()) -> list[Change]:
+        """Return what changed in the folder and in the results of checks, and the unseen writes."""
         definition = self._definition
-        checks = definition.with_shared(checks)
-        # An unfit check is never run, and its task is rejected.
-        if not self._trail or definition.unfit_check(checks):
+        checks = definition.with_shared_checks(checks)
+        # A check that is invalid or may write is never run, and its task is rejected.
+        if not self._trail or definition.why_check_cannot_run(checks):
             return []
-        # First the episode's own state, in which the servers most likely still are.
+        # The episode's own state is read first, since the servers most likely are still in it.
         after = await self._results(self._trail, checks)
         changes = []
         if definition.mcp.folder:
@@ -66,11 +70,14 @@ class McpEnvironment:
             changes += result_changes(" ".join(_step(check)), old, new)
         # Where nothing shows a write, the call stands for its effect.
         return changes + [
-            call_change(call) for call in self._written if definition.unseen(call.name, checks)
+            call_change(call)
+            for call in self._written
+            if definition.is_effect_unseen(call.name, checks)
         ]
 
     async def _results(self, trail: Trail, checks: Sequence[ToolCall]) -> list[str]:
-        return [self._replayer.masked((await self._outcome(trail, each)).text) for each in checks]
+        """Return each check's result after a trail, with fresh ids masked."""
+        return [self._replayer.masked((await self._outcome(trail, check)).text) for check in checks]
 
     async def snapshot(self) -> Snapshot:
         return {"calls": [list(step) for step in self._trail]}
@@ -83,7 +90,7 @@ class McpEnvironment:
 
 @register
 class McpSource(Source):
-    """Starts its servers when their tools are first needed."""
+    """An environment of live servers, which start when their tools are first needed."""
 
     name = "mcp"
 
@@ -99,7 +106,7 @@ class McpSource(Source):
                 )
         self.mcp = spec.mcp
         self._servers = LiveServers(self.mcp, folder.absolute())
-        # By task: how its two runs differ, in a way that no volatile column accounts for.
+        # For each task, this names where two runs differ although no volatile column does.
         self._unsteady: dict[str, str | None] = {}
         close_at_exit(self._servers.close)
 
@@ -108,14 +115,16 @@ class McpSource(Source):
 
     @cached_property
     def listed(self) -> dict[str, SafeTool]:
-        """Every tool of the servers, by its alias."""
+        """Return every tool of the servers by its alias, also those that agents do not see."""
         tools = safe_tools(submit(self._servers.list_tools()).result())
         return {tool.spec.name: tool for tool in tools}
 
     def isolated(self, alias: str) -> bool:
+        """Return whether a reset restores the data of this tool's server."""
         return self.mcp.isolates(self.listed[alias].listed.server)
 
     def contained(self, alias: str) -> bool:
+        """Return whether this tool's server runs in the sandbox."""
         return self.mcp.contains(self.listed[alias].listed.server)
 
     def why_withheld(self) -> list[str]:
@@ -143,17 +152,24 @@ class McpSource(Source):
             "only if mcp.allow_writes in env.yaml names it."
         )
 
-    def unseen(self, alias: str, checks: Sequence[ToolCall]) -> bool:
-        """Whether the state cannot show what this write did."""
+    def is_effect_unseen(self, alias: str, checks: Sequence[ToolCall]) -> bool:
+        """Return whether neither the folder nor a check can show what this write did."""
         return not (checks or self.mcp.folder) or not self.isolated(alias)
 
     def withheld(self, alias: str) -> bool:
-        """Outside the sandbox a write may act on anything, and would do so many times over."""
+        """Return whether a tool may not be called, as a write that is neither contained nor
+        allowed.
+
+        Outside the sandbox a write may act on anything, and would do so many times over.
+        """
         may_write = self.contained(alias) or alias in self.mcp.allow_writes
         return not (self.spec.traits(alias).read_only or may_write)
 
     def _forget_withheld_alternatives(self) -> None:
-        """An alternative that was found under containment may be a write that cannot run here."""
+        """Drop each declared alternative that is not on offer.
+
+        One that was found under containment may be a write that cannot run on this machine.
+        """
         cleared: dict[str, object] = {"alternative": None, "alternative_arguments": {}}
         changed = {
             name: traits.model_copy(update=cleared)
@@ -164,6 +180,7 @@ class McpSource(Source):
 
     @cached_property
     def tools(self) -> list[ToolSpec]:
+        """Return the tools that agents see, after checking env.yaml against the servers' list."""
         where = shown(self.folder / "env.yaml")
         if unknown := sorted({*self.mcp.only, *self.mcp.allow_writes} - set(self.listed)):
             raise FactoryError(
@@ -178,8 +195,8 @@ class McpSource(Source):
         self._forget_withheld_alternatives()
         # A tool that is hidden may keep its traits.
         traits = {
-            name: each
-            for name, each in self.spec.tools.items()
+            name: declared
+            for name, declared in self.spec.tools.items()
             if name in offered or name not in self.listed
         }
         check_traits(traits, tools, where)
@@ -196,14 +213,18 @@ class McpSource(Source):
     def _second_runs(self) -> SecondRuns:
         return SecondRuns(self.replayer)
 
-    def with_shared(self, checks: Sequence[ToolCall]) -> list[ToolCall]:
+    def with_shared_checks(self, checks: Sequence[ToolCall]) -> list[ToolCall]:
+        """Return the checks that env.yaml gives for every task, and then these."""
         return [
-            *(ToolCall(name=each.tool, arguments=each.arguments) for each in self.mcp.checks),
+            *(ToolCall(name=check.tool, arguments=check.arguments) for check in self.mcp.checks),
             *checks,
         ]
 
-    def unfit_check(self, checks: Sequence[ToolCall]) -> str | None:
-        """A check may use a read that agents are not shown, and must never write."""
+    def why_check_cannot_run(self, checks: Sequence[ToolCall]) -> str | None:
+        """Return why one of the checks is invalid or may write, or None if all can run.
+
+        A check may use a read that agents are not shown.
+        """
         for check in checks:
             if problem := invalid_call(check, [tool.spec for tool in self.listed.values()]):
                 return problem
@@ -222,24 +243,26 @@ class McpSource(Source):
         return {f"{ROOT}/{name}": self._servers.steady(text) for name, text in texts.items()}
 
     async def _trail_of(self, calls: Sequence[ToolCall]) -> Trail:
+        """Run the calls in order, and return those that shaped the state."""
         trail: Trail = ()
         for call in calls:
             outcome = await in_background(self.replayer.outcome(trail, _step(call)))
-            trail += (_step(call),) * self.replayer.shapes_state(_step(call), outcome)
+            if self.replayer.shapes_state(_step(call), outcome):
+                trail += (_step(call),)
         return trail
 
     async def with_volatility(self, candidate: Candidate, task: Task) -> Task:
-        """Says which columns cannot be compared, and whether the writes must be compared too."""
-        checks = self.with_shared(task.checks)
+        """Return the task, marked with the columns that vary and whether to compare its writes."""
+        checks = self.with_shared_checks(task.checks)
         writes = [call.name for call in task.plan if self.spec.traits(call.name).writes]
-        by_writes = any(self.unseen(name, checks) for name in writes)
+        by_writes = any(self.is_effect_unseen(name, checks) for name in writes)
         if not (self.mcp.folder and task.changes):
             return task.model_copy(update={"by_writes": by_writes})
         trail = await self._trail_of(task.plan)
         found = await in_background(self._second_runs.volatility(candidate.template, trail))
         self._unsteady[task.id] = found.unexplained
         # With this run's values in it, the task would be a new one at each admission.
-        changes = without(task.changes, found.columns)
+        changes = without_columns(task.changes, found.columns)
         return task.model_copy(
             update={
                 "changes": changes,
@@ -249,13 +272,14 @@ class McpSource(Source):
         )
 
     async def objection(self, candidate: Candidate, task: Task) -> str | None:
+        """Return why a task cannot be graded: a check cannot run, or two runs of it differ."""
         if candidate.check:
             return "a server has no SQL `check`: list read-only calls under `checks`"
-        if problem := self.unfit_check(self.with_shared(task.checks)):
+        if problem := self.why_check_cannot_run(self.with_shared_checks(task.checks)):
             return f"a check cannot run: {problem}"
         if unsteady := self._unsteady.get(task.id):
             return f"it varies between runs: after a reset, {unsteady} is not as it was"
-        steps = [*task.plan, *self.with_shared(task.checks)]
+        steps = [*task.plan, *self.with_shared_checks(task.checks)]
         await self._trail_of(steps)
         if found := await in_background(self.replayer.first_difference(list(map(_step, steps)))):
             tool, then, now = found

@@ -1,4 +1,4 @@
-"""The native back end: a folder with env.yaml, tools.py, database.sql and tasks.yaml."""
+"""Opens a native environment: a folder with env.yaml, tools.py, database.sql and tasks.yaml."""
 
 import json
 import sqlite3
@@ -29,8 +29,12 @@ CLOCK_START = datetime(2030, 1, 7, 9, 0)
 
 
 @dataclass
-class _Seeded:
-    """Apart from the environment: its database would form a cycle with it, and be freed late."""
+class _SeededFunctions:
+    """The SQL functions now() and new_id(), which give the same values in every run of a task.
+
+    They are apart from the environment, whose database would form a cycle with it and be freed
+    late.
+    """
 
     seed: str
     issued: Counter[str] = field(default_factory=Counter)
@@ -46,37 +50,43 @@ class _Seeded:
         return f"{prefix}-{first + self.issued[prefix]}"
 
     def added_to(self, db: sqlite3.Connection) -> sqlite3.Connection:
+        """Register both functions on a connection, and return it."""
         db.create_function("now", 0, self.now)
         db.create_function("new_id", 1, self.new_id)
         return db
 
 
 class NativeEnvironment:
+    """One episode, with its own copy of the database."""
+
     def __init__(
         self, initial: InitialState, functions: dict[str, FunctionTool], seed: str
     ) -> None:
         self.tools = [function.spec for function in functions.values()]
         self._initial = initial
         self._functions = functions
-        self._seeded = _Seeded(seed)
+        self._seeded = _SeededFunctions(seed)
 
     @cached_property
     def db(self) -> sqlite3.Connection:
-        """Opened late, since most episodes of a stage are waiting for their first reply."""
+        """Return the database, opened on first use, since most episodes are waiting for a first
+        reply.
+        """
         return self._seeded.added_to(self._initial.connect())
 
     def __del__(self) -> None:
         self._close()
 
     def _close(self) -> None:
-        """A connection refers to itself, so its memory would otherwise wait for the collector."""
+        """Close the database. It refers to itself, so it would otherwise wait for the collector."""
         if db := vars(self).pop("db", None):
             db.close()
 
     async def call(self, call: ToolCall) -> Message:
+        """Run a tool in a transaction, which is rolled back if the tool raises."""
         if problem := invalid_call(call, self.tools):
             return tool_error(problem)
-        issued, changed = self._seeded.issued.copy(), self.db.total_changes
+        issued, changes_before = self._seeded.issued.copy(), self.db.total_changes
         try:
             with self.db:
                 result = self._functions[call.name](self.db, call.arguments)
@@ -85,9 +95,10 @@ class NativeEnvironment:
         except Exception as error:  # Whatever a tool raises costs one call, never the run.
             self._seeded.issued = issued
             refusal = isinstance(error, ToolError | sqlite3.IntegrityError)
-            said = f"{'Error' if refusal else type(error).__name__}: {error}"
-            return tool_error(shortened(said))
-        self._seeded.writes += self.db.total_changes != changed
+            problem_text = f"{'Error' if refusal else type(error).__name__}: {error}"
+            return tool_error(shortened(problem_text))
+        if self.db.total_changes != changes_before:
+            self._seeded.writes += 1
         ran = ToolCall(name=call.name, arguments=call.arguments)
         return Message(role="tool", content=shortened(result), ran=ran)
 
@@ -112,6 +123,8 @@ class NativeEnvironment:
 
 @register
 class NativeSource(Source):
+    """An environment whose tools are Python functions over SQLite, run in this process."""
+
     name, live = "native", False
 
     def __init__(self, folder: Path, spec: EnvSpec | None = None) -> None:
@@ -122,7 +135,7 @@ class NativeSource(Source):
 
     @cached_property
     def tools(self) -> list[ToolSpec]:
-        return with_former_names([each.spec for each in self._functions.values()], self.folder)
+        return with_former_names([tool.spec for tool in self._functions.values()], self.folder)
 
     def open(self, seed: str) -> NativeEnvironment:
         return NativeEnvironment(self._initial, self._functions, seed)
@@ -132,15 +145,19 @@ class NativeSource(Source):
             f"table {name}": json.dumps(
                 self.rows(f"SELECT * FROM {quoted(name)} LIMIT 20"), default=str
             )
-            for name in (each["name"] for each in self.rows(TABLES))
+            for name in (table["name"] for table in self.rows(TABLES))
         }
 
     def rows(self, query: str) -> list[dict[str, Any]]:
         with closing(self._initial.connect()) as db:
-            return _Seeded("tasks").added_to(db).execute(query).fetchall()
+            return _SeededFunctions("tasks").added_to(db).execute(query).fetchall()
 
     async def with_volatility(self, candidate: Candidate, task: Task) -> Task:
-        """Each write moves the clock, so the times of several depend on their order."""
+        """Return the task, marked with the columns that hold the time, if it has several writes.
+
+        Each write moves the clock, so their times depend on their order. The columns are found by
+        running the plan again a minute later.
+        """
         if sum(self.spec.traits(call.name).writes for call in task.plan) < 2:
             return task
         later = self.open(task.id)
@@ -156,6 +173,7 @@ class NativeSource(Source):
         return task.model_copy(update={"volatile": sorted(stamped)})
 
     async def objection(self, candidate: Candidate, task: Task) -> str | None:
+        """Return why the task's SQL check does not confirm its reference plan, or None."""
         if task.checks:
             return "`checks` is for MCP servers: give one SQL `check`"
         if not candidate.check:

@@ -1,4 +1,4 @@
-"""A native environment whose env.yaml says `sandbox: true`, from both sides of the wall."""
+"""Runs a native environment in the sandbox, if its env.yaml says `sandbox: true`."""
 
 import sqlite3
 from functools import cached_property
@@ -20,6 +20,8 @@ from reflex_factory.schemas.registry import register
 
 
 class NativeHost(Host[NativeEnvironment]):
+    """Answers the requests of a `SandboxedSource` from inside the sandbox."""
+
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self._definition = NativeSource(folder)
@@ -38,6 +40,7 @@ class NativeHost(Host[NativeEnvironment]):
         return self._definition.tools
 
     def rows(self, query: str) -> list[dict[str, Any]] | str:
+        """Return a query's rows, or SQLite's error as text, to be raised again outside."""
         try:
             return self._definition.rows(query)
         except sqlite3.Error as error:
@@ -55,11 +58,13 @@ class ToolLister:
         self._folder = folder
 
     def tools(self) -> list[ToolSpec]:
-        return [each.spec for each in load_tools(self._folder / "tools.py").values()]
+        return [tool.spec for tool in load_tools(self._folder / "tools.py").values()]
 
 
 @register
 class SandboxedSource(Source):
+    """A native environment as seen from outside the sandbox."""
+
     name, live = "sandbox", False
 
     def __init__(self, folder: Path, spec: EnvSpec) -> None:
@@ -68,7 +73,7 @@ class SandboxedSource(Source):
 
     @cached_property
     def tools(self) -> list[ToolSpec]:
-        listed = [ToolSpec.model_validate(each) for each in self.sandbox.ask("tools")]
+        listed = [ToolSpec.model_validate(tool) for tool in self.sandbox.ask("tools")]
         return with_former_names(listed, self.folder)
 
     def open(self, seed: str) -> RemoteEnvironment:
