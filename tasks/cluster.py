@@ -20,14 +20,14 @@ from reflex_factory.store.hashing import digest
 from reflex_factory.tasks.driver import build_shard
 from reflex_factory.tasks.pipeline import stages
 from reflex_factory.tasks.stage import ShardStage
-from reflex_factory.tasks.stage_run import Accounts, StageRun, models_of, settled
+from reflex_factory.tasks.stage_run import Accounts, StageRun, closing_accounts, models_of
 from reflex_factory.workspace.paths import Workspace
 
 CONNECT_SECONDS = 10
 
 
 class _Remote:
-    """An actor's methods, called as the local object's are."""
+    """Wraps a Ray actor, so that its methods are awaited like those of a local object."""
 
     def __init__(self, actor: Any) -> None:
         self.actor = actor
@@ -43,7 +43,7 @@ class _Remote:
 
 
 def connect(address: str) -> Any:
-    """Returns the task runner."""
+    """Connect to the Ray cluster at this address, and return a Prefect task runner for it."""
     try:
         import ray
         from prefect_ray import RayTaskRunner
@@ -69,22 +69,28 @@ def connect(address: str) -> Any:
 
 
 def shared_accounts(workspace: Workspace) -> AbstractAsyncContextManager[Accounts]:
-    """SQLite must not be opened over a network, so the actors are pinned to this node."""
+    """Open the reply cache and the ledger as Ray actors, which every worker shares.
+
+    SQLite must not be opened over a network, so the actors are pinned to this node.
+    """
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
     here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
 
-    def started(kind: type, *arguments: Any) -> Any:
+    def start_actor(kind: type, *arguments: Any) -> Any:
         actor: Any = ray.remote(kind)
         return _Remote(actor.options(num_cpus=0, scheduling_strategy=here).remote(*arguments))
 
-    ledger = started(Ledger, workspace.settings.budget, workspace.spent)
-    return settled(started(ReplyStore, workspace.replies), ledger)
+    ledger = start_actor(Ledger, workspace.settings.budget, workspace.spent)
+    return closing_accounts(start_actor(ReplyStore, workspace.replies), ledger)
 
 
 async def is_retryable(task: Any, task_run: Any, state: Any) -> bool:
-    """A FactoryError names a wrong setting, which a retry cannot mend."""
+    """Return whether Prefect should retry a failed task.
+
+    A FactoryError names a wrong setting or input, which a retry cannot mend.
+    """
     return not isinstance(await state.aresult(raise_on_failure=False), FactoryError)
 
 
@@ -97,6 +103,7 @@ async def is_retryable(task: Any, task_run: Any, state: Any) -> bool:
 async def build_shard_there(
     root: Path, stage: str, env_id: str, fingerprint: str, stamp: str, accounts: Accounts
 ) -> None:
+    """Build one shard on a Ray worker, after checking that its code and settings are ours."""
     if not (root / "params.yaml").is_file():
         raise FactoryError(f"A worker has no {root}. Mount the workspace there on every node.")
     os.chdir(root)
@@ -116,6 +123,10 @@ async def build_shard_there(
 
 
 async def build_there(run: StageRun, wanted: dict[str, str], accounts: Accounts) -> None:
+    """Build shards on the cluster. `wanted` gives each environment's fingerprint.
+
+    After a failure no new shard is started, and the first failure is raised.
+    """
     import ray
 
     width = max(
@@ -138,7 +149,8 @@ async def build_there(run: StageRun, wanted: dict[str, str], accounts: Accounts)
             )
             # Shards that have started are left to finish, so that no paid reply is lost.
             outcome = await asyncio.to_thread(future.result, raise_on_failure=False)
-            failures.extend([outcome] if isinstance(outcome, BaseException) else [])
+            if isinstance(outcome, BaseException):
+                failures.append(outcome)
 
     # A server that is reset for each episode serves one process at a time.
     for env_id in wanted:

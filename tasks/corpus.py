@@ -1,4 +1,4 @@
-"""The corpus stage: the deduplicated training set, free of skills and of evaluation tasks."""
+"""The corpus stage filters the rows into a training set with no duplicate, skill or test task."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -17,6 +17,7 @@ from reflex_factory.tasks.synthesize import SOUND_ROWS, row_facts
 
 @lru_cache(maxsize=1)
 def _evaluation_tasks(run: StageRun) -> EvaluationTasks:
+    """Return the index of every environment's evaluation tasks, built once for a run."""
     return EvaluationTasks(run.read_all(TASKS), run.settings.corpus.near_duplicate)
 
 
@@ -26,7 +27,7 @@ class Corpus(ShardStage):
     reads, writes = [ROWS, SKILLS], [CORPUS]
 
     def shared(self, run: StageRun) -> str:
-        """It is kept apart from every environment's evaluation tasks, not only its own."""
+        """Hash every environment's tasks, since a row must repeat the evaluation tasks of none."""
         return digest([shard.content(TASKS) for shard in run.shards()])
 
     async def build(self, shard: Shard) -> Sequence[Stored]:

@@ -1,4 +1,4 @@
-"""Great Expectations' Data Docs, from the results that each gate left beside its output."""
+"""Builds Great Expectations' Data Docs from the results that each gate left beside its output."""
 
 import re
 import sys
@@ -23,7 +23,7 @@ NO_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 def _readable(outcome: dict[str, Any]) -> dict[str, Any]:
-    """A bound at the largest float only says that values must be finite."""
+    """Return an expectation's settings for display, without bounds that only mean "finite"."""
     kwargs = outcome["kwargs"]
     endless = [
         name
@@ -36,6 +36,7 @@ def _readable(outcome: dict[str, Any]) -> dict[str, Any]:
 
 
 def _store(context: Any, stage: str, table: str, outcomes: list[dict[str, Any]]) -> None:
+    """Put one table's stored gate results in a Great Expectations context."""
     from great_expectations.core import (
         ExpectationSuiteValidationResult,
         ExpectationValidationResult,
@@ -49,14 +50,14 @@ def _store(context: Any, stage: str, table: str, outcomes: list[dict[str, Any]])
 
     results = [
         ExpectationValidationResult(
-            success=each["success"],
-            expectation_config=ExpectationConfiguration(**_readable(each)),
-            result=each["result"],
+            success=outcome["success"],
+            expectation_config=ExpectationConfiguration(**_readable(outcome)),
+            result=outcome["result"],
         )
-        for each in outcomes
+        for outcome in outcomes
     ]
     met, name, run = (
-        sum(each["success"] for each in outcomes),
+        sum(outcome["success"] for outcome in outcomes),
         f"{stage}-{table}",
         RunIdentifier(stage, NO_TIME),
     )
@@ -76,12 +77,13 @@ def _store(context: Any, stage: str, table: str, outcomes: list[dict[str, Any]])
 
 
 def _results_in(site: Path, name: str) -> str:
+    """Return the HTML of the results on one generated page, without its scripts and links."""
     page = next(site.glob(f"validations/{name}/**/*.html")).read_text(encoding="utf-8")
     return " ".join(UNWANTED.sub("", RESULTS_PART.findall(page)[0]).split())
 
 
 def failed_gates(workspace: Workspace, stages: list[str]) -> dict[str, Any]:
-    """The results of each stage whose last attempt was refused."""
+    """Return the gate's results for each of these stages whose last attempt was refused."""
     paths = {stage: workspace.staging(stage) / RESULTS for stage in stages}
     found = {stage: read_json(path) for stage, path in paths.items() if path.is_file()}
     return {stage: results for stage, results in found.items() if "complaints" in results}
@@ -90,7 +92,10 @@ def failed_gates(workspace: Workspace, stages: list[str]) -> dict[str, Any]:
 def data_docs(
     workspace: Workspace, stages: list[str], failed: dict[str, Any]
 ) -> dict[str, list[str]]:
-    """By stage, the HTML of each table's validation result. A failure goes before an older pass."""
+    """Return, by stage, the HTML of each table's gate results.
+
+    A failed attempt is shown in place of an older one that passed.
+    """
     import great_expectations as gx
 
     gates = {

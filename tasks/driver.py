@@ -24,12 +24,13 @@ MOST_SHARDS_FACTOR = 4
 
 
 def has_fingerprint(path: Path, fingerprint: str | None) -> bool:
+    """Return whether the shard at this path is whole and was made from these inputs."""
     info = shard_info(path)
     return info is not None and info.fingerprint == fingerprint and is_whole(path)
 
 
 def _stage_fresh_shards(stage: ShardStage, run: StageRun) -> dict[str, str]:
-    """Fills staging with the shards that are up to date, and returns the others' fingerprints.
+    """Fill staging with the shards that are up to date, and return the others' fingerprints.
 
     A shard that an interrupted run left in staging counts as well as a published one.
     """
@@ -49,10 +50,13 @@ def _stage_fresh_shards(stage: ShardStage, run: StageRun) -> dict[str, str]:
 
 
 async def build_shard(stage: ShardStage, shard: Shard, fingerprint: str) -> None:
-    """One that an outage left incomplete gets no fingerprint."""
+    """Build one environment's records, and write them to staging.
+
+    A shard that an outage left incomplete gets no fingerprint, so it will be built again.
+    """
     records = await stage.build(shard)
     shard.run.workspace.release(shard.env_id)
-    cut_short = any(isinstance(each, Dropped) and each.reason in CAUSES for each in records)
+    cut_short = any(isinstance(record, Dropped) and record.reason in CAUSES for record in records)
     shard.write(stage.tables, records, "" if cut_short else fingerprint)
 
 
@@ -61,13 +65,14 @@ async def gate(stage: Stage, run: StageRun) -> int:
     suite, keys = stage.suite(run.settings), keys_around(run.workspace.root)
     facts = await stage.facts(run) if suite else {}
     files = key_facts(run.staged, keys)
-    # Great Expectations takes seconds to load, so a stage with no suite needs a reason.
+    # Great Expectations is slow to load, so with no suite it runs only if a key was found.
     if files and (suite or not all(file["free_of_keys"] for file in files)):
         suite, facts = suite | {FILES: NO_KEYS}, facts | {FILES: files}
     return enforce(stage.name, facts, suite, run.staged, keys) if suite else 0
 
 
 def publish(stage: Stage, run: StageRun, metrics: Metrics) -> None:
+    """Replace the stage's published output with its staged output, and write its metrics."""
     write_json(run.staged / MADE_FROM, run.workspace.made_with(run.stamp))
     replace_folder(run.published, run.staged)
     if name := stage.metrics_file:
@@ -75,6 +80,7 @@ def publish(stage: Stage, run: StageRun, metrics: Metrics) -> None:
 
 
 def publish_if_idle(stage: Stage, workspace: Workspace) -> bool:
+    """Publish empty output if the stage has nothing to do, and return whether that was so."""
     if (metrics := stage.if_idle(workspace)) is not None:
         run = StageRun(workspace, stage.name, stage.stamp(workspace), ModelHub())
         shutil.rmtree(run.staged, ignore_errors=True)
@@ -84,7 +90,7 @@ def publish_if_idle(stage: Stage, workspace: Workspace) -> bool:
 
 
 class Driver:
-    """It works in this process. Its subclasses report to Prefect, and build on a cluster."""
+    """Runs one stage in this process. Subclasses report to Prefect, or build on a cluster."""
 
     def __init__(self, stage: Stage, workspace: Workspace) -> None:
         self.stage, self.workspace = stage, workspace
@@ -93,30 +99,39 @@ class Driver:
         return local_accounts(self.workspace)
 
     async def step(self, name: str, work: Callable[[], Awaitable[T]]) -> T:
+        """Run one named part of the work. A subclass makes it a Prefect task."""
         return await work()
 
     async def check_models(self, run: StageRun) -> None:
-        """Before any shard is built."""
+        """Try the stage's models before any shard is built. Here it does nothing."""
 
     async def show(self, run: StageRun, metrics: Metrics, summary: str) -> None:
-        """After it has been published."""
+        """Display the stage's results once they are published. Here it does nothing."""
 
     async def build(self, stage: ShardStage, run: StageRun, wanted: dict[str, str]) -> None:
+        """Build shards, several at a time. `wanted` gives each environment's fingerprint."""
         least = run.settings.workers.shards
         builds = [
             partial(
-                self.step, f"shard {env_id}", partial(build_shard, stage, run.shard(env_id), each)
+                self.step,
+                f"shard {env_id}",
+                partial(build_shard, stage, run.shard(env_id), fingerprint),
             )
-            for env_id, each in wanted.items()
+            for env_id, fingerprint in wanted.items()
         ]
-        # A shard that waits for its last long episodes asks little of an endpoint.
+        # More shards start while the models are short of work, as when a shard is down to its
+        # last long episodes.
         with progress_bar(stage.name):
             await staggered(
                 builds, least, MOST_SHARDS_FACTOR * least, lambda: run.models.short_of_work
             )
 
     async def _build_stale(self, stage: ShardStage, run: StageRun) -> None:
-        """What an outage cost is tried once more at the end, and after that by the next run."""
+        """Build the stage's stale shards.
+
+        Those that an outage left incomplete are tried once more at the end, and then by the next
+        run.
+        """
         await stage.before(run)
         stale = _stage_fresh_shards(stage, run)
         run.rebuilt = list(stale)
@@ -125,15 +140,19 @@ class Driver:
             await stage.prepare(run)
         for _ in range(2):
             await self.build(stage, run, stale)
-            infos = {each: required_info(run.shard(each).path(stage.writes[0])) for each in stale}
-            if not (stale := {each: stale[each] for each in stale if not infos[each].fingerprint}):
+            stale = {
+                env_id: fingerprint
+                for env_id, fingerprint in stale.items()
+                if not required_info(run.shard(env_id).path(stage.writes[0])).fingerprint
+            }
+            if not stale:
                 break
         else:
             run.retry_next_run()
         await run.models.unload()
 
     async def drive(self) -> str:
-        """Returns the stage's summary."""
+        """Build, gate and publish the stage, and return its summary."""
         stage, workspace = self.stage, self.workspace
         async with (
             self.open_accounts() as self.accounts,
@@ -147,7 +166,8 @@ class Driver:
                 shutil.rmtree(run.staged, ignore_errors=True)
             metrics = await self.step("work", partial(stage.work, run))
             met = await self.step("gate", partial(gate, stage, run))
-            metrics |= {"expectations_met": met} if "kept" in metrics else {}
+            if "kept" in metrics:
+                metrics["expectations_met"] = met
             calls = (await self.accounts.ledger.spent()).calls - before.calls
             summary = stage.summary(run, metrics, f"{calls} model calls")
             publish(stage, run, metrics)

@@ -1,4 +1,4 @@
-"""A stage as dvc.yaml has it."""
+"""Writes stages as entries of dvc.yaml."""
 
 import io
 from pathlib import Path
@@ -13,6 +13,7 @@ from reflex_factory.tasks.stage import Stage
 
 
 def dvc_entry(stage: Stage) -> dict[str, Any]:
+    """Return a stage's entry in dvc.yaml: its command, dependencies, outputs and metrics."""
     output, metrics = f"data/{stage.name}", stage.metrics_file
     return {
         "cmd": f"reflex-factory stage {stage.name}",
@@ -22,10 +23,10 @@ def dvc_entry(stage: Stage) -> dict[str, Any]:
 
 
 def add_new_stages(path: Path) -> None:
-    """Adds the stages and dependencies that dvc.yaml lacks, and leaves the rest as it is."""
-    there = read_yaml(path, dict[str, Any])["stages"]
+    """Add to dvc.yaml the stages and dependencies that plugins bring. The rest stays as it is."""
+    written = read_yaml(path, dict[str, Any])["stages"]
     lacking = {
-        name: [each for each in stage.deps() if each not in there.get(name, {}).get("deps", [])]
+        name: [dep for dep in stage.deps() if dep not in written.get(name, {}).get("deps", [])]
         for name, stage in stages().items()
     }
     if Stage.registry.added and any(lacking.values()):

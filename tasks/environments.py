@@ -1,4 +1,4 @@
-"""The environments stage: admitted tasks and their splits."""
+"""The environments stage admits each environment's tasks, and gives each its split."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -22,7 +22,7 @@ TASKS_NAMED = 10
 
 
 async def _build_topics(run: StageRun) -> list[Dropped]:
-    """Builds the topics that have no folder yet, and returns those that were rejected."""
+    """Build an environment for each topic that has no folder, and return those rejected."""
     settings, workspace = run.settings, run.workspace
     root = workspace.root / "environments"
     topics = settings.environments.build
@@ -41,14 +41,14 @@ async def _build_topics(run: StageRun) -> list[Dropped]:
     # Later stages depend on the new folders' contracts.
     vars(workspace).pop("folders", None)
     await take_contracts(workspace)
-    rejected = [each for each in built.values() if isinstance(each, Dropped)]
-    if any(each.reason in CAUSES for each in rejected):
+    rejected = [outcome for outcome in built.values() if isinstance(outcome, Dropped)]
+    if any(dropped.reason in CAUSES for dropped in rejected):
         run.retry_next_run()
     return rejected
 
 
 async def _mend_plans(run: StageRun) -> None:
-    """Has the builder propose plans for the tasks that a change of tools has broken."""
+    """Have the builder model propose new plans for tasks that a change of tools has broken."""
     workspace, builder = run.workspace, run.settings.models.builder
     if builder is None:
         return
@@ -92,18 +92,22 @@ class Environments(ShardStage):
         for topic in run.dropped:
             print(f"{topic.id}: {topic.reason}: {topic.detail}", flush=True)
 
-    def named(self, retired: list[str]) -> str:
-        return ": " + ", ".join(retired[:TASKS_NAMED]) + ", ..." * (len(retired) > TASKS_NAMED)
+    def name_retired(self, retired: list[str]) -> str:
+        more = ", ..." if len(retired) > TASKS_NAMED else ""
+        return f": {', '.join(retired[:TASKS_NAMED])}{more}"
 
     async def build(self, shard: Shard) -> Sequence[Stored]:
         admitted, rejected = await admit_tasks(shard.definition, shard.run.settings.environments)
-        still, refusals = {task.id for task in admitted}, {each.id: each for each in rejected}
+        admitted_ids, refusals = (
+            {task.id for task in admitted},
+            {dropped.id: dropped for dropped in rejected},
+        )
         retired = [
             Retired(id=old.id, env_id=shard.env_id, reason=why.reason, detail=why.detail)
             if (why := refusals.get(old.id))
             else Retired(id=old.id, env_id=shard.env_id, reason="no longer called for")
             for old in shard.earlier(TASKS)
-            if old.id not in still
+            if old.id not in admitted_ids
         ]
         if note := over_the_cap(shard.definition, [*admitted, *rejected]):
             env_id, reason = shard.env_id, "further tasks skipped"

@@ -1,4 +1,4 @@
-"""The faults stage: noise variants for every task."""
+"""The faults stage draws the variants of every task: a clean one, and several with noise."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -26,31 +26,42 @@ FAMILY_TOLERANCE = 3
 
 
 def _catalog(run: StageRun) -> Catalog:
+    """Return the catalog of error wordings, with those from the user's logs."""
     return Catalog(run.shard(LOGS).read(WORDINGS))
 
 
 def _sampled_under_earlier_rules(shard: Shard) -> list[Variant]:
-    """An upgrade keeps the training variants, so that the runs that were paid for are kept too."""
+    """Return the training variants that an earlier release drew, if only the code has changed.
+
+    They are kept through an upgrade, so that the runs that were paid for are kept too.
+    """
     if set(shard.run.workspace.changed_inputs("faults", shard.run.stamp) or ()) - {"code"}:
         return []
     training = {task.id for task in shard.read(TASKS) if task.split == "sft"}
-    older = [each for each in shard.earlier(VARIANTS) if each.strike and each.rules < FAULT_RULES]
-    return [each for each in older if each.task_id in training]
+    older = [
+        variant
+        for variant in shard.earlier(VARIANTS)
+        if variant.strike and variant.rules < FAULT_RULES
+    ]
+    return [variant for variant in older if variant.task_id in training]
 
 
-def _families(env_id: str, cases: list[Case], weights: dict[Family, float]) -> list[dict[str, Any]]:
+def _family_facts(
+    env_id: str, cases: list[Case], weights: dict[Family, float]
+) -> list[dict[str, Any]]:
+    """Return a row for the gate on each fault family: whether it was drawn far too often."""
     chosen: Counter[Family] = Counter()
     possible: set[Family] = set()
     for case in cases:
         if (strike := case.variant.strike) and strike.family:
             options = {
-                each.family
-                for each in possible_strikes(case.definition, case.task, [strike.kind])
-                if each.family
+                option.family
+                for option in possible_strikes(case.definition, case.task, [strike.kind])
+                if option.family
             }
             possible |= options | {strike.family}
             # A family that was the only way to get its kind was not a choice.
-            chosen[strike.family] += len(options) > 1
+            chosen[strike.family] += 1 if len(options) > 1 else 0
     whole = sum(weights[family] for family in possible)
     return [
         {
@@ -112,14 +123,13 @@ class Faults(ShardStage):
             )
         loud = [case for case in cases if case.variant.condition == "faults"]
         loud = [case for case in loud if not case.variant.sibling]
-        families = _families(
+        families = _family_facts(
             shard.env_id, loud, _catalog(shard.run).weights(shard.run.settings.faults.families)
         )
-        # Quiet kinds have no family.
-        return {
-            "variants": rows,
-            "families": families or [{"id": shard.env_id, "balanced": True}] * bool(cases),
-        }
+        if cases and not families:
+            # Quiet kinds have no family, and an empty table would fail the gate.
+            families = [{"id": shard.env_id, "balanced": True}]
+        return {"variants": rows, "families": families}
 
     def suite(self, settings: Settings) -> Suite:
         return {
@@ -136,8 +146,8 @@ class Faults(ShardStage):
     async def forecast(self, run: StageRun, forecast: Forecast) -> list[Spending]:
         writer = run.settings.models.user
         return [
-            Spending(writer, 1 + bool(noise.reply), each)
+            Spending(writer, 2 if noise.reply else 1, case)
             for cases in await forecast.cases(sorted(forecast.stale))
-            for each in cases
-            if writer and (noise := each.variant.user)
+            for case in cases
+            if writer and (noise := case.variant.user)
         ]

@@ -1,4 +1,4 @@
-"""About how many calls and dollars the stale stages would take.
+"""Estimates how many calls and dollars the stale stages would take.
 
 Sampling is counted: the free stages are run in memory, and stored episodes are replayed. Later
 stages depend on what the models will do, so they are reckoned from the settings, with the pool
@@ -24,16 +24,19 @@ from reflex_factory.store.tables import WORDINGS
 from reflex_factory.workspace.paths import Workspace
 
 REPLY_TOKENS = 60
-# From a failure's snapshot: a recovery's call and an answer.
+# From a failure's snapshot, a model makes one call to recover and one to answer.
 CALLS_FROM_SNAPSHOT = 2
 SHORTEST_EPISODE = 2
-# Room for retries and detours, over the reckoning.
+# The top of the range is the estimate times this, to leave room for retries and detours.
 DETOURS = 1.3
 
 
 @dataclass(frozen=True)
 class Spending:
-    """With no model, the calls go to local weights."""
+    """The model calls expected for a case: `calls` is the estimate, and `fewest` its floor.
+
+    With no `model`, the calls go to local weights.
+    """
 
     model: ModelSettings | None
     calls: float
@@ -42,36 +45,37 @@ class Spending:
 
 
 def _summed(spending: list[Spending]) -> dict[str, Any]:
+    """Return the total calls, tokens and dollars. Dollars are None if a price is unknown."""
     tokens, cost, priced = 0, 0.0, True
-    for each in spending:
-        prompt = guessed_tokens(each.case.opening(), each.case.tools) + REPLY_TOKENS * len(
-            each.case.task.plan
-        )
+    for expense in spending:
+        case = expense.case
+        prompt = guessed_tokens(case.opening(), case.tools) + REPLY_TOKENS * len(case.task.plan)
         usage = Usage(
-            prompt_tokens=round(prompt * each.calls),
-            completion_tokens=round(REPLY_TOKENS * each.calls),
+            prompt_tokens=round(prompt * expense.calls),
+            completion_tokens=round(REPLY_TOKENS * expense.calls),
         )
         tokens += usage.prompt_tokens + usage.completion_tokens
-        if each.model and not each.model.embedded and each.calls:
-            price = price_of(each.model)
-            cost, priced = (
-                cost + (dollars(usage, price) if price else 0),
-                priced and price is not None,
-            )
-    calls = round(sum(each.calls for each in spending))
+        if expense.model and not expense.model.embedded and expense.calls:
+            if (price := price_of(expense.model)) is None:
+                priced = False
+            else:
+                cost += dollars(usage, price)
+    calls = round(sum(expense.calls for expense in spending))
     return {"calls": calls, "tokens": tokens, "dollars": round(cost, 4) if priced else None}
 
 
 def totals(spending: list[Spending]) -> dict[str, Any]:
-    low = _summed([replace(each, calls=each.fewest) for each in spending])
-    high = _summed([replace(each, calls=each.calls * DETOURS) for each in spending])
+    """Return the estimated calls, tokens and dollars, with a range for calls and for dollars."""
+    low = _summed([replace(expense, calls=expense.fewest) for expense in spending])
+    high = _summed([replace(expense, calls=expense.calls * DETOURS) for expense in spending])
     ranges = {f"{key}_range": [low[key], high[key]] for key in ("calls", "dollars")}
     return _summed(spending) | ranges | ({"dollars_range": None} if high["dollars"] is None else {})
 
 
 def calls_of(case: Case) -> int:
-    """The plan, a recovery, and an answer to each request."""
-    return max(1, len(case.task.plan)) + bool(case.variant.strike) + 1 + len(case.task.follow_ups)
+    """Estimate an episode's model calls: the plan, a recovery, and an answer to each request."""
+    recoveries = 1 if case.variant.strike else 0
+    return max(1, len(case.task.plan)) + recoveries + 1 + len(case.task.follow_ups)
 
 
 @dataclass(frozen=True)
@@ -80,18 +84,21 @@ class Workload:
 
     failed: list[Case]
     training: list[Case]
-    # Of its sampled variants, those that are new.
+    # This is the share of the environment's sampled variants that are new.
     share: float
     pairs: int
 
     @property
     def calls(self) -> float:
+        """Return the mean number of model calls in an episode of a failed case."""
         return fmean(map(calls_of, self.failed))
 
     def capped(self, count: int, cap: int | None) -> float:
+        """Return how many of `count` items are new work, after applying a setting's cap."""
         return self.share * min(count, count if cap is None else cap)
 
     def spending(self, model: ModelSettings | None, calls: float) -> Spending:
+        """Return these calls as spending, with the first failed case as a typical prompt."""
         return Spending(model, calls, self.failed[0])
 
 
@@ -101,34 +108,40 @@ class Forecast:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._settings = workspace, workspace.settings
         self._cases: dict[str, CaseSet] = {}
+        # These environments are stale in this stage or an earlier one.
         self.stale: set[str] = set()
-        # The stage's own settings changed, so that nothing of it can be kept.
+        # This is set if the stage's own inputs changed, so that none of its output can be kept.
         self.anew = False
-        # The variants that will be sampled anew.
+        # These variants will be sampled again.
         self.resampled: set[str] = set()
 
     async def cases(self, env_ids: Iterable[str]) -> list[CaseSet]:
+        """Return these environments' cases, drawn in memory as the early stages would draw them."""
         workspace = self._workspace
         catalog = Catalog(workspace.read(WORDINGS, LOGS) if workspace.has(WORDINGS, LOGS) else [])
-        for env_id in (each for each in env_ids if each not in self._cases):
-            workspace.close(env_id)
-            self._cases[env_id] = await load_cases(
-                workspace.folders[env_id], self._settings, catalog
-            )
-        return [self._cases[each] for each in env_ids]
+        for env_id in env_ids:
+            if env_id not in self._cases:
+                workspace.close(env_id)
+                folder = workspace.folders[env_id]
+                self._cases[env_id] = await load_cases(folder, self._settings, catalog)
+        return [self._cases[env_id] for env_id in env_ids]
 
     async def workloads(self) -> list[Workload]:
+        """Return the work in each stale environment, if every new faulted variant were failed."""
         found, settings = [], self._settings
         for cases in await self.cases(sorted(self.stale)):
             sampled = cases.split("sft", settings.sample.tasks)
-            due = [each for each in sampled if self.anew or each.variant.id in self.resampled]
-            faulted = sum(bool(each.variant.strike) for each in sampled)
+            due = [case for case in sampled if self.anew or case.variant.id in self.resampled]
+            faulted = len([case for case in sampled if case.variant.strike])
             pairs = faulted * len(settings.models.pool) * settings.sample.trials
-            if failed := [each for each in due if each.variant.strike]:
+            if failed := [case for case in due if case.variant.strike]:
                 found.append(Workload(failed, cases.split("sft"), len(due) / len(sampled), pairs))
         return found
 
     def scoring(self, cases: list[Case], policies: int) -> list[Spending]:
+        """Return the spending to score this many local checkpoints on the cases."""
         runs, judge = policies * self._settings.evaluate.trials, self._settings.models.judge
-        played = [Spending(None, runs * calls_of(c), c, runs * SHORTEST_EPISODE) for c in cases]
-        return played + [Spending(judge, runs, each) for each in cases if judge]
+        played = [
+            Spending(None, runs * calls_of(case), case, runs * SHORTEST_EPISODE) for case in cases
+        ]
+        return played + [Spending(judge, runs, case) for case in cases if judge]

@@ -16,6 +16,7 @@ RESULTS = "gate.json"
 
 
 def _complaint(result: Any, rows: list[dict[str, Any]]) -> str:
+    """Return the message for a failed expectation, with the first few rows at fault."""
     found = result.result
     failing = [rows[index] for index in found.get("unexpected_index_list") or []]
     # A bound on a mean has no failing rows, so the rows that count toward it are shown.
@@ -31,7 +32,7 @@ def _complaint(result: Any, rows: list[dict[str, Any]]) -> str:
 
 
 def _outcome(result: Any) -> dict[str, Any]:
-    """What the Data Docs show, without the ids and times that would differ from run to run."""
+    """Return a result as it is stored, without the ids and times that differ from run to run."""
     whole = result.to_json_dict()
     config = whole["expectation_config"]
     counts = ("observed_value", "element_count", "unexpected_count", "unexpected_percent")
@@ -47,7 +48,10 @@ def _outcome(result: Any) -> dict[str, Any]:
 
 
 def enforce(stage: str, facts: Facts, suite: Suite, staged: Path, keys: KnownKeys) -> int:
-    """Returns how many expectations were met, or raises GateError."""
+    """Check the facts against the suite, and write the results beside the staged output.
+
+    Return how many expectations were met, or raise GateError if any was not.
+    """
     import great_expectations as gx
     import pandas as pd
     from great_expectations.data_context.types.base import ProgressBarsConfig

@@ -1,4 +1,4 @@
-"""What every stage's gate expects: that its staged files hold none of the user's keys."""
+"""Every stage's gate expects that its staged files hold none of the user's keys."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +13,7 @@ from reflex_factory.tasks.gate import RESULTS
 from reflex_factory.workspace.paths import MADE_FROM
 
 FILES = "files"
-# Gigabytes of numbers, in which no text can be found.
+# These files are skipped: they are gigabytes of numbers, and hold no text.
 WEIGHTS = (".safetensors", ".bin", ".pt", ".pth", ".gguf")
 NO_KEYS = expect(
     "It wrote no file.",

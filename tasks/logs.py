@@ -1,4 +1,4 @@
-"""The logs stage: wordings, shares, spans, pairs and skills from the user's own logs."""
+"""The logs stage finds error wordings, incidents, pairs and skills in the user's own logs."""
 
 from collections import Counter
 from typing import Any
@@ -52,7 +52,7 @@ class Logs(Stage):
         analysis = analyze_logs(survey.spans, pairs, settings.min_recoveries)
         if analyzer:
             analysis = await reworded(analysis, survey.spans, run.models.get(analyzer))
-        if any(each.reason in CAUSES for each in analysis.dropped):
+        if any(dropped.reason in CAUSES for dropped in analysis.dropped):
             run.retry_next_run()
         entry = LibraryEntry(
             id=LOGS,
@@ -73,13 +73,13 @@ class Logs(Stage):
         records = [*wordings, *survey.spans, *pairs, *analysis.skills, entry, *analysis.dropped]
         run.shard(LOGS).write(self.writes, [*records, *broken], digest(run.stamp))
         summary = survey.summary()
-        dropped = Counter(each.reason for each in analysis.dropped) + Counter(
+        dropped = Counter(dropped.reason for dropped in analysis.dropped) + Counter(
             {"unreadable": summary["broken"], PARTLY_READ: summary["partly_read"]}
         )
         kept = {
             "trajectories": summary["trajectories"],
             "errors": summary["errors"],
-            "wordings to inject": sum(bool(each.pool) for each in wordings),
+            "wordings to inject": sum(bool(wording.pool) for wording in wordings),
             "pairs": len(pairs),
             "skills": len(analysis.skills),
         }
@@ -94,26 +94,26 @@ class Logs(Stage):
         def fact(name: str, text: str, *, sound: bool = True) -> dict[str, Any]:
             return {"id": name, "scrubbed": scrubber.text(text) == text, "sound": sound}
 
-        # Logs with no error are no failure, so they stand in the table themselves.
+        # An empty table would fail the gate, and logs with no error are fine, so one row is added.
         rows = [fact(LOGS, "")]
-        rows += [fact(f"{number}: {each.id}", each.wording) for number, each in enumerate(spans)]
+        rows += [fact(f"{number}: {span.id}", span.wording) for number, span in enumerate(spans)]
         rows += [
             fact(
-                each.id,
-                each.text,
-                sound=not each.pool or each.category not in ("domain", "unknown"),
+                wording.id,
+                wording.text,
+                sound=not wording.pool or wording.category not in ("domain", "unknown"),
             )
-            for each in shard.read(tables.WORDINGS)
+            for wording in shard.read(tables.WORDINGS)
         ]
         rows += [
             fact(
-                each.id,
+                skill.id,
                 "",
-                sound=is_actionable(each)
-                and not each.validation
-                and places.issuperset(each.logged_at),
+                sound=is_actionable(skill)
+                and not skill.validation
+                and places.issuperset(skill.logged_at),
             )
-            for each in shard.read(tables.LOGGED_SKILLS)
+            for skill in shard.read(tables.LOGGED_SKILLS)
         ]
         return {"records": rows}
 

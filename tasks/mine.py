@@ -1,4 +1,4 @@
-"""The mine stage: the skill library, validated by replay."""
+"""The mine stage finds skills in the pairs, and keeps those that hold on replay."""
 
 from collections.abc import Sequence
 
@@ -37,18 +37,19 @@ class Mine(ShardStage):
 
     async def build(self, shard: Shard) -> Sequence[Stored]:
         run, analyzer = shard.run, shard.run.settings.analyzer
+        changes = run.workspace.changed_since(self.name).get(shard.env_id, [])
         miner = Miner(
             shard.definition,
             run.models.get(run.settings.models.policy),
             run.models.get(analyzer) if analyzer else None,
             run.settings.mine,
             logged=shard.read(tables.LOGGED_SKILLS),
-            basis=digest(run.stamp),
+            setup_hash=digest(run.stamp),
             earlier=Reuse(
                 shard.earlier(tables.SKILLS), shard.earlier(tables.dropped_by(self.name))
             ),
             earlier_entry=next(iter(shard.earlier(tables.LIBRARY)), None),
-            cause="; ".join(map(str, run.workspace.changed_since(self.name).get(shard.env_id, []))),
+            tool_changes="; ".join(map(str, changes)),
             cases=shard.cases().split("sft"),
         )
         return await miner.mine(evidence_of(shard))
@@ -88,10 +89,10 @@ class Mine(ShardStage):
     async def forecast(self, run: StageRun, forecast: Forecast) -> list[Spending]:
         settings, found = run.settings, []
         for load in await forecast.workloads():
-            strikes = filter(None, (each.variant.strike for each in load.failed))
+            strikes = filter(None, (case.variant.strike for case in load.failed))
             triggers = len({(strike.tool, cue_of(strike)) for strike in strikes})
             replays = min(load.share * load.pairs, triggers * settings.mine.replays)
             prompts = triggers * PAIRS_PER_TRIGGER / settings.mine.pairs_per_prompt
             found.append(load.spending(settings.models.policy, replays * (CALLS_FROM_SNAPSHOT + 1)))
-            found.append(load.spending(settings.analyzer, prompts * bool(settings.analyzer)))
+            found.append(load.spending(settings.analyzer, prompts if settings.analyzer else 0))
         return found

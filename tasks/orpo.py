@@ -1,4 +1,4 @@
-"""The orpo stage: reinforcement learning from the ReSFT checkpoint, and its gate."""
+"""The orpo stage trains the ReSFT checkpoint by reinforcement learning, and gates the result."""
 
 from collections.abc import Iterator
 from statistics import fmean
@@ -56,7 +56,7 @@ class Orpo(TrainingStage):
     async def work(self, run: StageRun) -> Metrics:
         workspace = run.workspace
         if not run.settings.orpo.steps:
-            # One empty step, so that `dvc plots` still finds every column.
+            # One empty step is logged, so that `dvc plots` still finds every column.
             stage_log(run, {"steps": [{"step": 0, "loss": None} | dict.fromkeys(FIGURES)]})
             return {"kept": {"steps": 0}, "dropped": {}}
         if not (start := workspace.checkpoint("resft")).is_dir():
@@ -65,13 +65,13 @@ class Orpo(TrainingStage):
             )
         lessons = gather_lessons(workspace)
         inputs = [
-            [workspace.contract_hash(each.env_id), *map(each.content, self.reads)]
-            for each in run.shards()
+            [workspace.contract_hash(shard.env_id), *map(shard.content, self.reads)]
+            for shard in run.shards()
         ]
         folder = training_folder(run, digest(run.stamp, weights_hash(str(start)), inputs))
         log = {"tasks": len(lessons.tasks), "tasks_with_skill": round(lessons.share_with_skill, 4)}
         steps = train_and_stage(run, folder, log)
-        used = [each.variant_id for each in _rollouts(run)]
+        used = [rollout.variant_id for rollout in _rollouts(run)]
         record_trained_on(run, used, trained_on(start) or TrainedOn())
         series = {
             name: [step[name] for step in steps if step[name] is not None] for name in FIGURES
@@ -88,12 +88,12 @@ class Orpo(TrainingStage):
         cases = {case.variant.id: case for shard in run.shards() for case in shard.cases()}
         rollouts = [
             {
-                "id": each.id,
-                "from_rl_split": cases[each.variant_id].task.split == "rl",
-                "reward_earned": not each.success
-                or await cases[each.variant_id].replays_to_pass(each.messages),
+                "id": rollout.id,
+                "from_rl_split": cases[rollout.variant_id].task.split == "rl",
+                "reward_earned": not rollout.success
+                or await cases[rollout.variant_id].replays_to_pass(rollout.messages),
             }
-            for each in _rollouts(run)
+            for rollout in _rollouts(run)
         ]
         return await super().facts(run) | {"rollouts": rollouts}
 

@@ -1,4 +1,4 @@
-"""The pair stage: each failure with a success, its t* and its snapshot."""
+"""The pair stage matches each failure with a success, and stores its t* and snapshot."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,6 +15,7 @@ from reflex_factory.tasks.stage_run import Shard, StageRun
 
 
 def evidence_of(shard: Shard) -> list[Evidence]:
+    """Return an environment's stored pairs, each with its case and its two runs."""
     trajectories = shard.read(TRAJECTORIES) + shard.read(FALLBACKS)
     return gather_evidence(shard.cases(), shard.read(PAIRS), trajectories)
 
@@ -28,11 +29,11 @@ class Pair(ShardStage):
 
     async def build(self, shard: Shard) -> Sequence[Stored]:
         run, earlier = shard.run, earlier_retries(shard.earlier(PAIRS), shard.earlier(FALLBACKS))
-        policy = Reflector(
-            run.models.get(run.settings.models.policy), run.basis("policy", "reader"), earlier
+        reflector = Reflector(
+            run.models.get(run.settings.models.policy), run.setup_hash("policy", "reader"), earlier
         )
         found = await pair_trajectories(
-            shard.cases(), shard.read(TRAJECTORIES), policy, run.settings.pair
+            shard.cases(), shard.read(TRAJECTORIES), reflector, run.settings.pair
         )
         return [*found.pairs, *found.fallbacks, *found.dropped]
 
@@ -41,27 +42,27 @@ class Pair(ShardStage):
 
     async def shard_facts(self, shard: Shard) -> Facts:
         evidence = evidence_of(shard)
-        tasks = len({each.pair.task_id for each in evidence})
+        tasks = len({paired.pair.task_id for paired in evidence})
         # One success serves all the failures of its variant.
-        successes = {each.success.id: each for each in evidence}
+        successes = {paired.success.id: paired for paired in evidence}
         passes = {
-            name: await each.case.replays_to_pass(each.success.messages)
-            for name, each in successes.items()
+            name: await paired.case.replays_to_pass(paired.success.messages)
+            for name, paired in successes.items()
         }
         return {
             "pairs": [
                 {
-                    "id": each.pair.id,
-                    "same_task_and_noise": each.success.variant_id
-                    == each.failure.variant_id
-                    == each.pair.variant_id,
-                    "opposite_verdicts": passes[each.success.id]
-                    and not await each.case.replays_to_pass(each.failure.messages),
-                    "snapshot_at_t_star": each.wrong_turn.role == "assistant"
-                    and await each.case.start_after(each.start.messages) == each.start,
+                    "id": paired.pair.id,
+                    "same_task_and_noise": paired.success.variant_id
+                    == paired.failure.variant_id
+                    == paired.pair.variant_id,
+                    "opposite_verdicts": passes[paired.success.id]
+                    and not await paired.case.replays_to_pass(paired.failure.messages),
+                    "snapshot_at_t_star": paired.wrong_turn.role == "assistant"
+                    and await paired.case.start_after(paired.start.messages) == paired.start,
                     "tasks_in_environment": tasks,
                 }
-                for each in evidence
+                for paired in evidence
             ]
         }
 

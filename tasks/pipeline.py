@@ -1,4 +1,4 @@
-"""The list of stages."""
+"""Lists the pipeline's stages in order."""
 
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.tasks.corpus import Corpus
@@ -22,21 +22,25 @@ BUILT_IN = [*DATA, Recheck, Resft, Orpo, Evaluate]
 
 
 def stages() -> dict[str, Stage]:
-    """In order, after the probe. A registered one comes right after the last that it follows."""
-    found = [each() for each in BUILT_IN]
-    for stage in (each() for each in Stage.registry.added.values()):
-        names = [PROBE, *(each.name for each in found)]
-        follows = [each.partition("/")[0] for each in stage.follows]
+    """Return the stages after the probe, by name and in order.
+
+    A plugin's stage comes right after the last stage that it reads.
+    """
+    found = [stage_class() for stage_class in BUILT_IN]
+    for stage in (stage_class() for stage_class in Stage.registry.added.values()):
+        names = [PROBE, *(earlier.name for earlier in found)]
+        follows = [path.partition("/")[0] for path in stage.follows]
         if stage.name in (*names, Report.name) or not set(follows) <= set(names):
             raise FactoryError(
                 f"The stage {stage.name} needs a name of its own, and may follow only these: "
                 f"{', '.join(names)}."
             )
         found.insert(max(map(names.index, follows), default=0), stage)
-    return {each.name: each for each in (*found, Report(found))}
+    return {stage.name: stage for stage in (*found, Report(found))}
 
 
 def stages_through(last: str | None) -> list[Stage]:
+    """Return the stages up to and including `last`, or all of them if it is None."""
     names = [PROBE, *stages()]
     if last not in (None, *names):
         raise FactoryError(f"There is no stage {last}. The stages: {', '.join(names)}.")

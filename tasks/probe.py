@@ -1,4 +1,4 @@
-"""The probe stage: writes down all that DVC cannot see by itself.
+"""The probe stage records what DVC cannot see: the tools, and each stage's code and settings.
 
 It runs on every `dvc repro`, so it is byte-stable and imports neither Prefect nor the gates.
 """
@@ -17,7 +17,10 @@ from reflex_factory.workspace.watching import take_contracts
 
 
 def stamp_or_blank(workspace: Workspace, stage: Stage, *, warn: bool = False) -> dict[str, Any]:
-    """Making data needs no weights to train, so it goes on where the hub is out of reach."""
+    """Return the stage's stamp, or a blank one if it has never run and its weights are missing.
+
+    Making data needs no weights to train, so it can go on where the model hub is out of reach.
+    """
     try:
         return stage.stamp(workspace)
     except UnknownWeightsError as error:
@@ -30,7 +33,7 @@ def stamp_or_blank(workspace: Workspace, stage: Stage, *, warn: bool = False) ->
 
 
 async def probe(workspace: Workspace) -> dict[str, list[ToolChange]]:
-    """Returns how the tools have changed since the last one."""
+    """Record the tools and each stage's stamp, and return how the tools have changed."""
     revision = await take_contracts(workspace)
     for name, stage in stages().items():
         path = workspace.data / "probe" / "stages" / f"{name}.json"

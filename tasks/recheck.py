@@ -1,4 +1,4 @@
-"""The recheck stage: the last checkpoint, on the tools that have changed since it was trained."""
+"""The recheck stage scores the last checkpoint on tools that have changed since its training."""
 
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.case_set import CaseSet
@@ -18,12 +18,13 @@ def _selected(case_sets: list[CaseSet], settings: Settings) -> list[Case]:
 
 
 class Recheck(Stage):
-    """It reads the checkpoint that the next stages replace, so they wait for it."""
+    """Scores the checkpoint that the training stages will replace, so they wait for it."""
 
     name = "recheck"
     needs = ["probe/changes.json", "corpus"]
 
     def deps(self) -> list[str]:
+        """Leave out the stage's own stamp, so that a change of settings does not run it again."""
         return super().deps()[1:]
 
     def if_idle(self, workspace: Workspace) -> Metrics | None:
@@ -47,7 +48,8 @@ class Recheck(Stage):
             return "recheck: the changed environments have no task to score"
         [(name, conditions)] = metrics["policies"].items()
         solved = (
-            f"{each['successes']} of {each['episodes']} {key}" for key, each in conditions.items()
+            f"{score['successes']} of {score['episodes']} {key}"
+            for key, score in conditions.items()
         )
         changed = ", ".join(metrics["environments"])
         return f"recheck: on today's {changed}, the {name} checkpoint solves {', '.join(solved)}"

@@ -1,4 +1,4 @@
-"""The report stage: a static site from the metrics, the shards and the gates' results."""
+"""The report stage writes a static site from the metrics, the shards and the gates' results."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,13 +16,13 @@ class Report(Stage):
 
     def __init__(self, earlier: Sequence[Stage]) -> None:
         self._earlier = earlier
-        self.needs = ["probe/changes.json", *(each.name for each in earlier)]
+        self.needs = ["probe/changes.json", *(stage.name for stage in earlier)]
 
     def deps(self) -> list[str]:
-        return [*super().deps(), *filter(None, (each.metrics_file for each in self._earlier))]
+        return [*super().deps(), *filter(None, (stage.metrics_file for stage in self._earlier))]
 
     def failed_gates(self, workspace: Workspace) -> dict[str, Any]:
-        return failed_gates(workspace, [each.name for each in self._earlier])
+        return failed_gates(workspace, [stage.name for stage in self._earlier])
 
     def write(
         self,
@@ -31,9 +31,12 @@ class Report(Stage):
         included: list[Path],
         failed: dict[str, Any] | None = None,
     ) -> None:
-        """A run gets here only through gates that passed, so only the command gives `failed`."""
-        units = {each.name: each.unit for each in self._earlier if each.unit}
-        names, failed = [each.name for each in self._earlier], failed or {}
+        """Write the site into `folder`, with the saved evaluations in `included`.
+
+        A run gets here only through gates that passed, so only the `report` command gives `failed`.
+        """
+        units = {stage.name: stage.unit for stage in self._earlier if stage.unit}
+        names, failed = [stage.name for stage in self._earlier], failed or {}
         gates = data_docs(workspace, names, failed) if workspace else {}
         complaints = {stage: results["complaints"] for stage, results in failed.items()}
         write_site(folder, workspace, included, gates, units, complaints)

@@ -1,4 +1,4 @@
-"""The resft stage: trains on the corpus, and gates the checkpoint."""
+"""The resft stage fine-tunes the model on the corpus, and gates the checkpoint."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from reflex_factory.schemas.records import Conversation, Dropped, Row
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.atomic import read_json, write_json
 from reflex_factory.store.hashing import digest
-from reflex_factory.store.tables import CORPUS, TASKS
+from reflex_factory.store.tables import CORPUS, TASKS, Table
 from reflex_factory.store.user_files import data_files
 from reflex_factory.tasks.stage import Metrics
 from reflex_factory.tasks.stage_run import StageRun
@@ -39,7 +39,10 @@ def _has_prefilled_rows(settings: Settings) -> bool:
 
 
 def _explained(row: Row, workspace: Workspace) -> Row:
-    """Beside PR rows, a bare call after an error would teach that the reason can be skipped."""
+    """Return the row with reasons added to its recoveries, if PR rows are trained on too.
+
+    Beside PR rows, a bare call after an error would teach that the reason can be skipped.
+    """
     if row.kind == "PR" or not _has_prefilled_rows(workspace.settings):
         return row
     messages = with_reasons(workspace.definition(row.env_id), row.messages)
@@ -47,6 +50,7 @@ def _explained(row: Row, workspace: Workspace) -> Row:
 
 
 def _rows(run: StageRun) -> Iterator[Conversation | Drill | Dropped]:
+    """Yield what to train on: the corpus with its varied copies and drills, then outside rows."""
     settings = run.settings.resft
     if settings.kinds:
         corpus = run.workspace.records(CORPUS)
@@ -67,6 +71,7 @@ def _rows(run: StageRun) -> Iterator[Conversation | Drill | Dropped]:
 
 
 def _tokenize_into(folder: Path, run: StageRun) -> None:
+    """Write the tokenized examples to `folder`, with a record of what was kept and dropped."""
     from reflex_factory.models.embedded.weights import load_tokenizer
 
     settings = run.settings.resft
@@ -104,7 +109,9 @@ class Resft(TrainingStage):
 
     async def work(self, run: StageRun) -> Metrics:
         settings = run.settings.resft
-        tables = [CORPUS] * bool(settings.kinds) + [TASKS] * bool(settings.unverified)
+        tables: list[Table[Any]] = [CORPUS] if settings.kinds else []
+        if settings.unverified:
+            tables.append(TASKS)
         contents = [shard.content(table) for table in tables for shard in run.shards()]
         folder = training_folder(run, digest(run.stamp, contents))
         if not (folder / INTAKE).is_file():
@@ -116,10 +123,12 @@ class Resft(TrainingStage):
         )
         return {
             "kept": intake["kept"] | {"updates": len(steps)},
-            "dropped": dict(Counter(each["reason"] for each in intake["dropped"] or [])),
+            "dropped": dict(Counter(row["reason"] for row in intake["dropped"] or [])),
             "final_loss": steps[-1]["loss"] if steps else None,
         }
 
     def summary(self, run: StageRun, metrics: Metrics, work: str) -> str:
-        listed = "\n  data/resft/training.json names each dropped row." * bool(metrics["dropped"])
-        return super().summary(run, metrics, f"final loss {metrics['final_loss']:.3f}") + listed
+        summary = super().summary(run, metrics, f"final loss {metrics['final_loss']:.3f}")
+        if metrics["dropped"]:
+            summary += "\n  data/resft/training.json names each dropped row."
+        return summary

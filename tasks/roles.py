@@ -12,6 +12,7 @@ from reflex_factory.tasks.stage import Stage
 
 
 async def check_actor(models: ModelHub, settings: ModelSettings) -> None:
+    """Raise FactoryError if a model that must play episodes does not call a tool when asked."""
     if settings.check_tools and not await calls_tools(models.get(settings)):
         raise FactoryError(
             f"{settings.name} did not call a tool when asked to, so every episode would fail. "
@@ -22,6 +23,8 @@ async def check_actor(models: ModelHub, settings: ModelSettings) -> None:
 
 
 async def check_roles(models: ModelHub, settings: Settings, stages: Iterable[Stage]) -> None:
+    """Call each remote model that these stages use, and raise FactoryError if one fails."""
+
     async def check(name: str, role: ModelSettings) -> None:
         acts = name.startswith(("pool", "policy")) and role.check_tools
         try:
@@ -31,5 +34,5 @@ async def check_roles(models: ModelHub, settings: Settings, stages: Iterable[Sta
         except FactoryError as error:
             raise FactoryError(f"models.{name}: {error}") from error
 
-    roles = {name: role for each in stages for name, role in each.roles(settings).items()}
+    roles = {name: role for stage in stages for name, role in stage.roles(settings).items()}
     await together(check(name, role) for name, role in roles.items() if role and not role.embedded)

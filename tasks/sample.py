@@ -1,4 +1,4 @@
-"""The sample stage: the pool runs the sft tasks, clean and faulted."""
+"""In the sample stage, the pool of models runs the sft tasks, clean and faulted."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -35,17 +35,17 @@ from reflex_factory.workspace.paths import Workspace
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """One episode of one pool member."""
+class PlannedEpisode:
+    """One trial of one case that a pool member is due to play."""
 
     case: Case
     member: PoolMember
     label: str
     trial: int
-    basis: str
+    inputs_hash: str
 
-    async def kept(self, earlier: Reuse[Trajectory]) -> Trajectory | None:
-        """A stored run whose calls still replay is graded again, and no model is asked."""
+    async def reused(self, earlier: Reuse[Trajectory]) -> Trajectory | None:
+        """Return the stored run of this episode, graded again, if its calls still replay."""
         verdicts: list[Verdict] = []
 
         async def objection(run: Trajectory) -> Objection:
@@ -56,24 +56,29 @@ class Wanted:
             return None
 
         found = await earlier.take(
-            f"{self.case.variant.id}/{self.label}#{self.trial}", self.basis, objection
+            f"{self.case.variant.id}/{self.label}#{self.trial}", self.inputs_hash, objection
         )
         return found.with_verdict(*verdicts) if isinstance(found, Trajectory) else None
 
     async def play(self, player: Player, fork: Fork | None) -> Trajectory:
+        """Have the member play the episode, from the fork if it can take one."""
         # A provider that wants its own reasoning back would refuse another model's turns.
         fork = None if self.member.send_reasoning else fork
         run = await player.play(self.case, self.member.strategy, self.label, self.trial, fork)
-        return run.model_copy(update={"basis": self.basis})
+        return run.model_copy(update={"basis": self.inputs_hash})
 
 
-def _wanted_episodes(run: StageRun, cases: CaseSet, position: int) -> list[Wanted]:
+def _planned_episodes(run: StageRun, cases: CaseSet, position: int) -> list[PlannedEpisode]:
+    """Return the episodes that the pool member at this position is due to play."""
     pool, settings = run.settings.models.pool, run.settings.sample
     member, stamp = pool[position], run.stamp
     # One model may sit in the pool twice, at two temperatures or behind two endpoints.
-    names = ["+".join(filter(None, (each.name, each.strategy))) for each in pool]
-    label = names[position] + f"@{position}" * (names[position] in names[:position])
-    # Not the code: an upgrade does not undo what a model did, and the replay checks the rest.
+    names = ["+".join(filter(None, (listed.name, listed.strategy))) for listed in pool]
+    label = names[position]
+    if label in names[:position]:
+        label += f"@{position}"
+    # The code is left out of this hash. An upgrade does not undo what a model did, and the replay
+    # checks the rest.
     actor = digest(
         stamp["pool"][position]["model"],
         stamp["judge"],
@@ -83,50 +88,55 @@ def _wanted_episodes(run: StageRun, cases: CaseSet, position: int) -> list[Wante
     )
     tasks = min(filter(None, (member.tasks, settings.tasks)), default=None)
     return [
-        Wanted(case, member, label, trial, digest(actor, case.inputs_hash))
+        PlannedEpisode(case, member, label, trial, digest(actor, case.inputs_hash))
         for case in cases.split("sft", tasks)
         for trial in range(settings.trials)
     ]
 
 
 def _earlier_runs(shard: Shard) -> Reuse[Trajectory]:
-    return Reuse(each for each in shard.earlier(TRAJECTORIES) if each.exclusion is None)
+    """Return the environment's stored runs for reuse, without those that were excluded."""
+    return Reuse(run for run in shard.earlier(TRAJECTORIES) if run.exclusion is None)
 
 
 @lru_cache(maxsize=1)
 def _strategy_inputs(run: StageRun) -> StrategyInputs:
-    """The pool runs before any skill is mined, so it has only those of logs and files."""
+    """Return what the pool's strategies work from. No skill has been mined yet at this stage."""
     return strategy_inputs(run, [])
 
 
 async def _sampled(
     shard: Shard, positions: range, earlier: Reuse[Trajectory], *, judge: bool
 ) -> list[Trajectory]:
+    """Return the runs of the pool members at these positions, reused where possible."""
     run, roles, cases = shard.run, shard.run.settings.models, shard.cases()
 
-    async def episode(wanted: Wanted, player: Player, fork: Fork | None = None) -> Trajectory:
-        if kept := await wanted.kept(earlier):
+    async def episode(
+        planned: PlannedEpisode, player: Player, fork: Fork | None = None
+    ) -> Trajectory:
+        if kept := await planned.reused(earlier):
             return kept
-        played = await wanted.play(player, fork)
+        played = await planned.play(player, fork)
         return (
             await judged(played, run.models.get(roles.judge)) if judge and roles.judge else played
         )
 
     inputs, strategies = _strategy_inputs(run), run.settings.strategies
     players = {
-        n: Player(open_actor(run.models, roles.pool[n]), inputs, strategies) for n in positions
+        position: Player(open_actor(run.models, roles.pool[position]), inputs, strategies)
+        for position in positions
     }
     episodes = [
-        (wanted, player)
+        (planned, player)
         for position, player in players.items()
-        for wanted in _wanted_episodes(run, cases, position)
+        for planned in _planned_episodes(run, cases, position)
     ]
     if not run.settings.sample.adaptive:
-        return await tracked(episode(*each) for each in episodes)
+        return await tracked(episode(planned, player) for planned, player in episodes)
     ladders: dict[tuple[str, int], Ladder] = {}
-    for wanted, player in episodes:
-        ladder = ladders.setdefault((wanted.case.variant.id, wanted.trial), Ladder(wanted.case))
-        ladder.rungs.append(partial(episode, wanted, player))
+    for planned, player in episodes:
+        ladder = ladders.setdefault((planned.case.variant.id, planned.trial), Ladder(planned.case))
+        ladder.rungs.append(partial(episode, planned, player))
     return await climb_all(list(ladders.values()))
 
 
@@ -139,22 +149,25 @@ class Sample(ShardStage):
         return {
             "sample": workspace.settings.sample,
             "pool": [
-                {"model": identity(each), "tasks": each.tasks, "strategy": each.strategy}
-                for each in pool
+                {"model": identity(member), "tasks": member.tasks, "strategy": member.strategy}
+                for member in pool
             ],
             "strategies": strategy_stamp(workspace)
-            if any(each.strategy for each in pool)
+            if any(member.strategy for member in pool)
             else None,
             "judge": identity(workspace.settings.models.judge),
         }
 
     def roles(self, settings: Settings) -> Roles:
         members = enumerate(settings.models.pool)
-        pool = {f"pool.{position}": each for position, each in members if not each.agent}
+        pool = {f"pool.{position}": member for position, member in members if not member.agent}
         return {**pool, "policy": settings.models.policy, "judge": settings.models.judge}
 
     async def prepare(self, run: StageRun) -> None:
-        """Embedded models take turns, so that only one is in memory. They fill the cache."""
+        """Run the embedded pool members one at a time, so that only one is in memory.
+
+        Their replies go to the cache, from which the shards are then built.
+        """
         roles = run.settings.models
         for position, member in enumerate(roles.pool):
             if member.embedded and not run.settings.workers.ray_address:
@@ -173,7 +186,7 @@ class Sample(ShardStage):
     async def build(self, shard: Shard) -> Sequence[Stored]:
         earlier, pool = _earlier_runs(shard), range(len(shard.run.settings.models.pool))
         trajectories = await _sampled(shard, pool, earlier, judge=True)
-        excluded = [each.dropped(each.id) for each in trajectories if each.exclusion]
+        excluded = [run.dropped(run.id) for run in trajectories if run.exclusion]
         return [*trajectories, *excluded, *earlier.retired()]
 
     def subtotals(self, record: Trajectory) -> list[str]:
@@ -200,12 +213,12 @@ class Sample(ShardStage):
         for cases in await forecast.cases(sorted(forecast.stale)):
             earlier = _earlier_runs(run.shard(cases.definition.id))
             for position in range(len(roles.pool)):
-                wanted = _wanted_episodes(run, cases, position)
-                due += [each for each in wanted if not await each.kept(earlier)]
-        forecast.resampled = {each.case.variant.id for each in due}
-        judged = [Spending(roles.judge, 1, each.case) for each in due if roles.judge]
+                planned = _planned_episodes(run, cases, position)
+                due += [episode for episode in planned if not await episode.reused(earlier)]
+        forecast.resampled = {episode.case.variant.id for episode in due}
+        judged = [Spending(roles.judge, 1, episode.case) for episode in due if roles.judge]
         return judged + [
-            Spending(each.member, calls_of(each.case), each.case, SHORTEST_EPISODE)
-            for each in due
-            if not each.member.agent
+            Spending(episode.member, calls_of(episode.case), episode.case, SHORTEST_EPISODE)
+            for episode in due
+            if not episode.member.agent
         ]

@@ -1,4 +1,4 @@
-"""What a stage is. Each built-in one has a module here, and a place in pipeline.py."""
+"""Defines what a stage is. Each built-in one has a module here, and a place in pipeline.py."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -27,19 +27,22 @@ Roles = Mapping[str, ModelSettings | None]
 
 
 def identity(role: ModelSettings | None) -> dict[str, Any] | None:
+    """Return the settings of a model that can change its replies, for a stage's stamp."""
     return model_identity(role) | {"called": role.name} if role else None
 
 
 def first_few(names: Sequence[str], most: int) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
+    """Join the first names with commas and count the rest, as in "a, b and 3 more"."""
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
 
 
 def skip_lines(dropped: Iterable[Dropped]) -> Iterator[str]:
-    """One for each cause, which hundreds of environments may share."""
+    """Yield one summary line for each cause of skipping, with the environments that share it."""
     places: dict[str, list[str]] = defaultdict(list)
-    for each in dropped:
-        if each.reason.endswith("skipped"):
-            places[f"{each.reason}: {each.detail}"].append(each.env_id)
+    for record in dropped:
+        if record.reason.endswith("skipped"):
+            places[f"{record.reason}: {record.detail}"].append(record.env_id)
     for cause, names in places.items():
         yield f"  {first_few(names, MOST_NAMED)}: {cause}"
 
@@ -49,20 +52,21 @@ class Stage:
 
     registry = Registry("stage")
     name: str
-    # What it reads under data/, beyond the stages of `reads`.
+    # The stage reads these paths under data/, beside the tables of `reads`.
     needs: Sequence[str] = ()
     reads: Sequence[Table[Any]] = ()
-    # The first is its main table.
+    # The first of these is the stage's main table.
     writes: Sequence[Table[Any]] = ()
-    # What the report's funnel calls the first of its `kept` counts. Empty leaves it out.
+    # The report's funnel calls the first `kept` count this. If it is empty, the stage is left out.
     unit = ""
-    # It runs or grades episodes, so their settings and the reader are among its inputs.
+    # If the stage runs or grades episodes, their settings and the reader are among its inputs.
     plays = False
-    # DVC leaves its output in place while it runs.
+    # If this is set, DVC leaves the stage's old output in place while it runs.
     persists = True
 
     @property
     def follows(self) -> list[str]:
+        """Return the paths under data/ that the stage reads, which are mostly stages' names."""
         return list(dict.fromkeys([*self.needs, *(table.stage for table in self.reads)]))
 
     @property
@@ -70,55 +74,63 @@ class Stage:
         return f"metrics/{self.name}.json"
 
     def deps(self) -> list[str]:
-        return [f"data/{each}" for each in (f"probe/stages/{self.name}.json", *self.follows)]
+        """Return the stage's dependencies in dvc.yaml. The first is the probe's stamp of it."""
+        return [f"data/{path}" for path in (f"probe/stages/{self.name}.json", *self.follows)]
 
     def inputs(self, workspace: Workspace) -> dict[str, Any]:
-        """What can change its output. Here, its own section of the settings and its models."""
+        """Return the settings that can change its output: by default, its section and models."""
         section = {self.name: getattr(workspace.settings, self.name, None)}
         return section | {
             name: identity(role) for name, role in self.roles(workspace.settings).items()
         }
 
     def triggers(self, settings: Settings) -> dict[str, Any]:
-        """What has it run again, and makes no shard stale by itself."""
+        """Return settings whose change runs the stage again, but makes no shard stale."""
         return {}
 
     def roles(self, settings: Settings) -> Roles:
-        """The models to try before a run, by their place under `models`."""
+        """Return the models that the stage calls, by their place under `models` in params.yaml."""
         return {}
 
     def weights(self, settings: Settings) -> list[tuple[str, str]]:
-        """Each source that it loads, after the setting that names it."""
+        """Return the weights that the stage loads, as pairs of a setting's name and its value."""
         return []
 
     def if_idle(self, workspace: Workspace) -> Metrics | None:
-        """Its metrics, if it has nothing to do. No Prefect is started then."""
+        """Return the stage's metrics if it has nothing to do, so that Prefect need not start."""
         return None
 
     async def work(self, run: StageRun) -> Metrics:
-        """Writes into `run.staged`. Counts under `kept` and `dropped` go to the summary."""
+        """Write the output into `run.staged`, and return its metrics.
+
+        The counts under `kept` and `dropped` go into the summary.
+        """
         raise NotImplementedError
 
     def suite(self, settings: Settings) -> Suite:
-        """What its gate expects. With nothing, it has no gate."""
+        """Return what the gate expects of each table of `facts`."""
         return {}
 
     async def facts(self, run: StageRun) -> Facts:
-        """What the gate checks, found again from the staged files."""
+        """Return the tables that the gate checks, computed afresh from the staged files."""
         return {}
 
     async def forecast(self, run: StageRun, forecast: Forecast) -> list[Spending]:
+        """Return the model calls that running the stage would take, for `status`."""
         return []
 
     def summary(self, run: StageRun, metrics: Metrics, work: str) -> str:
+        """Return the text to print when the stage ends. `work` says what it took."""
         kept = ", ".join(f"{count} {name}" for name, count in metrics.get("kept", {}).items())
         dropped = "; ".join(f"{why} ({count})" for why, count in metrics.get("dropped", {}).items())
-        return f"{self.name}: {kept or 'done'} ({work})" + f"\n  dropped: {dropped}" * bool(dropped)
+        headline = f"{self.name}: {kept or 'done'} ({work})"
+        return f"{headline}\n  dropped: {dropped}" if dropped else headline
 
     def check_weights(self, settings: Settings) -> None:
-        """Raises FactoryError if they could not be used. It runs before any call is paid for."""
+        """Raise FactoryError if the weights are unusable. It runs before any call is paid for."""
 
     def require_weights(self, settings: Settings) -> None:
+        """Raise UnknownWeightsError if any of the stage's weights cannot be found."""
         for setting, source in self.weights(settings):
             try:
                 require_weights(source)
@@ -127,11 +139,11 @@ class Stage:
 
     def code(self, workspace: Workspace) -> str:
         """Return a hash of the code that it runs, the workspace's plugins included."""
-        theirs = [part.__module__ for part in workspace.plugins if not issubclass(part, Stage)]
-        return code_version(self.__module__, DRIVER, *theirs)
+        plugins = [part.__module__ for part in workspace.plugins if not issubclass(part, Stage)]
+        return code_version(self.__module__, DRIVER, *plugins)
 
     def stamp(self, workspace: Workspace) -> dict[str, Any]:
-        """All that its output depends on, apart from the data that it reads."""
+        """Return all that the stage's output depends on, apart from the data that it reads."""
         self.require_weights(settings := workspace.settings)
         stamp: dict[str, Any] = {"format_version": FORMAT_VERSION, "code": self.code(workspace)}
         if self.plays:
@@ -150,46 +162,49 @@ class ShardStage(Stage):
         return [*self.writes, dropped_by(self.name)]
 
     async def before(self, run: StageRun) -> None:
-        """What must be done before it can be known which shards are stale."""
+        """Do what must be done before it can be known which shards are stale."""
 
     async def prepare(self, run: StageRun) -> None:
-        """Work for all of `run.rebuilt` together."""
+        """Do the work that all of `run.rebuilt` share, before any of those shards is built."""
 
     def shared(self, run: StageRun) -> str | None:
-        """A hash of what each shard reads of other environments."""
+        """Return a hash of what every shard reads of other environments, if anything."""
         return None
 
     async def build(self, shard: Shard) -> Sequence[Stored]:
-        """The environment's records. Each goes to the stage's table of its type."""
+        """Return one environment's records. Each goes to the stage's table of its type."""
         raise NotImplementedError
 
     async def shard_facts(self, shard: Shard) -> Facts:
-        return {self.writes[0].name: [dict(each) for each in shard.read(self.writes[0])]}
+        """Return one environment's rows for the gate: by default, its main table's records."""
+        return {self.writes[0].name: [dict(record) for record in shard.read(self.writes[0])]}
 
     def suite(self, settings: Settings) -> Suite:
         return {self.writes[0].name: expect("It made no record.")}
 
     def fingerprints(self, run: StageRun) -> dict[str, str]:
+        """Return, for each environment, the hash of everything that its shard is made from."""
         shared, contract = self.shared(run), run.workspace.contract_hash
         return {
-            each.env_id: digest(
-                run.stamp, shared, contract(each.env_id), [*map(each.content, self.reads)]
+            shard.env_id: digest(
+                run.stamp, shared, contract(shard.env_id), [*map(shard.content, self.reads)]
             )
-            for each in run.shards()
+            for shard in run.shards()
         }
 
     async def work(self, run: StageRun) -> Metrics:
-        """The driver has built the shards by now, so this counts them."""
+        """Count the records kept and dropped. The driver has built the shards by now."""
         main = self.writes[0]
         kept, dropped = Counter({main.name: 0}), Counter[str]()
         for shard in run.shards():
             for record in shard.read(main):
                 kept.update([main.name, *self.subtotals(record)])
-            dropped.update(each.reason for each in shard.read(dropped_by(self.name)))
-        dropped.update(each.reason for each in run.dropped)
+            dropped.update(drop.reason for drop in shard.read(dropped_by(self.name)))
+        dropped.update(drop.reason for drop in run.dropped)
         return {"kept": dict(kept), "dropped": dict(dropped.most_common())}
 
     def subtotals(self, record: Any) -> list[str]:
+        """Return the labels under which the summary also counts a record, such as its split."""
         return [getattr(record, name) for name in ("split", "kind") if hasattr(record, name)]
 
     async def facts(self, run: StageRun) -> Facts:
@@ -206,10 +221,13 @@ class ShardStage(Stage):
         lines += skip_lines(run.read_all(dropped_by(self.name)))
         for env_id in run.rebuilt if retired_by(self.name) in self.writes else ():
             retired = run.shard(env_id).read(retired_by(self.name))
-            for reason, count in Counter(each.reason for each in retired).most_common():
-                named = self.named([each.id for each in retired if each.reason == reason])
+            for reason, count in Counter(record.reason for record in retired).most_common():
+                named = self.name_retired(
+                    [record.id for record in retired if record.reason == reason]
+                )
                 lines.append(f"  {env_id}: retired {count}: {reason}{named}")
         return "\n".join(lines)
 
-    def named(self, retired: list[str]) -> str:
+    def name_retired(self, retired: list[str]) -> str:
+        """Return the words, if any, with which the summary lists these retired ids."""
         return ""

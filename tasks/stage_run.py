@@ -1,4 +1,4 @@
-"""What a stage has at hand while it runs: the workspace, the models and the shards."""
+"""Gives a running stage what it needs: the workspace, the models and the shards."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -22,6 +22,8 @@ from reflex_factory.workspace.paths import Workspace
 
 
 class StageRun:
+    """One run of one stage. It writes to `staged`, which replaces `published` after the gate."""
+
     def __init__(
         self, workspace: Workspace, stage: str, stamp: dict[str, Any], models: ModelHub
     ) -> None:
@@ -29,8 +31,9 @@ class StageRun:
         self.stage, self.stamp, self.models = stage, stamp, models
         self.staged = workspace.staging(stage)
         self.published = workspace.data / stage
-        # The environments whose shards were built anew, and what was dropped outside any shard.
+        # These environments' shards are built anew in this run.
         self.rebuilt: list[str] = []
+        # These records were dropped outside any shard.
         self.dropped: list[Dropped] = []
 
     def shard(self, env_id: str) -> "Shard":
@@ -40,13 +43,15 @@ class StageRun:
         return [*map(self.shard, self.workspace.folders)]
 
     def read_all(self, table: Table[R]) -> list[R]:
+        """Return a table's records from every environment."""
         return [record for shard in self.shards() for record in shard.read(table)]
 
-    def basis(self, *keys: str) -> str:
-        """Of the code, the seed and those parts of the stamp."""
+    def setup_hash(self, *keys: str) -> str:
+        """Return a hash of the code, the seed and the named parts of the stamp."""
         return digest([self.stamp[key] for key in ("code", "seed", *keys)])
 
     def retry_next_run(self) -> None:
+        """Leave a marker that makes DVC run this stage again, as after an outage."""
         write_bytes(self.workspace.retry_marker(self.stage), uuid4().hex.encode())
 
 
@@ -71,28 +76,30 @@ class Shard:
         return read_shard(self.path(table), table.record_type)
 
     def earlier(self, table: Table[R]) -> list[R]:
-        """What this stage published last time, if that is still there."""
+        """Return the records that this stage published last time, if they are still there."""
         path = table.shard(self.run.published, self.env_id)
         return read_shard(path, table.record_type) if is_whole(path) else []
 
     def content(self, table: Table[Any]) -> str:
+        """Return the hash of this environment's records in a table."""
         return required_info(self.path(table)).content
 
     def cases(self) -> CaseSet:
+        """Return the environment's cases, made from its stored tasks and variants."""
         return self.run.workspace.cases(self.env_id, lambda table, _: self.read(table))
 
     def write(
         self, tables: Sequence[Table[Any]], records: Sequence[Stored], fingerprint: str
     ) -> None:
-        """Each record goes to the table of its type."""
+        """Write each of the tables, with the records that are of its type."""
         for table in tables:
-            own = [each for each in records if type(each) is table.record_type]
+            own = [record for record in records if type(record) is table.record_type]
             write_shard(self.path(table), own, table.record_type, fingerprint)
 
 
 @dataclass(frozen=True)
 class Accounts:
-    """The reply cache and the ledger, which all who work on a stage share."""
+    """The reply cache and the spending ledger, which all of a stage's workers share."""
 
     replies: ReplyStore
     ledger: Ledger
@@ -100,7 +107,8 @@ class Accounts:
 
 
 @asynccontextmanager
-async def settled(replies: ReplyStore, ledger: Ledger) -> AsyncIterator[Accounts]:
+async def closing_accounts(replies: ReplyStore, ledger: Ledger) -> AsyncIterator[Accounts]:
+    """Yield the cache and the ledger as accounts, and close both afterwards."""
     try:
         yield Accounts(replies, ledger)
     finally:
@@ -109,13 +117,15 @@ async def settled(replies: ReplyStore, ledger: Ledger) -> AsyncIterator[Accounts
 
 
 def local_accounts(workspace: Workspace) -> AbstractAsyncContextManager[Accounts]:
-    return settled(
+    """Open the workspace's reply cache and spending ledger in this process."""
+    return closing_accounts(
         ReplyStore(workspace.replies), Ledger(workspace.settings.budget, workspace.spent)
     )
 
 
 @asynccontextmanager
 async def models_of(workspace: Workspace, accounts: Accounts) -> AsyncIterator[ModelHub]:
+    """Open the workspace's models, which use these accounts' cache and keep to the budget."""
     settings = workspace.settings
     allowance = Allowance(accounts.ledger, settings.budget)
     async with ModelHub(accounts.replies, settings.seed, allowance, accounts.workers) as models:

@@ -1,4 +1,4 @@
-"""What is stale and why, found without running a stage."""
+"""Finds which stages are stale and why, without running them."""
 
 import json
 import subprocess
@@ -21,6 +21,7 @@ IN_WORDS = {"code": "reflex-factory's code", "libraries": "a library", "files": 
 
 
 def _changed_inputs(run: StageRun) -> list[str]:
+    """Return why a stage's stamp differs from that of its output. It is empty if they match."""
     if (changed := run.workspace.changed_inputs(run.stage, run.stamp)) is None:
         return ["it has not run"]
     names = [IN_WORDS.get(name, name) for name in changed]
@@ -28,12 +29,15 @@ def _changed_inputs(run: StageRun) -> list[str]:
 
 
 def stale_shards(stage: ShardStage, run: StageRun) -> set[str]:
+    """Return the environments whose published shards are missing or out of date."""
     try:
         wanted = stage.fingerprints(run)
     except FactoryError:
         # An earlier stage has no shard yet for some environment.
         return {
-            each for each in run.workspace.folders if not run.workspace.has(stage.writes[0], each)
+            env_id
+            for env_id in run.workspace.folders
+            if not run.workspace.has(stage.writes[0], env_id)
         }
     return {
         env_id
@@ -44,7 +48,7 @@ def stale_shards(stage: ShardStage, run: StageRun) -> set[str]:
 
 
 def dvc_stale(workspace: Workspace) -> set[str]:
-    """The stages whose own files differ from dvc.lock."""
+    """Return the stages whose own files differ from dvc.lock."""
     done = subprocess.run(
         [sys.executable, "-m", "dvc", "status", "--json"],
         cwd=workspace.root,
@@ -62,9 +66,12 @@ def _named(env_ids: set[str]) -> str:
 
 
 async def workspace_status(workspace: Workspace) -> dict[str, Any]:
-    """It probes first, as a run would."""
+    """Return which stages are stale, why, and what running them would cost.
+
+    It runs the probe first, as a run would.
+    """
     await probe(workspace)
-    unlocked, forecast = dvc_stale(workspace), Forecast(workspace)
+    unlike_lock, forecast = dvc_stale(workspace), Forecast(workspace)
     found: dict[str, Any] = {}
     anew: dict[str, bool] = {}
     overall: list[Spending] = []
@@ -78,11 +85,13 @@ async def workspace_status(workspace: Workspace) -> dict[str, Any]:
             shards = set(workspace.folders) if why or new_logs else stale_shards(stage, run)
             if not why and (new := shards - forecast.stale):
                 changed = set(workspace.changed_since(name)) & new
-                why += [f"tools changed: {_named(changed)}"] * bool(changed)
-                why += [f"new, edited or incomplete: {_named(new - changed)}"] * bool(new - changed)
+                if changed:
+                    why.append(f"tools changed: {_named(changed)}")
+                if edited := new - changed:
+                    why.append(f"new, edited or incomplete: {_named(edited)}")
             forecast.stale |= shards
-        earlier = [each for each in found if each in stage.follows and found[each]["stale"]]
-        if not why and (earlier or name in unlocked):
+        earlier = [other for other in found if other in stage.follows and found[other]["stale"]]
+        if not why and (earlier or name in unlike_lock):
             why = [f"follows {earlier[-1]}" if earlier else "its files differ from dvc.lock"]
         spending = await stage.forecast(run, forecast) if why else []
         overall += spending
@@ -97,5 +106,5 @@ async def workspace_status(workspace: Workspace) -> dict[str, Any]:
         "stages": found,
         **totals(overall),
         # So that the stages' rounded figures add up.
-        **{key: sum(each[key] for each in found.values()) for key in ("calls", "tokens")},
+        **{key: sum(figures[key] for figures in found.values()) for key in ("calls", "tokens")},
     }

@@ -1,4 +1,4 @@
-"""The synthesize stage: verified SR, KR, UR and PR rows, and the policy's own runs."""
+"""The synthesize stage has the policy write verified SR, KR, UR, OWN and PR rows."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -18,7 +18,8 @@ from reflex_factory.tasks.stage import Roles, ShardStage
 from reflex_factory.tasks.stage_run import Shard, StageRun
 from reflex_factory.workspace.paths import Workspace
 
-# On average. The policy is asked for each of these, and once for the answer of all the others.
+# About this many siblings in a set end by stopping. The policy is asked for each such ending,
+# and once for the answer that the others share.
 STOPS_IN_A_SET = 1
 SOUND_ROWS = {
     "replays_to_pass": "These rows do not pass the verifier on replay.",
@@ -27,6 +28,7 @@ SOUND_ROWS = {
 
 
 async def row_facts(cases: CaseSet, row: Row) -> dict[str, Any]:
+    """Return what the gate checks of a row: whether it passes on replay, with no bad habit."""
     passes = await cases.replays_to_pass(row)
     habit = await bad_habit(cases[row.variant_id], row.messages) if passes else None
     return {"replays_to_pass": passes, "teaches_right": habit is None, "note": habit}
@@ -52,7 +54,7 @@ class Synthesize(ShardStage):
 
     async def build(self, shard: Shard) -> Sequence[Stored]:
         run, roles, section = shard.run, shard.run.settings.models, shard.run.settings.synthesize
-        basis = run.basis("policy", "user", "placement", "reader")
+        models_hash = run.setup_hash("policy", "user", "placement", "reader")
         synthesizer = Synthesizer(
             skills=shard.read(tables.SKILLS),
             definition=shard.definition,
@@ -60,7 +62,7 @@ class Synthesize(ShardStage):
             user=run.models.get(roles.user) if roles.user else None,
             placement=run.settings.mine.placement,
             settings=section,
-            basis=digest(basis, section.attempts, section.corrections),
+            setup_hash=digest(models_hash, section.attempts, section.corrections),
             earlier=Reuse(shard.earlier(tables.ROWS), shard.earlier(tables.dropped_by(self.name))),
         )
         cases, sampled = shard.cases(), shard.read(tables.TRAJECTORIES)
@@ -80,8 +82,13 @@ class Synthesize(ShardStage):
             for row in shard.read(tables.ROWS)
         ]
         attempts = [{"id": row["id"], "kept": True, "excluded": False} for row in rows] + [
-            {"id": each.id, "note": each.detail, "kept": False, "excluded": each.reason in CAUSES}
-            for each in shard.read(tables.dropped_by("synthesize"))
+            {
+                "id": dropped.id,
+                "note": dropped.detail,
+                "kept": False,
+                "excluded": dropped.reason in CAUSES,
+            }
+            for dropped in shard.read(tables.dropped_by("synthesize"))
         ]
         return {"rows": rows, "attempts": attempts}
 
@@ -104,8 +111,8 @@ class Synthesize(ShardStage):
     async def forecast(self, run: StageRun, forecast: Forecast) -> list[Spending]:
         rows, roles, found = run.settings.synthesize, run.settings.models, []
         for load in await forecast.workloads():
-            faulted = sum(bool(each.variant.strike) for each in load.training)
-            tasks = len({each.task.id for each in load.training})
+            faulted = len([case for case in load.training if case.variant.strike])
+            tasks = len({case.task.id for case in load.training})
             tried = {
                 "SR": load.capped(load.pairs, rows.sr) * CALLS_FROM_SNAPSHOT,
                 "UR": load.capped(load.pairs, rows.ur) * CALLS_FROM_SNAPSHOT,
@@ -113,7 +120,8 @@ class Synthesize(ShardStage):
                 "OWN": load.capped(len(load.training) - faulted, rows.own) * (load.calls - 1),
                 "PR": load.capped(tasks, rows.sibling_sets) * (load.calls - 1 + STOPS_IN_A_SET),
             }
-            corrections = load.capped(load.pairs, rows.ur) * bool(roles.user and "UR" in rows.kinds)
+            asks_user = roles.user and "UR" in rows.kinds
+            corrections = load.capped(load.pairs, rows.ur) if asks_user else 0
             found.append(load.spending(roles.policy, sum(tried[kind] for kind in rows.kinds)))
             found.append(load.spending(roles.user, corrections))
         return found

@@ -1,4 +1,4 @@
-"""What the resft and orpo stages share: a folder that survives a kill, and the gate's facts."""
+"""Holds what the resft and orpo stages share: a folder that survives a kill, and their gate."""
 
 import shutil
 import sys
@@ -24,7 +24,7 @@ LARGEST = sys.float_info.max
 
 
 def training_folder(run: StageRun, fingerprint: str) -> Path:
-    """Emptied, unless what it holds was trained from the same inputs."""
+    """Return the stage's working folder, emptied unless it was made from the same inputs."""
     folder = run.workspace.training_folder(run.stage)
     marker = folder / "fingerprint"
     if not marker.is_file() or marker.read_text() != fingerprint:
@@ -34,8 +34,10 @@ def training_folder(run: StageRun, fingerprint: str) -> Path:
 
 
 class TrainingStage(Stage):
+    """A stage that trains a checkpoint. Its gate wants finite losses and weights that load."""
+
     persists = False
-    # The module that its training processes run, named here so that its code version has it.
+    # The training processes run this module. It is named here to count in the code version.
     trainer: str
 
     def inputs(self, workspace: Workspace) -> dict[str, Any]:
@@ -55,7 +57,7 @@ class TrainingStage(Stage):
             problem = str(error)
         steps = read_json(run.staged / LOG)["steps"]
         return {
-            "steps": [{"id": f"step {each['step']}", "loss": each["loss"]} for each in steps],
+            "steps": [{"id": f"step {step['step']}", "loss": step["loss"]} for step in steps],
             "checkpoint": [{"id": "checkpoint", "note": problem, "loads": problem is None}],
         }
 
@@ -71,11 +73,12 @@ class TrainingStage(Stage):
 
 
 def stage_log(run: StageRun, log: dict[str, Any]) -> None:
+    """Write the training log into the staged output."""
     write_json(run.staged / LOG, {"format_version": FORMAT_VERSION, **log})
 
 
 def train_and_stage(run: StageRun, folder: Path, log: dict[str, Any]) -> list[Any]:
-    """Returns the steps."""
+    """Train, unless that is already done. Stage the results, and return the logged steps."""
     if not (folder / STEPS).is_file():
         launch(run.workspace, run.stage)
     shutil.rmtree(folder / SAVES, ignore_errors=True)
@@ -87,11 +90,14 @@ def train_and_stage(run: StageRun, folder: Path, log: dict[str, Any]) -> list[An
 
 
 def record_trained_on(run: StageRun, variant_ids: Iterable[str], earlier: TrainedOn) -> None:
-    """So that any later score of these weights can be labelled."""
+    """Store beside the checkpoint which tasks and fault kinds it has been trained on.
+
+    Any later score of these weights can then be labelled as seen or unseen.
+    """
     used = set(variant_ids)
-    variants = [each for each in run.read_all(VARIANTS) if each.id in used] if used else []
+    variants = [variant for variant in run.read_all(VARIANTS) if variant.id in used] if used else []
     record = TrainedOn(
-        tasks=sorted({*earlier.tasks, *(each.task_id for each in variants)}),
-        kinds=sorted({*earlier.kinds, *(each.kind for each in variants)}),
+        tasks=sorted({*earlier.tasks, *(variant.task_id for variant in variants)}),
+        kinds=sorted({*earlier.kinds, *(variant.kind for variant in variants)}),
     )
     write_json(run.staged / CHECKPOINT / TRAINED_ON, record)

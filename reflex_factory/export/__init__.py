@@ -1,1 +1,1 @@
-"""The corpus, the skills and the model in forms that other tools read."""
+"""Exports the corpus, the skills and the model in forms that other tools read."""

@@ -1,4 +1,4 @@
-"""The model to deploy: the promoted checkpoint, as one folder of merged weights."""
+"""Exports the promoted checkpoint as one folder of merged weights."""
 
 import shutil
 from pathlib import Path
@@ -57,10 +57,10 @@ def write_model(workspace: Workspace, folder: Path, *, force: bool = False) -> d
         "base_model": settings.resft.model,
         "algorithm": settings.orpo.algorithm if name == "orpo" else None,
         "dev": {
-            policy: round(overall(each), 4) for policy, each in dev.get("policies", {}).items()
+            policy: round(overall(scores), 4) for policy, scores in dev.get("policies", {}).items()
         },
         "call_format": call_format,
         "template_options": settings.evaluate.extra_body.get("chat_template_kwargs"),
-        "tables": [table for each in (test, dev) if each for table in headline_tables(each)],
+        "tables": [table for scores in (test, dev) if scores for table in headline_tables(scores)],
         "warnings": warnings,
     }

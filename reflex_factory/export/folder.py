@@ -33,6 +33,7 @@ LAST_STAGE = {"verl": "faults", "skills": "mine"}
 
 
 def _write_lines(path: Path, records: Iterable[Any]) -> int:
+    """Write the records as JSON Lines, and return how many there were."""
     count = 0
     with path.open("w", encoding="utf-8") as file:
         for record in records:
@@ -42,7 +43,10 @@ def _write_lines(path: Path, records: Iterable[Any]) -> int:
 
 
 def _write_rows(folder: Path, target: str, rows: Iterable[Row]) -> dict[str, Any]:
-    """Rows are streamed, so the corpus need not fit in memory."""
+    """Write the rows in a trainer's format, and return their counts.
+
+    Rows are streamed, so the corpus need not fit in memory.
+    """
     tallies: dict[str, Counter[str]] = {
         name: Counter() for name in ("kinds", "environments", "models")
     }

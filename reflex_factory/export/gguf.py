@@ -1,4 +1,4 @@
-"""The model to deploy as one file for llama.cpp, written by llama.cpp's own converter."""
+"""Exports the promoted checkpoint as one GGUF file, by way of llama.cpp's own converter."""
 
 import shutil
 import subprocess
@@ -17,6 +17,7 @@ LAST_LINES = 5
 
 
 def find_converter(given: Path | None) -> Path:
+    """Return llama.cpp's converter script: at or in the given path, or else on PATH."""
     cure = "Get llama.cpp's source, and name its folder with --converter."
     if not (named := given or shutil.which(CONVERTER)):
         raise FactoryError(f"{CONVERTER} is not on PATH. {cure}")
@@ -29,7 +30,10 @@ def find_converter(given: Path | None) -> Path:
 def convert(
     converter: Path, weights: Path, base: str, target: Path, precision: str = "f16"
 ) -> None:
-    """The default is fine enough to keep a merged adapter, which 8 bits can round away."""
+    """Convert a folder of merged weights to the GGUF file `target`.
+
+    The default precision keeps the small changes of a merged adapter, which 8 bits can round away.
+    """
     from reflex_factory.models.embedded.merging import restore_config
 
     restore_config(base, weights)
@@ -44,9 +48,9 @@ def convert(
     ]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode or not target.is_file():
-        said = "\n".join(done.stderr.splitlines()[-LAST_LINES:])
+        last_lines = "\n".join(done.stderr.splitlines()[-LAST_LINES:])
         raise FactoryError(
-            f"{shown(converter)} failed:\n{said}\n"
+            f"{shown(converter)} failed:\n{last_lines}\n"
             "Install what it lacks, or get a llama.cpp that knows this model."
         )
 
@@ -54,6 +58,7 @@ def convert(
 def write_gguf(
     workspace: Workspace, folder: Path, converter: Path | None, *, force: bool = False
 ) -> dict[str, Any]:
+    """Write the promoted checkpoint as a GGUF file, and return what its card says."""
     converter = find_converter(converter)
     with TemporaryDirectory(dir=folder.parent) as merged:
         summary = write_model(workspace, Path(merged), force=force)

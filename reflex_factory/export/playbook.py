@@ -1,4 +1,7 @@
-"""Skills for a model that cannot be trained: a runbook, Agent Skills and system-prompt blocks."""
+"""Exports skills for a model that cannot be trained.
+
+They are written as a library file, a runbook, Agent Skills and blocks for a system prompt.
+"""
 
 import json
 import re
@@ -25,20 +28,22 @@ from reflex_factory.store.user_files import read_yaml
 from reflex_factory.workspace.paths import Workspace
 
 EXAMPLES, LONGEST_EXAMPLE = 2, 160
-# The limits of the Agent Skills format.
+# The Agent Skills format sets these limits.
 LONGEST_NAME, LONGEST_DESCRIPTION = 64, 1024
-# A step is worded for the moment at which it falls due. These make it a standing rule.
-STANDING = {
+# A step is worded for the moment at which it falls due. These edits make it a general rule.
+AS_A_RULE = {
     fill(phrases().step["found"], **IN_GENERAL): "Report the success, with that entry's id.",
     f'"{IN_GENERAL["replacement"]}"': IN_GENERAL["replacement"],
     " now,": ",",
     " now.": ".",
 }
-# Their warning is worth giving even where no skill was mined.
-ALWAYS: tuple[Cue, ...] = ("outcome_unknown", "permanent")
+# The warnings for these cues are worth giving even where no skill was mined.
+ALWAYS_SHOWN: tuple[Cue, ...] = ("outcome_unknown", "permanent")
 
 
 class Situation(Record):
+    """The words of situations.yaml for one kind of error: its signs, and what never to do."""
+
     title: str
     signs: str
     never: str
@@ -46,27 +51,31 @@ class Situation(Record):
 
 @dataclass
 class Rule:
-    """Skills whose steps differ only in the tool that failed."""
+    """A group of skills whose steps differ only in the tool that failed."""
 
     steps: tuple[str, ...]
     skills: list[Skill] = field(default_factory=list)
 
     @property
     def tools(self) -> list[str]:
-        return [each.trigger.tool for each in self.skills]
+        return [skill.trigger.tool for skill in self.skills]
 
     @property
     def replays(self) -> Counter[str]:
-        counts = (each.validation.model_dump() for each in self.skills if each.validation)
+        """Return the sums of the skills' validation counts."""
+        counts = (skill.validation.model_dump() for skill in self.skills if skill.validation)
         return sum(map(Counter, counts), Counter())
 
     @property
     def logged(self) -> int:
-        return sum(len(each.logged_at) for each in self.skills if not each.validation)
+        """Count the logged recoveries behind the skills that have not been validated."""
+        return sum(len(skill.logged_at) for skill in self.skills if not skill.validation)
 
 
 @dataclass(frozen=True)
 class Section:
+    """The part of an environment's runbook about one kind of error."""
+
     situation: Situation
     rules: list[Rule]
     examples: list[str]
@@ -78,30 +87,35 @@ def _situations() -> dict[Cue, Situation]:
 
 
 def _general_steps(skill: Skill) -> tuple[str, ...]:
+    """Return a skill's steps as general rules, with "it" in place of the tool that failed."""
     tool = skill.trigger.tool
-    said = (re.sub(rf"(?<!\w){re.escape(tool)}(?!\w)", "it", s) for s in steps_in_words(skill))
-    standing = STANDING | {f"not {tool.replace('_', ' ')},": "not do it,"}
-    pattern = re.compile("|".join(map(re.escape, standing)))
-    return tuple(pattern.sub(lambda match: standing[match[0]], each) for each in said)
+    steps = (
+        re.sub(rf"(?<!\w){re.escape(tool)}(?!\w)", "it", sentence)
+        for sentence in steps_in_words(skill)
+    )
+    edits = AS_A_RULE | {f"not {tool.replace('_', ' ')},": "not do it,"}
+    pattern = re.compile("|".join(map(re.escape, edits)))
+    return tuple(pattern.sub(lambda match: edits[match[0]], step) for step in steps)
 
 
 def _sections(skills: list[Skill], errors: dict[str, str]) -> list[Section]:
+    """Group an environment's skills by cue. `errors` holds each pair's error text, by its id."""
     sections = []
     for cue, situation in _situations().items():
         rules: dict[object, Rule] = {}
-        for skill in (own := [each for each in skills if each.trigger.cue == cue]):
+        for skill in (own := [skill for skill in skills if skill.trigger.cue == cue]):
             steps = _general_steps(skill)
             rules.setdefault((steps, bool(skill.validation)), Rule(steps)).skills.append(skill)
-        seen = {errors[pair] for each in own for pair in each.pair_ids if pair in errors}
-        short = sorted(each for each in seen if len(each) <= LONGEST_EXAMPLE)[:EXAMPLES]
+        seen = {errors[pair] for skill in own for pair in skill.pair_ids if pair in errors}
+        short = sorted(error for error in seen if len(error) <= LONGEST_EXAMPLE)[:EXAMPLES]
         writes_first = sorted(rules.values(), key=lambda rule: not rule.skills[0].partial_effect)
-        sections += [Section(situation, writes_first, short)] * bool(
-            rules or (skills and cue in ALWAYS)
-        )
+        if rules or (skills and cue in ALWAYS_SHOWN):
+            sections.append(Section(situation, writes_first, short))
     return sections
 
 
 def _skill_name(env_id: str, taken: set[str]) -> str:
+    """Return a name for an environment's Agent Skill that is valid and not yet taken."""
     stem = "-".join(re.findall("[a-z0-9]+", env_id.lower()[: LONGEST_NAME - 20]))
     name = f"{stem}-recovery"
     return (
@@ -110,8 +124,10 @@ def _skill_name(env_id: str, taken: set[str]) -> str:
 
 
 def _write_for_models(folder: Path, chapter: dict[str, Any], taken: set[str]) -> None:
+    """Write one environment's Agent Skill and system-prompt block, and add its name to `taken`."""
     entry: LibraryEntry = chapter["entry"]
-    tools = dict.fromkeys(t for each in chapter["sections"] for r in each.rules for t in r.tools)
+    rules = [rule for section in chapter["sections"] for rule in section.rules]
+    tools = dict.fromkeys(tool for rule in rules for tool in rule.tools)
     description = f"What to do when a tool call fails or times out. Use it for: {', '.join(tools)}."
     taken.add(name := _skill_name(entry.env_id, taken))
     quoted = json.dumps(re.sub("[<>]", "", description)[:LONGEST_DESCRIPTION])
@@ -122,9 +138,10 @@ def _write_for_models(folder: Path, chapter: dict[str, Any], taken: set[str]) ->
 
 
 def write_skills(workspace: Workspace, folder: Path) -> dict[str, Any]:
+    """Write the workspace's skills in every form, and return their counts."""
     library = [*workspace.records(LIBRARY), *workspace.read(LOGGED_LIBRARY, LOGS)]
     found = [*workspace.records(SKILLS), *workspace.unvalidated_skills()]
-    # An earlier release may have mined some.
+    # An earlier release may have mined unsafe skills.
     skills = [skill for skill in found if not unsafe_steps(skill)]
     by_environment = defaultdict(list)
     for skill in skills:
@@ -134,7 +151,7 @@ def write_skills(workspace: Workspace, folder: Path) -> dict[str, Any]:
         own, home = by_environment[entry.env_id], workspace.folders.get(entry.env_id)
         traits: dict[str, ToolTraits] = read_spec(home).tools if home else {}
         pairs = workspace.read(PAIRS, entry.env_id) if home else []
-        sections = _sections(own, {each.id: each.error for each in pairs if each.error})
+        sections = _sections(own, {pair.id: pair.error for pair in pairs if pair.error})
         chapters.append({"entry": entry, "traits": traits, "sections": sections})
         lines.append(json.dumps(library_line(entry, own, traits), ensure_ascii=False) + "\n")
         if sections:

@@ -20,12 +20,14 @@ from reflex_factory.workspace.paths import Workspace
 
 @dataclass(frozen=True)
 class Provenance:
+    """Where an export's data came from, and whether the workspace has changed since."""
+
     stage: str
-    # A hash of what that stage was made from, the same wherever the same output is exported.
+    # This hashes the stage's inputs and shards, so every export of one output has the same id.
     run: str
-    # The release, the hash of its code for that stage, and its reader of last messages.
+    # This names the release, the hash of its code for that stage, and its reader of last messages.
     verifier: str
-    # Why today's workspace would not give the same. Empty if it is up to date.
+    # These are the reasons why a run today would differ. There are none if it is up to date.
     stale: list[str]
 
     def __str__(self) -> str:
@@ -47,7 +49,7 @@ def _verifier(workspace: Workspace, made: dict[str, Any]) -> str:
 
 
 def _why_stale(workspace: Workspace, stage: Stage) -> Iterator[str]:
-    """Yield the reasons as clauses that follow a stage's name. No model or server is called."""
+    """Yield why a stage's output is stale, in clauses to follow its name. No server is called."""
     if workspace.made_from(stage.name) is None:
         yield "has not run"
         return
@@ -67,7 +69,7 @@ def _why_stale(workspace: Workspace, stage: Stage) -> Iterator[str]:
 
 
 def _stale(workspace: Workspace, names: list[str]) -> list[str]:
-    """Return a line for each reason, with the stages that it holds for."""
+    """Return a line for each reason why these stages are stale, with those that it holds for."""
     known = stages()
     found: dict[str, list[str]] = {}
     for name in names:

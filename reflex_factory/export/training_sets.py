@@ -1,4 +1,7 @@
-"""Rows for other trainers. Where a format has no per-turn mask, a row is split by trained turn."""
+"""Converts rows to other trainers' formats.
+
+Where a format cannot mask single turns, a row becomes one example for each trained turn.
+"""
 
 import json
 from collections.abc import Iterator
@@ -12,25 +15,27 @@ Example = dict[str, Any]
 
 
 def _up_to_trained_turns(row: Row) -> Iterator[list[Message]]:
+    """Yield the row's messages up to and including each turn that is trained on."""
     return (
         row.messages[: index + 1] for index, message in enumerate(row.messages) if message.train
     )
 
 
-def _text(value: Any) -> str:
+def _as_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
 def for_trl(row: Row) -> Iterator[Example]:
-    """Prompt and completion, which TRL masks without any help from the chat template."""
+    """Yield prompt-completion examples, which TRL masks with no help from the chat template."""
     for messages in _up_to_trained_turns(row):
         *prompt, completion = wire_messages(messages, arguments_as_text=False, reasoning=True)
-        # As text, because Arrow would fill each schema with the other tools' keys.
-        tools = _text(wire_tools(row.tools))
+        # Tools are stored as text, because Arrow would fill each schema with the other tools' keys.
+        tools = _as_json(wire_tools(row.tools))
         yield {"row_id": row.id, "prompt": prompt, "completion": [completion], "tools": tools}
 
 
 def for_openai(row: Row) -> Iterator[Example]:
+    """Yield the row in OpenAI's fine-tuning format, with weight 0 on each untrained turn."""
     messages = wire_messages(row.messages)
     for wired, message in zip(messages, row.messages, strict=True):
         wired.pop("thinking_blocks", None)
@@ -43,7 +48,7 @@ def _sharegpt_turn(message: Message) -> dict[str, str]:
     thought = f"<think>\n{message.reasoning}\n</think>\n\n" if message.reasoning else ""
     if message.tool_calls:
         calls = [{"name": call.name, "arguments": call.arguments} for call in message.tool_calls]
-        value = _text(calls if calls[1:] else calls[0])
+        value = _as_json(calls if calls[1:] else calls[0])
         # LLaMA-Factory keeps the words beside a call only if the call is in these tags.
         value = f"{message.content}<tool_call>{value}</tool_call>" if message.content else value
         return {"from": "function_call", "value": thought + value}
@@ -52,10 +57,10 @@ def _sharegpt_turn(message: Message) -> dict[str, str]:
 
 
 def for_sharegpt(row: Row) -> Iterator[Example]:
-    """LLaMA-Factory's form, in which the two sides strictly alternate."""
+    """Yield examples in LLaMA-Factory's ShareGPT format, whose two sides strictly alternate."""
     for messages in _up_to_trained_turns(row):
         turns: list[dict[str, str]] = []
-        for turn in (_sharegpt_turn(each) for each in messages if each.role != "system"):
+        for turn in (_sharegpt_turn(message) for message in messages if message.role != "system"):
             after_result = bool(turns) and turns[-1]["from"] == "observation"
             if after_result and turn["from"] == "observation":
                 turns[-1]["value"] += "\n" + turn["value"]
@@ -66,8 +71,10 @@ def for_sharegpt(row: Row) -> Iterator[Example]:
             turns.append(turn)
         yield {
             "row_id": row.id,
-            "system": "\n".join(each.content for each in messages if each.role == "system"),
-            "tools": _text([tool.model_dump() for tool in row.tools]),
+            "system": "\n".join(
+                message.content for message in messages if message.role == "system"
+            ),
+            "tools": _as_json([tool.model_dump() for tool in row.tools]),
             "conversations": turns,
         }
 

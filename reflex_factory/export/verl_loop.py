@@ -1,4 +1,4 @@
-"""Our agent loop as one of verl's. Only verl imports this, through an export's agent_loop.yaml."""
+"""Runs our agent loop as one of verl's. Only verl imports this, through agent_loop.yaml."""
 
 import os
 from functools import cache
@@ -25,6 +25,7 @@ from reflex_factory.verdicts.rewards import reward
 
 @cache
 def _definition(env_id: str) -> Source:
+    """Load an environment from the export's folder, once in each process."""
     if "REFLEX_ENVIRONMENTS" not in os.environ:
         raise FactoryError("Set REFLEX_ENVIRONMENTS to the export's environments/ folder.")
     return load_definition(Path(os.environ["REFLEX_ENVIRONMENTS"]) / env_id)
@@ -37,6 +38,8 @@ def _reader() -> Reader:
 
 
 class _ServerSampler:
+    """Samples one episode's turns from verl's server, and keeps their log-probabilities."""
+
     def __init__(self, server: Any, parameters: dict[str, Any], context_length: int) -> None:
         self.context_length = context_length
         self.log_probs: list[float] = []
@@ -55,6 +58,8 @@ class _ServerSampler:
 
 
 class ReflexAgentLoop(AgentLoopBase):  # type: ignore[misc]
+    """Plays one exported task under its faults, and gives verl the tokens and the reward."""
+
     async def run(self, sampling_params: dict[str, Any], **columns: Any) -> Any:
         info = columns["extra_info"]
         check_version("This export", info.get("format_version"))

@@ -1,4 +1,4 @@
-"""The rl tasks as verl's Parquet rows, with the environments that they run in."""
+"""Exports the RL tasks as verl's Parquet rows, with the environments that they run in."""
 
 import shutil
 from collections import Counter
@@ -38,6 +38,7 @@ def _row(index: int, case: Case) -> dict[str, Any]:
 
 
 def write_verl_tasks(workspace: Workspace, folder: Path) -> dict[str, Any]:
+    """Write the rl and dev tasks, their environments and verl's config, and return the counts."""
     # Tuning on the gate's environments would spoil them for the gate.
     untrained = workspace.settings.environments.untrained
     # Nothing is graded here, so the workspace's reader need not be at hand.
@@ -71,7 +72,7 @@ def write_verl_tasks(workspace: Workspace, folder: Path) -> dict[str, Any]:
     return {
         "records": len(train),
         "lines": len(train),
-        "kinds": Counter(each.variant.kind for each in train),
+        "kinds": Counter(case.variant.kind for case in train),
         "environments": Counter(case.task.env_id for case in train),
         "models": Counter(),
     }

@@ -1,1 +1,1 @@
-"""Filters verified rows into the training set."""
+"""Step 8: the verified rows are filtered into the training set."""

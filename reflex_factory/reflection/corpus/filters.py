@@ -7,10 +7,12 @@ from reflex_factory.store.hashing import digest
 
 
 def conversation_key(row: Row) -> str:
+    """Return a hash that is equal for rows that a model would see as the same."""
     return digest(row.tools, wire_messages(row.messages))
 
 
 def trained_turns(row: Row) -> int:
+    """Count the row's assistant turns that are marked for training and are not empty."""
     return sum(
         message.train
         and message.role == "assistant"
@@ -22,6 +24,7 @@ def trained_turns(row: Row) -> int:
 def filter_rows(
     rows: list[Row], skills: list[Skill], evaluation: EvaluationTasks
 ) -> tuple[list[Row], list[Dropped]]:
+    """Return the rows that are fit to train on, and the others' reasons for being dropped."""
     leaks = SkillLeaks(skills)
     kept: dict[str, Row] = {}
     dropped = []

@@ -21,6 +21,8 @@ def _words(text: str) -> list[str]:
 
 
 class SkillLeaks:
+    """Finds rows that quote a skill, or in which the agent speaks of having been given one."""
+
     def __init__(self, skills: Iterable[Skill]) -> None:
         self._quotes: set[str] = set()
         for skill in skills:
@@ -34,14 +36,14 @@ class SkillLeaks:
                         }
 
     def find(self, row: Row) -> str | None:
-        """The leaked words, if there are any."""
+        """Return the words in a row that give a skill away, or None if there are none."""
         # A domain may have "skills" or "hints" of its own.
         given = " ".join(
             [tool.name + " " + tool.description for tool in row.tools]
             + [
-                each.content
-                for each in row.messages
-                if each.role != "assistant" and not each.correction
+                message.content
+                for message in row.messages
+                if message.role != "assistant" and not message.correction
             ]
         ).casefold()
         corrected = any(message.correction for message in row.messages)
@@ -52,9 +54,9 @@ class SkillLeaks:
             flat = f" {' '.join(_words(text))} "
             # A user may well say a short step in the same words; only a long quote gives it away.
             quotes = (
-                each
-                for each in self._quotes
-                if not message.correction or each.count(" ") == QUOTE_WORDS - 1
+                quote
+                for quote in self._quotes
+                if not message.correction or quote.count(" ") == QUOTE_WORDS - 1
             )
             if quote := min((quote for quote in quotes if f" {quote} " in flat), default=None):
                 return quote
@@ -66,9 +68,10 @@ class SkillLeaks:
 
 
 class EvaluationTasks:
-    """Tasks from one template differ only in their values, and are different tasks.
+    """Finds texts that repeat a dev or test task.
 
-    So a text repeats an evaluation task when it has that task's values and most of its words.
+    Tasks from one template differ only in their values, and are different tasks. So a text counts
+    as a repeat only if it has all of a task's values and most of its words.
     """
 
     def __init__(self, tasks: Iterable[Task], threshold: float) -> None:
@@ -85,6 +88,7 @@ class EvaluationTasks:
                 self._by_word[key].append((task, words, values))
 
     def repeated_by(self, text: str) -> str | None:
+        """Return the id of the evaluation task that a text repeats, or None."""
         words = set(_words(text))
         for word in sorted(words):
             for task, task_words, values in self._by_word.get(word, []):
@@ -94,7 +98,8 @@ class EvaluationTasks:
         return None
 
     def repeated_in(self, row: Conversation) -> str | None:
+        """Return the id of the evaluation task that a row comes from or repeats, or None."""
         if isinstance(row, Row) and row.task_id in self._ids:
             return row.task_id
-        said = (message.content for message in row.messages if message.role == "user")
-        return next(filter(None, map(self.repeated_by, said)), None)
+        user_turns = (message.content for message in row.messages if message.role == "user")
+        return next(filter(None, map(self.repeated_by, user_turns)), None)

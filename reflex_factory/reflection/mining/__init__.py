@@ -1,1 +1,1 @@
-"""Mines recovery skills from pairs and from logs."""
+"""Step 3: recovery skills are mined from pairs and from logs. `mine.py` is the entry point."""

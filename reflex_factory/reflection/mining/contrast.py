@@ -1,4 +1,4 @@
-"""The analyzer that needs no model: it compares what the two runs did after the same fault."""
+"""This analyzer needs no model: it compares what two runs did after the same fault."""
 
 from collections import Counter, defaultdict
 
@@ -13,7 +13,7 @@ from reflex_factory.schemas.records import Trigger
 
 
 def _remedy(evidence: Evidence, trigger: Trigger, spec: EnvSpec) -> Remedy | None:
-    """What the success did about the trigger, or None if it never met it."""
+    """Return how the successful run recovered from the trigger, or None if it shows no way."""
     history = exchanges(evidence.success.messages)
     met = [
         index
@@ -34,6 +34,7 @@ def _remedy(evidence: Evidence, trigger: Trigger, spec: EnvSpec) -> Remedy | Non
 
 
 def _bad_pattern(evidence: Evidence) -> str:
+    """Return a sentence that describes the failed run's wrong turn."""
     turn, trigger = evidence.wrong_turn, evidence.trigger
     called = turn.tool_calls[0].name if turn.tool_calls else None
     if turn.cut_off or not (called or turn.content):
@@ -50,11 +51,12 @@ def _bad_pattern(evidence: Evidence) -> str:
 
 
 def analyze_by_contrast(definition: Source, evidence: list[Evidence]) -> Analysis:
+    """Return a skill for each trigger, from the recovery that the successes used most."""
     votes: dict[Trigger, Counter[Remedy]] = defaultdict(Counter)
-    for each in evidence:
-        if (trigger := each.trigger) and (remedy := _remedy(each, trigger, definition.spec)):
+    for paired in evidence:
+        if (trigger := paired.trigger) and (remedy := _remedy(paired, trigger, definition.spec)):
             votes[trigger][remedy] += 1
-    patterns = Counter(_bad_pattern(each) for each in evidence)
+    patterns = Counter(_bad_pattern(paired) for paired in evidence)
     analysis = Analysis(definition.spec.description, [text for text, _ in patterns.most_common()])
     for trigger, remedies in votes.items():
         recovery, steps = commonest_remedy(remedies)

@@ -1,4 +1,4 @@
-"""The analyzer that asks a model to contrast the pairs."""
+"""This analyzer asks a model to compare the runs of each pair and to write skills."""
 
 from typing import Annotated, Any
 
@@ -36,7 +36,10 @@ class Reply(BaseModel):
 async def ask_analyzer(
     analyzer: Model, prompt: str, subject: str, env_id: str, **values: Any
 ) -> Reply | Dropped:
-    """`subject` is the id under which a failure to get a reply is recorded."""
+    """Send the named prompt and parse the reply, asking again if the JSON is invalid.
+
+    If no valid reply comes, return the reason as a dropped record whose id is `subject`.
+    """
     reason, complaint = "the analyzer's reply is not the JSON asked for", ""
     for attempt in range(ATTEMPTS):
         try:
@@ -52,15 +55,17 @@ async def ask_analyzer(
     return Dropped(id=subject, env_id=env_id, reason=reason, detail=complaint)
 
 
-async def _read(definition: Source, batch: list[Evidence], analyzer: Model) -> Reply | Dropped:
+async def _analyze_batch(
+    definition: Source, batch: list[Evidence], analyzer: Model
+) -> Reply | Dropped:
     pairs = [
         {
-            "trigger": each.trigger,
-            "before": transcript(each.start.messages),
-            "after": transcript(each.failure.messages[each.pair.t_star :]),
-            "success": transcript(each.success.messages),
+            "trigger": paired.trigger,
+            "before": transcript(paired.start.messages),
+            "after": transcript(paired.failure.messages[paired.pair.t_star :]),
+            "success": transcript(paired.success.messages),
         }
-        for each in batch
+        for paired in batch
     ]
     about = {"description": definition.spec.description, "tools": definition.tools}
     return await ask_analyzer(
@@ -71,20 +76,24 @@ async def _read(definition: Source, batch: list[Evidence], analyzer: Model) -> R
 async def analyze_by_model(
     definition: Source, evidence: list[Evidence], analyzer: Model, pairs_per_prompt: int
 ) -> Analysis:
-    """A reference run holds the answer, so its pairs go to the contrast analyzer instead."""
+    """Return the skills that the model writes from a few pairs of each trigger.
+
+    A reference run holds the task's answer, which no model may see. Pairs with one go to the
+    contrast analyzer instead.
+    """
     by_trigger: dict[Trigger | None, list[Evidence]] = {}
-    for each in evidence:
-        if each.pair.success_source != "reference":
-            by_trigger.setdefault(each.trigger, []).append(each)
-    shown = [each for group in by_trigger.values() for each in group[:PAIRS_PER_TRIGGER]]
+    for paired in evidence:
+        if paired.pair.success_source != "reference":
+            by_trigger.setdefault(paired.trigger, []).append(paired)
+    shown = [paired for group in by_trigger.values() for paired in group[:PAIRS_PER_TRIGGER]]
     batches = [
         shown[start : start + pairs_per_prompt] for start in range(0, len(shown), pairs_per_prompt)
     ]
     analysis = analyze_by_contrast(
-        definition, [each for each in evidence if each.pair.success_source == "reference"]
+        definition, [paired for paired in evidence if paired.pair.success_source == "reference"]
     )
     skills = {skill.trigger: skill for skill in analysis.skills}
-    for reply in await tracked(_read(definition, batch, analyzer) for batch in batches):
+    for reply in await tracked(_analyze_batch(definition, batch, analyzer) for batch in batches):
         if isinstance(reply, Dropped):
             analysis.dropped.append(reply)
             continue

@@ -1,4 +1,4 @@
-"""Skills from what agents did after the errors in users' logs. None is validated here."""
+"""Mines skills from what agents did after errors in users' logs. None is validated here."""
 
 from collections import Counter, defaultdict
 
@@ -17,36 +17,46 @@ from reflex_factory.schemas.trait_rules import looks_read_only
 DESCRIPTION = "What your logs show. These skills have not been replayed in any environment."
 # A recovery from the successful side of a pair is known to have made a difference.
 PAIRED_VOTES = 3
-SPANS_SHOWN = 6
+INCIDENTS_SHOWN = 6
 PATTERNS_KEPT = 20
 
 
-def _bad_patterns(spans: list[LoggedIncident], pairs: list[LoggedPair]) -> list[str]:
+def _bad_patterns(incidents: list[LoggedIncident], pairs: list[LoggedPair]) -> list[str]:
+    """Return sentences that describe the commonest mistakes in the logs."""
     found: list[tuple[str, str, str | None]] = [
         ("parted", pair.success_calls, pair.failure_calls)
         for pair in pairs
         if pair.success_calls and pair.failure_calls
     ]
-    for span in spans:
-        first = next(iter(span.moves), None)
-        if first and first.tool == span.tool and first.failed and not first.changed:
-            found.append(("repeated", span.tool, None))
-        elif not first and span.success is False and span.cue in ("not_run", "outcome_unknown"):
-            found.append(("gave_up", span.tool, None))
+    for incident in incidents:
+        first = next(iter(incident.moves), None)
+        if first and first.tool == incident.tool and first.failed and not first.changed:
+            found.append(("repeated", incident.tool, None))
+        elif (
+            not first
+            and incident.success is False
+            and incident.cue in ("not_run", "outcome_unknown")
+        ):
+            found.append(("gave_up", incident.tool, None))
     return [
         fill(phrases().bad_pattern[name], tool=tool, other=other)
         for (name, tool, other), _ in Counter(found).most_common(PATTERNS_KEPT)
     ]
 
 
-def _skill(trigger: Trigger, remedy: Remedy, spans: list[LoggedIncident]) -> Skill:
-    wording = Counter(span.wording for span in spans).most_common(1)[0][0]
+def _logged_skill(trigger: Trigger, remedy: Remedy, incidents: list[LoggedIncident]) -> Skill:
+    """Return the skill for a trigger, with the commonest error text as its diagnosis."""
+    wording = Counter(incident.wording for incident in incidents).most_common(1)[0][0]
     wording = fill(" ".join(wording.split()), tool=trigger.tool, value="...")
     return Skill(
         id=f"{LOGS}/{trigger.tool}/{trigger.cue}",
         env_id=LOGS,
         trigger=trigger,
-        families=[family for family in FAMILIES if any(span.category == family for span in spans)],
+        families=[
+            family
+            for family in FAMILIES
+            if any(incident.category == family for incident in incidents)
+        ],
         diagnosis=f"{trigger.tool} fails with an error such as: {wording[:160]}",
         recovery=remedy[0],
         steps=list(remedy[1]),
@@ -54,26 +64,29 @@ def _skill(trigger: Trigger, remedy: Remedy, spans: list[LoggedIncident]) -> Ski
         partial_effect=trigger.cue in UNSURE and not looks_read_only(trigger.tool),
         analyzer="contrast",
         pair_ids=[],
-        logged_at=[span.id for span in spans],
+        logged_at=[incident.id for incident in incidents],
     )
 
 
 def analyze_logs(
-    spans: list[LoggedIncident], pairs: list[LoggedPair], min_recoveries: int
+    incidents: list[LoggedIncident], pairs: list[LoggedPair], min_recoveries: int
 ) -> Analysis:
-    """Runs that are known to have failed give bad patterns, and no skill."""
+    """Return a skill for each trigger from which the logs show enough safe recoveries.
+
+    Runs that are known to have failed give bad patterns, and no skill.
+    """
     paired = {pair.id for pair in pairs}
     votes: dict[Trigger, Counter[Remedy]] = defaultdict(Counter)
     support: dict[tuple[Trigger, Remedy], list[LoggedIncident]] = defaultdict(list)
-    for span in spans:
-        if span.success is not False and (remedy := remedy_in(span)):
-            trigger = Trigger(tool=span.tool, cue=span.cue)
-            votes[trigger][remedy] += PAIRED_VOTES if span.task in paired else 1
-            support[trigger, remedy].append(span)
-    analysis = Analysis(DESCRIPTION, _bad_patterns(spans, pairs))
+    for incident in incidents:
+        if incident.success is not False and (remedy := remedy_in(incident)):
+            trigger = Trigger(tool=incident.tool, cue=incident.cue)
+            votes[trigger][remedy] += PAIRED_VOTES if incident.task in paired else 1
+            support[trigger, remedy].append(incident)
+    analysis = Analysis(DESCRIPTION, _bad_patterns(incidents, pairs))
     for trigger, remedies in votes.items():
         remedy = commonest_remedy(remedies)
-        skill = _skill(trigger, remedy, support[trigger, remedy])
+        skill = _logged_skill(trigger, remedy, support[trigger, remedy])
         if unsafe := unsafe_steps(skill):
             analysis.dropped.append(Dropped(id=skill.id, env_id=LOGS, reason=unsafe))
         elif remedies[remedy] >= min_recoveries:
@@ -86,20 +99,37 @@ def analyze_logs(
     return analysis
 
 
-async def reworded(analysis: Analysis, spans: list[LoggedIncident], analyzer: Model) -> Analysis:
-    """A model writes each skill anew from its spans. One that names another tool is not taken."""
+async def reworded(
+    analysis: Analysis, incidents: list[LoggedIncident], analyzer: Model
+) -> Analysis:
+    """Have a model rewrite each skill from the logged incidents behind it.
+
+    A rewrite is ignored if it is vague or unsafe, or names a tool that those incidents do not.
+    """
 
     async def rewrite(skill: Skill) -> Skill:
-        alike = [each for each in spans if Trigger(tool=each.tool, cue=each.cue) == skill.trigger]
-        shown = sorted(alike, key=lambda each: each.id not in skill.logged_at)[: SPANS_SHOWN // 2]
-        shown += [each for each in alike if each.success is False][: SPANS_SHOWN // 2]
+        alike = [
+            incident
+            for incident in incidents
+            if Trigger(tool=incident.tool, cue=incident.cue) == skill.trigger
+        ]
+        shown = sorted(alike, key=lambda incident: incident.id not in skill.logged_at)[
+            : INCIDENTS_SHOWN // 2
+        ]
+        shown += [incident for incident in alike if incident.success is False][
+            : INCIDENTS_SHOWN // 2
+        ]
         reply = await ask_analyzer(
             analyzer, "analyze_logs", skill.id, LOGS, trigger=skill.trigger, spans=shown
         )
         if isinstance(reply, Dropped):
             analysis.dropped.append(reply)
             return skill
-        seen = {None, skill.trigger.tool, *(move.tool for each in shown for move in each.moves)}
+        seen = {
+            None,
+            skill.trigger.tool,
+            *(move.tool for incident in shown for move in incident.moves),
+        }
         for proposal in reply.skills:
             written = skill.model_copy(update=dict(proposal) | {"analyzer": analyzer.name})
             if (
@@ -112,5 +142,5 @@ async def reworded(analysis: Analysis, spans: list[LoggedIncident], analyzer: Mo
         return skill
 
     analysis.skills = await tracked(map(rewrite, analysis.skills))
-    analysis.dropped.sort(key=lambda each: each.id)
+    analysis.dropped.sort(key=lambda dropped: dropped.id)
     return analysis

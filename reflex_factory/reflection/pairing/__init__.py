@@ -1,1 +1,1 @@
-"""Pairs each failure with a success, and finds the turn at which they part."""
+"""Step 2: each failure is paired with a success, and its first wrong turn (t*) is found."""

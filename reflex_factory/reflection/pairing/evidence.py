@@ -1,4 +1,4 @@
-"""A pair together with the two runs that it names."""
+"""Joins a stored pair to its case and its two runs, as the later steps need them."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from reflex_factory.schemas.records import Pair, Trajectory, Trigger
 
 
 def latest_trigger(messages: list[Message]) -> Trigger | None:
-    """The last tool to have met a fault, and what the error told the agent."""
+    """Return the tool and cue of the last fault in the messages, or None if there is none."""
     for call, result in reversed(exchanges(messages)):
         if result.fault:
             return Trigger(tool=call.name, cue=result.fault.cue)
@@ -18,6 +18,8 @@ def latest_trigger(messages: list[Message]) -> Trigger | None:
 
 @dataclass(frozen=True)
 class Evidence:
+    """A pair, together with its case, its successful run and its failed run."""
+
     pair: Pair
     case: Case
     success: Trajectory
@@ -25,6 +27,7 @@ class Evidence:
 
     @property
     def start(self) -> Start:
+        """Return the failed run's history and state just before its first wrong turn."""
         return Start(self.failure.messages[: self.pair.t_star], self.pair.snapshot)
 
     @property
@@ -33,12 +36,14 @@ class Evidence:
 
     @property
     def trigger(self) -> Trigger | None:
+        """Return the tool and cue of the last fault before the wrong turn, if there was one."""
         return latest_trigger(self.start.messages)
 
 
 def gather_evidence(
     cases: CaseSet, pairs: list[Pair], trajectories: list[Trajectory]
 ) -> list[Evidence]:
+    """Look up the case and the two runs of each pair."""
     runs = {trajectory.id: trajectory for trajectory in trajectories}
     return [
         Evidence(pair, cases[pair.variant_id], runs[pair.success_id], runs[pair.failure_id])
@@ -47,5 +52,5 @@ def gather_evidence(
 
 
 def own_first(evidence: list[Evidence], policy: str) -> list[Evidence]:
-    """The policy's own failures lead, since their histories are ones that it really produces."""
-    return sorted(evidence, key=lambda each: each.failure.model != policy)
+    """Sort the policy's own failures first, since it really produces histories like theirs."""
+    return sorted(evidence, key=lambda paired: paired.failure.model != policy)

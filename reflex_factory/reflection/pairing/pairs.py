@@ -22,8 +22,10 @@ SuccessSource = Literal["pool", "reflexion", "reference"]
 
 @dataclass
 class Pairing:
+    """The result of pairing: the pairs, the successes made for them, and what was dropped."""
+
     pairs: list[Pair] = field(default_factory=list)
-    # Successes that no pool member produced.
+    # These successes came from a Reflexion retry or from the reference plan, and not the pool.
     fallbacks: list[Trajectory] = field(default_factory=list)
     dropped: list[Dropped] = field(default_factory=list)
 
@@ -36,6 +38,7 @@ class Pairing:
 async def make_pair(
     case: Case, success: Trajectory, failure: Trajectory, source: SuccessSource
 ) -> Pair:
+    """Return the pair of two runs, with the failure's first wrong turn and the state before it."""
     t_star = await turning_point(case, failure.messages)
     before = failure.messages[:t_star]
     errors = [message for message in before if message.error]
@@ -55,40 +58,46 @@ async def make_pair(
 
 
 def _retry_id(variant_id: str) -> str:
-    """Apart from the runs of a pool member that has Reflexion as its strategy."""
+    """Return the id of a variant's Reflexion retry, which no pool member's run can have."""
     return f"{variant_id}/reflexion#0"
 
 
 def earlier_retries(pairs: list[Pair], fallbacks: list[Trajectory]) -> Reuse[Trajectory]:
-    """A pair holds the basis on which Reflexion was tried, whether or not that helped."""
+    """Return an earlier run's Reflexion retries, so that none is paid for twice.
+
+    A pair stores the inputs hash of its retry whether or not that succeeded. Only a successful
+    retry is stored itself.
+    """
     tried = {_retry_id(pair.variant_id): pair.basis for pair in pairs if pair.basis}
-    return Reuse(
-        (
-            each.model_copy(update={"basis": tried[each.id]})
-            for each in fallbacks
-            if each.id in tried
-        ),
-        (
-            Dropped(id=name, env_id="", basis=basis, reason="failed")
-            for name, basis in tried.items()
-        ),
-    )
+    successes = [
+        run.model_copy(update={"basis": tried[run.id]}) for run in fallbacks if run.id in tried
+    ]
+    failures = [
+        Dropped(id=retry_id, env_id="", basis=inputs_hash, reason="failed")
+        for retry_id, inputs_hash in tried.items()
+    ]
+    return Reuse(successes, failures)
 
 
 @dataclass(frozen=True)
 class Reflector:
+    """Retries with Reflexion the variants that no pool member solved."""
+
     model: Model
-    basis: str = ""
+    # This hashes the code, the model and the reader. It is part of each retry's inputs hash.
+    setup_hash: str = ""
     earlier: Reuse[Trajectory] = field(default_factory=Reuse)
 
     async def success(
-        self, case: Case, failure: Trajectory, rounds: int, basis: str
+        self, case: Case, failure: Trajectory, rounds: int, inputs_hash: str
     ) -> Trajectory | None:
+        """Return a successful retry of the failure, stored or new, or None if Reflexion fails."""
         name = _retry_id(case.variant.id)
-        kept = await self.earlier.take(name, basis, lambda run: case.objection(run.messages))
+        kept = await self.earlier.take(name, inputs_hash, lambda run: case.objection(run.messages))
         if isinstance(kept, Dropped):
             return None
-        if (retry := kept or await try_again(case, self.model, failure, rounds)).exclusion:
+        retry = kept or await try_again(case, self.model, failure, rounds)
+        if retry.exclusion:
             raise retry.unavailable()
         return retry.model_copy(update={"id": name, "basis": ""}) if retry.success else None
 
@@ -96,22 +105,31 @@ class Reflector:
 async def _pair_variant(
     case: Case, runs: list[Trajectory], reflector: Reflector | None, settings: PairSettings
 ) -> Pairing:
+    """Pair each failure on one variant with a success.
+
+    That is the pool's shortest success, or else a Reflexion retry, or else the reference plan.
+    """
     found = Pairing()
     failures = [run for run in runs if not run.success]
     success = min(
         (run for run in runs if run.success), key=lambda run: len(run.messages), default=None
     )
     source: SuccessSource = "pool"
-    basis = ""
+    inputs_hash = ""
     if success is None and reflector:
         try:
-            basis = digest(
-                reflector.basis, case.inputs_hash, failures[0].messages, settings.reflexion_rounds
+            inputs_hash = digest(
+                reflector.setup_hash,
+                case.inputs_hash,
+                failures[0].messages,
+                settings.reflexion_rounds,
             )
-            success = await reflector.success(case, failures[0], settings.reflexion_rounds, basis)
+            success = await reflector.success(
+                case, failures[0], settings.reflexion_rounds, inputs_hash
+            )
             source = "reflexion"
         except ModelUnavailableError as error:
-            basis = ""
+            inputs_hash = ""
             found.drop(failures[0], error.cause, str(error))
     if success is None and settings.reference_fallback:
         success, source = await case.run(ScriptedAgent(case)), "reference"
@@ -121,7 +139,7 @@ async def _pair_variant(
         return found
     found.fallbacks = [] if source == "pool" else [success]
     pairs = [await make_pair(case, success, failure, source) for failure in failures]
-    found.pairs = [pair.model_copy(update={"basis": basis}) for pair in pairs]
+    found.pairs = [pair.model_copy(update={"basis": inputs_hash}) for pair in pairs]
     return found
 
 
@@ -131,6 +149,7 @@ async def pair_trajectories(
     reflector: Reflector | None,
     settings: PairSettings,
 ) -> Pairing:
+    """Pair one environment's runs. If too few tasks have a pair, the environment is skipped."""
     pairing = Pairing()
     by_variant: dict[str, list[Trajectory]] = defaultdict(list)
     for trajectory in trajectories:
@@ -139,7 +158,7 @@ async def pair_trajectories(
         elif trajectory.success is not None:
             by_variant[trajectory.variant_id].append(trajectory)
     unsolved = [name for name, runs in by_variant.items() if not any(run.success for run in runs)]
-    # Faulted variants first: only they lead to skills.
+    # Faulted variants are retried first, because only they lead to skills.
     unsolved.sort(key=lambda name: cases[name].variant.strike is None)
     reflected = unsolved[: settings.reflexion_variants]
     for found in await tracked(

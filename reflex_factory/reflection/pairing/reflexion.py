@@ -1,6 +1,7 @@
-"""Reflexion: write a lesson about a failed attempt, then try again with the lessons so far.
+"""Reflexion writes a lesson about a failed attempt, then tries again with the lessons so far.
 
-Its two controls get the same attempts: with nothing added, and with an unrelated text.
+Two controls get the same number of attempts: one with nothing added, and one with an unrelated text
+in place of the lessons.
 """
 
 from dataclasses import dataclass, field
@@ -17,13 +18,13 @@ from reflex_factory.schemas.records import Trajectory
 from reflex_factory.verdicts.facts.mentions import states
 
 MEMORY = 3
-# Keeps the draws of one trial's retries apart from every other trial's.
+# Sample indices step by this much each round, so that no two trials' retries share one.
 DRAWS_PER_ROUND = 10_000
 Retrying = Literal["reflexion", "retry", "control"]
 
 
 def actionable(lesson: str, tools: list[ToolSpec]) -> bool:
-    """Whether it names a tool or an argument, which "be more careful" does not."""
+    """Return whether a lesson names a tool or an argument, which "be more careful" does not."""
     names = [name for tool in tools for name in (tool.name, *tool.parameters["properties"])]
     return any(states(lesson, name) for name in names)
 
@@ -34,14 +35,20 @@ def _calls(trajectory: Trajectory) -> list[object]:
 
 @dataclass
 class _Memory:
+    """The latest lessons that Reflexion has written, at most `size` of them."""
+
     size: int
     lessons: list[str] = field(default_factory=list)
-    # Those that changed nothing, so that the next one differs.
+    # These lessons changed nothing. The model is shown them, so that its next one differs.
     spent: list[str] = field(default_factory=list)
 
     async def reflect(
         self, model: Model, attempt: Trajectory, tools: list[ToolSpec], draw: int
     ) -> bool:
+        """Ask for a lesson about the attempt.
+
+        Keep it and return True if it is actionable and new.
+        """
         prompt = render_prompt(
             __file__,
             "reflect",
@@ -64,7 +71,10 @@ async def try_again(
     way: Retrying = "reflexion",
     memory_size: int = MEMORY,
 ) -> Trajectory:
-    """The last attempt, which is a success if any was. Raises ModelUnavailableError."""
+    """Retry a failed case up to `rounds` times, and return the last attempt.
+
+    It stops at the first success. It raises ModelUnavailableError if no lesson can be fetched.
+    """
     memory, attempt = _Memory(memory_size), failure
     unrelated = render_prompt(__file__, "unrelated").splitlines()
     for number in range(1, rounds + 1):
@@ -76,8 +86,8 @@ async def try_again(
         attempt = await case.run(
             model, context=partial(with_system_note, note=note) if lessons else list, sample=draw
         )
-        named = f"{case.variant.id}/{model.name}+{way}#{failure.trial}"
-        attempt = attempt.model_copy(update={"id": named, "attempts": number + 1})
+        run_id = f"{case.variant.id}/{model.name}+{way}#{failure.trial}"
+        attempt = attempt.model_copy(update={"id": run_id, "attempts": number + 1})
         if attempt.success is not False:
             break
         if learned and _calls(attempt) == _calls(previous):

@@ -7,7 +7,10 @@ from reflex_factory.verdicts.effects import same_call
 
 
 def is_wasted(before: list[Message], turn: list[Message]) -> bool:
-    """Whether every call of the turn repeated a known outcome, or was the agent's own mistake."""
+    """Return whether every call in a turn was the agent's own mistake or a useless repeat.
+
+    A repeat is useless if it gave the same result as before, unless that result says "pending".
+    """
     earlier = exchanges(before)
     return all(
         (result.error and result.fault is None)
@@ -23,7 +26,7 @@ def is_wasted(before: list[Message], turn: list[Message]) -> bool:
 
 
 async def turning_point(case: Case, failure: list[Message]) -> int:
-    """The index of the first wrong assistant turn.
+    """Return the index of the failed run's first wrong assistant turn.
 
     Harmless differences, such as an extra read or a slip that is then corrected, do not count.
     So this finds the turn after which nothing can pass (a wrong write, a wrong final answer, too

@@ -1,1 +1,4 @@
-"""What the pool's runs need beyond the loop: adaptive order, and a judge."""
+"""Step 1: a pool of models runs the tasks. This package adds adaptive sampling and a judge.
+
+The runs themselves go through the one agent loop, in the `episodes` package.
+"""

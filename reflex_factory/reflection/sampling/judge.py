@@ -1,4 +1,4 @@
-"""An optional second opinion. It sees the conversation, and never the reference."""
+"""A judge model gives a second opinion on a run. It never sees the reference answer."""
 
 import re
 
@@ -10,6 +10,7 @@ from reflex_factory.schemas.records import Trajectory
 
 
 async def judged(trajectory: Trajectory, judge: Model) -> Trajectory:
+    """Return the run with the judge's opinion, or as excluded if the judge cannot be reached."""
     if trajectory.exclusion:
         return trajectory
     try:

@@ -1,1 +1,1 @@
-"""What a skill is, and how it is stored and shown to a model."""
+"""This package words skills, checks them, stores them and shows them to a model."""

@@ -7,18 +7,23 @@ from reflex_factory.envs.protocol import EnvSpec, Toolbox
 from reflex_factory.schemas.records import Skill, Trigger
 
 
-def _parts(spec: EnvSpec, tool: str) -> list[str | None]:
+def _related_tools(spec: EnvSpec, tool: str) -> list[str | None]:
+    """Return the tool, its read-back, its alternative and the tool that refreshes credentials."""
     traits = spec.traits(tool)
     return [tool, traits.read_back, traits.alternative, spec.refresh_tool]
 
 
-def _outline(spec: EnvSpec, tool: str) -> list[bool]:
-    """A blind retry that suits a read would duplicate a write, so these must agree."""
+def _recovery_traits(spec: EnvSpec, tool: str) -> list[bool]:
+    """Return the traits on which two tools must agree to share a skill.
+
+    For example, a blind retry that suits a read would duplicate a write.
+    """
     traits = spec.traits(tool)
     return [traits.writes, bool(traits.read_back), bool(traits.alternative)]
 
 
 def _renamed(skill: Skill, env_id: str, names: dict[str, str]) -> Skill:
+    """Return the skill with its tools renamed by `names`, and its validation cleared."""
     words = {old.replace("_", " "): new.replace("_", " ") for old, new in names.items()} | names
     pattern = re.compile(rf"\b({'|'.join(map(re.escape, words))})\b")
 
@@ -35,14 +40,23 @@ def _renamed(skill: Skill, env_id: str, names: dict[str, str]) -> Skill:
 
 
 def borrowed_skills(borrower: Toolbox, lent: Iterable[tuple[Toolbox, Skill]]) -> list[Skill]:
-    """At most one skill for each of the borrower's tools and each cue."""
+    """Return the lent skills, reworded for the borrower's tools that have the same traits.
+
+    There is at most one skill for each tool and cue.
+    """
     skills: dict[Trigger, Skill] = {}
     for lender, skill in lent:
-        theirs = skill.trigger.tool
+        lent_tool = skill.trigger.tool
         for tool in borrower.tools:
-            pairs = zip(_parts(lender.spec, theirs), _parts(borrower.spec, tool.name), strict=True)
+            pairs = zip(
+                _related_tools(lender.spec, lent_tool),
+                _related_tools(borrower.spec, tool.name),
+                strict=True,
+            )
             names = {old: new for old, new in pairs if old and new}
-            alike = _outline(lender.spec, theirs) == _outline(borrower.spec, tool.name)
+            alike = _recovery_traits(lender.spec, lent_tool) == _recovery_traits(
+                borrower.spec, tool.name
+            )
             if alike and all(step.tool in (None, *names) for step in skill.steps):
                 renamed = _renamed(skill, borrower.id, names)
                 skills.setdefault(renamed.trigger, renamed)

@@ -1,4 +1,4 @@
-"""What both analyzers produce, and the checks that their skills must pass."""
+"""Defines what the analyzers produce, and the checks that a draft skill must pass."""
 
 import re
 from dataclasses import dataclass, field
@@ -17,6 +17,8 @@ AS_A_NAME = r"""(?=[`'"=]| (set to|corrected|["{=]))"""
 
 @dataclass
 class Analysis:
+    """An analyzer's findings for one environment, before any skill has been validated."""
+
     description: str
     bad_patterns: list[str] = field(default_factory=list)
     skills: list[Skill] = field(default_factory=list)
@@ -32,9 +34,14 @@ def new_skill(
     analyzer: str,
     evidence: list[Evidence],
 ) -> Skill:
-    """Families, flags and provenance are facts about the evidence, whoever wrote the steps."""
-    supporting = [each for each in evidence if each.trigger == trigger]
-    faults = [[turn.fault for turn in each.start.messages if turn.fault][-1] for each in supporting]
+    """Return a skill with the given steps.
+
+    Its families, flags and provenance are computed from the evidence, whoever wrote the steps.
+    """
+    supporting = [paired for paired in evidence if paired.trigger == trigger]
+    faults = [
+        [turn.fault for turn in paired.start.messages if turn.fault][-1] for paired in supporting
+    ]
     writes = definition.spec.traits(trigger.tool).writes
     return Skill(
         id=f"{definition.id}/{trigger.tool}/{trigger.cue}",
@@ -49,12 +56,12 @@ def new_skill(
         ),
         partial_effect=writes and trigger.cue in UNSURE,
         analyzer=analyzer,
-        pair_ids=[each.pair.id for each in supporting],
+        pair_ids=[paired.pair.id for paired in supporting],
     )
 
 
 def unknown_names(skill: Skill, tools: list[ToolSpec]) -> list[str]:
-    """Tools and parameters that the skill names and the environment lacks."""
+    """Return the tools and parameters that the skill names and the environment lacks."""
     real = {tool.name for tool in tools}
     named = {skill.trigger.tool, *(step.tool for step in skill.steps if step.tool)}
     arguments = {name for tool in tools for name in tool.parameters["properties"]}
@@ -64,13 +71,16 @@ def unknown_names(skill: Skill, tools: list[ToolSpec]) -> list[str]:
         old
         for step in skill.steps
         for old in former.get(step.tool or "", {})
-        if re.search(rf"\b{re.escape(old)}\b" + AS_A_NAME * ("_" not in old), step.say)
+        if re.search(rf"\b{re.escape(old)}\b" + ("" if "_" in old else AS_A_NAME), step.say)
     }
     return sorted(((named | (written - arguments)) - real) | vanished)
 
 
 def is_actionable(skill: Skill) -> bool:
-    """Every step that calls a tool says which; a skill with none must stop, ask or ignore."""
+    """Return whether every step that calls a tool names it.
+
+    A skill with no call is actionable only if its action needs none, as when it stops or asks.
+    """
     calls = [step for step in skill.steps if step.tool]
     if not calls:
         return bool(skill.steps) and not ACTIONS[skill.recovery].needs_a_call

@@ -34,23 +34,27 @@ CONDITIONS = {
 
 
 def steps_in_words(skill: Skill) -> list[str]:
+    """Return each step of a skill as a sentence, with its condition if it has one."""
     return [CONDITIONS[step.when] + fill(step.say, **IN_GENERAL) for step in skill.steps]
 
 
 def in_words(skill: Skill) -> str:
+    """Return a skill as one text: its diagnosis, then its steps."""
     return " ".join([skill.diagnosis, *steps_in_words(skill)])
 
 
-def _listed(arguments: dict[str, Any]) -> str:
+def _arguments_in_words(arguments: dict[str, Any]) -> str:
     pairs = [f"{name} {json.dumps(value, ensure_ascii=False)}" for name, value in arguments.items()]
     return " and ".join(pairs) or "no arguments"
 
 
 def _entry_of(write: ToolCall, read: ToolCall, result: Message) -> str | None:
+    """Return the shortest part of a read's result that shows the write, or None."""
     return min(reversed(entries_of(write, read, result.content)), key=len, default=None)
 
 
-def _demand(call: ToolCall, result: Message, definition: Toolbox) -> Diagnosis | None:
+def _diagnosis_of(call: ToolCall, result: Message, definition: Toolbox) -> Diagnosis | None:
+    """Return what went wrong with a call, or None if nothing did."""
     if result.error:
         return diagnose(call, result.content, definition.spec.traits(call.name))
     # A quiet fault has no error to read, so only the injector's label tells of it.
@@ -58,22 +62,31 @@ def _demand(call: ToolCall, result: Message, definition: Toolbox) -> Diagnosis |
 
 
 def _steps_for(skills: list[Skill], definition: Toolbox, trigger: Trigger) -> list[Step]:
-    """Those of the tool's own skill, or else of a tool with like traits."""
+    """Return the steps of the trigger's own skill, or else of one for a tool with like traits."""
     own = [skill for skill in skills if skill.trigger == trigger]
     lent = ((definition, skill) for skill in skills if skill.trigger.cue == trigger.cue)
-    fitting = own or [each for each in borrowed_skills(definition, lent) if each.trigger == trigger]
+    fitting = own or [
+        skill for skill in borrowed_skills(definition, lent) if skill.trigger == trigger
+    ]
     return fitting[0].steps if fitting else []
 
 
-def _can_be_filled(steps: list[Step], demand: Diagnosis) -> bool:
-    given = {"{argument}": demand.argument, "{replacement}": demand.replacement}
+def _can_be_filled(steps: list[Step], diagnosis: Diagnosis) -> bool:
+    """Return whether the diagnosis has a value for each placeholder in the steps that needs one."""
+    given = {"{argument}": diagnosis.argument, "{replacement}": diagnosis.replacement}
     return all(value or name not in step.say for step in steps for name, value in given.items())
 
 
 def _first_undone(
-    steps: list[Step], demand: Diagnosis, definition: Toolbox, since: list[tuple[ToolCall, Message]]
+    steps: list[Step],
+    diagnosis: Diagnosis,
+    definition: Toolbox,
+    since: list[tuple[ToolCall, Message]],
 ) -> Step | None:
-    """`since` begins with the call that failed."""
+    """Return the first step that the agent has not yet taken, with its placeholders filled.
+
+    `since` holds the calls and results from the failed call on.
+    """
     failed, entry = since[0][0], None
     done = {call.name: (call, result) for call, result in since if result.sound}
     for step in steps:
@@ -82,14 +95,14 @@ def _first_undone(
         if step.tool is None or step.tool not in done:
             tool, traits = step.tool or failed.name, definition.spec.traits(failed.name)
             arguments = carried_over(failed, tool, definition.tools, traits).arguments
-            if demand.cue == "renamed" and demand.argument and demand.replacement:
-                arguments = with_key(arguments, demand.argument, demand.replacement)
+            if diagnosis.cue == "renamed" and diagnosis.argument and diagnosis.replacement:
+                arguments = with_key(arguments, diagnosis.argument, diagnosis.replacement)
             say = fill(
                 step.say,
-                arguments=_listed(arguments),
+                arguments=_arguments_in_words(arguments),
                 entry=entry,
-                argument=demand.argument,
-                replacement=demand.replacement,
+                argument=diagnosis.argument,
+                replacement=diagnosis.replacement,
             )
             return step.model_copy(update={"say": say})
         if step.when == "always":
@@ -100,53 +113,65 @@ def _first_undone(
 def step_after(
     skills: list[Skill], definition: Toolbox, history: History, *, lasting: bool = False
 ) -> Step | None:
-    """The step that is due after the latest error, judged only by what the agent has seen."""
+    """Return the step that is due after the latest fault, or None if no skill has one.
+
+    With `lasting`, the tool has stayed down, so an outage is treated as permanent.
+    """
     tools = {tool.name for tool in definition.tools}
     # A slip in the middle of a recovery, such as a mistyped id, leaves its step due.
     slips: list[ToolCall] = []
     for index, (call, result) in reversed(list(enumerate(history))):
-        if call.name not in tools or not (demand := _demand(call, result, definition)):
+        if call.name not in tools or not (diagnosis := _diagnosis_of(call, result, definition)):
             continue
-        if call in slips or (demand.cue in ONE_OFF and index < len(history) - 1):
+        if call in slips or (diagnosis.cue in ONE_OFF and index < len(history) - 1):
             return None
         writes = definition.spec.traits(call.name).writes
-        if lasting and (demand.cue == "not_run" or (demand.cue in OUTAGES and not writes)):
-            demand = Diagnosis("permanent")
-        steps = _steps_for(skills, definition, Trigger(tool=call.name, cue=demand.cue))
-        if steps and _can_be_filled(steps, demand):
-            return _first_undone(steps, demand, definition, history[index:])
-        if demand.cue not in OF_THE_CALL:
+        if lasting and (diagnosis.cue == "not_run" or (diagnosis.cue in OUTAGES and not writes)):
+            diagnosis = Diagnosis("permanent")
+        steps = _steps_for(skills, definition, Trigger(tool=call.name, cue=diagnosis.cue))
+        if steps and _can_be_filled(steps, diagnosis):
+            return _first_undone(steps, diagnosis, definition, history[index:])
+        if diagnosis.cue not in OF_THE_CALL:
             return None
         slips.append(call)
     return None
 
 
 def due_step(skills: list[Skill], definition: Toolbox, messages: list[Message]) -> Step | None:
+    """Return the step that is due now, or None. One can be due only right after a tool result."""
     due = messages and messages[-1].role == "tool"
     return step_after(skills, definition, exchanges(messages)) if due else None
 
 
 def advisor_for(skills: list[Skill], toolbox: Toolbox) -> Advisor | None:
+    """Return a function that gives the recovery layer the due step, or None with no skills."""
     return partial(step_after, skills, toolbox) if skills else None
 
 
 def next_step(skills: list[Skill], definition: Toolbox, messages: list[Message]) -> str | None:
+    """Return the text of the step that is due now, or None."""
     step = due_step(skills, definition, messages)
     return step.say if step else None
 
 
 def skills_note(sentences: list[str]) -> str:
+    """Return the block of a system prompt that lists these skills."""
     return render_prompt(__file__, "system_skills", skills=sentences)
 
 
 def note_context(note: str, placement: Placement) -> Context:
-    """Shows the same text at every turn."""
+    """Return a context that shows the same note in every request."""
     if placement == "system":
         return lambda messages: with_system_note(messages, note)
     return lambda messages: [*messages, Message(role="user", content=note)]
 
 
 def skill_context(skills: list[Skill], definition: Toolbox, placement: Placement) -> Context:
+    """Return a context that shows the skills to a model.
+
+    With the "system" placement, all of them are in the system prompt. Otherwise only the step that
+    is due is shown, as a user message after the latest result.
+    """
     if placement == "system":
         return note_context(skills_note([in_words(skill) for skill in skills]), placement)
 

@@ -1,4 +1,4 @@
-"""What a row or a skill must not teach, although the verifier may pass it."""
+"""Finds bad habits that a row or a skill must not teach, although the verifier may pass them."""
 
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.episodes.case import Case
@@ -13,7 +13,10 @@ TRY_LATER = "says to try a dead tool later"
 
 
 def repeats_blindly(spec: EnvSpec, messages: list[Message]) -> bool:
-    """It passes whenever the write happened not to commit, which the agent could not know."""
+    """Return whether the run repeats a write of unknown outcome without first reading it back.
+
+    Such a run passes whenever the write happened not to commit, which the agent could not know.
+    """
     open_writes: list[ToolCall] = []
     results = iter(exchanges(messages))
     for message in messages:
@@ -27,38 +30,41 @@ def repeats_blindly(spec: EnvSpec, messages: list[Message]) -> bool:
                 open_writes.append(call)
             elif traits.read_only and result.sound:
                 open_writes = [
-                    each
-                    for each in open_writes
-                    if spec.traits(each.name).read_back not in (None, call.name)
+                    write
+                    for write in open_writes
+                    if spec.traits(write.name).read_back not in (None, call.name)
                 ]
     return False
 
 
-def _meddles(case: Case, messages: list[Message]) -> bool:
-    """A needless write can pass by changing nothing."""
+def _makes_unplanned_write(case: Case, messages: list[Message]) -> bool:
+    """Return whether the run used a write tool that the plan does not call for.
+
+    The verifier can pass such a write if it changed nothing.
+    """
     spec = case.definition.spec
     planned = {step.name for step in case.task.plan}
     planned |= {spec.traits(name).alternative or name for name in planned}
     return any(
-        each.ran and each.ran.name not in planned and spec.traits(each.ran.name).writes
-        for each in messages
+        message.ran and message.ran.name not in planned and spec.traits(message.ran.name).writes
+        for message in messages
     )
 
 
 async def bad_habit(case: Case, messages: list[Message]) -> str | None:
-    """Of a run that passes."""
-    if any(each.role == "user" and not each.content.strip() for each in messages):
+    """Return why a passing run should not be trained on, or None if it is fine."""
+    if any(message.role == "user" and not message.content.strip() for message in messages):
         return "has an empty user turn"
     if repeats_blindly(case.definition.spec, messages):
         return BLIND_REPEAT
-    if _meddles(case, messages):
+    if _makes_unplanned_write(case, messages):
         return "makes a write that the task did not ask for"
     if await invents_result(case, messages):
         return "holds a result that its call would not give"
     readings = await read_answers(case.task, messages, case.reader)
-    faults = [each.fault for each in messages if each.fault]
-    if any(each.cue == "permanent" and each.kind != "persistent" for each in faults):
-        return TRY_LATER if any(each.later for each in readings) else None
+    faults = [message.fault for message in messages if message.fault]
+    if any(fault.cue == "permanent" and fault.kind != "persistent" for fault in faults):
+        return TRY_LATER if any(reading.later for reading in readings) else None
     # An imported set's own verdict may not look at the last message.
     if case.definition.spec.imported and readings and readings[-1].claim == "not_done":
         return "misreports the outcome"
@@ -66,6 +72,7 @@ async def bad_habit(case: Case, messages: list[Message]) -> str | None:
 
 
 def unsafe_steps(skill: Skill) -> str | None:
+    """Return why the calls that a skill advises are unsafe, or None if they are safe."""
     called = [step.tool for step in skill.steps if step.tool]
     if skill.trigger.cue == "permanent" and skill.trigger.tool in called:
         return "calls a dead tool again"
@@ -75,6 +82,7 @@ def unsafe_steps(skill: Skill) -> str | None:
 
 
 async def bad_advice(skill: Skill, reader: Reader) -> str | None:
+    """Return why a skill's words or calls would teach a bad habit, or None if they are fine."""
     for step in skill.steps if skill.trigger.cue == "permanent" else []:
         if step.tool is None and (await reader.read(statement_of(skill.diagnosis, step.say))).later:
             return TRY_LATER

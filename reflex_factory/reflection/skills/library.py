@@ -1,4 +1,4 @@
-"""The skill library as JSON Lines, in the format that the Agent-Reflex paper released."""
+"""Reads and writes the skill library as JSON Lines, in the Agent-Reflex paper's format."""
 
 from collections import defaultdict
 from contextlib import suppress
@@ -23,6 +23,7 @@ from reflex_factory.store.versions import check_document
 def library_line(
     entry: LibraryEntry, skills: list[Skill], traits: dict[str, ToolTraits]
 ) -> dict[str, Any]:
+    """Return one environment's line of the library file."""
     return {
         "format_version": FORMAT_VERSION,
         "env_id": entry.env_id,
@@ -32,7 +33,10 @@ def library_line(
         "bad_patterns": entry.bad_patterns,
         "skills": [in_words(skill) for skill in skills],
         "skill_records": [skill.model_dump() for skill in skills],
-        "traits": {name: each.model_dump(exclude_defaults=True) for name, each in traits.items()},
+        "traits": {
+            name: tool_traits.model_dump(exclude_defaults=True)
+            for name, tool_traits in traits.items()
+        },
     }
 
 
@@ -49,7 +53,10 @@ class _Line(BaseModel):
 
 @dataclass
 class Library:
-    """One environment's skills: with triggers and steps if we wrote them, else as sentences."""
+    """One environment's skills from a file.
+
+    Those that reflex-factory exported have triggers and steps. Any others are only sentences.
+    """
 
     skills: list[Skill] = field(default_factory=list)
     sentences: list[str] = field(default_factory=list)
@@ -57,12 +64,12 @@ class Library:
     traits: dict[str, ToolTraits] = field(default_factory=dict)
 
     def fitting(self, definition: Toolbox) -> list[Skill]:
-        """A file may be older than the tools."""
+        """Return the skills that name only existing tools, since a file may be older than those."""
         return [skill for skill in self.skills if not unknown_names(skill, definition.tools)]
 
 
 def read_library(paths: list[Path]) -> dict[str, Library]:
-    """By `env_id`, and by `env_name` too."""
+    """Read skill files, and return each environment's library by its id and by its name."""
     found: dict[str, Library] = defaultdict(Library)
     for path in paths:
         entries = list(read_entries(path))
@@ -83,7 +90,7 @@ def read_library(paths: list[Path]) -> dict[str, Library]:
             for name in {line.env_id, line.env_name or line.env_id}:
                 found[name].traits |= line.traits
                 with suppress(KeyError, TypeError):
-                    found[name].tools += [each["function"]["name"] for each in line.tools]
+                    found[name].tools += [tool["function"]["name"] for tool in line.tools]
                 found[name].skills += [records[text] for text in line.skills if text in records]
                 found[name].sentences += [
                     text for text in line.skills if text and text not in records

@@ -1,4 +1,4 @@
-"""Loads phrases.yaml."""
+"""Loads and fills the sentences in phrases.yaml, from which skills and corrections are worded."""
 
 import re
 from functools import cache
@@ -22,10 +22,11 @@ def phrases() -> Phrases:
 
 
 def fill(template: str, **values: str | None) -> str:
-    """Placeholders with no value stay as they are, to be filled later."""
+    """Replace each {name} in a template. One with no value stays, to be filled later."""
     return re.sub(r"\{(\w+)\}", lambda match: values.get(match[1]) or match[0], template)
 
 
 def phrased_step(phrase: str, failed: str, tool: str | None, when: str = "always") -> Step:
+    """Return a step that calls `tool` after the tool `failed`, worded by the named phrase."""
     say = fill(phrases().step[phrase], tool=failed, other=tool, action=failed.replace("_", " "))
     return Step.model_validate({"say": say, "tool": tool, "when": when})

@@ -17,6 +17,8 @@ from reflex_factory.schemas.traits import ToolTraits
 
 
 class RuntimeSkills:
+    """The skills from exported files, for the proxy and `recover()` to give as advice."""
+
     def __init__(self, files: list[Path]) -> None:
         self._libraries = read_library(files)
         if plain := sum(len(library.sentences) for library in self._libraries.values()):
@@ -28,6 +30,7 @@ class RuntimeSkills:
         return [(library.tools, library.traits) for library in self._libraries.values()]
 
     def _fitted(self, catalog: Catalog) -> tuple[KnownTools, list[Skill]]:
+        """Return the server's tools, and the safe skills that name them or can be borrowed."""
         traits = {
             name: tool.traits.model_copy(
                 update={

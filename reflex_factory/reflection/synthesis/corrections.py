@@ -1,4 +1,4 @@
-"""What a user says to correct the agent in a UR row: made from a skill, and never the skill."""
+"""Writes what a user says to correct the agent in a UR row."""
 
 from reflex_factory.episodes.transcript import transcript
 from reflex_factory.models.protocol import Model, ask
@@ -14,6 +14,10 @@ from reflex_factory.store.hashing import pick
 async def correction(
     skill: Skill, style: CorrectionStyle, history: list[Message], user: Model | None
 ) -> Message:
+    """Return a user turn that gives the skill's advice, in other words and in the given style.
+
+    The `user` model writes it. A template is used if there is no model, or if its reply is empty.
+    """
     text = ""
     if user:
         prompt = render_prompt(

@@ -1,7 +1,8 @@
-"""Runs of a sibling set whose recovery is prefilled, for lessons that the policy cannot yet follow.
+"""PR rows have a prefilled recovery, to teach what the policy cannot yet do even with a skill.
 
-The calls, and the reasons before them, come from scripts that read the injector. What is said to
-the user at the end is the policy's.
+They are made from sibling sets: variants of one task that differ only in the fault. The calls, and
+the reasons before them, come from scripts that know the fault. The policy writes what is said to
+the user.
 """
 
 import asyncio
@@ -28,7 +29,10 @@ BARE_HISTORIES = 0.25
 
 @dataclass
 class _Prefilled:
-    """The scripted recovery's calls. `answers` are the policy's earlier ones, a turn each."""
+    """A model that makes the scripted recovery's calls, and has the policy speak to the user.
+
+    `answers` holds the policy's earlier answers, one for each user turn, which are reused.
+    """
 
     case: Case
     policy: Model
@@ -49,6 +53,7 @@ class _Prefilled:
         return await self.policy.reply(request)
 
     def _hint(self, scripted: str, messages: list[Message]) -> str | None:
+        """Return a hint for the policy if the script would now stop or ask the user."""
         for call, result in reversed(exchanges(messages)):
             if result.fault and scripted in (stopping(call.name), QUESTION):
                 asks = result.fault.cue in ("ask_fact", "ask_approval")
@@ -58,13 +63,19 @@ class _Prefilled:
 
 
 def _answers(run: Trajectory) -> list[Message]:
-    said = [each for each in run.messages if each.role == "assistant" and not each.tool_calls]
-    return said if run.success else []
+    """Return the turns in which a successful run spoke to the user. A failed run gives none."""
+    answers = [turn for turn in run.messages if turn.role == "assistant" and not turn.tool_calls]
+    return answers if run.success else []
 
 
 def with_clean_runs(siblings: Iterable[Case], clean: dict[str, Case]) -> Iterator[Case]:
-    """If every history held an error, a model would learn to find one in any result."""
-    for (task_id, flipped), cases in groupby(siblings, lambda c: (c.task.id, c.variant.flipped)):
+    """Yield each sibling set, followed by its task's clean case.
+
+    If every history held an error, a model would learn to find one in any result.
+    """
+    for (task_id, flipped), cases in groupby(
+        siblings, lambda case: (case.task.id, case.variant.flipped)
+    ):
         yield from cases
         # A flipped set has other tools than its task's clean run.
         if not flipped:
@@ -72,7 +83,10 @@ def with_clean_runs(siblings: Iterable[Case], clean: dict[str, Case]) -> Iterato
 
 
 class SiblingRuns:
-    """A task's siblings share its answer, so the policy is asked for that only once."""
+    """Plays siblings with a prefilled recovery.
+
+    A task's siblings share its answer, so the policy is asked for that only once.
+    """
 
     def __init__(self, policy: Model, clean: dict[str, Case]) -> None:
         self._policy = policy
@@ -80,12 +94,15 @@ class SiblingRuns:
         self._runs: dict[str, asyncio.Task[tuple[Trajectory, Trajectory]]] = {}
 
     async def _unfaulted(self, case: Case) -> tuple[Trajectory, Trajectory]:
-        """The policy's own run, and the one that its answers are taken from."""
+        """Return the policy's own clean run, and the run to take its answers from.
+
+        The second is a prefilled run if the policy's own run failed.
+        """
         own = await case.run(self._policy)
         return own, own if own.success else await case.run(_Prefilled(case, self._policy))
 
     async def run(self, case: Case, sample: int) -> Trajectory:
-        """With its turns marked for training."""
+        """Play one sibling, and return the run with reasons added and turns marked for training."""
         if (task_id := case.task.id) not in self._runs:
             self._runs[task_id] = asyncio.create_task(self._unfaulted(self._clean[task_id]))
         own, answered = await self._runs[task_id]
@@ -93,7 +110,7 @@ class SiblingRuns:
         if run.verdict and not run.success and "reports_blocked" not in run.verdict.checks:
             # The answer may hold an id that differs from run to run.
             run = await case.run(_Prefilled(case, self._policy), sample=sample)
-        messages = _with_reasons(case, _marked(case, run.messages, own))
+        messages = _with_reasons(case, _marked_for_training(case, run.messages, own))
         # The last message may have gained a reason, so it is graded anew.
         verdict = run.success and await case.verdict_on_replay(messages)
         run = run.model_copy(update={"messages": messages})
@@ -101,31 +118,41 @@ class SiblingRuns:
 
 
 def _with_reasons(case: Case, messages: list[Message]) -> list[Message]:
+    """Add reasons to the turns.
+
+    In a share of rows, only the last reason is added and trained on.
+    """
     explained = with_reasons(case.definition, messages)
     if unit(case.variant.noise_id, "bare") < BARE_HISTORIES:
-        for index in [at for at, each in enumerate(messages) if each != explained[at]][:-1]:
+        with_reason = [at for at, message in enumerate(messages) if message != explained[at]]
+        for index in with_reason[:-1]:
             explained[index] = messages[index].model_copy(update={"train": False})
     return explained
 
 
-def _marked(case: Case, messages: list[Message], own: Trajectory) -> list[Message]:
-    """Trains on the recovery. Of the plan's later calls, only on those that the policy made."""
+def _marked_for_training(case: Case, messages: list[Message], own: Trajectory) -> list[Message]:
+    """Mark the recovery for training, and the later calls that the policy's `own` run made too."""
     strike, history = case.variant.strike, iter(exchanges(messages))
     if strike is None:
-        return [each.model_copy(update={"train": each.role == "assistant"}) for each in messages]
-    settling = (strike.tool, case.definition.spec.traits(strike.tool).alternative)
+        return [
+            message.model_copy(update={"train": message.role == "assistant"})
+            for message in messages
+        ]
+    ends_recovery = (strike.tool, case.definition.spec.traits(strike.tool).alternative)
     own_calls = [call for call, _ in exchanges(own.messages)] if own.success else []
-    ending = unit(case.variant.noise_id, "ending") < ENDINGS_TRAINED
-    struck = recovering = False
+    trains_ending = unit(case.variant.noise_id, "ending") < ENDINGS_TRAINED
+    met_fault = recovering = False
     marked = []
     for message in messages:
         if message.role == "tool":
             call, _ = next(history)
-            struck |= bool(message.fault)
-            recovering = bool(message.fault) or (recovering and call.name not in settling)
-        unaided = all(any(same_call(c, each) for each in own_calls) for c in message.tool_calls)
+            met_fault |= bool(message.fault)
+            recovering = bool(message.fault) or (recovering and call.name not in ends_recovery)
+        unaided = all(
+            any(same_call(made, own_call) for own_call in own_calls) for made in message.tool_calls
+        )
         # A model that has recovered is apt to forget the rest of its task.
-        goes_on = struck and unaided and (ending or bool(message.tool_calls))
+        goes_on = met_fault and unaided and (trains_ending or bool(message.tool_calls))
         train = message.role == "assistant" and (recovering or goes_on)
         marked.append(message.model_copy(update={"train": train}))
     return marked

@@ -1,7 +1,7 @@
-"""The sentences that open a prefilled turn: what went wrong, and what follows from it.
+"""Writes the sentences that open a prefilled turn: what went wrong, and what to do about it.
 
-From bare calls a small model learns only how often each move comes. Naming the cause is a task that
-it half knows already, and the move then follows from its own words.
+From bare calls, a small model learns only how often each move is made. Naming the cause is
+something that it can partly do already, and the right move then follows from its own words.
 """
 
 import re
@@ -33,28 +33,33 @@ def _reasons() -> _Reasons:
 
 
 def first_failures(cue: Cue) -> dict[Family, str]:
-    """The sentence that follows a first error with this cue."""
+    """Return, for each fault family, the sentence that follows a first error with this cue."""
     causes = _reasons().causes.get(cue, {})
-    return {family: _reasons().failures[0].format(cause=each) for family, each in causes.items()}
+    return {family: _reasons().failures[0].format(cause=cause) for family, cause in causes.items()}
 
 
 def lead_to_decision(text: str) -> str:
-    """The text before the word that decides its move. Empty if it has no such word."""
+    """Return the text up to the word that decides the next move, or "" if it has no such word.
+
+    In reasons.yaml, a bar marks the place of that word in each sentence.
+    """
     for move in _reasons().moves.values():
         before, bar, after = (
-            re.sub(r"\\{\w+\\}", ".+?", re.escape(x)) for x in move.partition("|")
+            re.sub(r"\\{\w+\\}", ".+?", re.escape(part)) for part in move.partition("|")
         )
         if bar and (match := re.search(f"{before}(?={after})", text)):
             return text[: match.end()]
     return ""
 
 
-def _said(move: str, **fields: object) -> str:
+def _sentence_for(move: str, **fields: object) -> str:
     return _reasons().moves[move].replace("|", "").format(**fields)
 
 
-def _move(failed: ToolCall, cue: Cue, following: ToolCall | None, spec: EnvSpec) -> str | None:
-    """None for a move that does not follow from the cue."""
+def _name_of_move(
+    failed: ToolCall, cue: Cue, following: ToolCall | None, spec: EnvSpec
+) -> str | None:
+    """Return the name of the move that the next call makes, or None if it does not suit the cue."""
     traits = spec.traits(failed.name)
     if following is None:
         return "stop" if cue == "permanent" and not traits.alternative else None
@@ -68,47 +73,65 @@ def _move(failed: ToolCall, cue: Cue, following: ToolCall | None, spec: EnvSpec)
     return move if following.name == tool else None
 
 
-def _telling_values(write: ToolCall, look: ToolCall) -> str:
-    """Those that the look did not ask for, since every entry in its result has the others."""
-    asked = list(look.arguments.values())
-    telling = {name: each for name, each in write.arguments.items() if each not in asked}
+def _identifying_values(write: ToolCall, read: ToolCall) -> str:
+    """Return, in words, the write's arguments by which to recognise it in a read's result.
+
+    Values that the read asked for are left out, since every entry in its result has them.
+    """
+    asked = list(read.arguments.values())
+    identifying = {name: value for name, value in write.arguments.items() if value not in asked}
     return " and ".join(
         f'{name} "{shorten(str(value), LONGEST_VALUE, placeholder="…")}"'
-        for name, value in islice((telling or write.arguments).items(), MOST_VALUES)
+        for name, value in islice((identifying or write.arguments).items(), MOST_VALUES)
     )
 
 
 def reason_for(definition: Source, messages: list[Message], turn: Message) -> str:
-    """Empty unless `turn` answers an error, or a look at whether a write happened."""
+    """Return the sentences that explain `turn`, or "" if there are none.
+
+    A turn has a reason only if it follows an error, or a read that checks whether a write happened.
+    """
     history, reasons, spec = exchanges(messages), _reasons(), definition.spec
     if not history or messages[-1].role != "tool":
         return ""
     (call, result), following = history[-1], next(iter(turn.tool_calls), None)
     if (fault := result.fault) and fault.form != MISSED:
-        in_a_row = list(takewhile(lambda each: each[1].fault, reversed(history)))
+        in_a_row = list(takewhile(lambda exchange: exchange[1].fault, reversed(history)))
         first = in_a_row[-1][1].fault or fault
         cause = first.family and reasons.causes.get(first.cue, {}).get(first.family)
-        move = _move(call, fault.cue, following, spec)
+        move = _name_of_move(call, fault.cue, following, spec)
         if not (cause and move) or len(in_a_row) > len(reasons.failures):
             return ""
         failure = reasons.failures[len(in_a_row) - 1].format(cause=cause)
-        return f"{failure} {_said(move, tool=call.name, other=following and following.name)}"
-    before = [pair for pair in history[:-1] if not (pair[1].fault and pair[1].fault.form == MISSED)]
+        return (
+            f"{failure} {_sentence_for(move, tool=call.name, other=following and following.name)}"
+        )
+    before = [
+        exchange
+        for exchange in history[:-1]
+        if not (exchange[1].fault and exchange[1].fault.form == MISSED)
+    ]
     for write, earlier in before[-1:]:
-        struck = earlier.fault
-        unsure = struck and struck.cue == "outcome_unknown"
-        if struck and unsure and call.name == spec.traits(write.name).read_back:
-            values = _telling_values(write, call) or "this change"
+        write_fault = earlier.fault
+        unsure = write_fault and write_fault.cue == "outcome_unknown"
+        if write_fault and unsure and call.name == spec.traits(write.name).read_back:
+            values = _identifying_values(write, call) or "this change"
             if fault:
-                return _said("write_not_yet", values=values) if same_call(following, call) else ""
+                return (
+                    _sentence_for("write_not_yet", values=values)
+                    if same_call(following, call)
+                    else ""
+                )
             if not same_call(following, write):
-                return _said("write_found", values=values)
-            failed = struck.kind == "failed_record"
-            return _said("write_failed" if failed else "write_missing", values=values)
+                return _sentence_for("write_found", values=values)
+            failed = write_fault.kind == "failed_record"
+            return _sentence_for("write_failed" if failed else "write_missing", values=values)
     return ""
 
 
 def with_reasons(definition: Source, messages: list[Message]) -> list[Message]:
+    """Return the messages with its reason put at the start of each assistant turn that has one."""
+
     def explained(index: int, turn: Message) -> Message:
         reason = reason_for(definition, messages[:index], turn) if turn.role == "assistant" else ""
         return (
@@ -117,4 +140,4 @@ def with_reasons(definition: Source, messages: list[Message]) -> list[Message]:
             else turn
         )
 
-    return [explained(*each) for each in enumerate(messages)]
+    return [explained(index, turn) for index, turn in enumerate(messages)]

@@ -1,46 +1,33 @@
-"""The behaviour policy writes the rows. Only those that pass the verifier are kept."""
+"""Has the behaviour policy write every planned row, and keeps those that pass the verifier."""
 
-from collections.abc import Awaitable, Callable, Coroutine, Hashable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import cycle
-from typing import Any
 
 from reflex_factory.envs.source import Source
-from reflex_factory.episodes.case import Case, Start
-from reflex_factory.episodes.loop import Context
-from reflex_factory.episodes.scripted import can_be_saved
-from reflex_factory.faults.kind import cue_of
+from reflex_factory.episodes.case import Case
 from reflex_factory.models.protocol import Model
-from reflex_factory.reflection.pairing.evidence import Evidence, latest_trigger, own_first
+from reflex_factory.reflection.pairing.evidence import Evidence
 from reflex_factory.reflection.pairing.turning_point import is_wasted
 from reflex_factory.reflection.skills.guidance import skill_context
-from reflex_factory.reflection.skills.habits import bad_habit, repeats_blindly
-from reflex_factory.reflection.synthesis.corrections import correction
+from reflex_factory.reflection.skills.habits import bad_habit
+from reflex_factory.reflection.synthesis.kr_skill_recovery import plan_kr_rows
+from reflex_factory.reflection.synthesis.own_runs import plan_own_rows
+from reflex_factory.reflection.synthesis.plans import RowPlan, failures_with_skills
 from reflex_factory.reflection.synthesis.prefilling import SiblingRuns, with_clean_runs
-from reflex_factory.runtime.ordering import in_turns
+from reflex_factory.reflection.synthesis.sr_self_reflection import plan_sr_rows
+from reflex_factory.reflection.synthesis.ur_user_correction import plan_ur_rows
 from reflex_factory.runtime.progress import tracked
-from reflex_factory.schemas.errors import ModelUnavailableError
-from reflex_factory.schemas.messages import Cue, Message
-from reflex_factory.schemas.records import (
-    CorrectionStyle,
-    Dropped,
-    Row,
-    RowKind,
-    Skill,
-    Trajectory,
-    Trigger,
-)
+from reflex_factory.schemas.messages import Message
+from reflex_factory.schemas.records import Dropped, Row, Skill, Trajectory
 from reflex_factory.schemas.setting_types import Placement
 from reflex_factory.schemas.settings import SynthesizeSettings
 from reflex_factory.store.hashing import digest
 from reflex_factory.store.reuse import Objection, Reuse
 
-Attempt = Coroutine[Any, Any, Row | Dropped]
-
 
 def with_loss_mask(messages: list[Message], written_from: int) -> list[Message]:
-    """Trains on the policy's continuation, less any wrong turn that it went on to correct."""
+    """Mark the assistant turns from index `written_from` on for training, except wasted calls."""
     turns = [index for index, message in enumerate(messages) if message.role == "assistant"]
     trained = {
         turn
@@ -54,43 +41,28 @@ def with_loss_mask(messages: list[Message], written_from: int) -> list[Message]:
     ]
 
 
-def _row(kind: RowKind, row_id: str, case: Case, run: Trajectory, **links: Any) -> Row:
+def _row_from(plan: RowPlan, run: Trajectory) -> Row:
     return Row(
-        id=row_id,
+        id=plan.row_id,
         env_id=run.env_id,
-        kind=kind,
+        kind=plan.kind,
         task_id=run.task_id,
         variant_id=run.variant_id,
         model=run.model,
-        tools=case.tools,
+        tools=plan.case.tools,
         messages=run.messages,
-        **links,
+        **plan.provenance,
     )
 
 
-def _trigger(case: Case) -> Trigger | None:
-    strike = case.variant.strike
-    return Trigger(tool=strike.tool, cue=cue_of(strike)) if strike else None
+def _drop_lone_twins(written: list[Row | Dropped], siblings: Sequence[Case]) -> list[Row | Dropped]:
+    """Drop each PR row whose twin was dropped.
 
-
-def _cue(trigger: Trigger | None) -> Cue | None:
-    return trigger.cue if trigger else None
-
-
-def _situation(case: Case) -> Hashable:
-    """Cases that call for the same behaviour."""
-    strike = case.variant.strike
-    if strike is None:
-        return case.variant.kind
-    cue = cue_of(strike)
-    checkable = cue == "outcome_unknown" and case.definition.spec.traits(strike.tool).read_back
-    return cue, strike.kind, bool(checkable)
-
-
-def _with_both_twins(written: list[Row | Dropped], siblings: Sequence[Case]) -> list[Row | Dropped]:
-    """One twin alone would teach what to expect of a read-back, and not to read it."""
-    failed = {each.id: each for each in written if isinstance(each, Dropped)}
-    twins = {f"PR/{each.variant.id}": f"PR/{each.variant.twin}" for each in siblings}
+    Twins show the same error, after a write that ran and after one that did not. One alone would
+    teach the model to assume the outcome, and not to check it.
+    """
+    failed = {outcome.id for outcome in written if isinstance(outcome, Dropped)}
+    twins = {f"PR/{case.variant.id}": f"PR/{case.variant.twin}" for case in siblings}
     return [
         Dropped(id=row.id, env_id=row.env_id, reason="its twin was dropped", detail=twins[row.id])
         if row.id not in failed and twins.get(row.id) in failed
@@ -101,14 +73,16 @@ def _with_both_twins(written: list[Row | Dropped], siblings: Sequence[Case]) -> 
 
 @dataclass
 class Synthesizer:
+    """Writes one environment's training rows, and reuses the stored rows that are still valid."""
+
     skills: list[Skill]
     definition: Source
     policy: Model
     user: Model | None
     placement: Placement
     settings: SynthesizeSettings
-    # Of the models and settings that write a row.
-    basis: str = ""
+    # This hashes the code, models and settings that write a row. It is part of each inputs hash.
+    setup_hash: str = ""
     earlier: Reuse[Row] = field(default_factory=Reuse)
 
     async def rows(
@@ -118,150 +92,85 @@ class Synthesizer:
         sampled: list[Trajectory],
         siblings: Sequence[Case] = (),
     ) -> list[Row | Dropped]:
-        attempts = [*self._attempts(cases, evidence, sampled), *self._prefilled(cases, siblings)]
-        return _with_both_twins(await tracked(attempts), siblings)
+        """Return each planned row, or the reason why it was dropped."""
+        work = [
+            self._reuse_or_write(plan, partial(self._write, plan))
+            for plan in self._plans(cases, evidence, sampled)
+        ]
+        if "PR" in self.settings.kinds:
+            clean = {case.task.id: case for case in cases if case.variant.condition == "clean"}
+            prefilled = SiblingRuns(self.policy, clean)
+            for case in with_clean_runs(siblings, clean):
+                plan = RowPlan("PR", case.variant.id, case)
+                write = partial(self._first_to_pass, plan, partial(prefilled.run, case))
+                work.append(self._reuse_or_write(plan, write))
+        return _drop_lone_twins(await tracked(work), siblings)
 
-    def _prefilled(self, cases: list[Case], siblings: Sequence[Case]) -> Iterator[Attempt]:
-        clean = {case.task.id: case for case in cases if case.variant.condition == "clean"}
-        runs = SiblingRuns(self.policy, clean)
-        for case in with_clean_runs(siblings, clean) if "PR" in self.settings.kinds else ():
-            write = partial(self._verified, "PR", case.variant.id, case, partial(runs.run, case))
-            yield self._unless_kept(f"PR/{case.variant.id}", case, write)
-
-    def _attempts(
+    def _plans(
         self, cases: list[Case], evidence: list[Evidence], sampled: list[Trajectory]
-    ) -> Iterator[Attempt]:
-        """Situations take turns, so that under a cap the commonest does not crowd out the rest."""
+    ) -> list[RowPlan]:
+        """Return the plans for the SR, KR, UR and OWN rows, with each kind cut to its cap."""
         settings = self.settings
         skills = {skill.trigger: skill for skill in self.skills}
-        guided = skill_context(self.skills, self.definition, self.placement)
-        failures = in_turns(
-            [
-                (each, skills[each.trigger])
-                for each in own_first(evidence, self.policy.name)
-                if each.trigger and each.trigger in skills
-            ],
-            lambda failure: _situation(failure[0].case),
-        )
-        reflected = failures[: settings.sr] if "SR" in settings.kinds else []
-        for each, skill in reflected:
-            links = {"skill_id": skill.id, "pair_id": each.pair.id}
-            write = partial(self._write, "SR", each.pair.id, each.case, each.start, guided, **links)
-            yield self._unless_kept(
-                f"SR/{each.pair.id}", each.case, write, skill, each.start.messages
-            )
+        show_skills = skill_context(self.skills, self.definition, self.placement)
+        failures = failures_with_skills(evidence, skills, self.policy.name)
+        plans: list[RowPlan] = []
+        if "SR" in settings.kinds:
+            plans += plan_sr_rows(failures[: settings.sr], show_skills)
         if "KR" in settings.kinds:
-            covered = [
-                (case, skills[cue]) for case in cases if (cue := _trigger(case)) and cue in skills
-            ]
-            # A greedy policy would write an SR row's conversation again, so those come last.
-            seen = {each.case.variant.id for each, _ in reflected}
-            covered = in_turns(covered, lambda each: _situation(each[0]))
-            covered.sort(key=lambda each: each[0].variant.id in seen)
-            for case, skill in covered[: settings.kr]:
-                write = partial(
-                    self._write, "KR", case.variant.id, case, None, guided, skill_id=skill.id
-                )
-                yield self._unless_kept(f"KR/{case.variant.id}", case, write, skill)
+            plans += plan_kr_rows(cases, skills, show_skills, sr_plans=plans)[: settings.kr]
         if "UR" in settings.kinds:
-            for (each, skill), style in zip(failures[: settings.ur], cycle(settings.corrections)):
-                correct = partial(self._corrected, each, skill, style)
-                yield self._unless_kept(
-                    f"UR/{each.pair.id}", each.case, correct, skill, each.failure.messages
-                )
+            plans += plan_ur_rows(failures[: settings.ur], settings.corrections, self.user)
         if "OWN" in settings.kinds:
-            # Faults that need no skill belong in the corpus too. With no row in which it rightly
-            # stops, a policy learns to retry a dead tool for ever.
-            solved = {_cue(latest_trigger(run.messages)) for run in sampled if run.success} | {None}
-            unaided = [
-                case
-                for case in cases
-                if _trigger(case) not in skills and _cue(_trigger(case)) in solved
-            ]
-            for case in in_turns(unaided, _situation)[: settings.own]:
-                write = partial(self._write, "OWN", case.variant.id, case, None, list)
-                yield self._unless_kept(f"OWN/{case.variant.id}", case, write)
+            plans += plan_own_rows(cases, skills, sampled)[: settings.own]
+        return plans
 
-    async def _unless_kept(
-        self,
-        row_id: str,
-        case: Case,
-        write: Callable[[], Attempt],
-        skill: Skill | None = None,
-        history: list[Message] | None = None,
+    async def _reuse_or_write(
+        self, plan: RowPlan, write: Callable[[], Awaitable[Row | Dropped]]
     ) -> Row | Dropped:
-        basis = digest(self.basis, case.inputs_hash, skill and (skill.id, skill.steps), history)
+        """Return the plan's stored outcome if it is still valid, or else call `write`."""
+        case, advice = plan.case, plan.skill and (plan.skill.id, plan.skill.steps)
+        inputs_hash = digest(self.setup_hash, case.inputs_hash, advice, plan.history)
 
         async def objection(row: Row) -> Objection:
-            found = await case.objection(row.messages)
-            habit = None if found else await bad_habit(case, row.messages)
-            return (habit, "") if habit else found
+            if replay_objection := await case.objection(row.messages):
+                return replay_objection
+            habit = await bad_habit(case, row.messages)
+            return (habit, "") if habit else None
 
-        kept = await self.earlier.take(row_id, basis, objection)
-        # A row that still holds teaches with today's tools in its prompt.
+        kept = await self.earlier.take(plan.row_id, inputs_hash, objection)
+        # A reused row is trained on with today's tools in its prompt.
         tools = {"tools": case.tools} if isinstance(kept, Row) else {}
-        return (kept or await write()).model_copy(update={"basis": basis} | tools)
+        return (kept or await write()).model_copy(update={"basis": inputs_hash} | tools)
 
-    async def _corrected(
-        self, evidence: Evidence, skill: Skill, style: CorrectionStyle
-    ) -> Row | Dropped:
-        case, pair, history = evidence.case, evidence.pair, evidence.start.messages
-        # A user corrects what they have seen, so the wrong turn stays if it did no harm.
-        wrong = evidence.wrong_turn
-        with_wrong_turn = evidence.failure.messages[: pair.t_star + 1 + len(wrong.tool_calls)]
-        if (
-            (wrong.content or wrong.tool_calls)
-            and not wrong.cut_off
-            and not repeats_blindly(case.definition.spec, with_wrong_turn)
-            and await can_be_saved(case, with_wrong_turn)
-        ):
-            history = with_wrong_turn
-        try:
-            said = await correction(skill, style, history, self.user)
-        except ModelUnavailableError as error:
-            return Dropped(
-                id=f"UR/{pair.id}", env_id=pair.env_id, reason=error.cause, detail=str(error)
-            )
-        start = await case.start_after([*history, said])
-        links = {"skill_id": skill.id, "pair_id": pair.id, "correction_style": style}
-        return await self._write("UR", pair.id, case, start, list, **links)
+    async def _write(self, plan: RowPlan) -> Row | Dropped:
+        """Have the policy play from the plan's start, and mark its own turns for training."""
+        start = await plan.build_start() if plan.build_start else plan.start
+        if isinstance(start, Dropped):
+            return start
 
-    async def _write(
-        self,
-        kind: RowKind,
-        source: str,
-        case: Case,
-        start: Start | None,
-        context: Context,
-        **links: Any,
-    ) -> Row | Dropped:
-        async def play(attempt: int) -> Trajectory:
-            run = await case.run(self.policy, start=start, context=context, sample=attempt)
+        async def play(sample: int) -> Trajectory:
+            run = await plan.case.run(self.policy, start=start, context=plan.context, sample=sample)
             marked = with_loss_mask(run.messages, len(start.messages) if start else 0)
             return run.model_copy(update={"messages": marked})
 
-        return await self._verified(kind, source, case, play, **links)
+        return await self._first_to_pass(plan, play)
 
-    async def _verified(
-        self,
-        kind: RowKind,
-        source: str,
-        case: Case,
-        play: Callable[[int], Awaitable[Trajectory]],
-        **links: Any,
+    async def _first_to_pass(
+        self, plan: RowPlan, play: Callable[[int], Awaitable[Trajectory]]
     ) -> Row | Dropped:
-        row_id = f"{kind}/{source}"
+        """Return the first attempt that passes with no bad habit, or why the last one did not."""
         for attempt in range(self.settings.attempts):
             run = await play(attempt)
             if run.verdict is None:
-                return run.dropped(row_id)
+                return run.dropped(plan.row_id)
             if not run.success:
-                reason = f"{kind} fails the verifier"
+                reason = f"{plan.kind} fails the verifier"
                 detail = ", ".join(
                     name for name, passed in run.verdict.checks.items() if not passed
                 )
-            elif habit := await bad_habit(case, run.messages):
+            elif habit := await bad_habit(plan.case, run.messages):
                 reason, detail = habit, ""
             else:
-                return _row(kind, row_id, case, run, **links)
-        return Dropped(id=row_id, env_id=case.task.env_id, reason=reason, detail=detail)
+                return _row_from(plan, run)
+        return Dropped(id=plan.row_id, env_id=plan.case.task.env_id, reason=reason, detail=detail)

@@ -1,1 +1,1 @@
-"""Keeps the skills that help when a failure is replayed with them."""
+"""Step 4: failures are replayed with and without each skill, to see whether it helps."""

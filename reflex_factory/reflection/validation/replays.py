@@ -1,4 +1,4 @@
-"""The points from which a skill is replayed."""
+"""Chooses the points from which a skill is replayed."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,14 +12,15 @@ from reflex_factory.schemas.records import Trajectory, Trigger
 
 
 async def scripted_run(case: Case, start: Start | None = None) -> Trajectory:
+    """Play the case with the scripted recovery, which calls no model."""
     return await replace(case, reader=SIMPLEST_READER).run(ScriptedAgent(case), start=start)
 
 
 def spare_cases(
     trigger: Trigger | None, evidence: list[Evidence], cases: Sequence[Case], replays: int
 ) -> list[Case]:
-    """Training cases that meet the trigger, as many as its failures fall short of `replays`."""
-    failed = [each.case.variant for each in evidence if each.trigger == trigger]
+    """Return other training cases with this trigger, to bring its failures up to `replays`."""
+    failed = [paired.case.variant for paired in evidence if paired.trigger == trigger]
     spare = [
         case
         for case in cases
@@ -28,12 +29,14 @@ def spare_cases(
         and Trigger(tool=strike.tool, cue=cue_of(strike)) == trigger
         and case.variant not in failed
     ]
-    # Kinds take turns, the untried first, so that a skill meets both of a pair of twins.
-    spare.sort(key=lambda case: any(case.variant.kind == each.kind for each in failed))
+    # Fault kinds alternate, the untried first. So a skill for a timeout is replayed both where the
+    # write ran and where it did not.
+    spare.sort(key=lambda case: any(case.variant.kind == variant.kind for variant in failed))
     return in_turns(spare, lambda case: case.variant.kind)[: max(0, replays - len(failed))]
 
 
 async def _at_the_fault(case: Case, trigger: Trigger) -> Start | None:
+    """Return the scripted run's history and state just after it meets the trigger, if it does."""
     messages = (await scripted_run(case)).messages
     for end, message in enumerate(messages, 1):
         if message.fault and latest_trigger(messages[:end]) == trigger:
@@ -44,9 +47,12 @@ async def _at_the_fault(case: Case, trigger: Trigger) -> Start | None:
 async def replay_starts(
     trigger: Trigger, evidence: list[Evidence], cases: Sequence[Case], policy: str, replays: int
 ) -> list[tuple[Case, Start]]:
-    """Failure snapshots, topped up from other cases. Empty if no failure shows the trigger."""
-    failures = [each for each in own_first(evidence, policy) if each.trigger == trigger]
-    starts = [(each.case, each.start) for each in failures[:replays]]
+    """Return up to `replays` points to replay from: the failures first, then spare cases.
+
+    The list is empty if no failure shows the trigger.
+    """
+    failures = [paired for paired in own_first(evidence, policy) if paired.trigger == trigger]
+    starts = [(failure.case, failure.start) for failure in failures[:replays]]
     for case in spare_cases(trigger, evidence, cases, replays) if failures else []:
         if start := await _at_the_fault(case, trigger):
             starts.append((case, start))

@@ -18,7 +18,10 @@ HARD = "right, but the policy cannot follow it yet"
 
 
 def holds_on_replay(validation: Validation | None) -> bool:
-    """A policy that needs no help today, as in stopping, can lose the habit in training."""
+    """Return whether the skill raised the pass count, or tied it with most replays passing.
+
+    A tie counts because a policy that needs no help today can lose the habit in training.
+    """
     if validation is None:
         return False
     gain = validation.passed_with - validation.passed_without
@@ -26,7 +29,7 @@ def holds_on_replay(validation: Validation | None) -> bool:
 
 
 async def _agrees_with_script(skill: Skill, case: Case, start: Start) -> bool:
-    """Whether the scripted recovery passes by the moves that the skill asks for."""
+    """Return whether the scripted recovery passes by the moves that the skill asks for."""
     run = await scripted_run(case, start)
     moves = [
         (step.tool, turn.tool_calls[0].name if turn.tool_calls else None)
@@ -45,6 +48,11 @@ async def validate_skill(
     settings: MineSettings,
     cases: Sequence[Case] = (),
 ) -> Skill | Dropped:
+    """Replay the policy with and without a skill.
+
+    Return it with the counts, or why it is dropped.
+    """
+
     def drop(reason: str, detail: str = "") -> Dropped:
         return Dropped(id=skill.id, env_id=skill.env_id, reason=reason, detail=detail)
 
@@ -78,8 +86,8 @@ async def validate_skill(
 
 
 def from_logs(definition: Source, logged: list[Skill], evidence: list[Evidence]) -> list[Skill]:
-    """The logs' skills that can be replayed here, as this environment's candidates."""
-    shown = {each.trigger for each in evidence}
+    """Return the skills from logs that can be replayed here, as candidates for this environment."""
+    shown = {paired.trigger for paired in evidence}
     return [
         new_skill(
             definition,
@@ -96,7 +104,10 @@ def from_logs(definition: Source, logged: list[Skill], evidence: list[Evidence])
 
 
 def one_per_trigger(outcomes: list[Skill | Dropped]) -> list[Skill | Dropped]:
-    """The one with the larger gain on replay, or else the later one."""
+    """Keep each trigger's skill with the largest gain on replay, and drop its others.
+
+    Of two with the same gain, the later one is kept.
+    """
 
     def gain(skill: Skill) -> int:
         return (
@@ -105,16 +116,16 @@ def one_per_trigger(outcomes: list[Skill | Dropped]) -> list[Skill | Dropped]:
             else 0
         )
 
-    skills = [each for each in outcomes if isinstance(each, Skill)]
+    skills = [outcome for outcome in outcomes if isinstance(outcome, Skill)]
     best = {skill.trigger: skill for skill in sorted(skills, key=gain)}
     return [
         Dropped(
-            id=each.id,
-            env_id=each.env_id,
+            id=outcome.id,
+            env_id=outcome.env_id,
             reason="another skill has its trigger",
-            detail=best[each.trigger].id,
+            detail=best[outcome.trigger].id,
         )
-        if isinstance(each, Skill) and best[each.trigger] is not each
-        else each
-        for each in outcomes
+        if isinstance(outcome, Skill) and best[outcome.trigger] is not outcome
+        else outcome
+        for outcome in outcomes
     ]

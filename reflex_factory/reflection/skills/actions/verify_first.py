@@ -10,6 +10,7 @@ from reflex_factory.schemas.trait_rules import looks_read_only
 
 
 def _verifying(write: str, read: str) -> tuple[Step, ...]:
+    """Return the steps: read, repeat the write if it is missing, and report it if it is there."""
     return (
         phrased_step("verify", write, read),
         phrased_step("retry", write, write, "write_missing"),
