@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Hashable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from reflex_factory.episodes.case import Case, Start
 from reflex_factory.episodes.loop import Context
@@ -32,7 +33,7 @@ class RowPlan:
     # The context adds to each request, and never to the stored messages. `list` adds nothing.
     context: Context = list
     # These fields of the row say where it came from, such as `pair_id`.
-    provenance: Mapping[str, str] = field(default_factory=dict)
+    provenance: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def row_id(self) -> str:
