@@ -2,6 +2,8 @@ PYTHON ?= python3.11
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 RUNNABLE := .venv/.runnable
+# The tests of `make check`, which leaves out those marked slow.
+QUICK := tests/api/test_docs.py tests/api/test_extras.py
 
 .PHONY: run check test lint bench install lock reference
 
@@ -10,7 +12,7 @@ run: $(RUNNABLE)
 
 check: $(INSTALLED)
 	$(BIN)/ruff check .
-	$(BIN)/pytest -m quick
+	$(BIN)/pytest -m "not slow" $(QUICK)
 
 test: $(INSTALLED)
 	$(BIN)/pytest
@@ -56,7 +58,7 @@ reference: $(INSTALLED)
 # The lock constrains versions, and leaves it to torch's build which GPU libraries it needs.
 $(RUNNABLE): pyproject.toml requirements.lock
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable .
+	$(BIN)/python -m pip install --quiet --constraint requirements.lock --editable '.[all]'
 	touch $@
 
 $(INSTALLED): pyproject.toml requirements.lock

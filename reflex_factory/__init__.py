@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     __version__: str
 
-# Here, because every command, benchmark and program comes through before it loads a library.
+# Every command and program imports this package before it loads a library that could report.
 turn_off_telemetry()
 
 __all__ = [  # noqa: F405
@@ -24,7 +24,10 @@ __all__ = [  # noqa: F405
 
 
 def __getattr__(name: str) -> Any:
-    """Late, since every command and every environment's tools import this package."""
+    """Import an exported name when it is first used.
+
+    Every command and every environment's tools import this package, so that must stay quick.
+    """
     if name == "__version__":
         return import_module("importlib.metadata").version("reflex-factory")
     if name in __all__:

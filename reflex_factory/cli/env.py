@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from reflex_factory.cli import authoring, exploring, servers
+from reflex_factory.cli.needs import add_command
 from reflex_factory.cli.output import (
     JsonFlag,
     ReaderFlag,
@@ -13,20 +14,7 @@ from reflex_factory.cli.output import (
     stray_output_to_stderr,
 )
 
-app = typer.Typer(help="Add, list, check and serve environments.", no_args_is_help=True)
-for command in (
-    servers.add,
-    exploring.explore,
-    servers.refresh,
-    servers.tools,
-    servers.serve,
-    authoring.propose,
-    authoring.build,
-):
-    app.command()(command)
 
-
-@app.command("list")
 def list_environments(as_json: JsonFlag = False) -> None:
     """List the environments in use, with their counts of tools and admitted tasks."""
     import asyncio
@@ -63,7 +51,6 @@ def list_environments(as_json: JsonFlag = False) -> None:
         print_table(["id", "tools", "tasks", "held out", "gate", "description"], rows)
 
 
-@app.command()
 def check(
     env: Annotated[str, typer.Argument(help="An environment's id or folder.")],
     reader: ReaderFlag = None,
@@ -89,3 +76,18 @@ def check(
         print_findings(definition, found)
     if found["rejected"] or not found["admitted"]:
         raise typer.Exit(1)
+
+
+app = typer.Typer(name="env", help="Add, list, check and serve environments.", no_args_is_help=True)
+for command in (
+    servers.add,
+    exploring.explore,
+    servers.refresh,
+    servers.tools,
+    servers.serve,
+    authoring.propose,
+    authoring.build,
+):
+    add_command(app, command, "evaluate")
+add_command(app, list_environments, "evaluate", "list")
+add_command(app, check, "evaluate")

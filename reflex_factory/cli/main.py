@@ -21,7 +21,9 @@ from reflex_factory.cli import (
     proxy,
     report,
 )
+from reflex_factory.cli.needs import add_command
 from reflex_factory.runtime import warm
+from reflex_factory.runtime.extras import naming_missing_extra
 from reflex_factory.runtime.processes import collect_seldom
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.store.secrets import without_keys
@@ -34,23 +36,20 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for command in (
-    demo.demo,
-    init.init,
-    pipeline.run,
-    pipeline.stage,
-    pipeline.status,
-    pipeline.serve,
-    pipeline.join,
-    evaluate.evaluate,
-    export.export,
-    report.report,
-    logs.logs,
-    logs.guard,
-    proxy.proxy,
-):
-    app.command()(command)
-app.add_typer(env.app, name="env")
+add_command(app, demo.demo, "factory")
+add_command(app, init.init, "evaluate")
+add_command(app, pipeline.run, "factory")
+add_command(app, pipeline.stage, "factory")
+add_command(app, pipeline.status, "factory")
+add_command(app, pipeline.serve, "factory")
+add_command(app, pipeline.join, "train")
+add_command(app, evaluate.evaluate, "evaluate")
+add_command(app, export.export, "factory")
+add_command(app, report.report, "evaluate")
+add_command(app, logs.logs, "evaluate")
+add_command(app, logs.guard, "evaluate")
+app.command()(proxy.proxy)
+app.add_typer(env.app)
 app.add_typer(holds.app, name="holds")
 
 
@@ -66,22 +65,26 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    pass
+    """Take the options that come before a command's name."""
 
 
 def main() -> None:
+    """Run the command line. An error that the user can mend is printed with no traceback."""
     collect_seldom()
-    # Under an ASCII locale, here and in DVC and the stages.
+    # DVC and the stages inherit this, and so read and write UTF-8 under an ASCII locale too.
     os.environ.setdefault("PYTHONUTF8", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    if handed_over := warm.wait_for_commands():
-        return handed_over()
+    # `run` starts this same program as its fork server, from which only the forks return.
+    if forked_command := warm.wait_for_commands():
+        return forked_command()
     try:
-        app(prog_name="reflex-factory")
+        # Some options and files need more than their command does, such as a Parquet file.
+        with naming_missing_extra("This command"):
+            app(prog_name="reflex-factory")
     except (FactoryError, ModelUnavailableError, OSError) as error:
-        full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
-        cure = ". Free some space, and run again." if full else ""
+        disk_is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        cure = ". Free some space, and run again." if disk_is_full else ""
         print(without_keys(f"{error}{cure}"), file=sys.stderr)
         sys.exit(1)

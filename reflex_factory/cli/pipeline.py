@@ -17,9 +17,12 @@ from reflex_factory.cli.output import (
 )
 from reflex_factory.flows import OWNER, PARENT
 from reflex_factory.runtime import warm
+from reflex_factory.runtime.extras import require_extra
 
 if TYPE_CHECKING:
     from reflex_factory.workspace.paths import Workspace
+
+TRAINING_STAGES = ("resft", "orpo")
 
 
 def _enter(stage_name: str | None) -> "Workspace":
@@ -61,9 +64,13 @@ def run(
     from reflex_factory.flows.warming import warming
     from reflex_factory.models.ledger import read_spent
     from reflex_factory.store.atomic import read_json
+    from reflex_factory.tasks.pipeline import stages_through
     from reflex_factory.workspace.narrowing import narrowed
 
-    workspace = _fit_for_dvc(_enter(stage))
+    workspace = _enter(stage)
+    if any(due.name in TRAINING_STAGES for due in stages_through(stage)):
+        require_extra("train", "`reflex-factory run corpus` stops before training. Going further")
+    _fit_for_dvc(workspace)
     if env:
         workspace = narrowed(workspace, [name for each in env for name in comma_separated(each)])
         print(f"params.yaml now has only {', '.join(workspace.folders)}. `only: []` undoes that.")
@@ -95,6 +102,8 @@ def run(
 
 def stage(name: Annotated[str, typer.Argument(help="The stage's name in dvc.yaml.")]) -> None:
     """Run one stage. This is what dvc.yaml calls."""
+    if name in TRAINING_STAGES:
+        require_extra("train", f"The stage {name}")
     if (status := warm.hand_over(f"{__package__}.main:main")) is not None:
         if status == -signal.SIGKILL:
             print("The stage was killed, perhaps for lack of memory.", file=sys.stderr)
