@@ -12,21 +12,23 @@ from reflex_factory.schemas.settings import Settings
 
 
 def _row(*cells: object) -> str:
+    """Return one row of a Markdown table."""
     return (
         "| "
-        + " | ".join(" ".join(str(each or "").split()).replace("|", "\\|") for each in cells)
+        + " | ".join(" ".join(str(cell or "").split()).replace("|", "\\|") for cell in cells)
         + " |"
     )
 
 
 def _commands(command: Any, words: str) -> Iterator[str]:
-    for name, each in getattr(command, "commands", {}).items():
-        if hasattr(each, "commands"):
-            yield from _commands(each, f"{words} {name}")
+    """Yield a section for each command under `command`, which is typed as `words`."""
+    for name, subcommand in getattr(command, "commands", {}).items():
+        if hasattr(subcommand, "commands"):
+            yield from _commands(subcommand, f"{words} {name}")
             continue
-        yield f"\n### `{words} {name}`\n\n{' '.join(each.help.split())}\n"
+        yield f"\n### `{words} {name}`\n\n{' '.join(subcommand.help.split())}\n"
         yield "| argument | default | meaning |\n|---|---|---|"
-        for option in each.params:
+        for option in subcommand.params:
             flag = option.opts[0] if option.opts[0].startswith("-") else option.name.upper()
             kind = option.type_descriptor.annotation
             choices = (
@@ -36,6 +38,7 @@ def _commands(command: Any, words: str) -> Iterator[str]:
 
 
 def _settings(section: BaseModel, prefix: str = "") -> Iterator[str]:
+    """Yield a table row for each setting in `section`, and a heading for each top-level section."""
     for name, field in type(section).model_fields.items():
         value = getattr(section, name)
         if isinstance(value, BaseModel):
@@ -43,7 +46,7 @@ def _settings(section: BaseModel, prefix: str = "") -> Iterator[str]:
                 yield f"\n### `{name}`\n\n| setting | default | meaning |\n|---|---|---|"
             yield from _settings(value, f"{prefix}{name}.")
         else:
-            default = [each.name for each in value] if name == "pool" else value
+            default = [member.name for member in value] if name == "pool" else value
             yield _row(f"`{prefix}{name}`", f"`{json.dumps(default)}`", field.description)
 
 

@@ -1,6 +1,6 @@
-"""Prefect flows: one per stage, and the whole factory."""
+"""Holds the Prefect flows: one for each stage, and one for the whole factory."""
 
-# Names the run of `factory` or `remine` that a stage is a part of.
+# This variable holds the id of the `factory` or `remine` flow run that a stage is a part of.
 PARENT = "REFLEX_PARENT_RUN"
-# The process of that run. Its stages end when it does.
+# This variable holds that run's process id. Its stages end when that process does.
 OWNER = "REFLEX_RUN_PROCESS"

@@ -1,4 +1,4 @@
-"""What a run shows in the Prefect UI."""
+"""Publishes a stage's counts, gate results and scores as tables in the Prefect UI."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ from reflex_factory.tasks.stage_run import StageRun
 
 
 async def show_stage(run: StageRun, metrics: dict[str, Any]) -> None:
+    """Publish a table of what the stage kept and dropped, and one of its gate's expectations."""
     rows = [
         {"fate": fate, "what": name, "count": count}
         for fate in ("kept", "dropped")
@@ -22,17 +23,18 @@ async def show_stage(run: StageRun, metrics: dict[str, Any]) -> None:
     rows = [
         {
             "table": table,
-            "column": each["kwargs"].get("column", ""),
-            "expectation": each["type"],
-            "met": each["success"],
+            "column": outcome["kwargs"].get("column", ""),
+            "expectation": outcome["type"],
+            "met": outcome["success"],
         }
         for table, outcomes in read_json(run.published / RESULTS)["tables"].items()
-        for each in outcomes
+        for outcome in outcomes
     ]
     await acreate_table_artifact(rows, key=f"{run.stage}-gate", description=f"The {run.stage} gate")
 
 
 async def show_scores(stage: str, scores: dict[str, Any]) -> None:
+    """Publish an evaluation's headline tables."""
     for number, table in enumerate(headline_tables(scores), start=1):
         rows = [dict(zip(table.header, row, strict=True)) for row in table.rows]
         await acreate_table_artifact(rows, key=f"{stage}-scores-{number}", description=table.title)

@@ -1,4 +1,4 @@
-"""The two scheduled deployments, served from this process."""
+"""Defines and serves the two scheduled Prefect deployments, `factory` and `remine`."""
 
 import re
 from datetime import timedelta
@@ -16,12 +16,14 @@ from reflex_factory.workspace.paths import Workspace
 
 
 def _schedule(when: int | str | None, timezone: str) -> list[Schedule]:
+    """Return the schedule for a number of seconds or a cron expression, or none for None."""
     if isinstance(when, int):
         return [Interval(timedelta(seconds=when))]
     return [Cron(when, timezone=timezone)] if when else []
 
 
 def deployments(workspace: Workspace) -> list[Any]:
+    """Return the workspace's two deployments, scheduled as params.yaml says."""
     settings, root = workspace.settings.schedules, workspace.root
     # Workspaces with one folder name may share a server.
     name = f"{re.sub(r'[^A-Za-z0-9_-]+', '-', root.name)}-{digest(str(root))[:4]}"
@@ -45,5 +47,5 @@ def deployments(workspace: Workspace) -> list[Any]:
 
 
 def serve_deployments(served: list[Any]) -> None:
-    """One run at a time; the others wait, and show as late."""
+    """Serve the deployments until stopped. One runs at a time, and those that wait show as late."""
     serve(*served, limit=1, print_starting_message=False)

@@ -1,4 +1,4 @@
-"""The whole factory, and re-mining, as flows. Both go through DVC, so that dvc.lock stays true."""
+"""Defines the flows `factory` and `remine`. Both go through DVC, so that dvc.lock stays true."""
 
 import asyncio
 import os
@@ -31,7 +31,8 @@ GRACE_SECONDS = 5
 
 
 @contextmanager
-def _our_turn(workspace: Workspace) -> Iterator[None]:
+def _sole_run(workspace: Workspace) -> Iterator[None]:
+    """Hold the workspace's run lock, after waiting for any other run, and reset what was spent."""
     workspace.scratch.mkdir(exist_ok=True)
     lock = FileLock(workspace.scratch / "run.lock")
     try:
@@ -51,27 +52,36 @@ def _our_turn(workspace: Workspace) -> Iterator[None]:
 
 
 async def _check_models(workspace: Workspace, last: str | None) -> None:
-    """Not for stages that are up to date: a teammate who only pulled them may have no key."""
-    due, with_check = [], []
+    """Check the models and weights of the stale stages up to `last`, before any of them runs.
+
+    Stages that are up to date are skipped, since a teammate who only pulled them may have no key.
+    """
+    calling_endpoints, checking_weights = [], []
     for stage in stages_through(last):
         stage.require_weights(workspace.settings)
         roles = stage.roles(workspace.settings).values()
-        remote = any(each and not each.embedded for each in roles)
-        checked = remote or stage.weights(workspace.settings)
-        if checked and workspace.changed_inputs(stage.name, stage.stamp(workspace)) != []:
-            with_check += [stage.name] * (type(stage).check_weights is not Stage.check_weights)
-            due += [stage] * remote
-    if with_check:
-        check_weights_of(with_check, workspace.root)
+        is_remote = any(role and not role.embedded for role in roles)
+        if not (is_remote or stage.weights(workspace.settings)):
+            continue
+        # An empty list means up to date, and None that the stage has never run.
+        if workspace.changed_inputs(stage.name, stage.stamp(workspace)) == []:
+            continue
+        if type(stage).check_weights is not Stage.check_weights:
+            checking_weights.append(stage.name)
+        if is_remote:
+            calling_endpoints.append(stage)
+    if checking_weights:
+        check_weights_of(checking_weights, workspace.root)
     async with local_accounts(workspace) as accounts, models_of(workspace, accounts) as models:
-        await check_roles(models, workspace.settings, due)
+        await check_roles(models, workspace.settings, calling_endpoints)
 
 
 def _repro(workspace: Workspace, stage: str | None, *, check_models: bool = False) -> None:
+    """Run `dvc repro` up to `stage`, with a fork server for the stages, and raise if it fails."""
     url = str(get_current_settings().api.url)
     command = [sys.executable, "-m", "dvc", "repro", *([stage] if stage else [])]
     with warming(workspace, stage, url):
-        # While that process is busy with its imports.
+        # The check runs here so that it overlaps with the imports of the fork server.
         if check_models:
             asyncio.run(_check_models(workspace, stage))
         environment = stage_variables(url) | {PARENT: str(flow_run.id), OWNER: str(os.getpid())}
@@ -87,18 +97,18 @@ def _repro(workspace: Workspace, stage: str | None, *, check_models: bool = Fals
 
 
 @contextmanager
-def _reported(workspace: Workspace) -> Iterator[None]:
-    """Also for a run that fails."""
-    # Not the history's length: `status` may have found a change already.
+def _publishing_summary(workspace: Workspace) -> Iterator[None]:
+    """Publish the tools' changes and the run's spending to the Prefect UI, even if it fails."""
+    # Changes count from the last corpus, since `status` may have recorded one before this run.
     known = (workspace.made_from("corpus") or {}).get("revisions", 0)
     try:
         yield
     finally:
         changes = workspace.history().since(known)
         if rows := [
-            {"environment": env_id, "change": str(each)}
+            {"environment": env_id, "change": str(change)}
             for env_id in changes
-            for each in changes[env_id]
+            for change in changes[env_id]
         ]:
             create_table_artifact(
                 rows, key="tool-changes", description="How the tools have changed"
@@ -110,20 +120,20 @@ def _reported(workspace: Workspace) -> Iterator[None]:
 
 @flow(name="factory")
 def factory(root: Path, stage: str | None = None) -> None:
-    """Brings every stage up to date."""
+    """Bring every stage up to date, or only those up to `stage`."""
     workspace = Workspace(root)
-    with _our_turn(workspace), _reported(workspace):
+    with _sole_run(workspace), _publishing_summary(workspace):
         _repro(workspace, stage, check_models=True)
 
 
 @flow(name="remine")
 def remine(root: Path, train: bool | None = None) -> None:
-    """Looks at the tools, mines again what a change broke, and scores the last checkpoint on it.
+    """Probe the tools, mine again what a change broke, and score the last checkpoint on it.
 
-    `train` defaults to schedules.remine_trains.
+    With `train` the whole pipeline runs after a change. It defaults to schedules.remine_trains.
     """
     workspace = Workspace(root)
-    with _our_turn(workspace), _reported(workspace):
+    with _sole_run(workspace), _publishing_summary(workspace):
         _repro(workspace, "probe")
         trains = workspace.settings.schedules.remine_trains if train is None else train
         # The last stage to run tells whether a change is still waiting to be dealt with.

@@ -15,6 +15,7 @@ from reflex_factory.flows import PARENT
 
 
 async def run_nested(flow: Flow[[Path], Coroutine[Any, Any, str]], root: Path) -> str:
+    """Run a stage's flow, as a subflow of the run that started this process if there is one."""
     if PARENT not in os.environ:
         return await flow(root)
     async with get_client() as client:

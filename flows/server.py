@@ -1,4 +1,4 @@
-"""The Prefect server that a command's flows report to."""
+"""Finds or starts the Prefect server that a command's flows report to."""
 
 import errno
 import os
@@ -29,7 +29,10 @@ NO_BLOCKS = {
 
 
 def _served_url(home: Path) -> str | None:
-    """That of this workspace's `serve`, which holds a lock for as long as it lives."""
+    """Return the URL of this workspace's `serve`, or None if that is not running.
+
+    `serve` holds a lock for as long as it lives.
+    """
     try:
         FileLock(home / "serve.lock").acquire(timeout=0).lock.release()
     except Timeout:
@@ -43,10 +46,11 @@ def prefect_server(
     ui_port: int | None = None,
     meanwhile: Callable[[str], AbstractContextManager[object]] = nullcontext,
 ) -> Iterator[str]:
-    """Joins the server at PREFECT_API_URL or that of `serve`, or else starts one on loopback.
+    """Yield the URL of a Prefect server, to which flows report meanwhile.
 
-    Enter this before anything imports Prefect, which reads its settings on import.
-    `meanwhile` is entered with the URL before the server is ready.
+    It is the server at PREFECT_API_URL or that of `serve`, or else a new one on loopback. Enter
+    this before anything imports Prefect, which reads its settings on import. `meanwhile` is entered
+    with the URL before the server is ready, so that other start-up work can overlap with it.
     """
     home = scratch / "prefect"
     home.mkdir(parents=True, exist_ok=True)
@@ -65,7 +69,10 @@ def prefect_server(
 
 
 def _trust_one_authority(home: Path) -> None:
-    """Each of Prefect's many clients would load them all, though our own server has no TLS."""
+    """Give Prefect a certificate bundle with a single authority in it, to save start-up time.
+
+    Each of its many clients would otherwise load the whole bundle, though our server has no TLS.
+    """
     first = certifi.contents().partition(CERTIFICATE_END)[0] + CERTIFICATE_END
     write_bytes(path := home / "authority.pem", first.encode())
     os.environ["PREFECT_API_SSL_CERT_FILE"] = str(path)
@@ -73,7 +80,7 @@ def _trust_one_authority(home: Path) -> None:
 
 @contextmanager
 def sole_server(scratch: Path) -> Iterator[Path]:
-    """Yields the file through which other commands find the server."""
+    """Hold the lock that allows one `serve` in a workspace, and yield the file for its URL."""
     (home := scratch / "prefect").mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(home / "serve.lock").acquire(timeout=1)
@@ -86,7 +93,8 @@ def sole_server(scratch: Path) -> Iterator[Path]:
 
 @contextmanager
 def _own_server(home: Path, ui_port: int | None) -> Iterator[str]:
-    # Its database would fail to open, and its log could not say why.
+    """Run a Prefect server on loopback meanwhile, and yield its URL. `ui_port` gives it a UI."""
+    # On a full disk the server's database would fail to open, and its log could not say why.
     if shutil.disk_usage(home).free < LEAST_FREE_BYTES:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(home))
     try:
@@ -129,6 +137,7 @@ def _own_server(home: Path, ui_port: int | None) -> Iterator[str]:
 
 @contextmanager
 def _reporting_to(url: str, cure: str) -> Iterator[None]:
+    """Wait for the server at `url` and point Prefect at it. Flush logs and events on leaving."""
     from prefect.client.orchestration import get_client
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker

@@ -1,4 +1,4 @@
-"""A Prefect flow for any stage, in which the driver's steps are tasks."""
+"""Runs any stage as a Prefect flow, in which each step of the driver is a Prefect task."""
 
 import inspect
 import os
@@ -34,21 +34,29 @@ _shard = _step.with_options(name="shard", retries=1, retry_condition_fn=cluster.
 
 
 class PrefectDriver(Driver):
+    """Drives a stage with each step as a Prefect task, and shows its results in the UI."""
+
     async def step(self, name: str, work: Callable[[], Awaitable[T]]) -> T:
         result: T = await (_shard if name.startswith("shard") else _step)(name, work)
         return result
 
     async def check_models(self, run: StageRun) -> None:
-        """`run` has tried the later stages' models already, if it goes that far."""
-        if self.stage.name == "sample":
-            ahead = list(stages().values())[list(stages()).index("sample") :]
-            for stage in [] if PARENT in os.environ else ahead:
-                with suppress(UnknownWeightsError):
-                    stage.require_weights(run.settings)
-                    stage.check_weights(run.settings)
-            await check_roles(
-                run.models, run.settings, ahead[: 1 if PARENT in os.environ else None]
-            )
+        """Before sampling, check the models and weights of this stage and of all later ones.
+
+        Under `run` only this stage's models are checked, since `run` has checked the later stages
+        that it will reach.
+        """
+        if self.stage.name != "sample":
+            return
+        remaining = list(stages().values())[list(stages()).index("sample") :]
+        if PARENT in os.environ:
+            await check_roles(run.models, run.settings, remaining[:1])
+            return
+        for stage in remaining:
+            with suppress(UnknownWeightsError):
+                stage.require_weights(run.settings)
+                stage.check_weights(run.settings)
+        await check_roles(run.models, run.settings, remaining)
 
     async def show(self, run: StageRun, metrics: Metrics, summary: str) -> None:
         get_run_logger().info(summary)
@@ -59,6 +67,8 @@ class PrefectDriver(Driver):
 
 
 class RayDriver(PrefectDriver):
+    """Drives a stage whose shards are built on a Ray cluster."""
+
     def open_accounts(self) -> AbstractAsyncContextManager[Accounts]:
         return cluster.shared_accounts(self.workspace)
 
@@ -67,6 +77,7 @@ class RayDriver(PrefectDriver):
 
 
 async def run_stage(stage: Stage, workspace: Workspace) -> str:
+    """Run one stage as a flow, on Ray if the settings ask for that, and return its summary."""
     address = workspace.settings.workers.ray_address if isinstance(stage, ShardStage) else None
 
     @flow(name=stage.name, description=inspect.getdoc(inspect.getmodule(stage)))

@@ -1,7 +1,7 @@
-"""A Prefect server in a process of its own, which ends when its standard input closes.
+"""Runs a Prefect server in a process of its own, which ends when its standard input closes.
 
-So it cannot outlive the command that started it, even after a kill -9. Only the one with
-a UI has a scheduler.
+So it cannot outlive the command that started it, even after a kill -9. Only a server with a UI has
+a scheduler.
 """
 
 import socket
@@ -12,6 +12,7 @@ from reflex_factory.runtime.processes import collect_seldom
 
 
 def serve(descriptor: int, *, with_ui: bool) -> None:
+    """Serve Prefect on the listening socket with this file descriptor, until input closes."""
     import uvicorn
     from prefect.server.api.collections import KNOWN_VIEWS
     from prefect.server.api.server import create_app

@@ -1,4 +1,4 @@
-"""What the warm process of a run imports, and the variables that it and the stages get."""
+"""Starts a run's fork server (see runtime/warm.py), and chooses its imports and variables."""
 
 import os
 import sysconfig
@@ -20,7 +20,9 @@ FOR_MODELS = "reflex_factory.models.embedded.preloading:preload"
 
 
 def stage_variables(url: str) -> dict[str, str]:
-    # A runner names this flow's run in variables that the stages' flows must not take for theirs.
+    """Return the environment variables for stages that report to the Prefect server at `url`."""
+    # Prefect's runner puts this flow run's id in PREFECT__ variables. A stage that inherited them
+    # would take that run for its own.
     environment = QUIET | {
         name: value for name, value in os.environ.items() if not name.startswith("PREFECT__")
     }
@@ -30,6 +32,7 @@ def stage_variables(url: str) -> dict[str, str]:
 
 
 def preload() -> None:
+    """Make the imports and compute the code versions that stages need, in the fork server."""
     for module in FOR_STAGES:
         import_module(module)
     for stage in stages().values():
@@ -38,18 +41,24 @@ def preload() -> None:
 
 @contextmanager
 def warming(workspace: Workspace, last: str | None, url: str) -> Iterator[None]:
-    """Unless this process has one already."""
+    """Keep a fork server running meanwhile, for the stages up to `last`.
+
+    If this process already has one, no second one is started.
+    """
     if ADDRESS in os.environ:
         yield
         return
     settings, due = workspace.settings, stages_through(last)
     roles = [role for stage in due for role in stage.roles(settings).values()]
     trains = any(stage.weights(settings) for stage in due)
-    reads = named_reader(settings) == "encoder"
-    loads = trains or reads or any(role and role.embedded for role in roles)
+    uses_encoder = named_reader(settings) == "encoder"
+    needs_torch = trains or uses_encoder or any(role and role.embedded for role in roles)
     environment = (UNFRAGMENTED if trains else {}) | stage_variables(url)
-    with warm_process(environment, [f"{__name__}:preload", *[FOR_MODELS] * loads]) as found:
-        os.environ.update(found)
+    preloads = [f"{__name__}:preload"]
+    if needs_torch:
+        preloads.append(FOR_MODELS)
+    with warm_process(environment, preloads) as address_variables:
+        os.environ.update(address_variables)
         try:
             yield
         finally:

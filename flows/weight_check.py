@@ -11,6 +11,7 @@ MODULE = f"{__package__}.weight_check"
 
 
 def check_weights_of(stage_names: list[str], root: Path) -> None:
+    """Check these stages' weights in a child process, and raise with its complaint if it fails."""
     command = [sys.executable, "-P", "-m", MODULE, *stage_names]
     checked = subprocess.run(command, cwd=root, stdout=subprocess.PIPE, encoding="utf-8")
     if checked.returncode:
@@ -18,6 +19,7 @@ def check_weights_of(stage_names: list[str], root: Path) -> None:
 
 
 def main() -> None:
+    """Check the weights of the stages named as arguments. Print a problem, and exit with 1."""
     if (status := hand_over(f"{MODULE}:main")) is not None:
         sys.exit(status)
 

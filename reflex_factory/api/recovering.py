@@ -1,4 +1,4 @@
-"""What `proxy --recover` does, around plain Python functions."""
+"""Protects plain Python functions in the way that `proxy --recover` protects an MCP server."""
 
 import inspect
 from collections.abc import Collection, Iterable, Mapping
@@ -24,7 +24,12 @@ def recover(
     settle: float = SETTLE_SECONDS,
     ledger: str | Path | None = None,
 ) -> list[Function]:
-    """Return the same functions, in the same order, behind what `proxy --recover` does."""
+    """Return the functions, in the same order, wrapped so that reads retry and writes run once.
+
+    `read_only` names the functions that change nothing, and `read_back` maps a write to the read
+    that shows its effect. `settle` is the seconds in which a write may still land. `ledger` is the
+    SQLite file or PostgreSQL URL that records the writes. See docs/recovery.md for the rest.
+    """
     given = list(tools)
     if not all(map(inspect.isroutine, given)):
         raise FactoryError(

@@ -1,4 +1,4 @@
-"""What the API returns: plain lists and mappings that can also be pandas frames."""
+"""The API returns these lists and mappings, which can also be turned into pandas frames."""
 
 from collections.abc import Iterable
 from typing import Any, TypeVar
@@ -14,23 +14,23 @@ class Records(list[R]):
     def __init__(self, records: Iterable[R] = (), dropped: Iterable[Dropped] = ()) -> None:
         super().__init__(records)
         self.dropped = list(dropped)
-        # Of pairs: the runs that they name.
+        # When the records are pairs, these are the runs that the pairs refer to.
         self.trajectories: list[Trajectory] = []
 
     def to_frame(self) -> Any:
-        """A pandas frame, with a row for each record and a column for each field."""
+        """Return a pandas frame with a row for each record and a column for each field."""
         import pandas as pd
 
-        return pd.DataFrame([each.model_dump(mode="json") for each in self])
+        return pd.DataFrame([record.model_dump(mode="json") for record in self])
 
 
 class Scores(dict[str, Any]):
-    """What `reflex-factory evaluate --json` prints. `trajectories` has the runs."""
+    """The scores that `reflex-factory evaluate --json` prints. `trajectories` has the runs."""
 
     trajectories: Records[Trajectory]
 
     def to_frame(self) -> Any:
-        """A pandas frame, with a row for each policy and condition."""
+        """Return a pandas frame with a row for each policy and condition."""
         import pandas as pd
 
         return pd.DataFrame(

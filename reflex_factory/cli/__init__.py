@@ -1,1 +1,1 @@
-"""Commands: parse, call, print."""
+"""Each command parses its arguments, calls the rest of the package, and prints the result."""

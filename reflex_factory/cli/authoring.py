@@ -1,4 +1,4 @@
-"""env propose and env build: the commands in which a model writes."""
+"""Defines `env propose` and `env build`, in which a model writes tasks or whole environments."""
 
 import re
 from pathlib import Path
@@ -26,6 +26,7 @@ def writer_settings(
     api_key_env: str | None,
     max_tokens: int = 16384,
 ) -> "ModelSettings":
+    """Return the settings of the model that writes: from the flags, or else models.builder."""
     from reflex_factory.workspace.create import model_from_flags
 
     if name:
@@ -44,8 +45,8 @@ def writer_settings(
     return settings.models.builder
 
 
-def own_folder(root: Path, env: str) -> Path:
-    """Of an environment that may be written to."""
+def editable_folder(root: Path, env: str) -> Path:
+    """Return the folder of an environment that may be edited. An installed built-in is refused."""
     from reflex_factory.envs.folders import BUILTINS, find_folder
 
     if (folder := find_folder(root, env)).parent == root and root is BUILTINS:
@@ -75,41 +76,45 @@ def propose(
     from reflex_factory.onboarding.builder.proposals import Proposals, propose_tasks
 
     settings, root = surroundings()
-    writer, folder = writer_settings(settings, model, api_base, api_key_env), own_folder(root, env)
-    definition, found = load_definition(folder), Proposals()
+    writer, folder = (
+        writer_settings(settings, model, api_base, api_key_env),
+        editable_folder(root, env),
+    )
+    definition, proposals = load_definition(folder), Proposals()
     if definition.imported:
         raise FactoryError(f"{env} is imported, and has only its source's tasks.")
 
     async def work() -> None:
         async with ModelHub(seed=settings.seed) as models:
             await propose_tasks(
-                definition, models.get(writer), tasks, settings.environments.max_calls, found
+                definition, models.get(writer), tasks, settings.environments.max_calls, proposals
             )
 
     try:
         asyncio.run(work())
     finally:
-        for instruction, reason in found.refused:
+        for instruction, reason in proposals.refused:
             print(f"  refused {instruction}: {reason}")
-        if found.admitted:
-            append_templates(folder, found.admitted)
+        if proposals.admitted:
+            append_templates(folder, proposals.admitted)
             keep_data_private(folder, with_tasks=True)
-        print(f"{definition.id}: {len(found.admitted)} of {tasks} tasks added to tasks.yaml")
-    if not found.admitted:
+        print(f"{definition.id}: {len(proposals.admitted)} of {tasks} tasks added to tasks.yaml")
+    if not proposals.admitted:
         raise typer.Exit(1)
 
 
 def _topics(texts: list[str], tool_file: Path | None, limit: int | None) -> dict[str, "Topic"]:
+    """Return the topics to build environments for, each under an id made from its words."""
     from reflex_factory.envs.safe_tools import safe_tools
     from reflex_factory.envs.tool_lists import read_tool_file
     from reflex_factory.onboarding.builder.drafting import Topic
 
     topics = [Topic(text, []) for text in texts]
     for group in filter(None, read_tool_file(tool_file).groups if tool_file else []):
-        # They become Python functions.
+        # The tools become Python functions, whose names cannot have a hyphen.
         tools = [
-            each.spec.model_copy(update={"name": each.spec.name.replace("-", "_")})
-            for each in safe_tools(group)
+            tool.spec.model_copy(update={"name": tool.spec.name.replace("-", "_")})
+            for tool in safe_tools(group)
         ]
         topics.append(Topic(group[0].server, tools))
     if not topics:
@@ -120,7 +125,7 @@ def _topics(texts: list[str], tool_file: Path | None, limit: int | None) -> dict
     for topic in topics[:limit]:
         words = "-".join(re.findall(r"[^\W_]+", topic.text.lower()))[:40].strip("-") or "topic"
         ids = [words, *(f"{words}-{number}" for number in range(2, len(named) + 2))]
-        named[next(each for each in ids if each not in named)] = topic
+        named[next(env_id for env_id in ids if env_id not in named)] = topic
     return named
 
 
@@ -149,7 +154,7 @@ def build(
     settings, root = surroundings()[0], new_environments_folder()
     writer = writer_settings(settings, model, api_base, api_key_env)
     wanted = _topics(topics or [], tools, limit)
-    for env_id in [each for each in wanted if (root / each).exists()]:
+    for env_id in [name for name in wanted if (root / name).exists()]:
         print(f"{shown(root / env_id)} exists, and is left as it is")
         del wanted[env_id]
 

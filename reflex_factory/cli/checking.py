@@ -1,4 +1,4 @@
-"""What `env check` finds, and how it is shown."""
+"""Runs the checks of `env check` on an environment, and prints what they find."""
 
 from collections import Counter
 from dataclasses import asdict
@@ -16,14 +16,15 @@ from reflex_factory.schemas.settings import Settings
 from reflex_factory.verdicts.answers import must_refuse
 from reflex_factory.verdicts.readers.opening import open_reader
 
-NAMED = 5
+MOST_TOO_STRICT_SHOWN = 5
 
 
-def _plain(tallies: dict[str, Tally]) -> dict[str, dict[str, int]]:
-    return {name: asdict(each) for name, each in tallies.items()}
+def _as_dicts(tallies: dict[str, Tally]) -> dict[str, dict[str, int]]:
+    return {name: asdict(tally) for name, tally in tallies.items()}
 
 
 async def findings(definition: Source, settings: Settings) -> dict[str, Any]:
+    """Admit the tasks, draw their faults and test the verifier, and return the JSON report."""
     section = settings.environments
     if definition.spec.imported:
         section = section.model_copy(update={"tasks": len(definition.candidates())})
@@ -41,13 +42,13 @@ async def findings(definition: Source, settings: Settings) -> dict[str, Any]:
             tested, shortcuts = await self_test(cases), await shortcut_scores(cases)
     unsound = {*tested.fooled, *(task.id for task in unplayable)}
     admitted = [task for task in tasks if task.id not in unsound]
-    kinds = Counter(each.kind for each in variants if each.task_id not in tested.fooled)
+    kinds = Counter(variant.kind for variant in variants if variant.task_id not in tested.fooled)
     return {
         "tasks": len(tasks) + len(rejected),
         "admitted": len(admitted),
         "rejected": [
-            {"task": each.id, "reason": ": ".join(filter(None, (each.reason, each.detail)))}
-            for each in (*rejected, *unplayable, *tested.fooled.values())
+            {"task": drop.id, "reason": ": ".join(filter(None, (drop.reason, drop.detail)))}
+            for drop in (*rejected, *unplayable, *tested.fooled.values())
         ],
         "over_the_cap": over_the_cap(definition, [*tasks, *rejected]),
         "without_plan": sum(not task.plan for task in admitted),
@@ -64,14 +65,15 @@ async def findings(definition: Source, settings: Settings) -> dict[str, Any]:
             for kind in (*settings.faults.kinds, *settings.faults.evaluation_kinds)
         },
         "reader": reader.name,
-        "wrong_agents": _plain(tested.wrong),
-        "right_agents": _plain(tested.right),
+        "wrong_agents": _as_dicts(tested.wrong),
+        "right_agents": _as_dicts(tested.right),
         "too_strict": [{"task": task, "reason": why} for task, why in tested.too_strict.items()],
-        "shortcut_agents": {habit: _plain(groups) for habit, groups in shortcuts.items()},
+        "shortcut_agents": {habit: _as_dicts(groups) for habit, groups in shortcuts.items()},
     }
 
 
 def _notes(definition: Source, found: dict[str, Any]) -> list[str]:
+    """Return the lines that explain the findings: caveats, rejected tasks and variant counts."""
     notes = {
         "without_plan": "{} have no reference plan: idling fails, but none is known to be solvable",
         "compared_by_writes": "{} are graded by comparing their write calls, since their state "
@@ -90,9 +92,10 @@ def _notes(definition: Source, found: dict[str, Any]) -> list[str]:
     if not found["tasks"]:
         tools = len(definition.tools)
         lines.append(f"Write tasks for its {tools} tools in tasks.yaml, or run `env explore`.")
-    lines += [f"rejected {each['task']}: {each['reason']}" for each in found["rejected"]]
+    lines += [f"rejected {entry['task']}: {entry['reason']}" for entry in found["rejected"]]
     lines += [
-        f"too strict on {each['task']}: {each['reason']}" for each in found["too_strict"][:NAMED]
+        f"too strict on {entry['task']}: {entry['reason']}"
+        for entry in found["too_strict"][:MOST_TOO_STRICT_SHOWN]
     ]
     return lines + [
         f"{kind}: {count} variants"
@@ -103,25 +106,24 @@ def _notes(definition: Source, found: dict[str, Any]) -> list[str]:
 
 
 def _share(tally: dict[str, int]) -> str:
+    """Format a tally as `3 of 4`, or as a dash if nothing was tried."""
     return f"{tally['passed']} of {tally['of']}" if tally["of"] else "-"
 
 
 def print_findings(definition: Source, found: dict[str, Any]) -> None:
     shares = ", ".join(f"{count} {split}" for split, count in found["splits"].items())
-    print(
-        f"{definition.id}: {found['admitted']} of {found['tasks']} tasks admitted"
-        + f" ({shares})" * bool(shares)
-    )
+    headline = f"{definition.id}: {found['admitted']} of {found['tasks']} tasks admitted"
+    print(f"{headline} ({shares})" if shares else headline)
     for line in _notes(definition, found):
         print(f"  {line}")
     for key, title in (("wrong_agents", "must fail"), ("right_agents", "must pass")):
         if found[key]:
             print()
-            rows = [[name, _share(each)] for name, each in found[key].items()]
+            rows = [[name, _share(tally)] for name, tally in found[key].items()]
             print_table([f"{title}: an agent that", "passes"], rows)
     if found["admitted"]:
         print()
         shortcuts = found["shortcut_agents"].items()
-        rows = [[name, *map(_share, each.values())] for name, each in shortcuts]
+        rows = [[name, *map(_share, tallies.values())] for name, tallies in shortcuts]
         print_table(["shortcut", "passes with a fault", "of those, twins"], rows)
         print(f"Last messages were read by {found['reader']}.")

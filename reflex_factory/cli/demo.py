@@ -1,4 +1,4 @@
-"""demo."""
+"""Defines the `demo` command, which runs `init`, `run corpus` and `report` in one go."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""env list and env check."""
+"""Defines `env list` and `env check`, and gathers all of the `env` commands."""
 
 from typing import Annotated, Any
 

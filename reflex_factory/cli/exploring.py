@@ -1,4 +1,4 @@
-"""env explore, and the exploring that `env add` and `init` do."""
+"""Defines `env explore`, and the exploring that `env add --explore` and `init --explore` do."""
 
 import re
 import tempfile
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reflex_factory.cli.authoring import ApiBase, KeyVariable, own_folder, writer_settings
+from reflex_factory.cli.authoring import ApiBase, KeyVariable, editable_folder, writer_settings
 from reflex_factory.cli.output import JsonFlag, print_json, print_table, stray_output_to_stderr
 from reflex_factory.cli.sources import keep_data_private, print_added
 from reflex_factory.schemas.errors import FactoryError
@@ -18,17 +18,18 @@ if TYPE_CHECKING:
     from reflex_factory.schemas.model_settings import ModelSettings
     from reflex_factory.schemas.settings import Settings
 
-BUDGET = 10_000
+DEFAULT_CALL_BUDGET = 10_000
 
 
-def explored(
+def explore_folder(
     folder: Path,
     settings: "Settings",
     writer: "ModelSettings | None" = None,
     tasks: int | None = None,
-    budget: int = BUDGET,
+    budget: int = DEFAULT_CALL_BUDGET,
     seed: int | None = None,
 ) -> "Explored":
+    """Explore the tools of the environment in `folder`, and add traits and tasks to its files."""
     import asyncio
 
     from reflex_factory.models.hub import ModelHub
@@ -52,15 +53,20 @@ def explored(
 
 
 def print_explored(env_id: str, found: "Explored") -> None:
+    """Print what exploring found out about each tool, and how many tasks it made."""
     rows = [
         [
             name,
-            "reads" if each.read_only else "writes, idempotent" if each.idempotent else "writes",
-            each.read_back or "",
-            each.alternative or "",
+            "reads"
+            if traits.read_only
+            else "writes, idempotent"
+            if traits.idempotent
+            else "writes",
+            traits.read_back or "",
+            traits.alternative or "",
             found.evidence.get(name, ""),
         ]
-        for name, each in found.tools.items()
+        for name, traits in found.tools.items()
     ]
     print_table(["tool", "what it does", "read back by", "alternative", "evidence"], rows)
     for warning in found.warnings:
@@ -76,7 +82,9 @@ def explore(
     api_base: ApiBase = None,
     api_key_env: KeyVariable = None,
     tasks: Annotated[int | None, typer.Option(min=1, help="Default: environments.tasks.")] = None,
-    budget: Annotated[int, typer.Option(min=1, help="The most tool calls to try.")] = BUDGET,
+    budget: Annotated[
+        int, typer.Option(min=1, help="The most tool calls to try.")
+    ] = DEFAULT_CALL_BUDGET,
     seed: Annotated[int | None, typer.Option(help="Default: the workspace's.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -89,19 +97,19 @@ def explore(
     settings, root = surroundings()
     asked = model or api_base or api_key_env
     writer = writer_settings(settings, model, api_base, api_key_env, 1024) if asked else None
-    folder = own_folder(root, env)
-    found = explored(folder, settings, writer, tasks, budget, seed)
+    folder = editable_folder(root, env)
+    found = explore_folder(folder, settings, writer, tasks, budget, seed)
     keep_data_private(folder, with_tasks=bool(found.tasks))
     if as_json:
         tools = {
             name: {
-                "read_only": each.read_only,
-                "idempotent": each.read_only or each.idempotent,
-                "read_back": each.read_back,
-                "alternative": each.alternative,
+                "read_only": traits.read_only,
+                "idempotent": traits.read_only or traits.idempotent,
+                "read_back": traits.read_back,
+                "alternative": traits.alternative,
                 "evidence": found.evidence.get(name),
             }
-            for name, each in found.tools.items()
+            for name, traits in found.tools.items()
         }
         counts = {"tasks": found.tasks, "added": found.added, "calls": found.calls}
         print_json({"tools": tools, **counts, "warnings": found.warnings})
@@ -112,7 +120,10 @@ def explore(
 
 
 def id_for(source: list[str]) -> str:
-    """`git` for uvx mcp-server-git, and `shop` for python shop.py."""
+    """Return an environment id made from a server's command, or `tools` if it suggests none.
+
+    For example, `uvx mcp-server-git` gives `git`, and `python shop.py` gives `shop`.
+    """
     from reflex_factory.envs.folders import BUILTINS, all_folders
     from reflex_factory.schemas.logged import LOGS
 
@@ -120,7 +131,7 @@ def id_for(source: list[str]) -> str:
     names = (Path(word.partition("?")[0]).name for word in " ".join(source).split())
     program = next((name for name in names if not re.fullmatch(launchers, name)), "")
     parts = re.findall(r"[A-Za-z0-9]+", re.sub(r"(\.\w+|@[\w.]+)$", "", program))
-    name = "-".join(each for each in parts if each.lower() not in ("mcp", "server", "index"))[:32]
+    name = "-".join(part for part in parts if part.lower() not in ("mcp", "server", "index"))[:32]
     # The end of a URL may be a key.
     usable = name and "://" not in source[0] and name not in (*all_folders(BUILTINS), LOGS)
     return name if usable else "tools"
@@ -129,7 +140,10 @@ def id_for(source: list[str]) -> str:
 def create_explored_workspace(
     directory: Path, settings: "Settings", env_id: str, request: "AddRequest"
 ) -> None:
-    """Nothing is written until the tools have given tasks."""
+    """Make a workspace whose one environment is the user's tools, with tasks found by exploring.
+
+    The workspace is written only once the tools have given tasks.
+    """
     from reflex_factory.envs.mcp.adding import add_environment
     from reflex_factory.workspace.create import create_workspace, require_room
 
@@ -139,7 +153,7 @@ def create_explored_workspace(
         if request.folder and directory.resolve().is_relative_to(request.folder.resolve()):
             raise FactoryError(f"{request.folder} would hold the workspace. Put that elsewhere.")
         print_added(add_environment(folder, request), traits=False)
-        print_explored(env_id, found := explored(folder, settings))
+        print_explored(env_id, found := explore_folder(folder, settings))
         if not found.tasks:
             raise FactoryError(
                 "No task was found, so no workspace was made. Give the server some data, and "

@@ -1,4 +1,4 @@
-"""export."""
+"""Defines the `export` command, which writes a workspace's results for other tools to use."""
 
 import os
 import sys
@@ -11,12 +11,13 @@ import typer
 from reflex_factory.cli.output import JsonFlag, print_json, stray_output_to_stderr
 
 NOUNS = {"skills": "skills", "verl": "task variants"}
-MODELS = ("model", "gguf")
+MODEL_FORMATS = ("model", "gguf")
 MODEL_KEYS = ("checkpoint", "base_model", "promoted", "dev", "warnings", "provenance")
 
 
 def _in_words(target: str, summary: dict[str, Any]) -> str:
-    if target in MODELS:
+    """Return one sentence that says what an export wrote."""
+    if target in MODEL_FORMATS:
         scores = ", ".join(f"{name} {score:.0%}" for name, score in summary["dev"].items())
         scored = f"success on dev: {scores}" if scores else "not scored"
         return f"Wrote the {summary['checkpoint']} checkpoint ({scored})."
@@ -50,7 +51,7 @@ def export(
     folder = (output or workspace.root / "exports" / target).resolve()
     card = shown(folder / "README.md")
     converter = converter and converter.resolve()
-    # Paths in params.yaml are relative to it.
+    # Paths in params.yaml are relative to the workspace's root.
     os.chdir(workspace.root)
     load_keys(workspace.root)
     with stray_output_to_stderr():
@@ -68,7 +69,7 @@ def export(
             file=sys.stderr,
         )
     if as_json:
-        keys = MODEL_KEYS if target in MODELS else summary
+        keys = MODEL_KEYS if target in MODEL_FORMATS else summary
         print_json({"format": target, "path": str(folder), **{key: summary[key] for key in keys}})
     else:
         print(f"{_in_words(target, summary)} See {card} for how to use it.")

@@ -25,6 +25,7 @@ LedgerFlag = Annotated[
 
 
 def _holds(place: str | None) -> "list[tuple[Ledger, Entry]]":
+    """Return each unsettled write with its ledger, from `place` or from the default ledgers."""
     from reflex_factory.protect.ledger.places import default_ledgers, open_ledger
 
     if place and "://" not in place and not Path(place).expanduser().is_file():
@@ -34,6 +35,7 @@ def _holds(place: str | None) -> "list[tuple[Ledger, Entry]]":
 
 
 def _is_running(ledger: "Ledger", entry: "Entry") -> bool:
+    """Return whether the process that sent this write is still waiting for its reply."""
     return entry.state == "sent" and ledger.is_alive(entry.owner)
 
 

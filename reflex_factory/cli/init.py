@@ -1,4 +1,4 @@
-"""init."""
+"""Defines the `init` command, which makes a new workspace."""
 
 import shlex
 from pathlib import Path
@@ -76,8 +76,8 @@ def init(
         raise FactoryError(f"Nothing was written. {refusal(('api_base',))}")
     settings = profile_settings(profile, role)
     isolation = (folder, reset, reset_function, allow_writes, uncontained)
-    about_source = any((source, header, oauth, *isolation, tools, read_only, system_prompt))
-    if (explore or about_source) and not (explore and source):
+    has_source_flags = any((source, header, oauth, *isolation, tools, read_only, system_prompt))
+    if (explore or has_source_flags) and not (explore and source):
         raise FactoryError("Give --explore and a source together: init DIR --explore -- SERVER...")
     if source:
         from reflex_factory.cli.exploring import create_explored_workspace, id_for

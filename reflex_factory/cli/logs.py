@@ -1,4 +1,4 @@
-"""logs and guard."""
+"""Defines `logs`, which surveys agent logs, and `guard`, which learns rules for tool results."""
 
 import sys
 from pathlib import Path
@@ -13,6 +13,7 @@ WORDINGS_SHOWN = 10
 
 
 def log_files(names: list[str]) -> list[Path]:
+    """Return the named files, and the log and data files in the named folders."""
     from reflex_factory.onboarding.logs.reading import LOG_FILES
     from reflex_factory.store.user_files import data_files
 
@@ -22,7 +23,8 @@ def log_files(names: list[str]) -> list[Path]:
 
 
 def _printable(text: str) -> str:
-    return "".join(each if each.isprintable() else " " for each in text)
+    """Replace control characters with spaces, so that a log's text cannot drive the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def logs(
@@ -50,9 +52,9 @@ def logs(
         print_json(
             summary
             | {
-                "pairs": [each.model_dump(exclude={"env_id"}) for each in survey.pairs()],
-                "wordings": [each.model_dump(include=shown) for each in wordings[:100]],
-                "problems": [vars(each) for each in survey.problems],
+                "pairs": [pair.model_dump(exclude={"env_id"}) for pair in survey.pairs()],
+                "wordings": [wording.model_dump(include=shown) for wording in wordings[:100]],
+                "problems": [vars(problem) for problem in survey.problems],
             }
         )
         return
@@ -74,8 +76,8 @@ def logs(
         print_table(["family", "errors", "share"], shares)
         print()
         rows = [
-            (each.count, each.category, _printable(each.text[:110]))
-            for each in wordings[:WORDINGS_SHOWN]
+            (wording.count, wording.category, _printable(wording.text[:110]))
+            for wording in wordings[:WORDINGS_SHOWN]
         ]
         print_table(["errors", "family", "commonest wordings"], rows)
 
@@ -109,7 +111,7 @@ def guard(
         with stray_output_to_stderr():
             definition = load_definition(find_folder(root, sources[0]))
             tasks, _ = asyncio.run(admit_tasks(definition, settings.environments))
-            learned_from = [each for each in tasks if each.split != "test"]
+            learned_from = [task for task in tasks if task.split != "test"]
             rules = asyncio.run(rules_for(definition, learned_from))
     else:
         rules = rules_from_logs(log_files(sources), settings.logs.hide)

@@ -1,4 +1,8 @@
-"""The `reflex-factory` command. Heavy imports wait until a command needs them."""
+"""Assembles the `reflex-factory` command.
+
+Commands import slow libraries inside their functions, so that --help and the proxy start quickly
+and work in the base install.
+"""
 
 import errno
 import io

@@ -1,4 +1,4 @@
-"""What several commands take and print."""
+"""Holds the flags that several commands take, and the ways in which they print results."""
 
 import json
 import sys
@@ -21,10 +21,15 @@ ReaderFlag = Annotated[
 
 
 def comma_separated(text: str) -> list[str]:
+    """Return the distinct names in a text such as `a, b`, in order."""
     return list(dict.fromkeys(name.strip() for name in text.split(",") if name.strip()))
 
 
 def chosen_from(text: str, choices: Iterable[T], what: str) -> list[T]:
+    """Return the choices that a comma-separated text names, in the order of `choices`.
+
+    An unknown name is an error, in which `what` is the word for one choice.
+    """
     names = comma_separated(text) or [text]
     if unknown := [name for name in names if name not in list(choices)]:
         raise FactoryError(f"There is no {what} {unknown[0]!r}. Choose from: {', '.join(choices)}.")
@@ -32,7 +37,10 @@ def chosen_from(text: str, choices: Iterable[T], what: str) -> list[T]:
 
 
 def stray_output_to_stderr() -> AbstractContextManager[Any]:
-    """A print() in a user's tool must not end up inside the JSON."""
+    """Return a context that sends print() to standard error.
+
+    A print() in a user's tool must not end up inside the JSON on standard output.
+    """
     return redirect_stdout(sys.stderr)
 
 
@@ -57,6 +65,7 @@ def print_table(header: list[str], rows: Iterable[Iterable[object]]) -> None:
 
 
 def print_scores(evaluation: dict[str, Any], *, details: bool = False) -> None:
+    """Print an evaluation's headline tables, after its detailed ones if `details` is set."""
     from reflex_factory.evaluation.report.score_table import detail_tables, headline_tables
 
     for table in (detail_tables(evaluation) if details else []) + headline_tables(evaluation):

@@ -1,4 +1,4 @@
-"""run, stage, status, serve and join."""
+"""Defines the commands that drive the pipeline: `run`, `stage`, `status`, `serve` and `join`."""
 
 import os
 import signal
@@ -25,20 +25,22 @@ if TYPE_CHECKING:
 TRAINING_STAGES = ("resft", "orpo")
 
 
-def _enter(stage_name: str | None) -> "Workspace":
+def _enter_workspace(stage_name: str | None) -> "Workspace":
+    """Change to the workspace's root, load its keys and return it. An unknown stage is refused."""
     from reflex_factory.store.dotenv_keys import load_keys
     from reflex_factory.tasks.pipeline import stages_through
     from reflex_factory.workspace.paths import Workspace
 
     workspace = Workspace.here()
-    stages_through(stage_name)
-    # Paths in params.yaml are relative to it.
+    stages_through(stage_name)  # This raises if there is no such stage.
+    # Paths in params.yaml are relative to the workspace's root.
     os.chdir(workspace.root)
     load_keys(workspace.root)
     return workspace
 
 
-def _fit_for_dvc(workspace: "Workspace") -> "Workspace":
+def _prepare_for_dvc(workspace: "Workspace") -> "Workspace":
+    """Ready the workspace for DVC: check params.yaml, list new stages, and make sure of git."""
     from reflex_factory.tasks.dvc_entries import add_new_stages
     from reflex_factory.workspace.create import git
     from reflex_factory.workspace.dvc_files import check_params_encoding
@@ -67,12 +69,12 @@ def run(
     from reflex_factory.tasks.pipeline import stages_through
     from reflex_factory.workspace.narrowing import narrowed
 
-    workspace = _enter(stage)
+    workspace = _enter_workspace(stage)
     if any(due.name in TRAINING_STAGES for due in stages_through(stage)):
         require_extra("train", "`reflex-factory run corpus` stops before training. Going further")
-    _fit_for_dvc(workspace)
+    _prepare_for_dvc(workspace)
     if env:
-        workspace = narrowed(workspace, [name for each in env for name in comma_separated(each)])
+        workspace = narrowed(workspace, [name for names in env for name in comma_separated(names)])
         print(f"params.yaml now has only {', '.join(workspace.folders)}. `only: []` undoes that.")
     with prefect_server(workspace.scratch, meanwhile=lambda url: warming(workspace, stage, url)):
         from reflex_factory.flows.factory import factory
@@ -104,6 +106,7 @@ def stage(name: Annotated[str, typer.Argument(help="The stage's name in dvc.yaml
     """Run one stage. This is what dvc.yaml calls."""
     if name in TRAINING_STAGES:
         require_extra("train", f"The stage {name}")
+    # During a `run`, a fork of its fork server does the work, with the imports already made.
     if (status := warm.hand_over(f"{__package__}.main:main")) is not None:
         if status == -signal.SIGKILL:
             print("The stage was killed, perhaps for lack of memory.", file=sys.stderr)
@@ -119,19 +122,19 @@ def stage(name: Annotated[str, typer.Argument(help="The stage's name in dvc.yaml
     from reflex_factory.workspace.outputs import protect_users_files
 
     if "DVC_STAGE" in os.environ:
-        # Otherwise it would go on paying for calls after a kill -9 of what started it.
+        # The stage would otherwise go on paying for calls after a kill -9 of its run.
         exit_with(int(os.environ.get(OWNER, os.getppid())))
-    workspace = _enter(name)
+    workspace = _enter_workspace(name)
     with workspace.locked():
         # DVC deletes some outputs before their stage starts, so the probe looks at all of them.
         due = stages().values() if name == "probe" else [stages()[name]]
         protect_users_files(workspace, {stage.name: stage.metrics_file for stage in due})
         if name == "probe":
             if PARENT not in os.environ:
-                # A plain `dvc repro` starts here, and with a whole budget.
+                # A plain `dvc repro` starts with this stage, so the budget starts afresh.
                 workspace.spent.unlink(missing_ok=True)
             for env_id, changes in asyncio.run(probe(workspace)).items():
-                print(*(f"{env_id}: {each}" for each in changes), sep="\n")
+                print(*(f"{env_id}: {change}" for change in changes), sep="\n")
         elif not publish_if_idle(stages()[name], workspace):
             with prefect_server(workspace.scratch):
                 from reflex_factory.flows.stages import run_stage
@@ -140,6 +143,7 @@ def stage(name: Annotated[str, typer.Argument(help="The stage's name in dvc.yaml
 
 
 def status_of(workspace: "Workspace") -> dict[str, Any]:
+    """Return which stages are stale and why, with the calls and dollars that a run would take."""
     import asyncio
 
     from reflex_factory.tasks.status import workspace_status
@@ -149,28 +153,33 @@ def status_of(workspace: "Workspace") -> dict[str, Any]:
 
 
 def print_forecast(found: dict[str, Any]) -> None:
-    def spanned(ends: list[float], digits: int) -> str:
-        return " to ".join(dict.fromkeys(f"{each:,.{digits}f}" for each in ends))
+    """Print a table of the stale stages, with the calls and dollars that each would take."""
 
-    def cost(each: dict[str, Any]) -> list[str]:
-        dollars = spanned(each["dollars_range"], 2) if each["dollars_range"] else "no price"
-        return [spanned(each["calls_range"], 0), dollars]
+    def as_range(ends: list[float], digits: int) -> str:
+        """Format a range as `3 to 7`, or as one number if its ends look the same."""
+        return " to ".join(dict.fromkeys(f"{end:,.{digits}f}" for end in ends))
 
-    stale = {name: each for name, each in found["stages"].items() if each["stale"]}
-    rows = [[name, "; ".join(each["why"]), *cost(each)] for name, each in stale.items()]
+    def cost(forecast: dict[str, Any]) -> list[str]:
+        dollars = (
+            as_range(forecast["dollars_range"], 2) if forecast["dollars_range"] else "no price"
+        )
+        return [as_range(forecast["calls_range"], 0), dollars]
+
+    stale = {name: forecast for name, forecast in found["stages"].items() if forecast["stale"]}
+    rows = [[name, "; ".join(forecast["why"]), *cost(forecast)] for name, forecast in stale.items()]
     print_table(["stale", "why", "calls", "dollars"], [*rows, ["all", "", *cost(found)]])
     print("The more a pool fails, the more it takes. Cached replies are free, and not taken off.")
 
 
 def status(as_json: JsonFlag = False) -> None:
     """Say what is stale and why, and about what a run would spend. No model is called."""
-    found = status_of(_fit_for_dvc(_enter(None)))
+    found = status_of(_prepare_for_dvc(_enter_workspace(None)))
     if as_json:
         print_json(found)
         return
     for env_id, changes in found["changes"].items():
-        print(*(f"{env_id}: {each}" for each in changes), sep="\n")
-    if any(each["stale"] for each in found["stages"].values()):
+        print(*(f"{env_id}: {change}" for change in changes), sep="\n")
+    if any(forecast["stale"] for forecast in found["stages"].values()):
         print_forecast(found)
     else:
         print("Everything is up to date.")
@@ -182,7 +191,7 @@ def serve(
     """Run the Prefect UI and the two scheduled deployments, until stopped."""
     from reflex_factory.flows.server import prefect_server, sole_server
 
-    workspace = _fit_for_dvc(_enter(None))
+    workspace = _prepare_for_dvc(_enter_workspace(None))
     with sole_server(workspace.scratch) as address, prefect_server(workspace.scratch, port) as url:
         from reflex_factory.flows.deployments import deployments, serve_deployments
 
@@ -199,4 +208,4 @@ def join(
     """Lend this machine to a training stage that runs on several."""
     from reflex_factory.training.launch import launch
 
-    launch(_enter(stage), stage, machine)
+    launch(_enter_workspace(stage), stage, machine)

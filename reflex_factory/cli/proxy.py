@@ -1,4 +1,4 @@
-"""proxy, and the fault flags that it shares with env serve."""
+"""Defines the `proxy` command, and the fault flags that it shares with `env serve`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -62,6 +62,7 @@ def _variant(faults: float, kinds: str, strike: str | None, seed: int) -> "Varia
 
 
 def _declared_traits(env: str | None, reads: list[str]) -> "dict[str, ToolTraits]":
+    """Return what the user declared of each tool, in an environment's files and as read-only."""
     from reflex_factory.schemas.traits import ToolTraits
 
     declared = dict.fromkeys(reads, ToolTraits(read_only=True))

@@ -20,6 +20,7 @@ from reflex_factory.store.hashing import digest
 
 
 def _assignment(flag: str, text: str, example: str) -> tuple[str, str]:
+    """Split a flag's TOOL=VALUE into its two parts."""
     tool, _, value = map(str.strip, text.partition("="))
     if not tool or not value:
         raise FactoryError(f"{flag} {text} is not understood. Write it like {flag} {example}.")
@@ -27,6 +28,7 @@ def _assignment(flag: str, text: str, example: str) -> tuple[str, str]:
 
 
 def _seconds(text: str) -> float:
+    """Parse the number of seconds that --settle was given."""
     try:
         seconds = float(text)
     except ValueError:
@@ -38,6 +40,8 @@ def _seconds(text: str) -> float:
 
 @dataclass(frozen=True)
 class RecoveryFlags:
+    """The flags of `proxy` that configure recovery, as the user typed them."""
+
     ledger: str | None
     settle: list[str]
     read_back: list[str]
@@ -47,6 +51,7 @@ class RecoveryFlags:
     watch: bool
 
     def _declarations(self, known: dict[str, ToolTraits]) -> Declarations:
+        """Return the known traits, with those of --settle, --read-back and --identify added."""
         declarations = Declarations([known])
         for text in self.settle:
             if "=" in text:

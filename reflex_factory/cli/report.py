@@ -1,4 +1,4 @@
-"""report."""
+"""Defines the `report` command, which writes the results as a static site."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory

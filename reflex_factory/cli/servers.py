@@ -1,4 +1,4 @@
-"""env add, env refresh, env tools and env serve."""
+"""Defines `env add`, `env refresh`, `env tools` and `env serve`, which deal with tool servers."""
 
 import os
 import sys
@@ -67,7 +67,7 @@ def add(
 ) -> None:
     """Make an environment from MCP servers, an OpenAPI document or a Python file, or from
     bfcl:CATEGORY, agentdojo:SUITE[:short] or envscaler:ENVIRONMENTS.json SCENARIOS.json."""
-    from reflex_factory.cli.exploring import explored, print_explored
+    from reflex_factory.cli.exploring import explore_folder, print_explored
     from reflex_factory.cli.surroundings import new_environments_folder, surroundings
     from reflex_factory.envs.folders import check_id, new_folder
     from reflex_factory.envs.mcp.adding import Request, add_environment
@@ -98,7 +98,7 @@ def add(
     )
     with new_folder(target) as staged:
         added = add_environment(staged, request)
-        found = explored(staged, settings) if explore else None
+        found = explore_folder(staged, settings) if explore else None
     print(f"Made {shown(target)}.")
     print_added(added, traits=not found)
     keep_data_private(target, with_tasks=explore)
@@ -145,9 +145,9 @@ def tools(
         from reflex_factory.envs.mcp.settings import McpSettings
         from reflex_factory.envs.mcp.vault import Vault
 
-        # As variables, the keys that were given in the clear are known, and so hidden.
+        # Keys that were typed in the clear become variables, whose values all output hides.
         vault = Vault()
-        servers = {name: vault.server(name, each) for name, each in found.servers.items()}
+        servers = {name: vault.server(name, server) for name, server in found.servers.items()}
         os.environ.update(vault.values)
         listed, problems = list_once(McpSettings.model_construct(servers=servers), Path.cwd())
         found.groups.append(listed)
@@ -159,30 +159,32 @@ def tools(
         print_json(
             [
                 {
-                    "server": each.listed.server,
-                    "name": each.listed.name,
-                    "alias": each.spec.name,
-                    "description": each.spec.description,
-                    "read_only": each.listed.read_only,
-                    "input_schema": each.spec.parameters,
-                    "notes": each.notes,
+                    "server": tool.listed.server,
+                    "name": tool.listed.name,
+                    "alias": tool.spec.name,
+                    "description": tool.spec.description,
+                    "read_only": tool.listed.read_only,
+                    "input_schema": tool.spec.parameters,
+                    "notes": tool.notes,
                 }
                 for group in groups
-                for each in group
+                for tool in group
             ]
         )
         return
     for group in groups:
-        for server, offered in groupby(group, lambda each: each.listed.server):
+        for server, offered in groupby(group, lambda tool: tool.listed.server):
             print(server)
-            for each in offered:
-                arguments = ", ".join(each.spec.parameters["properties"])
-                marks = "  read-only" * each.listed.read_only
-                marks += f"  (for {each.listed.name!r})" * (each.spec.name != each.listed.name)
-                print(f"  {each.spec.name}({arguments}){marks}")
-                for note in each.notes:
+            for tool in offered:
+                arguments = ", ".join(tool.spec.parameters["properties"])
+                marks = "  read-only" if tool.listed.read_only else ""
+                if tool.spec.name != tool.listed.name:
+                    marks += f"  (for {tool.listed.name!r})"
+                print(f"  {tool.spec.name}({arguments}){marks}")
+                for note in tool.notes:
                     print(f"    note: {note}")
-    print(f"{sum(map(len, groups))} tools" + f" of {len(groups)} servers" * (len(groups) > 1))
+    total = f"{sum(map(len, groups))} tools"
+    print(f"{total} of {len(groups)} servers" if len(groups) > 1 else total)
 
 
 def serve(

@@ -1,4 +1,4 @@
-"""How commands are told of a user's tools."""
+"""Reads the arguments with which `init` and the `env` commands are told of a user's tools."""
 
 import os
 import re
@@ -54,6 +54,7 @@ OPENAPI_KEY = re.compile(r"""(?m)(^|[{,])\s*["']?(openapi|swagger)["']?\s*:\s*["
 
 
 def command_words(command: str) -> list[str]:
+    """Split a command into words, as a shell would."""
     try:
         return shlex.split(command)
     except ValueError as error:
@@ -61,12 +62,14 @@ def command_words(command: str) -> list[str]:
 
 
 def prompt_text(given: str) -> str:
+    """Return the text of --system-prompt, read from a file if it is given as @FILE."""
     from reflex_factory.store.user_files import read_text
 
     return read_text(Path(given[1:])).strip() if given.startswith("@") else given
 
 
 def header_fields(headers: list[str] | None) -> dict[str, str]:
+    """Parse each --header, written NAME: VALUE, into a mapping."""
     if any(":" not in header for header in headers or []):
         raise FactoryError("--header takes 'NAME: VALUE', such as 'Authorization: Bearer ${KEY}'.")
     pairs = [header.split(":", 1) for header in headers or []]
@@ -74,6 +77,7 @@ def header_fields(headers: list[str] | None) -> dict[str, str]:
 
 
 def _is_openapi(first: str) -> bool:
+    """Return whether a source's first word is an OpenAPI document, by its name or its content."""
     if first.startswith(OPENAPI) or OPENAPI_NAME.search(first):
         return True
     # A long command is no valid path, which Path.is_file would raise about.
@@ -84,6 +88,11 @@ def _is_openapi(first: str) -> bool:
 
 
 def read_source(name: str, source: list[str], headers: list[str] | None, oauth: bool) -> "ToolFile":
+    """Return the servers or the saved tools that the SOURCE words stand for.
+
+    They may be an OpenAPI document, a URL, a Python file, a JSON file or a command. A lone server
+    is called `name`.
+    """
     from reflex_factory.envs.mcp.client_files import is_sse_address
     from reflex_factory.envs.mcp.openapi import WEB, api_server
     from reflex_factory.envs.mcp.settings import Server
@@ -114,6 +123,7 @@ def read_source(name: str, source: list[str], headers: list[str] | None, oauth: 
 def servers_in(
     name: str, source: list[str], headers: list[str] | None, oauth: bool, chosen: list[str]
 ) -> dict[str, "Server"]:
+    """Return the source's servers by name: those in `chosen`, or all if that is empty."""
     found = read_source(name, source, headers, oauth)
     for problem in found.problems if found.servers else ():
         print(f"Skipped {problem}", file=sys.stderr)
@@ -125,15 +135,16 @@ def servers_in(
         raise FactoryError(
             f"There is no server {unknown[0]}. The servers: {', '.join(found.servers)}."
         )
-    return {each: found.servers[each] for each in chosen or found.servers}
+    return {server: found.servers[server] for server in chosen or found.servers}
 
 
 def print_added(added: "Added", *, traits: bool) -> None:
+    """Print what adding an environment found. With `traits`, list its reads and writes too."""
     for problem in added.problems:
         print(f"Skipped {problem}", file=sys.stderr)
     lists = {
-        "Reads": added.reads * traits,
-        "Writes": added.writes * traits,
+        "Reads": added.reads if traits else [],
+        "Writes": added.writes if traits else [],
         NOT_COPIED: added.secrets,
         "Not stored; put these in .env": added.variables,
     }

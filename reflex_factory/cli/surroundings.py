@@ -1,4 +1,4 @@
-"""Settings, environments and keys for the commands that also work outside a workspace."""
+"""Finds settings, environments and keys for the commands that also work outside a workspace."""
 
 from pathlib import Path
 
@@ -10,7 +10,11 @@ from reflex_factory.workspace.paths import Workspace, find_root
 
 
 def surroundings(reader: ReaderChoice | None = None) -> tuple[Settings, Path]:
-    """The settings and the environments folder: the workspace's, or else the built-in ones."""
+    """Load the keys in .env, and return the settings and the folder of environments.
+
+    Inside a workspace these are its own. Elsewhere they are the defaults and the built-in
+    environments. `reader` overrides the setting verifier.reader.
+    """
     root = find_root()
     load_keys(root or Path.cwd())
     settings = Workspace(root).settings if root else Settings()
@@ -20,6 +24,6 @@ def surroundings(reader: ReaderChoice | None = None) -> tuple[Settings, Path]:
 
 
 def new_environments_folder() -> Path:
-    """Outside a workspace, a new environment is made right here."""
+    """Return where to make a new environment: in the workspace, or else in the current folder."""
     root = find_root()
     return root / "environments" if root else Path.cwd()

@@ -1,1 +1,1 @@
-"""Plumbing that every package shares: processes, event loops, progress bars and templates."""
+"""Holds the plumbing that every part uses: processes, concurrency, templates and extras."""

@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 def in_turns(items: Iterable[T], group: Callable[[T], Hashable]) -> list[T]:
-    """Groups take turns, so that any first N items cover them evenly."""
+    """Return the items round-robin by group, so that any first N cover the groups evenly."""
     groups: dict[Hashable, list[T]] = defaultdict(list)
     for item in items:
         groups[group(item)].append(item)

@@ -1,4 +1,4 @@
-"""How our processes start and end."""
+"""Tunes the garbage collector of a process, and makes sure that no process is left running."""
 
 import atexit
 import gc
@@ -11,14 +11,22 @@ COLLECT_AFTER_OBJECTS = 50_000
 
 
 def collect_seldom() -> None:
-    """Imports and episodes make millions of objects that stay, which the default walks often."""
+    """Make the garbage collector run less often, and skip its last pass at exit.
+
+    Imports and episodes make millions of long-lived objects, which it would otherwise scan again
+    and again.
+    """
     gc.set_threshold(COLLECT_AFTER_OBJECTS)
-    # A last collection of them all would take seconds.
+    # The last collection, at exit, would take seconds.
     atexit.register(gc.freeze)
 
 
 def stop_tree(pid: int, grace_seconds: float | None) -> None:
-    """Ends a process and its descendants. With None, its exit status is left for its owner."""
+    """Kill a process and its descendants, after giving them `grace_seconds` to end.
+
+    With None they are killed without being waited for, which leaves the exit status for the
+    process's parent to collect.
+    """
     import psutil
 
     with suppress(psutil.NoSuchProcess):
@@ -32,7 +40,11 @@ def stop_tree(pid: int, grace_seconds: float | None) -> None:
 
 
 def stop_marked(variable: str, value: str) -> None:
-    """Ends those that inherited this variable from a child of ours, even if they left its group."""
+    """Kill every process whose environment variable has this value.
+
+    A child's descendants inherit the variable, so this finds even those that left its process
+    group.
+    """
     import psutil
 
     for process in psutil.process_iter():
@@ -42,7 +54,7 @@ def stop_marked(variable: str, value: str) -> None:
 
 
 def exit_with(pid: int) -> None:
-    """Ends this process once that one is gone, even if it was killed with no chance to say so."""
+    """Make this process exit as soon as the process `pid` is gone, even after a kill -9."""
     import psutil
 
     def watch() -> None:

@@ -1,4 +1,4 @@
-"""Runs work side by side, and counts it on the progress bar if one is showing."""
+"""Runs coroutines concurrently, and counts them on the progress bar if one is showing."""
 
 import asyncio
 import io
@@ -17,6 +17,7 @@ _bar: ContextVar[Any] = ContextVar("progress_bar", default=None)
 
 @contextmanager
 def progress_bar(title: str, unit: str = "episode", *, shown: bool = True) -> Iterator[Any]:
+    """Show a progress bar on standard error, to which `tracked` adds its work meanwhile."""
     # In a log file a bar becomes a line every half minute.
     interval = 0.2 if sys.stderr.isatty() else 30
     with tqdm(
@@ -38,14 +39,18 @@ def progress_bar(title: str, unit: str = "episode", *, shown: bool = True) -> It
 
 
 async def _cancel(running: Collection[asyncio.Future[Any]]) -> None:
-    for each in running:
-        each.cancel()
+    """Cancel the futures, and wait until all of them have ended."""
+    for piece in running:
+        piece.cancel()
     await asyncio.gather(*running, return_exceptions=True)
 
 
 async def together(work: Iterable[Awaitable[T]]) -> list[T]:
-    """Results in order. The first error cancels the rest, so that no more calls are paid for."""
-    running = [asyncio.ensure_future(each) for each in work]
+    """Await all of the work concurrently, and return the results in order.
+
+    The first error cancels the rest, so that no more calls are paid for.
+    """
+    running = [asyncio.ensure_future(piece) for piece in work]
     try:
         return await asyncio.gather(*running)
     except BaseException:
@@ -54,11 +59,12 @@ async def together(work: Iterable[Awaitable[T]]) -> list[T]:
 
 
 async def tracked(work: Iterable[Awaitable[T]]) -> list[T]:
-    running = [asyncio.ensure_future(each) for each in work]
+    """Await all of the work as `together` does, and count each piece on the progress bar."""
+    running = [asyncio.ensure_future(piece) for piece in work]
     if (bar := _bar.get()) is not None:
         bar.total += len(running)
-        for each in running:
-            each.add_done_callback(lambda _: bar.update())
+        for piece in running:
+            piece.add_done_callback(lambda _: bar.update())
     return await together(running)
 
 
@@ -68,9 +74,10 @@ async def staggered(
     most: int,
     wants_more: Callable[[], bool],
 ) -> None:
-    """Keeps `least` pieces running, and now and then starts one more if `wants_more` says so.
+    """Run the pieces of work in order, between `least` and `most` of them at a time.
 
-    If it ever has, the last pieces start as soon as all of them fit. Their slow ends then overlap.
+    Beyond `least`, one more starts now and then if `wants_more` returns true. Once it has ever done
+    so, the last pieces start as soon as all of them fit, so that their slow ends overlap.
     """
     running: set[asyncio.Future[None]] = set()
     has_wanted = False

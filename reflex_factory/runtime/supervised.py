@@ -8,5 +8,8 @@ SUPERVISOR = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervis
 
 
 def supervised(*command: str) -> list[str]:
-    """A command whose whole process group ends when it does, or when this process does."""
+    """Return the command wrapped so that its process group ends when it or this process ends.
+
+    The caller must start it in a new process group. On Windows the command is returned as it is.
+    """
     return [*SUPERVISOR, str(os.getpid()), *command] if os.name == "posix" else [*command]

@@ -1,6 +1,7 @@
-"""Runs a server, and ends its whole process group when it or our own parent ends.
+"""Runs a server, and kills its whole process group when the server or its owner ends.
 
-Started by path, as the leader of a new group, with OWNER_PID COMMAND... It exits as the server did.
+This script is started by its path, as the leader of a new process group, with the arguments
+OWNER_PID COMMAND... It exits with the server's status.
 """
 
 import os
@@ -18,7 +19,8 @@ if __name__ == "__main__":
     leader = os.getpid()
     if server.returncode is not None and os.fork():
         os._exit(server.returncode if server.returncode >= 0 else 128 - server.returncode)
-    # The group is killed by a copy of this process, once the status has been handed on.
+    # Killing the group would kill this leader too, and lose the server's status. So the leader has
+    # exited above with that status, and its fork kills the group once the leader is gone.
     while os.getpid() != leader and os.getppid() == leader:
         time.sleep(0.001)
     os.killpg(0, signal.SIGKILL)

@@ -1,4 +1,4 @@
-"""Prompts and other texts are template files beside the code that uses them."""
+"""Renders prompts and other texts, which are Jinja files beside the code that uses them."""
 
 import re
 from functools import cache
@@ -13,15 +13,18 @@ LIST_NUMBER = re.compile(r"^(\d+)([.)])")
 
 
 def _line(text: object) -> str:
+    """Return the text on one line, with single spaces."""
     return " ".join(str(text).split())
 
 
 def _markdown_text(text: object) -> str:
+    """Return the text on one line, escaped so that Markdown shows it literally."""
     return LIST_NUMBER.sub(r"\1\\\2", MARKUP.sub(r"\\\g<0>", _line(text)))
 
 
 @cache
 def _templates(folder: Path) -> Environment:
+    """Return the Jinja environment for the templates in a folder."""
     templates = Environment(
         loader=FileSystemLoader(folder),
         autoescape=select_autoescape(["html.jinja"]),
@@ -35,9 +38,13 @@ def _templates(folder: Path) -> Environment:
 
 
 def render_template(beside: str, name: str, /, **values: Any) -> str:
-    """`beside` is the caller's `__file__`. In an HTML template every value is escaped."""
+    """Render NAME.jinja from the folder of `beside`, which is the caller's `__file__`.
+
+    In an HTML template every value is escaped.
+    """
     return _templates(Path(beside).parent).get_template(f"{name}.jinja").render(values)
 
 
 def render_prompt(beside: str, name: str, /, **values: Any) -> str:
+    """Render prompts/NAME.jinja from the folder of `beside`, without surrounding white space."""
     return render_template(beside, f"prompts/{name}", **values).strip()

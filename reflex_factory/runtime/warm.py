@@ -1,7 +1,12 @@
-"""A process that has made a run's slow imports, and forks for each stage and each trainer.
+"""A fork server, which makes a run's slow imports once and then forks for each stage.
 
-Those are started as commands, and the imports are most of what a small one costs. The command
-hands its arguments, variables and streams to a fork, and exits as the fork does.
+DVC starts each stage as a new command, and imports are most of what a small stage costs. So the
+command sends its arguments, variables and standard streams to this server (the warm process), a
+fork does the work, and the command exits with the fork's status. Trainers start in the same way.
+
+The forkserver of `multiprocessing` does not do this. It forks only for the program that started it,
+not for a command that DVC starts. Its children keep the server's streams and variables. And it
+serves nobody until all of its imports are made, so the first stages would wait for torch.
 """
 
 import gc
@@ -26,14 +31,16 @@ _in_fork = False
 
 @contextmanager
 def warm_process(environment: dict[str, str], preloads: list[str]) -> Iterator[dict[str, str]]:
-    """Yields the variables by which commands find it. Only on Linux is such a fork safe.
+    """Run a fork server meanwhile, and yield the environment variables by which commands find it.
 
-    `preloads` name functions, as module:name. Each but the first waits until no command does.
+    `preloads` names functions that make imports, as module:name. The first runs at once, and the
+    others whenever no command is waiting. Such a fork is safe only on Linux, so elsewhere nothing
+    is started and no variable is yielded.
     """
     if sys.platform != "linux":
         yield {}
         return
-    # The folder is private, and with it the socket.
+    # Only this user can enter the folder, and so reach the socket.
     with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
         try:
             listener.bind(address := f"{folder}/stages")
@@ -56,14 +63,15 @@ def warm_process(environment: dict[str, str], preloads: list[str]) -> Iterator[d
 
 
 def hand_over(main: str) -> int | None:
-    """Has a fork run this command's main function, and returns its exit status or minus its signal.
+    """Have a fork run this command's `main`, named as module:name, and return how it ended.
 
-    None if there is none to ask.
+    That is the fork's exit status, or minus the signal that killed it. None means that this process
+    must do the work itself, because it is the fork or because no fork server answers.
     """
     if _in_fork or not (address := os.environ.get(ADDRESS)):
         return None
-    place = os.getcwd()  # noqa: PTH109
-    request = {"main": main, "argv": sys.argv, "cwd": place, "variables": dict(os.environ)}
+    folder = os.getcwd()  # noqa: PTH109
+    request = {"main": main, "argv": sys.argv, "cwd": folder, "variables": dict(os.environ)}
     with socket.socket(socket.AF_UNIX) as connection, connection.makefile() as replies:
         try:
             connection.connect(address)
@@ -79,20 +87,22 @@ def hand_over(main: str) -> int | None:
 
 
 def _become_command(connection: socket.socket) -> str:
+    """Take on the command's streams, folder, variables and arguments, and return its `main`."""
     global _in_fork
     _in_fork = True
-    owner = os.dup(sys.stdin.fileno())
+    pipe_from_run = os.dup(sys.stdin.fileno())
     streams = socket.recv_fds(connection, 1, len(STREAMS))[1]
     request = json.loads(connection.makefile().readline())
-    for theirs, ours in zip(streams, STREAMS, strict=True):
-        os.dup2(theirs, ours)
-        os.close(theirs)
+    for received, standard in zip(streams, STREAMS, strict=True):
+        os.dup2(received, standard)
+        os.close(received)
     os.chdir(request["cwd"])
     os.environ.update(request["variables"])
     sys.argv = request["argv"]
 
     def end_with_either() -> None:
-        select.select([connection.fileno(), owner], [], [])
+        """Exit as soon as the command, or the run that owns the fork server, is gone."""
+        select.select([connection.fileno(), pipe_from_run], [], [])
         os._exit(1)
 
     threading.Thread(target=end_with_either, daemon=True).start()
@@ -101,7 +111,7 @@ def _become_command(connection: socket.socket) -> str:
 
 
 def _fork_and_report(connection: socket.socket) -> None:
-    """Returns only in the fork. This process stays to tell the command how that ended."""
+    """Fork, and return only in the fork. This process sends its exit status to the command."""
     if fork := os.fork():
         status = os.waitstatus_to_exitcode(os.waitpid(fork, 0)[1])
         with suppress(OSError):
@@ -110,13 +120,18 @@ def _fork_and_report(connection: socket.socket) -> None:
 
 
 def _preload(function: str) -> None:
+    """Call a function that makes imports, named as module:name."""
     resolve_name(function)()
-    # The forks' collectors would otherwise walk, and so copy, every page.
+    # Garbage collection in a fork would otherwise touch, and so copy, every page of memory.
     gc.freeze()
 
 
 def wait_for_commands() -> Callable[[], None] | None:
-    """In the warm process, returns only in its forks, with what to run. In any other, None."""
+    """If this process was started as the fork server, serve commands until the run ends.
+
+    It then returns only in each fork, with the function that the fork must call. In any other
+    process it returns None at once.
+    """
     if not (descriptor := os.environ.pop(LISTENER, None)):
         return None
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -125,14 +140,16 @@ def wait_for_commands() -> Callable[[], None] | None:
     reporters: list[int] = []
     with socket.socket(fileno=int(descriptor)) as listener:
         watched = [listener.fileno(), sys.stdin.fileno()]
-        while sys.stdin.fileno() not in (
-            ready := select.select(watched, [], [], 0 if later else None)[0]
-        ):
+        while True:
+            ready, _, _ = select.select(watched, [], [], 0 if later else None)
+            # Standard input is a pipe from the run, which closes when the run ends.
+            if sys.stdin.fileno() in ready:
+                os._exit(0)
             if not ready:
                 _preload(later.pop(0))
                 continue
             connection = listener.accept()[0]
-            reporters = [each for each in reporters if not os.waitpid(each, os.WNOHANG)[0]]
+            reporters = [pid for pid in reporters if not os.waitpid(pid, os.WNOHANG)[0]]
             if (reporter := os.fork()) == 0:
                 _fork_and_report(connection)
                 signal.signal(signal.SIGINT, on_interrupt)
@@ -140,4 +157,3 @@ def wait_for_commands() -> Callable[[], None] | None:
                 return main
             reporters.append(reporter)
             connection.close()
-    os._exit(0)
