@@ -11,10 +11,10 @@ Extra = Literal["evaluate", "factory", "train"]
 # The modules that each extra of pyproject.toml adds. An extra includes those before it.
 MODULES_OF_EXTRA: dict[Extra, list[str]] = {
     "evaluate": [
-        "dateutil", "docstring_parser", "fastmcp", "filelock", "httpx2", "huggingface_hub", "json5",
-        "litellm", "mcp", "mpmath", "numpy", "openapi_pydantic", "pandas", "peft", "pyarrow",
-        "referencing", "rich", "safetensors", "scipy", "torch", "tqdm", "transformers", "uvicorn",
-        "yaml",
+        "babel", "dateutil", "docstring_parser", "fastmcp", "filelock", "httpx2", "huggingface_hub",
+        "json5", "litellm", "mcp", "mpmath", "numpy", "openapi_pydantic", "pandas", "peft",
+        "pyarrow", "referencing", "rich", "safetensors", "scipy", "torch", "tqdm", "transformers",
+        "uvicorn", "yaml",
     ],
     "factory": ["certifi", "dvc", "great_expectations", "prefect"],
     "train": ["accelerate", "datasets", "trl"],

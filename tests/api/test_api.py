@@ -10,6 +10,7 @@ from shutil import copytree, ignore_patterns
 import pytest
 
 import reflex_factory as rf
+from reflex_factory.api import MODULE_OF_NAME
 from tests.support.command import run_command
 from tests.support.endpoint import Endpoint
 from tests.support.timid import Timid
@@ -31,6 +32,7 @@ print(json.dumps([rf.__file__, heavy, kinds, scores["policies"]["openai/timid"][
 def test_every_exported_name_exists_and_is_documented():
     docs = "".join((ROOT / "docs" / page).read_text() for page in ("api.md", "extending.md"))
     assert 10 <= len(rf.__all__) <= 40
+    assert set(rf.__all__) == {*MODULE_OF_NAME, "FactoryError", "ToolError"}
     for name in rf.__all__:
         assert getattr(rf, name) and re.search(rf"\b{name}\b", docs), name
     assert run_command("--version", cwd=ROOT).stdout == f"reflex-factory {rf.__version__}\n"

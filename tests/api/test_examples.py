@@ -25,8 +25,7 @@ def python():
     if not (home / "ready").exists():
         subprocess.run([sys.executable, "-m", "venv", "--clear", home], check=True)
         install = [home / "bin/python", "-m", "pip", "install", "--quiet", "-r", wanted]
-        if subprocess.run(install, capture_output=True, check=False).returncode:
-            pytest.skip("No package index has the frameworks.")
+        subprocess.run(install, check=True)
         (home / "ready").touch()
     return home / "bin/python"
 
