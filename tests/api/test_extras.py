@@ -122,8 +122,8 @@ def test_the_declared_packages_are_those_that_are_imported():
     for_users = [line for name, lines in extras.items() if name != "dev" for line in lines]
     all_declared = declared([*PROJECT["dependencies"], *for_users])
     assert [top for top in outside if not packages([top]) & all_declared] == []
-    # The tools of outside benchmarks need these two.
-    assert all_declared - packages(outside) == {"mpmath", "pyyaml"}
+    # DVC runs as a command, and the tools of outside benchmarks need the other two.
+    assert all_declared - packages(outside) == {"dvc", "mpmath", "pyyaml"}
 
 
 def test_each_command_has_help_and_names_its_missing_extra_before_it_writes(base_install, tmp_path):
