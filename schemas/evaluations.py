@@ -25,6 +25,8 @@ class OutsideScore(Record):
     # Each graded episode's task, and its score from 0 to 1.
     results: list[tuple[str, float]]
     excluded: int
+    # How many tasks `--benchmark-tasks` kept from being played. None if that was not recorded.
+    tasks_left_out: int | None = None
     usage: Usage | None = None
 
 

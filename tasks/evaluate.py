@@ -3,10 +3,10 @@
 from typing import Any
 
 from reflex_factory.episodes.case import Case
-from reflex_factory.evaluation.policies import Policy, embedded_policy, manifest_of, run_policies
+from reflex_factory.evaluation.policies import Policy, embedded_policy
 from reflex_factory.evaluation.promotion import DEV_SCORES, dev_scores, gate_cases, promotion
-from reflex_factory.evaluation.saved import SCORES, save_results
-from reflex_factory.evaluation.scores import scoreboard
+from reflex_factory.evaluation.run import Workload, evaluate
+from reflex_factory.evaluation.saved import SCORES, save_evaluation
 from reflex_factory.evaluation.selection import scoped_cases, unscored_note
 from reflex_factory.models.sources import weights_hash
 from reflex_factory.schemas.settings import Settings
@@ -28,13 +28,12 @@ EPISODE_CAPS = "evaluate.episodes, noise_episodes and unseen_task_episodes"
 
 
 async def scored(run: StageRun, policies: list[Policy], scopes: dict[str, list[Case]]) -> Metrics:
-    cases = [case for cases in scopes.values() for case in cases]
+    """Evaluate the policies, save the evaluation as the stage's output, and return its scores."""
     inputs = strategy_inputs(run, run.read_all(SKILLS))
-    results = await run_policies(policies, cases, run.settings, run.models, inputs)
-    manifest = manifest_of(policies, scopes, run.settings.evaluate.split, run.settings)
-    save_results(run.staged, results, manifest)
-    write_json(run.staged / SCORES, scores := await scoreboard(results, manifest))
-    return scores
+    workload = Workload(run.settings.evaluate.split, scopes, inputs)
+    evaluation = await evaluate(policies, workload, run.settings, run.models)
+    save_evaluation(run.staged, evaluation)
+    return evaluation.scores
 
 
 class Evaluate(Stage):

@@ -13,7 +13,9 @@ from reflex_factory.episodes.agents import AgentTurn, OutsideAgent, function_pro
 from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.episodes.variants.drawing import load_cases
 from reflex_factory.episodes.variants.siblings import draw_siblings
-from reflex_factory.evaluation.scores import scoreboard
+from reflex_factory.evaluation.policies import PythonPolicy
+from reflex_factory.evaluation.run import Workload, without_judge
+from reflex_factory.evaluation.run import evaluate as run_evaluation
 from reflex_factory.evaluation.selection import limits_of, select_cases
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.models.protocol import Model
@@ -26,7 +28,6 @@ from reflex_factory.reflection.synthesis.rows import Synthesizer
 from reflex_factory.runtime.background import close_at_exit, submit
 from reflex_factory.runtime.progress import progress_bar, tracked
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.schemas.evaluations import Manifest, PolicyFacts
 from reflex_factory.schemas.records import Dropped, Pair, Row, Skill, Stored, Trajectory
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.verdicts.readers.opening import open_reader
@@ -65,7 +66,7 @@ def _as_model(actor: Any) -> Model:
     return OutsideAgent(getattr(actor, "__name__", "agent"), function_program(actor))
 
 
-def _labelled(models: Actor | Iterable[Actor]) -> dict[str, Model]:
+def _by_label(models: Actor | Iterable[Actor]) -> dict[str, Model]:
     labelled: dict[str, Model] = {}
     given = models if isinstance(models, Iterable) else [models]
     for position, model in enumerate(map(_as_model, given)):
@@ -97,7 +98,7 @@ def sample(
     """Runs each model or agent on the `sft` tasks, clean and faulted."""
     runs = [
         case.run(model, label=label, sample=trial)
-        for label, model in _labelled(models).items()
+        for label, model in _by_label(models).items()
         for case in env.split("sft", settings.sample.tasks)
         for trial in range(settings.sample.trials)
     ]
@@ -163,22 +164,19 @@ def evaluate(
     env: CaseSet, models: Actor | Iterable[Actor], *, settings: Settings = DEFAULTS
 ) -> Scores:
     """Scores each model or agent on the same held-out tasks and faults."""
-    chosen, env_id, results = settings.evaluate, env.definition.id, {}
-    if not (cases := select_cases([env], chosen.split, limits_of(chosen))):
-        raise FactoryError(
-            f"{env_id} has no {chosen.split} task. Add tasks, or set evaluate.split."
-        )
-    trials = [(case, trial) for case in cases for trial in range(chosen.trials)]
-    for label, model in _labelled(models).items():
-        runs = _wait(label, tracked(case.run(model, label=label, sample=n) for case, n in trials))
-        results[label] = [(case, run) for (case, _), run in zip(trials, runs, strict=True)]
-    manifest = Manifest(
-        split=chosen.split,
-        max_calls=cases[0].max_calls,
-        sampling={},
-        scopes={"chosen": {env_id: env_id}},
-        policies=dict.fromkeys(results, PolicyFacts(engine="python")),
+    split, env_id = settings.evaluate.split, env.definition.id
+    if not (cases := select_cases([env], split, limits_of(settings.evaluate))):
+        raise FactoryError(f"{env_id} has no {split} task. Add tasks, or set evaluate.split.")
+    policies = [PythonPolicy(name, model) for name, model in _by_label(models).items()]
+    if not policies:
+        raise FactoryError("The list of models is empty. Give at least one model or agent.")
+    workload = Workload(split, {"chosen": cases})
+    # The caller has opened the models, so the hub stays empty and no judge is opened either.
+    evaluation = _wait(
+        "evaluate", run_evaluation(policies, workload, without_judge(settings), ModelHub())
     )
-    scores = Scores(_wait("score", scoreboard(results, manifest)))
-    scores.trajectories = Records(run for scored in results.values() for _, run in scored)
+    scores = Scores(evaluation.scores)
+    scores.trajectories = Records(
+        trajectory for episodes in evaluation.results.values() for _, trajectory in episodes
+    )
     return scores

@@ -1,4 +1,4 @@
-"""evaluate."""
+"""The `evaluate` command, which parses its flags, runs one evaluation and prints the scores."""
 
 import sys
 from collections.abc import Iterator
@@ -26,6 +26,7 @@ def _help(text: str, **limits: Any) -> Any:
 
 
 def _shortfalls(scores: dict[str, Any], least: float, most_excluded: float) -> Iterator[str]:
+    """Yield a message for each success rate under `least`, and each excess of excluded episodes."""
     for name, conditions in scores["policies"].items():
         for condition, counts in conditions.items():
             rate, excluded = counts["success_rate"] or 0, counts["excluded"]
@@ -36,6 +37,24 @@ def _shortfalls(scores: dict[str, Any], least: float, most_excluded: float) -> I
                     f"{name} has {excluded} of {total} episodes excluded on {condition}, over "
                     f"{most_excluded:.1%}. Mend their cause, or raise --max-excluded."
                 )
+
+
+def _print_and_exit(
+    scores: dict[str, Any], warnings: list[str], shortfalls: list[str], *, as_json: bool
+) -> None:
+    """Print the outcome, and exit with 1 after a shortfall or if a policy has no graded episode."""
+    if as_json:
+        print_json(scores)
+    else:
+        print_scores(scores, details=True)
+    for line in warnings + shortfalls:
+        print(line, file=sys.stderr)
+    is_any_unscored = any(
+        not any(counts["episodes"] for counts in conditions.values())
+        for conditions in scores["policies"].values()
+    )
+    if shortfalls or is_any_unscored:
+        raise typer.Exit(1)
 
 
 def evaluate(
@@ -137,11 +156,16 @@ def evaluate(
     import asyncio
 
     from reflex_factory.cli import comparison
-    from reflex_factory.cli.benchmarks import benchmark_runs
     from reflex_factory.cli.surroundings import surroundings
-    from reflex_factory.evaluation.junit import require_junit_place
+    from reflex_factory.envs.folders import new_folder
+    from reflex_factory.evaluation import run, saved
+    from reflex_factory.evaluation.caveats import result_warnings
+    from reflex_factory.evaluation.junit import require_junit_place, write_junit
+    from reflex_factory.evaluation.loading import load_workload
+    from reflex_factory.models.hub import ModelHub
     from reflex_factory.schemas.records import CONDITIONS
     from reflex_factory.schemas.registry import FAULT_KINDS
+    from reflex_factory.store.user_files import shown
 
     if bool(model or agent) == bool(rescore):
         raise FactoryError("Give --model NAME or --agent 'COMMAND', or else --rescore FOLDER.")
@@ -150,12 +174,7 @@ def evaluate(
     if junit:
         require_junit_place(junit)
     settings, environments = surroundings(reader)
-    files = [
-        *settings.strategies.skill_files,
-        *(str(each.absolute()) for each in log_files(skills or [])),
-    ]
-    section = settings.strategies.model_copy(update={"skill_files": files})
-    settings = settings.model_copy(update={"strategies": section})
+    settings = comparison.with_skill_files(settings, log_files(skills or []))
     settings = comparison.with_roles(
         settings,
         {
@@ -163,48 +182,60 @@ def evaluate(
             "user": (user_model, user_api_base, user_api_key_env),
         },
     )
-    with stray_output_to_stderr():
-        if rescore:
-            scores, warnings = asyncio.run(
-                comparison.rescored(rescore, settings, environments, junit)
-            )
-        else:
-            played = chosen_from(conditions or "clean,faults", CONDITIONS, "condition")
-            settings = comparison.with_overrides(
+    if not rescore:
+        played = chosen_from(conditions or "clean,faults", CONDITIONS, "condition")
+        settings = comparison.with_overrides(
+            settings,
+            chosen_from(kinds, FAULT_KINDS, "kind") if kinds else None,
+            conditions=played if conditions or env or not benchmark else [],
+            episodes=episodes,
+            trials=trials,
+            concurrency=concurrency,
+            temperature=temperature,
+        )
+
+    async def score_policies() -> tuple[run.Evaluation, list[str]]:
+        flags = {"api_base": api_base, "api_key_env": api_key_env, "price": price}
+        policies = comparison.named_policies(
+            model or [], flags, max_tokens, settings.evaluate, send_reasoning
+        )
+        policies += comparison.agent_policies(agent or [], name or [], agent_timeout, concurrency)
+        policies = comparison.with_helped_policies(policies, recover, instructions)
+        scored_split = split or settings.evaluate.split
+        catalog = (
+            comparison.logged_faults(log_files(logs), settings, scored_split) if logs else None
+        )
+        benchmarks = comparison.benchmark_runs(
+            benchmark or [], benchmark_tasks, checkout or [], policies, settings
+        )
+        if save and save.exists():
+            raise FactoryError(f"{shown(save)} exists already. Name a new folder for --save.")
+        async with ModelHub(seed=settings.seed) as models:
+            workload, warnings = await load_workload(
+                policies,
                 settings,
-                chosen_from(kinds, FAULT_KINDS, "kind") if kinds else None,
-                conditions=played if conditions or env or not benchmark else [],
-                episodes=episodes,
-                trials=trials,
-                concurrency=concurrency,
-                temperature=temperature,
+                models,
+                environments=environments,
+                names=env or [],
+                split=scored_split,
+                catalog=catalog,
+                benchmarks=benchmarks,
             )
-            flags = {"api_base": api_base, "api_key_env": api_key_env, "price": price}
-            policies = comparison.named_policies(
-                model or [], flags, max_tokens, settings.evaluate, send_reasoning
-            )
-            policies += comparison.agent_policies(
-                agent or [], name or [], agent_timeout, concurrency
-            )
-            policies = comparison.before_and_after(policies, recover, instructions)
-            scored = split or settings.evaluate.split
-            catalog = comparison.logged_faults(log_files(logs), settings, scored) if logs else None
-            runs = benchmark_runs(
-                benchmark or [], benchmark_tasks, checkout or [], policies, settings
-            )
-            compared = comparison.Comparison(settings, environments, policies, catalog, junit)
-            scores, warnings = asyncio.run(compared.run(env or [], split, save, runs))
-    if as_json:
-        print_json(scores)
-    else:
-        print_scores(scores, details=True)
+            evaluation = await run.evaluate(policies, workload, settings, models)
+        return evaluation, warnings + result_warnings(evaluation, settings)
+
+    with stray_output_to_stderr():
+        evaluation, warnings = asyncio.run(
+            saved.rescore(rescore, settings, environments) if rescore else score_policies()
+        )
+    if junit:
+        write_junit(junit, evaluation.results)
+    if save and not rescore:
+        with new_folder(save) as staged:
+            saved.save_evaluation(staged, evaluation)
     allowed = settings.sample.max_excluded if max_excluded is None else max_excluded
-    shortfalls = [] if fail_under is None else [*_shortfalls(scores, fail_under, allowed)]
-    for line in warnings + shortfalls:
-        print(line, file=sys.stderr)
-    unscored = any(
-        not any(each["episodes"] for each in policy.values())
-        for policy in scores["policies"].values()
-    )
-    if shortfalls or unscored:
-        raise typer.Exit(1)
+    if fail_under is not None:
+        shortfalls = list(_shortfalls(evaluation.scores, fail_under, allowed))
+    else:
+        shortfalls = []
+    _print_and_exit(evaluation.scores, warnings, shortfalls, as_json=as_json)

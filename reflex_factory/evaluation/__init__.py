@@ -1,1 +1,1 @@
-"""Scoring policies on held-out tasks."""
+"""Scores policies on held-out tasks. Start at `run.evaluate`, which every evaluation calls."""

@@ -1,10 +1,9 @@
 """What to tell the user about how far an evaluation can be trusted."""
 
 from reflex_factory.evaluation.policies import Policy
-from reflex_factory.evaluation.scores import Results
+from reflex_factory.evaluation.run import Evaluation
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.models.tool_check import calls_tools
-from reflex_factory.schemas.evaluations import Manifest
 from reflex_factory.schemas.settings import Settings
 
 
@@ -22,8 +21,9 @@ async def tool_warnings(policies: list[Policy], models: ModelHub) -> list[str]:
     ]
 
 
-def result_warnings(results: Results, manifest: Manifest, settings: Settings) -> list[str]:
-    """How far to trust the scores."""
+def result_warnings(evaluation: Evaluation, settings: Settings) -> list[str]:
+    """Return a warning for each thing that makes the scores less trustworthy."""
+    results, manifest = evaluation.results, evaluation.manifest
     runs = [run for scored in results.values() for _, run in scored]
     warnings = []
     for cause in dict.fromkeys(run.cause for run in runs if run.exclusion):

@@ -17,6 +17,7 @@ def outside_counts(found: OutsideScore, price: tuple[float, float] | None) -> di
         "episodes": len(found.results),
         "successes": sum(value >= 1 - 1e-6 for _, value in found.results),
         "excluded": found.excluded,
+        "tasks_left_out": found.tasks_left_out,
         "success_rate": found.score if weighted else mean,
         "interval": None if weighted else interval,
         "metric": found.metric if found.score is not None else "the plain mean over its episodes",

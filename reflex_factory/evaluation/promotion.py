@@ -7,10 +7,9 @@ from typing import Any
 
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.case_set import CaseSet
-from reflex_factory.evaluation.policies import embedded_policy, manifest_of, run_policies
-from reflex_factory.evaluation.scores import scoreboard
+from reflex_factory.evaluation.policies import embedded_policy
+from reflex_factory.evaluation.run import Workload, evaluate, without_judge
 from reflex_factory.evaluation.selection import MAIN, Limits, select_cases
-from reflex_factory.evaluation.strategies.inputs import StrategyInputs
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.schemas.settings import Settings
 
@@ -60,14 +59,14 @@ def gate_cases(case_sets: Iterable[CaseSet], settings: Settings) -> list[Case]:
 async def dev_scores(
     weights: dict[str, str], cases: list[Case], settings: Settings, models: ModelHub
 ) -> dict[str, Any]:
-    # The gate rests on verdicts alone, which need no judge.
-    roles = settings.models.model_copy(update={"judge": None})
-    settings = settings.model_copy(update={"models": roles})
-    policies = [embedded_policy(*each, settings.evaluate) for each in weights.items()]
-    results = await run_policies(policies, cases, settings, models, StrategyInputs(dict))
+    """Return the scores, on the gate's cases, of each named set of weights."""
+    policies = [
+        embedded_policy(name, source, settings.evaluate) for name, source in weights.items()
+    ]
     is_unseen = all(case.task.env_id in settings.environments.gate for case in cases)
-    scopes = {"unseen_environments" if is_unseen else "unseen_tasks": cases}
-    return await scoreboard(results, manifest_of(policies, scopes, "dev", settings))
+    workload = Workload("dev", {"unseen_environments" if is_unseen else "unseen_tasks": cases})
+    # The gate rests on verdicts alone, which need no judge.
+    return (await evaluate(policies, workload, without_judge(settings), models)).scores
 
 
 def overall(conditions: dict[str, Any]) -> float:

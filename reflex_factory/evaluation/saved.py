@@ -6,23 +6,28 @@ from pathlib import Path
 from reflex_factory.envs.folders import find_folder, load_definition
 from reflex_factory.episodes.case import SIMPLEST_READER
 from reflex_factory.episodes.case_set import CaseSet
-from reflex_factory.evaluation.scores import Results
+from reflex_factory.evaluation.run import Evaluation
+from reflex_factory.evaluation.scores import Results, scoreboard
+from reflex_factory.models.hub import ModelHub
 from reflex_factory.runtime.progress import tracked
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.evaluations import Manifest
 from reflex_factory.schemas.records import Task, Trajectory, Variant
+from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.atomic import write_json
 from reflex_factory.store.shards import read_shard, write_shard
 from reflex_factory.store.tables import EVALUATED, TASKS, VARIANTS
 from reflex_factory.store.user_files import read_yaml, shown
+from reflex_factory.verdicts.readers.opening import open_reader
 from reflex_factory.verdicts.readers.protocol import Reader
 
 MANIFEST = "manifest.json"
 SCORES = "scores.json"
 
 
-def save_results(folder: Path, results: Results, manifest: Manifest) -> None:
-    scored = [each for group in results.values() for each in group]
+def save_evaluation(folder: Path, evaluation: Evaluation) -> None:
+    """Write the cases, trajectories, manifest and scores into the folder."""
+    scored = [episode for episodes in evaluation.results.values() for episode in episodes]
     for env_id in {run.env_id for _, run in scored}:
         ours = [(case, run) for case, run in scored if run.env_id == env_id]
         tasks = {case.task.id: case.task for case, _ in ours}
@@ -30,7 +35,8 @@ def save_results(folder: Path, results: Results, manifest: Manifest) -> None:
         write_shard(TASKS.shard(folder, env_id), [*tasks.values()], Task, "")
         write_shard(VARIANTS.shard(folder, env_id), [*variants.values()], Variant, "")
         write_shard(EVALUATED.shard(folder, env_id), [run for _, run in ours], Trajectory, "")
-    write_json(folder / MANIFEST, manifest)
+    write_json(folder / MANIFEST, evaluation.manifest)
+    write_json(folder / SCORES, evaluation.scores)
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -75,3 +81,19 @@ async def regraded(
             now = run.with_verdict(verdicts[run.id]) if run.id in verdicts else run
             results[run.model].append((case_set[run.variant_id], now))
     return results, manifest, kept
+
+
+async def rescore(
+    folder: Path, settings: Settings, environments: Path
+) -> tuple[Evaluation, list[str]]:
+    """Grade and score a saved evaluation again, calling no policy. Return it with any warning."""
+    async with ModelHub() as models:
+        reader = open_reader(settings, models)
+        results, manifest, unreplayable = await regraded(folder, environments, reader)
+        evaluation = Evaluation(results, manifest, await scoreboard(results, manifest))
+    if not unreplayable:
+        return evaluation, []
+    return evaluation, [
+        f"{unreplayable} trajectories no longer replay, as their environment has changed. They "
+        "keep their old verdicts."
+    ]

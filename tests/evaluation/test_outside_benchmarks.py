@@ -13,7 +13,9 @@ from pathlib import Path
 
 import psutil
 import pytest
+from typer.testing import CliRunner
 
+from reflex_factory.cli.main import app
 from reflex_factory.evaluation.outside import catalog, installing
 from reflex_factory.evaluation.outside.gateway import MOST_OUTAGES, Gateway
 from reflex_factory.evaluation.outside.running import BenchmarkRun, parse_benchmark, run_benchmark
@@ -58,7 +60,7 @@ def grade(job, access):
             "writable": os.access(job.source, os.W_OK),
             "wrong_key": status,
         }))
-    grades = Grades()
+    grades = Grades(tasks_left_out=3 - (job.tasks or 3))
     for number in range(job.tasks or 3):
         try:
             question = sums.chat(access.url, access.user_key, str(number))
@@ -191,7 +193,7 @@ def test_two_first_runs_share_one_installation_of_the_pin(sums, tmp_path, capsys
         return await asyncio.gather(*runs)
 
     right, wrong = asyncio.run(both())
-    assert (right.label, right.version) == ("sums:plain", sums.origin.commit)
+    assert (BenchmarkRun("sums").label, right.version) == ("sums:plain", sums.origin.commit)
     assert (right.score, right.metric, right.excluded) == (1.0, "accuracy", 0)
     assert wrong.results == [("0", 0.0), ("1", 1.0), ("2", 0.0)]
     assert capsys.readouterr().err.count("Preparing the virtual environment") <= 1
@@ -202,6 +204,23 @@ def test_trials_are_separate_draws_and_their_scores_are_averaged(sums, tmp_path)
     score = run(tmp_path, lambda each: add(each) if each.sample else "no", tasks=2, trials=2)
     assert score.results == [("0", 0.0), ("1", 0.0), ("0", 1.0), ("1", 1.0)]
     assert score.score == 0.5
+
+
+def test_the_command_says_how_many_tasks_a_cap_left_out(sums, tmp_path, monkeypatch):
+    def evaluated(*flags):
+        done = CliRunner().invoke(app, ["evaluate", "--reader", "ngrams", *flags])
+        assert done.exit_code == 0, done.output
+        return done.stdout
+
+    monkeypatch.chdir(tmp_path)
+    with Endpoint(lambda body: say("0")) as endpoint:
+        flags = ["--model", "openai/m", "--api-base", endpoint.url, "--benchmark", "sums"]
+        capped = evaluated(*flags, "--benchmark-tasks", "1", "--trials", "2", "--save", "capped")
+        whole = evaluated(*flags)
+    assert "--benchmark-tasks left out 2 of its tasks" in capped
+    assert "sums:plain is accuracy" in whole and "left out" not in whole
+    scores = json.loads(evaluated("--rescore", "capped", "--json"))["policies"]["openai/m"]
+    assert (scores["sums:plain"]["episodes"], scores["sums:plain"]["tasks_left_out"]) == (2, 2)
 
 
 def test_a_checkout_is_known_by_its_commit(sums, checkout):

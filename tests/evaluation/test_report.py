@@ -14,7 +14,8 @@ from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.evaluation.report.library import Library
 from reflex_factory.evaluation.report.links import Mined
 from reflex_factory.evaluation.report.site import write_site
-from reflex_factory.evaluation.saved import SCORES, read_manifest, save_results
+from reflex_factory.evaluation.run import Evaluation
+from reflex_factory.evaluation.saved import SCORES, read_manifest, save_evaluation
 from reflex_factory.evaluation.scores import scoreboard
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.models.sources import weights_hash
@@ -188,9 +189,9 @@ def stored(tmp_path_factory):
         name: [(case, played(case, name, habit)) for case in cases]
         for name, habit in habits.items()
     }
-    save_results(folder, results, manifest := read_manifest(folder))
-    scores = wait(scoreboard(results, manifest))
-    write_json(folder / SCORES, scores | {"promotion": promotion(root, passed=True)})
+    manifest = read_manifest(folder)
+    scores = wait(scoreboard(results, manifest)) | {"promotion": promotion(root, passed=True)}
+    save_evaluation(folder, Evaluation(results, manifest, scores))
     return root
 
 

@@ -32,6 +32,7 @@ class TrialGrades(Record):
     results: list[tuple[str, Score]]
     excluded: list[tuple[str, str]]
     score: Score | None
+    tasks_left_out: int
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,14 @@ def columns_of(board: Json) -> list[str]:
     return list(dict.fromkeys(name for scores in board["policies"].values() for name in scores))
 
 
+def _benchmark_note(name: str, counts: Json) -> str:
+    """Say what an outside benchmark's score is, and how many of its tasks were left out."""
+    note = f"{name} is {counts['metric']}, by {counts['version']}."
+    if left_out := counts.get("tasks_left_out"):
+        note += f" --benchmark-tasks left out {left_out} of its tasks, so this is a partial score."
+    return note
+
+
 def _success(title: str, board: Json, advantages: dict[str, list[str]]) -> ScoreTable:
     columns = columns_of(board)
     scripted = {
@@ -96,11 +104,7 @@ def _success(title: str, board: Json, advantages: dict[str, list[str]]) -> Score
         f"t: trained on {', '.join(sorted(seen))}."
     ] * bool(seen)
     first = next(iter(board["policies"].values()))
-    notes += [
-        f"{name} is {first[name]['metric']}, by {first[name]['version']}."
-        for name in columns
-        if name not in CONDITIONS
-    ]
+    notes += [_benchmark_note(name, first[name]) for name in columns if name not in CONDITIONS]
     return ScoreTable(title, ["success", *columns, *["with"] * bool(advantages)], rows, notes)
 
 

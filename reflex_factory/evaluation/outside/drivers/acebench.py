@@ -59,11 +59,12 @@ def grade(job: Job, access: Access) -> Grades:
     groups = import_module("category").ACE_DATA_CATEGORY
     categories = groups["test_all" if job.subset == "all" else job.subset]
     data = Path(job.source) / "data_all" / "data_en"
-    chosen = in_turns([episodes_in(data, category) for category in categories], job.tasks)
+    pools = [episodes_in(data, category) for category in categories]
+    chosen = in_turns(pools, job.tasks)
     play, scorer = _player(), _scorer()
     with ThreadPoolExecutor(job.concurrency) as pool:
         playing = [(episode, pool.submit(play, episode)) for episode in chosen]
-    grades, graded = Grades(), []
+    grades, graded = Grades(tasks_left_out=sum(map(len, pools)) - len(chosen)), []
     for episode, played in playing:
         try:
             played.result()

@@ -35,7 +35,7 @@ def grade(job: Job, access: Access) -> Grades:
     pools = [[(name, each) for each in load(name, include_prereq=False)] for name in categories]
     chosen = in_turns(pools, job.tasks)
     _generate(chosen, job.concurrency)
-    grades = Grades()
+    grades = Grades(tasks_left_out=sum(map(len, pools)) - len(chosen))
     answered = set_aside_errors(chosen, grades)
     if answered:
         evaluate = import_module("bfcl_eval.eval_checker.eval_runner").main

@@ -32,6 +32,8 @@ class Grades:
     # Task id and cause.
     excluded: list[tuple[str, str]] = field(default_factory=list)
     score: float | None = None
+    # How many of the subset's tasks were not played because of the cap in `Job.tasks`.
+    tasks_left_out: int = 0
 
 
 def in_turns(groups: Iterable[Sequence[T]], count: int | None) -> list[T]:

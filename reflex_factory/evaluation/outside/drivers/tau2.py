@@ -32,8 +32,11 @@ def grade(job: Job, access: Access) -> Grades:
         max_retries=0,
         save_to=str(Path.cwd()),
     )
-    results = import_module("tau2.run").run_domain(config)
+    harness = import_module("tau2.run")
+    results = harness.run_domain(config)
     grades = read([each.model_dump(mode="json") for each in results.simulations])
+    all_tasks = harness.get_tasks(job.subset, task_split_name=config.task_split_name)
+    grades.tasks_left_out = len(all_tasks) - len(all_tasks[: job.tasks])
     metrics = import_module("tau2.metrics.agent_metrics").compute_metrics(results)
     grades.score = metrics.pass_hat_ks.get(1)
     return grades

@@ -20,7 +20,8 @@ Entry = dict[str, Any]
 
 
 def grade(job: Job, access: Access) -> Grades:
-    chosen = _scenarios(job.subset)[: job.tasks]
+    scenarios = _scenarios(job.subset)
+    chosen = scenarios[: job.tasks]
     play = partial(_play, access)
     workers = min(job.concurrency, len(chosen))
     if workers > 1:
@@ -30,6 +31,7 @@ def grade(job: Job, access: Access) -> Grades:
     else:
         played = [play(each) for each in chosen]
     grades, graded = read(played)
+    grades.tasks_left_out = len(scenarios) - len(chosen)
     if graded:
         by_category = import_module("tool_sandbox.cli.utils").get_category_summary(graded)
         import_module("tool_sandbox.cli").write_result_summary(played, by_category, Path.cwd())

@@ -14,7 +14,8 @@ def grade(job: Job, access: Access) -> Grades:
     domain = job.subset.removesuffix("_zh")
     language = "english" if domain == job.subset else "chinese"
     defaults, harness = import_module("vita.config"), import_module("vita.run")
-    tasks = harness.get_tasks(domain, num_tasks=job.tasks, language=language)
+    all_tasks = harness.get_tasks(domain, language=language)
+    tasks = all_tasks[: job.tasks]
     # `run_domain` would do, but that it crashes when no episode was graded.
     results = harness.run_tasks(
         domain=domain,
@@ -39,7 +40,7 @@ def grade(job: Job, access: Access) -> Grades:
     rewards = {each.task_id: each.reward_info.reward for each in results.simulations}
     # The harness leaves out an episode that raised, and keeps the cause only in its log.
     lost = [(task.id, "the episode raised an error") for task in tasks if task.id not in rewards]
-    grades = Grades(list(rewards.items()), lost)
+    grades = Grades(list(rewards.items()), lost, tasks_left_out=len(all_tasks) - len(tasks))
     if rewards:
         metrics = import_module("vita.metrics.agent_metrics").compute_metrics(results)
         grades.score = metrics.avg_reward
