@@ -2,6 +2,8 @@ import re
 import runpy
 from pathlib import Path
 
+import pytest
+
 from tests.support.command import run_command
 from tests.support.endpoint import Endpoint
 from tests.support.timid import Timid
@@ -24,6 +26,7 @@ def test_every_link_leads_to_a_file_and_a_heading():
             assert anchor in ["", *slugs], (page.name, name, anchor)
 
 
+@pytest.mark.slow
 def test_the_tutorial_ends_with_a_verified_row(tmp_path):
     steps = "".join(re.findall(r"```sh\n(.*?)```", (DOCS / "tutorial.md").read_text(), re.DOTALL))
     with Endpoint(Timid()) as endpoint:
