@@ -15,11 +15,14 @@ from reflex_factory.workspace.paths import MADE_FROM
 FILES = "files"
 # These files are skipped: they are gigabytes of numbers, and hold no text.
 WEIGHTS = (".safetensors", ".bin", ".pt", ".pth", ".gguf")
+IF_NO_SECRET = (
+    "If the value is no secret, give its variable a name that says so, such as one that ends in "
+    "_ID or _NAME."
+)
 NO_KEYS = expect(
     "It wrote no file.",
     free_of_keys="These files hold one of your keys. Take it out of the task, prompt or data "
-    "that it came from. If the value is no secret, give its variable a name that says so, such "
-    "as one that ends in _ID or _NAME.",
+    f"that it came from. {IF_NO_SECRET}",
 )
 
 

@@ -18,10 +18,13 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.logged import LOGS
 from reflex_factory.schemas.records import Row
 from reflex_factory.store.atomic import read_json, write_json
+from reflex_factory.store.known_keys import KnownKeys, keys_around
 from reflex_factory.store.tables import CORPUS
 from reflex_factory.store.user_files import shown
+from reflex_factory.tasks.key_gate import IF_NO_SECRET, key_facts
 from reflex_factory.workspace.paths import Workspace
 
+WRITERS = {"verl": write_verl_tasks, "skills": write_skills}
 CONVERTERS = {
     "trl": training_sets.for_trl,
     "sharegpt": training_sets.for_sharegpt,
@@ -63,7 +66,20 @@ def _write_rows(folder: Path, target: str, rows: Iterable[Row]) -> dict[str, Any
     return {"records": tallies["kinds"].total(), "lines": lines, **tallies}
 
 
-WRITERS = {"verl": write_verl_tasks, "skills": write_skills}
+def _refuse_keys(staged: Path, keys: KnownKeys) -> None:
+    """Raise FactoryError if a file of the export holds one of the user's keys.
+
+    The gates do not cover this: data that an earlier release made was never searched for keys.
+    """
+    leaks = [file for file in key_facts(staged, keys) if not file["free_of_keys"]]
+    if leaks:
+        lines = [
+            "The export would hold one of your keys, so nothing was written.",
+            *(f"  {file['id']} {file['note']}" for file in leaks),
+            "Take the key out of any environment, task or prompt that has it, then run "
+            f"`reflex-factory run` to make the data again. {IF_NO_SECRET}",
+        ]
+        raise FactoryError(keys.hidden("\n".join(lines)))
 
 
 def export_workspace(
@@ -76,7 +92,8 @@ def export_workspace(
 ) -> dict[str, Any]:
     """Write the export, whole or not at all and over no file, and return its summary.
 
-    A checkpoint that is not promoted is refused, unless `force` is given.
+    A checkpoint that is not promoted is refused, unless `force` is given. An export that
+    would hold one of the user's keys is always refused.
     """
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise FactoryError(
@@ -105,5 +122,6 @@ def export_workspace(
         card = "model_card.md" if is_model else "card.md"
         readme = render_template(__file__, card, target=target, stages=gates, **summary)
         (staged / "README.md").write_text(readme, encoding="utf-8")
+        _refuse_keys(staged, keys_around(workspace.root))
         staged.replace(folder)
     return summary

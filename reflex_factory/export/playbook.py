@@ -23,6 +23,7 @@ from reflex_factory.schemas.records import LibraryEntry, Skill
 from reflex_factory.schemas.traits import ToolTraits
 from reflex_factory.store.atomic import write_bytes
 from reflex_factory.store.hashing import digest
+from reflex_factory.store.known_keys import keys_around
 from reflex_factory.store.tables import LIBRARY, LOGGED_LIBRARY, PAIRS, SKILLS
 from reflex_factory.store.user_files import read_yaml
 from reflex_factory.workspace.paths import Workspace
@@ -147,11 +148,14 @@ def write_skills(workspace: Workspace, folder: Path) -> dict[str, Any]:
     for skill in skills:
         by_environment[skill.env_id].append(skill)
     chapters, lines, taken = [], [], set[str]()
+    keys = keys_around(workspace.root)
     for entry in library:
         own, home = by_environment[entry.env_id], workspace.folders.get(entry.env_id)
         traits: dict[str, ToolTraits] = read_spec(home).tools if home else {}
         pairs = workspace.read(PAIRS, entry.env_id) if home else []
-        sections = _sections(own, {pair.id: pair.error for pair in pairs if pair.error})
+        # Markdown escapes could hide a key from the export's last check, so none is quoted.
+        errors = {pair.id: keys.hidden(pair.error) for pair in pairs if pair.error}
+        sections = _sections(own, errors)
         chapters.append({"entry": entry, "traits": traits, "sections": sections})
         lines.append(json.dumps(library_line(entry, own, traits), ensure_ascii=False) + "\n")
         if sections:
