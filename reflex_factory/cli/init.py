@@ -24,6 +24,7 @@ from reflex_factory.cli.sources import (
     prompt_text,
     servers_in,
 )
+from reflex_factory.runtime.extras import require_extra
 from reflex_factory.schemas.errors import FactoryError
 
 
@@ -65,6 +66,9 @@ def init(
     from reflex_factory.store.pasted_keys import pasted_keys, refusal
     from reflex_factory.workspace.create import create_workspace, model_from_flags, profile_settings
 
+    if model:
+        # The forecast of the cost asks DVC what is stale.
+        require_extra("factory", "`reflex-factory init --model`")
     if (api_base or api_key_env) and not model:
         flag = "--api-base" if api_base else "--api-key-env"
         raise FactoryError(f"{flag} needs --model, such as --model openai/NAME.")

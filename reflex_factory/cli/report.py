@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from reflex_factory.cli.output import JsonFlag, print_json
+from reflex_factory.runtime.extras import require_extra
 from reflex_factory.schemas.errors import FactoryError
 
 
@@ -25,6 +26,8 @@ def report(
     from reflex_factory.workspace.paths import Workspace, find_root
 
     root = find_root()
+    if root:
+        require_extra("factory", "A report on a workspace")
     workspace = Workspace(root) if root else None
     site = Report([*stages().values()][:-1])
     failed = site.failed_gates(workspace) if workspace else {}

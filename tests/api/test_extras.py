@@ -150,6 +150,16 @@ def test_a_run_that_would_train_stops_at_once_without_that_extra(without, tmp_pa
     assert git(root, "status", "--porcelain", "--ignored").stdout == ""
 
 
+@pytest.mark.slow
+def test_what_needs_the_pipeline_only_sometimes_says_so_before_it_writes(without, tmp_path):
+    without("factory", "train")
+    printed = run_command("init", "work", "--model", "openai/m", cwd=tmp_path, ok=False).output
+    assert printed == complaint("`reflex-factory init --model`", "factory")
+    run_command("init", "work", cwd=tmp_path)
+    printed = run_command("report", cwd=tmp_path / "work", ok=False).output
+    assert printed == complaint("A report on a workspace", "factory")
+
+
 def test_recover_works_in_the_base_install(base_install, tmp_path):
     assert run_command("-c", RECOVER, program=sys.executable, cwd=tmp_path).stdout == "[5]\n"
 
