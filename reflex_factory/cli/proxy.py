@@ -68,11 +68,11 @@ def _declared_traits(env: str | None, reads: list[str]) -> "dict[str, ToolTraits
     declared = dict.fromkeys(reads, ToolTraits(read_only=True))
     if not env:
         return declared
-    from reflex_factory.cli.surroundings import surroundings
+    from reflex_factory.cli.surroundings import environments_folder
     from reflex_factory.envs.folders import find_folder
     from reflex_factory.envs.migrations import read_spec
 
-    return read_spec(find_folder(surroundings()[1], env)).tools | declared
+    return read_spec(find_folder(environments_folder(), env)).tools | declared
 
 
 def proxy(
