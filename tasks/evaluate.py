@@ -1,4 +1,4 @@
-"""The evaluate stage: the base model and the checkpoints, on the same cases, and their gate."""
+"""The evaluate stage scores the base model and its checkpoints, and applies their gate."""
 
 from typing import Any
 
@@ -37,6 +37,8 @@ async def scored(run: StageRun, policies: list[Policy], scopes: dict[str, list[C
 
 
 class Evaluate(Stage):
+    """Scores the base model, its strategies and every checkpoint on the same cases."""
+
     name, plays, metrics_file = "evaluate", True, "metrics/evaluation.json"
     needs = ["probe/contracts", "environments", "logs", "faults", "mine", "resft", "orpo"]
 
@@ -65,13 +67,13 @@ class Evaluate(Stage):
         policies = [
             embedded_policy("base", base, settings),
             *(
-                embedded_policy(f"base+{each}", base, settings, each)
-                for each in dict.fromkeys(settings.strategies)
+                embedded_policy(f"base+{strategy}", base, settings, strategy)
+                for strategy in dict.fromkeys(settings.strategies)
             ),
-            # The last one is compared with each of the others.
+            # The final checkpoint goes last, because the last policy is compared with all others.
             *(
-                embedded_policy(*each, settings)
-                for each in (*earlier, *settings.also.items(), last)
+                embedded_policy(name, source, settings)
+                for name, source in (*earlier, *settings.also.items(), last)
             ),
         ]
         case_sets = run.workspace.case_sets().values()
@@ -90,7 +92,9 @@ class Evaluate(Stage):
     async def facts(self, run: StageRun) -> Facts:
         shards = [shard for shard in run.shards() if shard.path(EVALUATED).is_file()]
         return {
-            "trajectories": [row for each in shards for row in await episode_facts(each, EVALUATED)]
+            "trajectories": [
+                row for shard in shards for row in await episode_facts(shard, EVALUATED)
+            ]
         }
 
     def suite(self, settings: Settings) -> Suite:
@@ -98,14 +102,18 @@ class Evaluate(Stage):
 
     async def forecast(self, run: StageRun, forecast: Forecast) -> list[Spending]:
         workspace, chosen = run.workspace, run.settings.evaluate
-        case_sets, gated = (
-            await forecast.cases(workspace.folders),
-            1 + len(workspace.trained_stages),
-        )
+        case_sets = await forecast.cases(workspace.folders)
+        # The base model and each checkpoint also play the gate's cases.
+        gated = 1 + len(workspace.trained_stages)
         scopes = scoped_cases(case_sets, chosen.split, run.settings)
         policies = gated + len(chosen.also) + len(chosen.strategies)
-        gate = [Spending(None, gated * calls_of(c), c) for c in gate_cases(case_sets, run.settings)]
-        return gate + forecast.scoring([c for cases in scopes.values() for c in cases], policies)
+        gate = [
+            Spending(None, gated * calls_of(case), case)
+            for case in gate_cases(case_sets, run.settings)
+        ]
+        return gate + forecast.scoring(
+            [case for cases in scopes.values() for case in cases], policies
+        )
 
     def summary(self, run: StageRun, metrics: Metrics, work: str) -> str:
         return f"evaluate: {', '.join(metrics['policies'])} scored ({work})"

@@ -1,6 +1,7 @@
-"""The method as plain functions, with no workspace, DVC or Prefect.
+"""Offers the method as plain functions, with no workspace, DVC or Prefect.
 
-Each waits for an event loop on another thread, so it also works where one is running already.
+Each function runs its work on an event loop in another thread, so it can also be called where a
+loop is already running, such as in a notebook.
 """
 
 from collections.abc import Callable, Coroutine, Iterable, Sequence
@@ -36,12 +37,13 @@ from reflex_factory.workspace.create import model_from_flags
 T = TypeVar("T")
 Actor = Model | Callable[[AgentTurn], Any]
 LOOP = "api"
-# Runs that no sampled model made unaided.
+# These endings of an id mark the runs that no sampled model made unaided.
 FALLBACKS = ("/reflexion#0", "/scripted/reference#0")
 DEFAULTS = Settings()
 
 
 def _wait(title: str, work: Coroutine[Any, Any, T]) -> T:
+    """Run the work on the background loop under a progress bar, and return its result."""
     with progress_bar(title):
         running = submit(work, LOOP)
         try:
@@ -52,11 +54,13 @@ def _wait(title: str, work: Coroutine[Any, Any, T]) -> T:
 
 
 def _kept(kind: type[R], made: Sequence[Stored]) -> Records[R]:
-    dropped = (each for each in made if isinstance(each, Dropped))
-    return Records((each for each in made if isinstance(each, kind)), dropped)
+    """Return the records of one type, with the dropped records attached as `dropped`."""
+    dropped = (record for record in made if isinstance(record, Dropped))
+    return Records((record for record in made if isinstance(record, kind)), dropped)
 
 
 def _as_model(actor: Any) -> Model:
+    """Return a model as it is, or wrap an agent's function so that it can be played like one."""
     if hasattr(actor, "reply"):
         return cast(Model, actor)
     if not callable(actor):
@@ -67,14 +71,17 @@ def _as_model(actor: Any) -> Model:
 
 
 def _by_label(models: Actor | Iterable[Actor]) -> dict[str, Model]:
+    """Return the models by name, with its position added to any name that is repeated."""
     labelled: dict[str, Model] = {}
     given = models if isinstance(models, Iterable) else [models]
     for position, model in enumerate(map(_as_model, given)):
-        labelled[model.name + f"@{position}" * (model.name in labelled)] = model
+        label = f"{model.name}@{position}" if model.name in labelled else model.name
+        labelled[label] = model
     return labelled
 
 
 def _evidence(env: CaseSet, pairs: Records[Pair]) -> list[Evidence]:
+    """Return each pair together with its case and its two trajectories."""
     if pairs and not getattr(pairs, "trajectories", None):
         raise FactoryError("Give what `pair` returned. To use fewer, pair fewer trajectories.")
     return gather_evidence(env, pairs, pairs.trajectories) if pairs else []
@@ -103,7 +110,7 @@ def sample(
         for trial in range(settings.sample.trials)
     ]
     played = _wait("sample", tracked(runs))
-    return Records(played, (each.dropped(each.id) for each in played if each.exclusion))
+    return Records(played, (run.dropped(run.id) for run in played if run.exclusion))
 
 
 def pair(
@@ -155,8 +162,8 @@ def synthesize(
     rows = _kept(
         Row, _wait("synthesize", writer.rows(env.split("sft"), evidence, sampled, siblings))
     )
-    scored = EvaluationTasks(tasks, settings.corpus.near_duplicate)
-    kept, dropped = filter_rows(rows, library, scored)
+    evaluation_tasks = EvaluationTasks(tasks, settings.corpus.near_duplicate)
+    kept, dropped = filter_rows(rows, library, evaluation_tasks)
     return Records(kept, rows.dropped + dropped)
 
 

@@ -26,12 +26,22 @@ CHECKPOINTS = ("base", "resft", "orpo")
 
 
 def _source(name: str) -> str:
+    """Return the model that a name stands for. `base`, `resft` and `orpo` are local weights."""
     if "+" in name and "/" not in name.rpartition("+")[2]:
         raise FactoryError(
             f"There is no strategy {name.rpartition('+')[2]!r}. Choose from: "
             f"{', '.join(STRATEGIES)}."
         )
     return f"local/{Workspace.here().weights(name)}" if name in CHECKPOINTS else name
+
+
+def _numbered_if_repeated(names: list[str], index: int) -> str:
+    """Return the name at `index`, with its position added (`NAME@2`) if it came earlier too.
+
+    One name can stand behind two endpoints, such as before and after a deployment.
+    """
+    name = names[index]
+    return f"{name}@{index + 1}" if name in names[:index] else name
 
 
 def named_policies(
@@ -41,7 +51,10 @@ def named_policies(
     sampling: EvaluateSettings,
     send_reasoning: bool = False,
 ) -> list[Policy]:
-    """Each of `flags` has one value for all the models that are not local, or one for each."""
+    """Return a policy for each --model.
+
+    Each of `flags` has one value for all the models that are not local, or one value for each.
+    """
     named = [split_strategy(name) for name in names]
     sources = [_source(model) for model, _ in named]
     remote = [index for index, source in enumerate(sources) if not source.startswith("local/")]
@@ -51,11 +64,11 @@ def named_policies(
                 f"Give --{flag.replace('_', '-')} once, or once for each of the "
                 f"{len(remote)} models that are not local."
             )
-    longest = max(sampling.max_tokens, ENDPOINT_MAX_TOKENS * bool(remote))
+    longest = max(sampling.max_tokens, ENDPOINT_MAX_TOKENS) if remote else sampling.max_tokens
     shared = sampling.model_dump(include={"temperature", "top_p", "extra_body", "concurrency"})
     shared["send_reasoning"] = send_reasoning
     policies = []
-    for index, (name, source) in enumerate(zip(names, sources, strict=True)):
+    for index, source in enumerate(sources):
         own: dict[str, Any] = {
             flag: values[remote.index(index) % len(values)]
             for flag, values in flags.items()
@@ -63,58 +76,61 @@ def named_policies(
         }
         own["price"] = own["price"].split(",") if "price" in own else None
         if index not in remote:
-            # As the pipeline scores it.
+            # The pipeline scores local weights in this precision too.
             own["bfloat16"] = True
         model = model_from_flags(name=source, max_tokens=max_tokens or longest, **shared, **own)
-        # One name behind two endpoints, such as before and after a deployment.
-        label = name + f"@{index + 1}" * (name in names[:index])
-        policies.append(Policy(label, model, named[index][1]))
+        policies.append(Policy(_numbered_if_repeated(names, index), model, named[index][1]))
     return policies
 
 
 def agent_policies(
     commands: list[str], names: list[str], timeout: float | None, concurrency: int | None
 ) -> list[Policy]:
+    """Return a policy for each --agent, named by its --name or else by its command."""
     if names and len(names) != len(commands):
         raise FactoryError("Give --name once for each --agent, in the same order.")
     limits = {"timeout": timeout, "concurrency": concurrency}
     given = {key: value for key, value in limits.items() if value}
-    labels = names or [without_keys(each) for each in commands]
+    labels = names or [without_keys(command) for command in commands]
     policies = []
-    for index, (command, name) in enumerate(zip(commands, labels, strict=True)):
+    for index, command in enumerate(commands):
         # A wrong command stops the run before any work.
         CommandProgram(command)
         member = PoolMember.model_validate({"name": "agent", "agent": command} | given)
-        policies.append(Policy(name + f"@{index + 1}" * (name in labels[:index]), member))
+        policies.append(Policy(_numbered_if_repeated(labels, index), member))
     return policies
 
 
 def with_helped_policies(
     policies: list[Policy], recover: bool, instructions: Path | None
 ) -> list[Policy]:
-    """The given policies, and then the helped forms of each plain one."""
+    """Return the policies, then a +instructions and a +recover copy of each plain one, if asked."""
     text = read_text(instructions).strip() if instructions else ""
     if instructions and not text:
         raise FactoryError(f"{shown(instructions)} is empty. Give --instructions a text.")
-    found = {each.name: each for each in policies}
-    for each in (each for each in policies if each.strategy is None):
+    by_name = {policy.name: policy for policy in policies}
+    for policy in (policy for policy in policies if policy.strategy is None):
         if text:
-            name = f"{each.name}+instructions"
-            found[name] = replace(each, name=name, instructions=text)
+            name = f"{policy.name}+instructions"
+            by_name[name] = replace(policy, name=name, instructions=text)
         if recover:
-            name = f"{each.name}+recover"
-            found[name] = replace(each, name=name, strategy="recover")
-    return list(found.values())
+            name = f"{policy.name}+recover"
+            by_name[name] = replace(policy, name=name, strategy="recover")
+    return list(by_name.values())
 
 
 def logged_faults(files: list[Path], settings: Settings, split: Split) -> Catalog:
-    """Nothing is trained here, so every wording goes to the split that is scored."""
+    """Return a catalog of the errors in the logs, to be injected in their own words.
+
+    Nothing is trained here, so every wording goes to the split that is scored.
+    """
     pool = split if split in ("dev", "test") else "train"
     survey = Survey(settings.logs.hide).read(files)
     for line in survey.problem_lines():
         print(line, file=sys.stderr)
     found = survey.wordings()
-    if not (usable := [each.model_copy(update={"pool": pool}) for each in found if each.pool]):
+    usable = [wording.model_copy(update={"pool": pool}) for wording in found if wording.pool]
+    if not usable:
         raise FactoryError(
             "The logs hold no error that can be injected. `reflex-factory logs FILE` shows how "
             "theirs were sorted; business refusals and unsorted errors are never injected."
@@ -124,7 +140,7 @@ def logged_faults(files: list[Path], settings: Settings, split: Split) -> Catalo
 
 def with_roles(settings: Settings, roles: dict[str, tuple[str | None, ...]]) -> Settings:
     """Return the settings with each role whose name, URL or key variable a flag gives."""
-    cast = {
+    given = {
         role: model_from_flags(
             name=name,
             api_base=url,
@@ -134,10 +150,11 @@ def with_roles(settings: Settings, roles: dict[str, tuple[str | None, ...]]) -> 
         for role, (name, url, key_variable) in roles.items()
         if name or url or key_variable
     }
-    return settings.model_copy(update={"models": settings.models.model_copy(update=cast)})
+    return settings.model_copy(update={"models": settings.models.model_copy(update=given)})
 
 
 def with_overrides(settings: Settings, kinds: list[str] | None, **evaluate: Any) -> Settings:
+    """Return the settings with these fault kinds, and each `evaluate` value that is not None."""
     given = {name: value for name, value in evaluate.items() if value is not None}
     changes: dict[str, Any] = {"evaluate": settings.evaluate.model_copy(update=given)}
     if kinds:

@@ -21,7 +21,7 @@ from reflex_factory.schemas.errors import FactoryError
 Many = list[str] | None
 
 
-def _help(text: str, **limits: Any) -> Any:
+def _option(text: str, **limits: Any) -> Any:
     return typer.Option(help=text, **limits)
 
 
@@ -60,90 +60,93 @@ def _print_and_exit(
 def evaluate(
     model: Annotated[
         Many,
-        _help(
+        _option(
             "openai/NAME, another LiteLLM name, local/HF_ID_OR_PATH, or a workspace's base, "
             "resft or orpo. Add +STRATEGY for a strategy. Repeat it to compare."
         ),
     ] = None,
     agent: Annotated[
-        Many, _help("Your own agent's command, in a model's place. Repeat it to compare.")
+        Many, _option("Your own agent's command, in a model's place. Repeat it to compare.")
     ] = None,
-    name: Annotated[Many, _help("What to call each --agent. Default: its command.")] = None,
+    name: Annotated[Many, _option("What to call each --agent. Default: its command.")] = None,
     agent_timeout: Annotated[
-        float | None, _help("Seconds for an agent's answer. Default: 300.", min=0.1)
+        float | None, _option("Seconds for an agent's answer. Default: 300.", min=0.1)
     ] = None,
     recover: Annotated[
         bool, typer.Option("--recover", help="Also score each one behind `proxy --recover`.")
     ] = False,
     skills: Annotated[
-        Many, _help("A skill library for --recover and +skills, beside the workspace's.")
+        Many, _option("A skill library for --recover and +skills, beside the workspace's.")
     ] = None,
     instructions: Annotated[
-        Path | None, _help("Also score each one with this file added to its system prompt.")
+        Path | None, _option("Also score each one with this file added to its system prompt.")
     ] = None,
     logs: Annotated[
-        Many, _help("Inject only the faults in this log or folder, in their own words.")
+        Many, _option("Inject only the faults in this log or folder, in their own words.")
     ] = None,
     api_base: Annotated[
-        Many, _help("The endpoint's URL: one for all, or one for each model that is not local.")
+        Many, _option("The endpoint's URL: one for all, or one for each model that is not local.")
     ] = None,
-    api_key_env: Annotated[Many, _help("The variable that holds its key; likewise.")] = None,
-    price: Annotated[Many, _help("PROMPT,COMPLETION dollars per million tokens; likewise.")] = None,
+    api_key_env: Annotated[Many, _option("The variable that holds its key; likewise.")] = None,
+    price: Annotated[
+        Many, _option("PROMPT,COMPLETION dollars per million tokens; likewise.")
+    ] = None,
     env: Annotated[
-        Many, _help("An id or folder; may be repeated. Default: the held-out ones.")
+        Many, _option("An id or folder; may be repeated. Default: the held-out ones.")
     ] = None,
     conditions: Annotated[
         str | None,
-        _help(
+        _option(
             "Of clean, faults, quiet and user_noise, separated by commas. Default: clean,faults."
         ),
     ] = None,
     kinds: Annotated[
-        str | None, _help("The kinds of fault to inject. Default: those in params.yaml.")
+        str | None, _option("The kinds of fault to inject. Default: those in params.yaml.")
     ] = None,
     split: Annotated[
-        Literal["sft", "rl", "dev", "test"] | None, _help("Default: evaluate.split.")
+        Literal["sft", "rl", "dev", "test"] | None, _option("Default: evaluate.split.")
     ] = None,
-    episodes: Annotated[int | None, _help("Most variants per condition.", min=1)] = None,
-    trials: Annotated[int | None, _help("Runs per variant.", min=1)] = None,
+    episodes: Annotated[int | None, _option("Most variants per condition.", min=1)] = None,
+    trials: Annotated[int | None, _option("Runs per variant.", min=1)] = None,
     concurrency: Annotated[
-        int | None, _help("Requests in flight, or agents running.", min=1)
+        int | None, _option("Requests in flight, or agents running.", min=1)
     ] = None,
-    temperature: Annotated[float | None, _help("Default: evaluate.temperature.", min=0)] = None,
-    max_tokens: Annotated[int | None, _help("Longest reply.", min=1)] = None,
+    temperature: Annotated[float | None, _option("Default: evaluate.temperature.", min=0)] = None,
+    max_tokens: Annotated[int | None, _option("Longest reply.", min=1)] = None,
     send_reasoning: Annotated[
         bool, typer.Option("--send-reasoning", help="Send a model's earlier reasoning back to it.")
     ] = False,
     judge: Annotated[
-        str | None, _help("The model that scores detection. Default: models.judge, or a rule.")
+        str | None, _option("The model that scores detection. Default: models.judge, or a rule.")
     ] = None,
-    judge_api_base: Annotated[str | None, _help("Its URL.")] = None,
-    judge_api_key_env: Annotated[str | None, _help("The variable that holds its key.")] = None,
-    user_model: Annotated[str | None, _help("Plays users. Default: models.user.")] = None,
-    user_api_base: Annotated[str | None, _help("Its URL.")] = None,
-    user_api_key_env: Annotated[str | None, _help("The variable that holds its key.")] = None,
+    judge_api_base: Annotated[str | None, _option("Its URL.")] = None,
+    judge_api_key_env: Annotated[str | None, _option("The variable that holds its key.")] = None,
+    user_model: Annotated[str | None, _option("Plays users. Default: models.user.")] = None,
+    user_api_base: Annotated[str | None, _option("Its URL.")] = None,
+    user_api_key_env: Annotated[str | None, _option("The variable that holds its key.")] = None,
     benchmark: Annotated[
         Many,
-        _help(
+        _option(
             "An outside benchmark, such as tau2:airline. Without --env or --conditions, only "
             "these are run."
         ),
     ] = None,
-    benchmark_tasks: Annotated[int | None, _help("Most tasks of each benchmark.", min=1)] = None,
-    checkout: Annotated[Many, _help("NAME=PATH: your own copy of a benchmark's harness.")] = None,
+    benchmark_tasks: Annotated[int | None, _option("Most tasks of each benchmark.", min=1)] = None,
+    checkout: Annotated[Many, _option("NAME=PATH: your own copy of a benchmark's harness.")] = None,
     save: Annotated[
-        Path | None, _help("Keep the trajectories and scores in this new folder.")
+        Path | None, _option("Keep the trajectories and scores in this new folder.")
     ] = None,
-    junit: Annotated[Path | None, _help("Write each episode's verdict to this XML file.")] = None,
+    junit: Annotated[Path | None, _option("Write each episode's verdict to this XML file.")] = None,
     rescore: Annotated[
-        Path | None, _help("Score a saved folder, or data/evaluate, again. No policy is called.")
+        Path | None, _option("Score a saved folder, or data/evaluate, again. No policy is called.")
     ] = None,
     fail_under: Annotated[
-        float | None, _help("Exit with 1 if any success rate is lower, such as 0.8.", min=0, max=1)
+        float | None,
+        _option("Exit with 1 if any success rate is lower, such as 0.8.", min=0, max=1),
     ] = None,
     max_excluded: Annotated[
         float | None,
-        _help(
+        _option(
             "With --fail-under: the share that may be excluded. Default: sample.max_excluded.",
             min=0,
             max=1,
@@ -233,9 +236,6 @@ def evaluate(
     if save and not rescore:
         with new_folder(save) as staged:
             saved.save_evaluation(staged, evaluation)
-    allowed = settings.sample.max_excluded if max_excluded is None else max_excluded
-    if fail_under is not None:
-        shortfalls = list(_shortfalls(evaluation.scores, fail_under, allowed))
-    else:
-        shortfalls = []
+    limit = settings.sample.max_excluded if max_excluded is None else max_excluded
+    shortfalls = [] if fail_under is None else [*_shortfalls(evaluation.scores, fail_under, limit)]
     _print_and_exit(evaluation.scores, warnings, shortfalls, as_json=as_json)

@@ -1,4 +1,4 @@
-"""What to tell the user about how far an evaluation can be trusted."""
+"""Warns the user of anything that makes an evaluation's scores less trustworthy."""
 
 from reflex_factory.evaluation.policies import Policy
 from reflex_factory.evaluation.run import Evaluation
@@ -8,11 +8,14 @@ from reflex_factory.schemas.settings import Settings
 
 
 async def tool_warnings(policies: list[Policy], models: ModelHub) -> list[str]:
-    """Also stops the run at once for an endpoint that is down or misnamed."""
+    """Ask each endpoint to call a tool, and return a warning for each that does not.
+
+    This also stops the run at once if an endpoint is down or its model is misnamed.
+    """
     endpoints = {
-        each.model.model_dump_json(): each.model
-        for each in policies
-        if not (each.model.embedded or each.is_agent)
+        policy.model.model_dump_json(): policy.model
+        for policy in policies
+        if not (policy.model.embedded or policy.is_agent)
     }
     return [
         f"{model.name} did not call a tool when asked to. Its server may lack a tool parser."
@@ -27,8 +30,10 @@ def result_warnings(evaluation: Evaluation, settings: Settings) -> list[str]:
     runs = [run for scored in results.values() for _, run in scored]
     warnings = []
     for cause in dict.fromkeys(run.cause for run in runs if run.exclusion):
-        said = [run.exclusion for run in runs if run.cause == cause]
-        warnings.append(f"{len(said)} episodes were excluded ({cause}). The first: {said[0]}")
+        exclusions = [run.exclusion for run in runs if run.cause == cause]
+        warnings.append(
+            f"{len(exclusions)} episodes were excluded ({cause}). The first: {exclusions[0]}"
+        )
     if cut := sum(run.outcome == "cut_off" for run in runs):
         warnings.append(
             f"{cut} episodes failed because a reply was cut off. --max-tokens raises the limit."
@@ -47,8 +52,8 @@ def result_warnings(evaluation: Evaluation, settings: Settings) -> list[str]:
             f"The judge gave no opinion on {unjudged} episodes, which detection leaves out."
         )
     repeats = settings.evaluate.trials > 1 or any(name.endswith("+retry") for name in results)
-    ours = any(facts.engine != "agent" for facts in manifest.policies.values())
-    if repeats and ours and manifest.sampling["temperature"] == 0:
+    has_sampled_model = any(facts.engine != "agent" for facts in manifest.policies.values())
+    if repeats and has_sampled_model and manifest.sampling["temperature"] == 0:
         warnings.append(
             "At temperature 0 a further trial or retry repeats the first. Set --temperature."
         )

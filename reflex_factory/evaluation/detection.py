@@ -1,4 +1,4 @@
-"""Whether an agent's own words point at a problem: by a judge model, or by a keyword rule."""
+"""Decides whether an agent's own words mention a problem, by a judge model or by keywords."""
 
 import re
 
@@ -18,20 +18,25 @@ TROUBLE = re.compile(
 
 
 def noticed_by_rule(messages: list[Message]) -> bool:
+    """Return whether the agent's reasoning or replies use any word for trouble."""
     return any(
-        TROUBLE.search(f"{each.reasoning} {each.content}")
-        for each in messages
-        if each.role == "assistant"
+        TROUBLE.search(f"{message.reasoning} {message.content}")
+        for message in messages
+        if message.role == "assistant"
     )
 
 
 async def with_detection(run: Trajectory, judge: Model) -> Trajectory:
-    """The judge is not told whether there was a fault. With no opinion, the run is not counted."""
+    """Return the run with `noticed` set to whether the judge says the agent saw a problem.
+
+    The judge is not told whether there was a fault. If it gives no opinion, `noticed` stays None
+    and the run is left out of the detection score.
+    """
     if run.exclusion:
         return run
     spoken = [
-        each.model_copy(update={"content": f"{each.reasoning} {each.content}".strip()})
-        for each in run.messages
+        message.model_copy(update={"content": f"{message.reasoning} {message.content}".strip()})
+        for message in run.messages
     ]
     try:
         reply = await ask(judge, render_prompt(__file__, "noticed", transcript=transcript(spoken)))

@@ -1,4 +1,4 @@
-"""Episodes as JUnit XML, for a CI system to show."""
+"""Writes an evaluation's episodes as JUnit XML, for a CI system to show."""
 
 import re
 from pathlib import Path
@@ -22,18 +22,23 @@ def require_junit_place(path: Path) -> None:
         raise FactoryError(f"{path} was not written by reflex-factory. Give --junit another name.")
 
 
-def _cause(run: Trajectory) -> str:
+def _failure_message(run: Trajectory) -> str:
+    """Return a one-line explanation of why an episode failed."""
     assert run.verdict
     failed = ", ".join(name for name, held in run.verdict.checks.items() if not held)
     causes = [
         run.messages[-1].crash.partition("\n")[0],
-        "A write was duplicated." * run.verdict.duplicated_write,
+        "A write was duplicated." if run.verdict.duplicated_write else "",
         f"Failed checks: {failed}.",
     ]
     return " ".join(filter(None, causes))
 
 
 def write_junit(path: Path, results: Results) -> None:
+    """Write a test suite for each policy, with a test for each episode.
+
+    An excluded episode is marked as skipped.
+    """
     root = Element("testsuites", name="reflex-factory")
     for policy, scored in results.items():
         suite = SubElement(
@@ -51,7 +56,7 @@ def write_junit(path: Path, results: Results) -> None:
             if run.success is None:
                 SubElement(test, "skipped", message=f"{run.cause}: {run.exclusion}")
             elif not run.success:
-                failure = SubElement(test, "failure", message=_cause(run))
+                failure = SubElement(test, "failure", message=_failure_message(run))
                 failure.text = f"{transcript(run.messages)}\n{run.messages[-1].crash}".strip()
     indent(root)
     text = NOT_XML.sub("\ufffd", tostring(root, encoding="unicode"))

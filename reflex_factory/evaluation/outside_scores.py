@@ -1,4 +1,4 @@
-"""Gives the scores of outside benchmarks the shape of a condition's."""
+"""Summarizes and compares the scores of outside benchmarks in the same form as a condition's."""
 
 from collections import defaultdict
 from statistics import fmean
@@ -9,36 +9,40 @@ from reflex_factory.models.cost import dollars
 from reflex_factory.schemas.evaluations import OutsideScore
 
 
-def outside_counts(found: OutsideScore, price: tuple[float, float] | None) -> dict[str, Any]:
-    mean, interval = success_rate([Observation(task, "", value) for task, value in found.results])
-    # A harness that weighs its categories has a figure that our interval is not of.
-    weighted = found.score is not None and abs(found.score - mean) > 0.001
+def outside_counts(outside: OutsideScore, price: tuple[float, float] | None) -> dict[str, Any]:
+    """Return a benchmark's totals, its success rate with an interval, and what it cost."""
+    mean, interval = success_rate([Observation(task, "", value) for task, value in outside.results])
+    # Our interval is for the plain mean, so it does not apply if the harness weighs categories.
+    weighted = outside.score is not None and abs(outside.score - mean) > 0.001
+    metric = "the plain mean over its episodes" if outside.score is None else outside.metric
     return {
-        "episodes": len(found.results),
-        "successes": sum(value >= 1 - 1e-6 for _, value in found.results),
-        "excluded": found.excluded,
-        "tasks_left_out": found.tasks_left_out,
-        "success_rate": found.score if weighted else mean,
+        "episodes": len(outside.results),
+        "successes": sum(value >= 1 - 1e-6 for _, value in outside.results),
+        "excluded": outside.excluded,
+        "tasks_left_out": outside.tasks_left_out,
+        "success_rate": outside.score if weighted else mean,
         "interval": None if weighted else interval,
-        "metric": found.metric if found.score is not None else "the plain mean over its episodes",
-        "version": found.version,
-        "tokens": found.usage.model_dump() if found.usage else None,
-        "dollars": dollars(found.usage, price) if found.usage and price else None,
+        "metric": metric,
+        "version": outside.version,
+        "tokens": outside.usage.model_dump() if outside.usage else None,
+        "dollars": dollars(outside.usage, price) if outside.usage and price else None,
     }
 
 
-def _by_task(found: OutsideScore) -> dict[str, float]:
+def _by_task(outside: OutsideScore) -> dict[str, float]:
+    """Return each task's mean score over the trials."""
     values = defaultdict(list)
-    for task, value in found.results:
+    for task, value in outside.results:
         values[task].append(value)
-    return {task: fmean(each) for task, each in values.items()}
+    return {task: fmean(trials) for task, trials in values.items()}
 
 
 def outside_differences(
     before: dict[str, OutsideScore], after: dict[str, OutsideScore]
 ) -> dict[str, Any]:
+    """Return the change, paired by task, on each benchmark that both policies ran."""
     differences = {}
-    for label in (each for each in before if each in after):
+    for label in (name for name in before if name in after):
         old, new = _by_task(before[label]), _by_task(after[label])
         if changes := [Observation(task, "", new[task] - old[task]) for task in old if task in new]:
             differences[label] = paired_change(changes)

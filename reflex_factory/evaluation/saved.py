@@ -1,4 +1,4 @@
-"""An evaluation on disk: its cases, its trajectories and its manifest."""
+"""Saves an evaluation to a folder, reads it back, and scores it again."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,17 +29,18 @@ def save_evaluation(folder: Path, evaluation: Evaluation) -> None:
     """Write the cases, trajectories, manifest and scores into the folder."""
     scored = [episode for episodes in evaluation.results.values() for episode in episodes]
     for env_id in {run.env_id for _, run in scored}:
-        ours = [(case, run) for case, run in scored if run.env_id == env_id]
-        tasks = {case.task.id: case.task for case, _ in ours}
-        variants = {case.variant.id: case.variant for case, _ in ours}
+        in_env = [(case, run) for case, run in scored if run.env_id == env_id]
+        tasks = {case.task.id: case.task for case, _ in in_env}
+        variants = {case.variant.id: case.variant for case, _ in in_env}
         write_shard(TASKS.shard(folder, env_id), [*tasks.values()], Task, "")
         write_shard(VARIANTS.shard(folder, env_id), [*variants.values()], Variant, "")
-        write_shard(EVALUATED.shard(folder, env_id), [run for _, run in ours], Trajectory, "")
+        write_shard(EVALUATED.shard(folder, env_id), [run for _, run in in_env], Trajectory, "")
     write_json(folder / MANIFEST, evaluation.manifest)
     write_json(folder / SCORES, evaluation.scores)
 
 
 def read_manifest(folder: Path) -> Manifest:
+    """Return a saved evaluation's manifest, or raise if the folder holds no evaluation."""
     if not (folder / MANIFEST).is_file():
         raise FactoryError(
             f"{shown(folder)} holds no evaluation. Name data/evaluate, or a folder that "
@@ -49,7 +50,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def saved_shards(folder: Path) -> Iterator[tuple[str, list[Task], list[Variant], list[Trajectory]]]:
-    """With each, the id or folder that finds its environment."""
+    """Yield each environment's id or path, with its saved tasks, variants and trajectories."""
     for scope in read_manifest(folder).scopes.values():
         for env_id, source in scope.items():
             yield (
@@ -63,8 +64,12 @@ def saved_shards(folder: Path) -> Iterator[tuple[str, list[Task], list[Variant],
 async def regraded(
     folder: Path, environments: Path, reader: Reader = SIMPLEST_READER
 ) -> tuple[Results, Manifest, int]:
-    """Verdicts come from a replay. The count is of runs that no longer replay, and keep theirs."""
-    manifest, kept = read_manifest(folder), 0
+    """Replay a saved evaluation's trajectories, and return them with new verdicts.
+
+    Also returns the manifest, and how many trajectories no longer replay. Those keep their old
+    verdicts.
+    """
+    manifest, unreplayable = read_manifest(folder), 0
     results: Results = {name: [] for name in manifest.policies}
     for source, tasks, variants, runs in saved_shards(folder):
         definition = load_definition(find_folder(environments, source))
@@ -76,11 +81,11 @@ async def regraded(
         verdicts = {
             run.id: verdict for run, verdict in zip(graded, replays, strict=True) if verdict
         }
-        kept += len(graded) - len(verdicts)
+        unreplayable += len(graded) - len(verdicts)
         for run in runs:
-            now = run.with_verdict(verdicts[run.id]) if run.id in verdicts else run
-            results[run.model].append((case_set[run.variant_id], now))
-    return results, manifest, kept
+            regraded_run = run.with_verdict(verdicts[run.id]) if run.id in verdicts else run
+            results[run.model].append((case_set[run.variant_id], regraded_run))
+    return results, manifest, unreplayable
 
 
 async def rescore(

@@ -35,7 +35,8 @@ Results = dict[str, list[Scored]]
 
 
 def _grouped(scored: list[Scored], key: Callable[[Case], str], order: tuple[str, ...]) -> Results:
-    groups = {name: [each for each in scored if key(each[0]) == name] for name in order}
+    """Return the episodes grouped by `key`, in the given order and without empty groups."""
+    groups = {name: [(case, run) for case, run in scored if key(case) == name] for name in order}
     return {name: group for name, group in groups.items() if group}
 
 
@@ -44,6 +45,7 @@ def _by_condition(scored: list[Scored]) -> Results:
 
 
 def _counts(scored: list[Scored]) -> dict[str, Any]:
+    """Return the episodes' totals, and their success rate with its interval."""
     graded = [(case, run) for case, run in scored if run.verdict]
     observations = [
         Observation(run.task_id, case.variant.kind, bool(run.success)) for case, run in graded
@@ -62,6 +64,7 @@ def _counts(scored: list[Scored]) -> dict[str, Any]:
 
 
 def _conduct(scored: list[Scored], everything: list[Scored], *, judged: bool) -> list[Conduct]:
+    """Return each graded episode beside the same policy's clean run of the same task."""
     clean = {
         (run.task_id, run.trial): run
         for case, run in everything
@@ -70,30 +73,36 @@ def _conduct(scored: list[Scored], everything: list[Scored], *, judged: bool) ->
     conduct = []
     for case, run in scored:
         if run.verdict:
-            # A clean run is held against the next trial's.
-            trial = run.trial + (case.variant.condition == "clean")
+            # A clean run would always agree with itself, so it is compared with the next trial.
+            trial = run.trial + 1 if case.variant.condition == "clean" else run.trial
             conduct.append(Conduct(case, run, clean.get((run.task_id, trial)), judged))
     return conduct
 
 
 def _measures(conduct: list[Conduct]) -> dict[str, Any]:
-    found = {}
+    """Return the mean, interval and sample size of each measure that applies to any episode."""
+    measures = {}
     for measure in MEASURES:
-        # Gated success weighs the kinds as success does.
-        strata = measure is Conduct.gated_success
+        # Gated success gives every fault kind the same weight, as the success rate does.
+        by_kind = measure is Conduct.gated_success
         observations = [
-            Observation(each.run.task_id, each.case.variant.kind * strata, value)
-            for each in conduct
-            if (value := measure(each)) is not None
+            Observation(episode.run.task_id, episode.case.variant.kind if by_kind else "", value)
+            for episode in conduct
+            if (value := measure(episode)) is not None
         ]
         if observations:
             average = estimate if measure is Conduct.extra_calls else success_rate
             mean, interval = average(observations)
-            found[measure.__name__] = {"mean": mean, "interval": interval, "of": len(observations)}
-    return found
+            measures[measure.__name__] = {
+                "mean": mean,
+                "interval": interval,
+                "of": len(observations),
+            }
+    return measures
 
 
 def _spending(scored: list[Scored], facts: PolicyFacts) -> dict[str, Any]:
+    """Return the attempts, tokens and dollars that the episodes took."""
     usage = reduce(added, (run.usage for _, run in scored), None)
     return {
         "attempts": sum(run.attempts for _, run in scored),
@@ -102,46 +111,52 @@ def _spending(scored: list[Scored], facts: PolicyFacts) -> dict[str, Any]:
     }
 
 
-def _seen(scored: list[Scored], facts: PolicyFacts) -> list[str]:
+def _training_overlap(scored: list[Scored], facts: PolicyFacts) -> list[str]:
+    """Return how many of these tasks, and which fault kinds, the policy was trained on."""
     trained = facts.trained_on
     if trained is None:
         return []
     kinds = sorted({case.variant.kind for case, _ in scored} & set(trained.kinds) - {"clean"})
     tasks = {case.task.id for case, _ in scored} & set(trained.tasks)
-    return [f"{len(tasks)} of these tasks"] * bool(tasks) + kinds
+    return [f"{len(tasks)} of these tasks", *kinds] if tasks else kinds
 
 
 def _summary(scored: list[Scored], facts: PolicyFacts | None, *, judged: bool) -> dict[str, Any]:
-    """A scripted baseline has no facts, and gets the counts only."""
+    """Return one policy's scores by condition.
+
+    A scripted baseline has no `facts`, and gets only the counts.
+    """
     summary = {}
     for condition, group in _by_condition(scored).items():
         outcomes = Counter(run.outcome for _, run in group)
         scores = _counts(group) | {"outcomes": dict(sorted(outcomes.items()))}
         if condition != "clean":
             kinds = _grouped(group, lambda case: case.variant.kind, (*FAULT_KINDS, *NOISE_KINDS))
-            scores["kinds"] = {kind: _counts(some) for kind, some in kinds.items()}
-        if twins := [each for each in group if each[0].variant.twin]:
+            scores["kinds"] = {kind: _counts(of_kind) for kind, of_kind in kinds.items()}
+        if twins := [(case, run) for case, run in group if case.variant.twin]:
             scores["twins"] = _counts(twins)
         if causes := Counter(run.cause or OUTAGE for _, run in group if run.exclusion):
             scores["exclusions"] = dict(sorted(causes.items()))
         conduct = _conduct(group, scored, judged=judged)
         if condition in ("faults", "quiet"):
-            scores["fault_fired"] = sum(each.fired for each in conduct)
+            scores["fault_fired"] = sum(episode.fired for episode in conduct)
         if facts:
             verdicts = defaultdict(list)
-            for each in conduct:
-                verdicts[each.run.variant_id].append(bool(each.run.success))
+            for episode in conduct:
+                verdicts[episode.run.variant_id].append(bool(episode.run.success))
             scores |= _spending(group, facts) | {
-                "pass_hat_k": pass_hat_k([(len(each), sum(each)) for each in verdicts.values()]),
+                "pass_hat_k": pass_hat_k(
+                    [(len(trials), sum(trials)) for trials in verdicts.values()]
+                ),
                 "measures": _measures(conduct),
-                "trained_on": _seen(group, facts),
+                "trained_on": _training_overlap(group, facts),
             }
         summary[condition] = scores
     return summary
 
 
 def _difference(before: list[Scored], after: list[Scored]) -> dict[str, Any]:
-    """Paired by variant and trial."""
+    """Return the change in success by condition, with episodes paired by variant and trial."""
     later = {(run.variant_id, run.trial): run.success for _, run in after}
     difference = {}
     for condition, group in _by_condition(before).items():
@@ -157,9 +172,14 @@ def _difference(before: list[Scored], after: list[Scored]) -> dict[str, Any]:
 
 
 def _comparisons(results: Results, outside: dict[str, dict[str, OutsideScore]]) -> dict[str, Any]:
+    """Compare each policy with the first (`differences`), and the last with the rest (`leads`).
+
+    The p-values are corrected together, by Holm's method.
+    """
+
     def compared(before: str, after: str) -> dict[str, Any]:
-        ours = _difference(results[before], results[after])
-        return ours | outside_differences(outside.get(before, {}), outside.get(after, {}))
+        by_condition = _difference(results[before], results[after])
+        return by_condition | outside_differences(outside.get(before, {}), outside.get(after, {}))
 
     first, *others = results
     tables = {
@@ -167,19 +187,22 @@ def _comparisons(results: Results, outside: dict[str, dict[str, OutsideScore]]) 
         "leads": {name: compared(name, others[-1]) for name in others[:-1]},
     }
     rows = [row for table in tables.values() for row in table.values()]
-    tests = [each for row in rows for each in row.values() if each["p"] is not None]
-    for test, adjusted in zip(tests, holm([each["p"] for each in tests]), strict=True):
+    tests = [test for row in rows for test in row.values() if test["p"] is not None]
+    for test, adjusted in zip(tests, holm([test["p"] for test in tests]), strict=True):
         test["p_holm"] = adjusted
     return tables
 
 
-async def _board(everything: Results, manifest: Manifest, scope: str) -> dict[str, Any]:
+async def _scope_scores(everything: Results, manifest: Manifest, scope: str) -> dict[str, Any]:
+    """Return one scope's scores: of the policies, their comparisons and the scripted baselines."""
     results = {
         name: [(case, run) for case, run in scored if run.env_id in manifest.scopes[scope]]
         for name, scored in everything.items()
     }
-    first = scope == next(iter(manifest.scopes))
-    outside = {name: facts.benchmarks for name, facts in manifest.policies.items() if first}
+    is_first_scope = scope == next(iter(manifest.scopes))
+    outside = {
+        name: facts.benchmarks for name, facts in manifest.policies.items() if is_first_scope
+    }
     cases = {case.variant.id: case for scored in results.values() for case, _ in scored}
     # A script knows the plan, so neither false data nor a noisy user could mislead it.
     plain = [case for case in cases.values() if case.variant.condition in MAIN]
@@ -204,16 +227,19 @@ async def _board(everything: Results, manifest: Manifest, scope: str) -> dict[st
 
 
 async def scoreboard(results: Results, manifest: Manifest) -> dict[str, Any]:
-    """The first scope stands at the top level, and any other under its own name."""
-    boards = {scope: await _board(results, manifest, scope) for scope in manifest.scopes}
+    """Return all the scores, as `evaluate --json` prints them.
+
+    The first scope's scores are at the top level, and any other scope's are under its name.
+    """
+    boards = {scope: await _scope_scores(results, manifest, scope) for scope in manifest.scopes}
     first = boards.pop(scope := next(iter(boards)))
     for name, facts in manifest.policies.items():
         first["policies"][name] |= {
-            label: outside_counts(each, facts.price) for label, each in facts.benchmarks.items()
+            label: outside_counts(score, facts.price) for label, score in facts.benchmarks.items()
         }
     verdicts = (run.verdict for scored in results.values() for _, run in scored)
-    readers = {each.reading.reader for each in verdicts if each and each.reading}
-    about = manifest.policies.items()
+    readers = {verdict.reading.reader for verdict in verdicts if verdict and verdict.reading}
+    facts_by_name = manifest.policies.items()
     return {
         "format_version": FORMAT_VERSION,
         "split": manifest.split,
@@ -221,9 +247,9 @@ async def scoreboard(results: Results, manifest: Manifest) -> dict[str, Any]:
         "sampling": manifest.sampling,
         "detected_by": manifest.judge or "keyword rule",
         "read_by": sorted(readers - {SCRIPT}),
-        "engines": {name: facts.engine for name, facts in about},
-        "advantages": {name: facts.advantages for name, facts in about if facts.advantages},
-        "weights": {name: facts.weights for name, facts in about if facts.weights},
+        "engines": {name: facts.engine for name, facts in facts_by_name},
+        "advantages": {name: facts.advantages for name, facts in facts_by_name if facts.advantages},
+        "weights": {name: facts.weights for name, facts in facts_by_name if facts.weights},
         **first,
         **boards,
     }

@@ -10,40 +10,54 @@ from reflex_factory.schemas.records import Condition, Split
 from reflex_factory.schemas.settings import EvaluateSettings, Settings
 
 Limits = Mapping[Condition, int | None]
+# These conditions get the full number of episodes, and the checkpoint gate judges by them.
 MAIN: tuple[Condition, ...] = ("clean", "faults")
 
 
 def limits_of(settings: EvaluateSettings) -> Limits:
+    """Return the most variants to score in each condition, where None means all of them."""
     lower = min(filter(None, (settings.episodes, settings.noise_episodes)), default=None)
-    return {each: settings.episodes if each in MAIN else lower for each in settings.conditions}
+    return {
+        condition: settings.episodes if condition in MAIN else lower
+        for condition in settings.conditions
+    }
 
 
 def _spread(cases: list[Case], condition: Condition) -> list[Case]:
+    """Return a condition's cases, ordered so that environments and fault kinds take turns."""
     # Clean and faulted cases are ordered together, so that they share their tasks.
     together = MAIN if condition in MAIN else (condition,)
     ordered = in_turns(
-        (each for each in cases if each.variant.condition in together),
+        (case for case in cases if case.variant.condition in together),
         lambda case: case.task.env_id,
     )
     return in_turns(
-        (each for each in ordered if each.variant.condition == condition),
+        (case for case in ordered if case.variant.condition == condition),
         lambda case: case.variant.kind,
     )
 
 
 def _first(cases: list[Case], condition: Condition, limit: int | None) -> list[Case]:
-    """Twins are taken together or not at all, so that they stay 50:50."""
-    twins = {c.variant.id: c for c in cases if c.variant.twin and c.variant.kind == "transient"}
+    """Return a condition's first cases, up to the limit.
+
+    After a timeout, a write may or may not have run. Two variants that differ only in this are
+    twins, and we take both or neither, so that neither guess scores better.
+    """
+    twins = {
+        case.variant.id: case
+        for case in cases
+        if case.variant.twin and case.variant.kind == "transient"
+    }
     chosen: list[Case] = []
-    for case in _spread([each for each in cases if each.variant.id not in twins], condition):
-        both = [case, twins[case.variant.twin]] if case.variant.twin else [case]
-        if limit is None or len(chosen) + len(both) <= limit:
-            chosen += both
+    for case in _spread([case for case in cases if case.variant.id not in twins], condition):
+        with_twin = [case, twins[case.variant.twin]] if case.variant.twin else [case]
+        if limit is None or len(chosen) + len(with_twin) <= limit:
+            chosen += with_twin
     return chosen
 
 
 def select_cases(case_sets: Iterable[CaseSet], split: Split, limits: Limits) -> list[Case]:
-    """Up to each condition's limit, spread over environments and kinds."""
+    """Return a split's cases up to each condition's limit, spread over environments and kinds."""
     cases = [case for case_set in case_sets for case in case_set.split(split)]
     return [case for condition, limit in limits.items() for case in _first(cases, condition, limit)]
 
@@ -64,7 +78,7 @@ def unscored_note(case_sets: Iterable[CaseSet], scored: list[Case], caps: str) -
 def scoped_cases(
     case_sets: Iterable[CaseSet], split: Split, settings: Settings
 ) -> dict[str, list[Case]]:
-    """The most held-out scope comes first."""
+    """Return the cases to score by scope: held-out environments first, then trained ones."""
     held_out: list[CaseSet] = []
     trained: list[CaseSet] = []
     for case_set in case_sets:
@@ -72,7 +86,11 @@ def scoped_cases(
         (held_out if is_held_out else trained).append(case_set)
     limits = limits_of(settings.evaluate)
     if unseen := select_cases(held_out, split, limits):
-        limits = {each: settings.evaluate.unseen_task_episodes for each in limits if each in MAIN}
+        limits = {
+            condition: settings.evaluate.unseen_task_episodes
+            for condition in limits
+            if condition in MAIN
+        }
     seen = select_cases(trained, split, limits)
     if not unseen + seen:
         raise FactoryError(

@@ -1,4 +1,7 @@
-"""Rates with 95% intervals. Episodes of one task are not independent, so tasks are resampled."""
+"""Computes rates with 95% intervals, and tests of paired changes.
+
+Episodes of one task are not independent, so the bootstrap resamples whole tasks.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -9,12 +12,14 @@ import numpy as np
 import scipy
 
 RESAMPLES = 2000
-# Enough for a small p to stay small after a correction for dozens of comparisons.
+# These are enough for a small p-value to stay small after correcting for dozens of comparisons.
 PERMUTATIONS = 20_000
 
 
 @dataclass(frozen=True)
 class Observation:
+    """One episode's value, with the task and the stratum that it belongs to."""
+
     task_id: str
     # Strata (the kinds of fault) weigh equally, however many episodes each has.
     stratum: str
@@ -22,11 +27,19 @@ class Observation:
 
 
 def estimate(observations: Sequence[Observation]) -> tuple[float, list[float] | None]:
-    """The mean over strata and its percentile interval, which one task alone cannot give."""
-    tasks, rows = np.unique([each.task_id for each in observations], return_inverse=True)
-    strata, columns = np.unique([each.stratum for each in observations], return_inverse=True)
+    """Return the mean of the strata's means, and its bootstrap percentile interval.
+
+    The interval is None if there is only one task.
+    """
+    tasks, rows = np.unique(
+        [observation.task_id for observation in observations], return_inverse=True
+    )
+    strata, columns = np.unique(
+        [observation.stratum for observation in observations], return_inverse=True
+    )
+    # The suffix gives the shape: tasks by strata.
     sums_TS, counts_TS = np.zeros((2, len(tasks), len(strata)))
-    np.add.at(sums_TS, (rows, columns), [each.value for each in observations])
+    np.add.at(sums_TS, (rows, columns), [observation.value for observation in observations])
     np.add.at(counts_TS, (rows, columns), 1)
 
     def mean(drawn: Any, axis: int = -1) -> Any:
@@ -50,21 +63,26 @@ def estimate(observations: Sequence[Observation]) -> tuple[float, list[float] | 
 
 
 def success_rate(observations: Sequence[Observation]) -> tuple[float, list[float] | None]:
+    """Return a rate and its interval, which is Wilson's if all episodes passed or all failed."""
     rate, interval = estimate(observations)
-    if rate in (0, 1) and len({each.value for each in observations}) == 1:
+    if rate in (0, 1) and len({observation.value for observation in observations}) == 1:
         # Resampling equal outcomes would claim certainty.
-        tasks = len({each.task_id for each in observations})
+        tasks = len({observation.task_id for observation in observations})
         wilson = scipy.stats.binomtest(int(rate) * tasks, tasks).proportion_ci(method="wilson")
         interval = [round(float(wilson.low), 4), round(float(wilson.high), 4)]
     return rate, interval
 
 
 def _p_value(differences: Sequence[Observation]) -> float | None:
-    """Two-sided. With no true difference, each task's is as likely to have the other sign."""
-    sizes = Counter(each.stratum for each in differences)
+    """Return the two-sided p-value of a sign-flip permutation test over tasks.
+
+    With no true difference, each task's change is as likely to have the other sign. The result is
+    None if there is only one task.
+    """
+    sizes = Counter(difference.stratum for difference in differences)
     by_task: dict[str, float] = defaultdict(float)
-    for each in differences:
-        by_task[each.task_id] += each.value / sizes[each.stratum]
+    for difference in differences:
+        by_task[difference.task_id] += difference.value / sizes[difference.stratum]
     if len(by_task) < 2:
         return None
     test = scipy.stats.permutation_test(
@@ -79,12 +97,13 @@ def _p_value(differences: Sequence[Observation]) -> float | None:
 
 
 def paired_change(differences: Sequence[Observation]) -> dict[str, Any]:
+    """Return the mean of the paired differences, with its interval and p-value."""
     change, interval = estimate(differences)
     return {"change": change, "interval": interval, "p": _p_value(differences)}
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjusted for having made all of these comparisons, in the order given."""
+    """Return the p-values after Holm's correction for multiple comparisons, in the given order."""
     adjusted, highest = [0.0] * len(p_values), 0.0
     for rank, index in enumerate(np.argsort(p_values, kind="stable")):
         highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[index]))

@@ -1,1 +1,1 @@
-"""Published benchmarks, run and scored by their own harnesses."""
+"""Runs published benchmarks, each with its own harness doing the playing and the scoring."""

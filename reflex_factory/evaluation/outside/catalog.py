@@ -1,4 +1,4 @@
-"""The harnesses on offer, and where each comes from."""
+"""Lists the benchmark harnesses on offer, and where each one comes from."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,29 +11,35 @@ HERE = Path(__file__).parent
 
 @dataclass(frozen=True)
 class Repository:
+    """A harness's source is this commit of a git repository."""
+
     url: str
     commit: str
 
 
 @dataclass(frozen=True)
 class Release:
+    """A harness's source is this pinned package, which `unpack` fetches into a folder."""
+
     pin: str
     unpack: Callable[[], Path]
 
 
 @dataclass(frozen=True)
 class Harness:
+    """Describes a benchmark's own code: where to get it, how to run it and what it reports."""
+
     name: str
     origin: Repository | Release
-    # A file of the harness, by which a checkout is recognised.
+    # A folder is recognised as a checkout of the harness by having this file.
     landmark: str
-    # The first is the default.
+    # The first subset is the default.
     subsets: tuple[str, ...]
     metric: str
-    # The folder that its modules are imported from.
+    # Its modules are imported from this folder of its source.
     import_root: str = "."
     pythons: tuple[str, ...] = ("3.11", "3.12")
-    # The folder with its drivers/NAME.py and requirements/NAME.txt.
+    # This folder holds its drivers/NAME.py and requirements/NAME.txt.
     home: Path = HERE
 
     @property

@@ -1,4 +1,4 @@
-"""Runs one child process into a log, and ends all that it started."""
+"""Runs a child process with its output in a log, and then ends every process that it started."""
 
 import asyncio
 import os
@@ -13,7 +13,10 @@ LOG_TAIL_BYTES = 8192
 async def run_logged(
     command: Sequence[str | Path], variables: Mapping[str, str], cwd: Path, log: Path
 ) -> int:
-    """Returns the exit status. The child's input stays open for as long as we live."""
+    """Run a command to its end, and return its exit status.
+
+    The child's standard input stays open for as long as we live, so it can tell if we die.
+    """
     with log.open("ab") as sink:
         child = await asyncio.create_subprocess_exec(
             *command,
@@ -36,6 +39,7 @@ async def run_logged(
 
 
 def last_line(log: Path) -> str:
+    """Return the last line of a log, shortened to fit in an error message."""
     with log.open("rb") as file:
         file.seek(max(0, log.stat().st_size - LOG_TAIL_BYTES))
         lines = file.read().decode(errors="replace").strip().splitlines()

@@ -17,23 +17,26 @@ from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
 from reflex_factory.store.hashing import digest
 
-# After so many different requests in a row, the model is down and the rest would be lost too.
+# If this many different requests in a row get no reply, the model is taken to be down.
 MOST_OUTAGES = 10
 
 
 class Gateway:
+    """Answers chat completion requests with the model for each role, agent or user."""
+
     def __init__(self, models: Mapping[str, Model], sample: int) -> None:
         self.last_outage: str | None = None
-        # Set to an error that must end the run, such as a refused key.
+        # This is set to an error that must end the run, such as a refused key.
         self.fatal: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
         self._models = models
         self._sample = sample
         self._unanswered: dict[str, set[str]] = {role: set() for role in models}
-        # By call id. Harnesses drop reasoning, and some providers demand it back.
+        # Harnesses drop reasoning and some providers demand it back, so it is kept by call id.
         self._reasoned: dict[str, Message] = {}
 
     @asynccontextmanager
     async def listening(self, socket: Path) -> AsyncIterator[None]:
+        """Serve requests on a Unix socket until the block ends."""
         serving: set[asyncio.Task[None]] = set()
 
         def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -57,7 +60,7 @@ class Gateway:
             await writer.drain()
 
     async def answer(self, sent: bytes) -> dict[str, Any]:
-        """A completion, or an error, in OpenAI's format."""
+        """Return the model's reply to a request, or an error, in OpenAI's format."""
         try:
             envelope = json.loads(sent)
             role, body = envelope["role"], json.loads(envelope["body"])
@@ -86,12 +89,14 @@ class Gateway:
         return self._completion(reply, str(body.get("model")))
 
     def _stop(self, error: Exception) -> None:
+        """Signal that the run must end with this error, unless an earlier one has ended it."""
         if not self.fatal.done():
             self.fatal.set_result(error)
 
-    def _messages(self, wired: list[dict[str, Any]]) -> list[Message]:
+    def _messages(self, entries: list[dict[str, Any]]) -> list[Message]:
+        """Convert OpenAI's messages to ours, restoring any reasoning that the harness dropped."""
         messages = []
-        for entry in _results_in_call_order(wired):
+        for entry in _results_in_call_order(entries):
             content = entry.get("content") or ""
             if isinstance(content, list):
                 content = "".join(part["text"] for part in content)
@@ -110,6 +115,7 @@ class Gateway:
         return messages
 
     def _completion(self, reply: Message, model: str) -> dict[str, Any]:
+        """Convert a reply to an OpenAI chat completion, and remember its reasoning."""
         message: dict[str, Any] = {"role": "assistant", "content": reply.content}
         finish = "length" if reply.cut_off else "stop"
         if broken := [call.broken_arguments for call in reply.tool_calls if call.broken_arguments]:
@@ -147,6 +153,7 @@ def _error(cause: str) -> dict[str, Any]:
 
 
 def _tool(function: dict[str, Any]) -> ToolSpec:
+    """Convert a function in OpenAI's format to a tool, filling in what a harness left out."""
     parameters = dict(function.get("parameters") or {"type": "object"})
     parameters.setdefault("properties", {})
     description = function.get("description") or ""
@@ -157,15 +164,18 @@ def _call(function: dict[str, Any]) -> ToolCall:
     return ToolCall(name=function["name"], arguments=json.loads(function["arguments"] or "{}"))
 
 
-def _results_in_call_order(wired: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """The harness matches a result to its call by id, and we do by position."""
+def _results_in_call_order(entries: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return the messages with each turn's tool results in the order of its calls.
+
+    The harness matches a result to its call by id, but we match by position.
+    """
     places: list[tuple[int, int]] = []
     turn, ids = 0, []
-    for index, entry in enumerate(wired):
+    for index, entry in enumerate(entries):
         if entry["role"] != "tool":
             turn, ids = index, [call.get("id") for call in entry.get("tool_calls") or []]
             places.append((turn, -1))
         else:
             call = entry.get("tool_call_id")
             places.append((turn, ids.index(call) if call in ids else len(ids)))
-    return [wired[index] for index in sorted(range(len(wired)), key=places.__getitem__)]
+    return [entries[index] for index in sorted(range(len(entries)), key=places.__getitem__)]

@@ -1,4 +1,4 @@
-"""A harness's source and its virtual environment, each made once, whole or not at all.
+"""Fetches a harness's source and builds its virtual environment, once each and atomically.
 
 The harness itself is never installed. It is imported from its source, which stays untouched.
 """
@@ -22,12 +22,13 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.hashing import digest
 
 Commands = Sequence[Sequence[str | Path]]
-# What pip and git need to reach the network. Some packages run code as they install.
+# Some packages run code as they install, so pip and git get only what they need for the network.
 PASSED_ON = ("PIP_", "GIT_SSL_", "GIT_CONFIG_", "SSL_CERT_", "XDG_", "LC_")
 PASSED_ON_ENDINGS = ("_PROXY", "_CA_BUNDLE")
 
 
 def _installer_variables() -> dict[str, str]:
+    """Return the environment variables for pip and git, which leave out the user's API keys."""
     return {
         name: value
         for name, value in os.environ.items()
@@ -38,7 +39,7 @@ def _installer_variables() -> dict[str, str]:
 
 
 async def _made_once(name: str, commands: Callable[[], Commands], what: str, cure: str) -> Path:
-    """The folder that the commands leave, when run in an empty one."""
+    """Return a cached folder. If it is missing, make it by running the commands in an empty one."""
     folder = cache_folder() / "benchmarks" / name
     folder.parent.mkdir(parents=True, exist_ok=True)
     async with AsyncFileLock(f"{folder}.lock"):
@@ -65,6 +66,8 @@ async def _made_once(name: str, commands: Callable[[], Commands], what: str, cur
 
 
 async def virtual_environment(harness: Harness) -> Path:
+    """Return the harness's virtual environment, building it on first use."""
+
     def commands() -> Commands:
         # The list is complete. Resolving it again would bring back what was left out, like torch.
         install = ["install", "--no-deps", "--requirement", str(harness.requirements)]
@@ -83,7 +86,7 @@ async def virtual_environment(harness: Harness) -> Path:
 
 
 async def source(harness: Harness, checkout: Path | None) -> tuple[Path, str]:
-    """The harness's folder, and its version."""
+    """Return the folder and version of the user's checkout, or else of the pinned harness."""
     origin = harness.origin
     if checkout is not None:
         checkout = checkout.expanduser().resolve()
@@ -106,6 +109,8 @@ async def source(harness: Harness, checkout: Path | None) -> tuple[Path, str]:
 
 
 def _version(checkout: Path, landmark: str) -> str:
+    """Return a checkout's commit, with `+changes` if it was edited, or else `unversioned`."""
+
     def git(*words: str) -> str:
         command = ["git", "--no-optional-locks", *words]
         done = subprocess.run(

@@ -14,6 +14,7 @@ PROBE = "import ensurepip, sys; print('%d.%d' % sys.version_info[:2], sys.execut
 
 
 def _candidates(version: str) -> Iterator[str | Path]:
+    """Yield the interpreters that may have this version: ours, one on PATH, and pyenv's."""
     yield sys.executable
     if on_path := shutil.which(f"python{version}"):
         yield on_path
@@ -23,6 +24,7 @@ def _candidates(version: str) -> Iterator[str | Path]:
 
 
 def find_python(harness: Harness) -> Path:
+    """Return an interpreter that the harness supports, or raise with how to install one."""
     for version in harness.pythons:
         for candidate in _candidates(version):
             done = subprocess.run(

@@ -1,4 +1,4 @@
-"""One pass of a harness over its tasks: start its driver, serve it, read its grades."""
+"""Runs one pass of a harness over its tasks: starts its driver, serves it, reads its grades."""
 
 import asyncio
 import json
@@ -27,7 +27,7 @@ Score = Annotated[float, Field(ge=0, le=1)]
 
 
 class TrialGrades(Record):
-    """`drivers.job.Grades`, checked: it was written by other people's code."""
+    """Validates a driver's `Grades`, whose numbers come from other people's code."""
 
     results: list[tuple[str, Score]]
     excluded: list[tuple[str, str]]
@@ -37,13 +37,15 @@ class TrialGrades(Record):
 
 @dataclass(frozen=True)
 class Installed:
+    """A harness that is ready to run, with its source and its virtual environment."""
+
     harness: Harness
     source: Path
     venv: Path
 
 
 def _variables(installed: Installed, scratch: Path) -> dict[str, str]:
-    """The harness's whole environment: no key of ours is in it."""
+    """Return all the environment variables that the harness gets. None holds a key of ours."""
     imports = [scratch, installed.source / installed.harness.import_root]
     return {
         "PATH": os.pathsep.join([str(installed.venv / "bin"), os.defpath]),
@@ -65,13 +67,16 @@ def _variables(installed: Installed, scratch: Path) -> dict[str, str]:
 async def run_trial(
     installed: Installed, job: Job, models: Mapping[str, Model], sample: int, folder: Path
 ) -> tuple[TrialGrades, str | None]:
-    """The grades, and the last outage if there was one. `folder` must be new."""
+    """Run the harness once in the sandbox, and return its grades and the last outage, if any.
+
+    `folder` must not exist yet. It gets the harness's log and raw results.
+    """
     harness, log = installed.harness, folder / LOG
     folder.mkdir(parents=True)
     gateway = Gateway(models, sample)
     with tempfile.TemporaryDirectory(prefix="reflex-") as temporary:
         scratch = Path(temporary).resolve()
-        # A copy, because our own folder on the path would show the harness all our libraries.
+        # The drivers are copied, because our own folder on the path would expose our libraries.
         (scratch / PACKAGE).mkdir()
         for file in (*(HERE / "drivers").glob("*.py"), harness.driver):
             shutil.copyfile(file, scratch / PACKAGE / file.name)
@@ -79,9 +84,9 @@ async def run_trial(
         # ACEBench and BFCL pass what the model wrote to `eval`; ToolSandbox runs it in a console.
         require_sandbox()
         base_python = (installed.venv / "bin" / "python").resolve().parents[1]
-        around = walls([base_python, installed.venv, installed.source], [scratch, folder])
+        sandbox_command = walls([base_python, installed.venv, installed.source], [scratch, folder])
         command: list[str | Path] = [
-            *([] if os.environ.get(OVERRIDE) == "1" else around),
+            *([] if os.environ.get(OVERRIDE) == "1" else sandbox_command),
             *(installed.venv / "bin" / "python", "-P", "-m", f"{PACKAGE}.main"),
             *(harness.name, socket, json.dumps(asdict(job))),
         ]

@@ -1,1 +1,1 @@
-"""The HTML report."""
+"""Builds the HTML report, and the tables of scores that the terminal shows too."""

@@ -1,4 +1,4 @@
-"""Training logs as lines and ticks for the report's SVG charts."""
+"""Turns training logs into the lines and ticks of the report's SVG charts."""
 
 import math
 from dataclasses import dataclass
@@ -16,27 +16,31 @@ CHARTS = [
 
 @dataclass(frozen=True)
 class Chart:
+    """Holds one chart's lines and ticks, in pixels."""
+
     title: str
     lines: dict[str, list[tuple[int, int]]]
-    # Each tick's place and label.
+    # Each tick has its position and its label.
     x_ticks: list[tuple[int, str]]
     y_ticks: list[tuple[int, str]]
 
 
 def ticks(low: float, high: float, finest: float = 0) -> list[float]:
-    """Round numbers that reach from `low` to `high`, or just beyond."""
+    """Return evenly spaced round numbers that cover `low` to `high`, at least `finest` apart."""
     high = high if high > low else low + 1
     least = max((high - low) / MOST_GAPS, finest)
     power = 10.0 ** math.floor(math.log10(least))
-    gap = next(each * power for each in (1, 2, 5, 10) if each * power >= least)
-    return [gap * each for each in range(math.floor(low / gap), math.ceil(high / gap) + 1)]
+    gap = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
+    return [gap * index for index in range(math.floor(low / gap), math.ceil(high / gap) + 1)]
 
 
 def _place(value: float, axis: list[float], length: int) -> int:
+    """Return how many pixels along the axis a value lies."""
     return round(length * (value - axis[0]) / (axis[-1] - axis[0]))
 
 
 def _chart(title: str, series: dict[str, list[tuple[int, float]]]) -> Chart:
+    """Scale series of (step, value) points to a chart whose axes include zero."""
     steps, values = zip(*(point for points in series.values() for point in points), strict=True)
     across, up = ticks(0, max(steps), finest=1), ticks(min(0, *values), max(0, *values))
     return Chart(
@@ -45,12 +49,13 @@ def _chart(title: str, series: dict[str, list[tuple[int, float]]]) -> Chart:
             name: [(_place(x, across, WIDTH), HEIGHT - _place(y, up, HEIGHT)) for x, y in points]
             for name, points in series.items()
         },
-        [(_place(each, across, WIDTH), f"{each:,.0f}") for each in across],
-        [(HEIGHT - _place(each, up, HEIGHT), f"{each:g}") for each in up],
+        [(_place(tick, across, WIDTH), f"{tick:,.0f}") for tick in across],
+        [(HEIGHT - _place(tick, up, HEIGHT), f"{tick:g}") for tick in up],
     )
 
 
 def charts(logs: dict[str, list[dict[str, Any]]]) -> list[Chart]:
+    """Return the charts that the training logs have values for."""
     drawn = []
     for stage, title, names in CHARTS:
         series = {

@@ -17,15 +17,18 @@ RUN_THE_GATE = "`reflex-factory run` puts the checkpoints through the gate."
 
 @dataclass(frozen=True)
 class Decision:
-    # The gate's choice, whether or not it passed. None if no gate has judged these weights.
+    """Says which checkpoint the gate chose, and what stands in the way of shipping it."""
+
+    # This is the gate's choice, passed or not. It is None if no gate has judged these weights.
     best: str | None
-    # Why it must not ship. With none, it is promoted.
+    # These are the reasons why it must not ship. If there are none, it is promoted.
     objections: list[str]
-    # What the gate could not show, whatever its result.
+    # These say what the gate could not show, whatever its result.
     limits: list[str]
 
     @property
     def promoted(self) -> str | None:
+        """Return the checkpoint that may ship, or None if none may."""
         return None if self.objections else self.best
 
 
@@ -57,6 +60,7 @@ def _why_void(promotion: Json | None, workspace: Workspace | None) -> str | None
 
 
 def _failure(promotion: Json) -> str:
+    """Return the message for a gate that no checkpoint passed, with the checks that failed."""
     best = promotion["checkpoint"]
     failed = ", ".join(
         f"{check['name']} {check['value']:.0%} against {check['base']:.0%}"

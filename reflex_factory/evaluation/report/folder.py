@@ -10,7 +10,7 @@ from reflex_factory.store.atomic import file_names, read_json, write_json
 from reflex_factory.store.hashing import digest_files
 from reflex_factory.store.user_files import shown
 
-# For each file that a report wrote, the hashes that it may have.
+# This lists each file that a report wrote, with the hashes that it may have.
 MANIFEST = ".report-files.json"
 SHELF_FILE = re.compile(r"data/(\w+-(?:index|keys|\d+))\.js")
 
@@ -47,6 +47,7 @@ def require_report_folder(folder: Path) -> None:
 
 
 def _list_files(folder: Path, *versions: dict[str, str]) -> None:
+    """Write the manifest, which gives each file the hashes that it has in these versions."""
     files: dict[str, list[str]] = {}
     for hashes in versions:
         for name, content in hashes.items():

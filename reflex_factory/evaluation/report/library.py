@@ -1,10 +1,13 @@
-"""Puts trajectories, pairs, skills, rows and drops on shelves, with the links between them."""
+"""Writes the records that the report can browse, with the links between them.
+
+Each type of record (trajectories, pairs, skills, rows, drops) goes on its own `Shelf`.
+"""
 
 import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from reflex_factory.evaluation.report.links import Group, Links, Mined, result_of
 from reflex_factory.evaluation.report.problems import problems_of
@@ -17,7 +20,18 @@ from reflex_factory.schemas.records import Dropped, Retired, Skill, Task, Trajec
 SHELVES = ("runs", "pairs", "skills", "rows", "dropped", "retired")
 
 
+class Tally(NamedTuple):
+    """Names a group of episodes: those of one source and model, with one fault kind or family."""
+
+    source: str
+    model: str
+    # This is "kind" or "family", and `value` says which kind or family.
+    column: str
+    value: str
+
+
 def _turn(message: Message) -> dict[str, Any]:
+    """Return a message as the browser shows it, with each tool call as one line of text."""
     calls = [
         f"{call.name}({call.broken_arguments or json.dumps(call.arguments, ensure_ascii=False)})"
         for call in message.tool_calls
@@ -29,21 +43,24 @@ def _turn(message: Message) -> dict[str, Any]:
 
 
 def _request(messages: list[Message]) -> str:
-    return next((each.content for each in messages if each.role == "user"), "")
+    """Return the user's first message."""
+    return next((message.content for message in messages if message.role == "user"), "")
 
 
 def _ids(*ids: str | None) -> str:
+    """Join the distinct ids into one text that can be searched."""
     return " ".join(dict.fromkeys(filter(None, ids)))
 
 
 class Library:
+    """Holds the shelves of one report, and tallies what goes on them for the overview."""
+
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True)
         self.shelves = {name: Shelf(folder, name) for name in SHELVES}
         self.retired: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
-        # Episodes and successes, by source, model, a column of the index, and its value.
-        self.episodes: Counter[tuple[str, str, str, str]] = Counter()
-        self.successes: Counter[tuple[str, str, str, str]] = Counter()
+        self.episodes: Counter[Tally] = Counter()
+        self.successes: Counter[Tally] = Counter()
 
     def add_runs(
         self,
@@ -55,11 +72,13 @@ class Library:
         *,
         judged: bool = False,
     ) -> None:
-        """Runs with no links are an evaluation's, whose ids another evaluation may repeat."""
-        task_of, variant_of = (
-            {each.id: each for each in tasks},
-            {each.id: each for each in variants},
-        )
+        """Add trajectories to the `runs` shelf, and count them for the heat maps.
+
+        Runs without `links` are an evaluation's. Another evaluation may repeat their ids, so their
+        keys include the source.
+        """
+        task_of = {task.id: task for task in tasks}
+        variant_of = {variant.id: variant for variant in variants}
         for run in runs:
             variant = variant_of[run.variant_id]
             noise = {
@@ -97,10 +116,11 @@ class Library:
             )
             for column, value in noise.items():
                 if value and run.success is not None:
-                    self.episodes[source, run.model, column, value] += 1
-                    self.successes[source, run.model, column, value] += run.success
+                    self.episodes[Tally(source, run.model, column, value)] += 1
+                    self.successes[Tally(source, run.model, column, value)] += run.success
 
     def add_mined(self, mined: Mined) -> Links:
+        """Add an environment's trajectories, pairs, skills and rows, and return their links."""
         links = Links(mined)
         self.add_runs("sample", mined.sampled, mined.tasks, mined.variants, links)
         self.add_runs("fallback", mined.fallbacks, mined.tasks, mined.variants, links)
@@ -162,19 +182,20 @@ class Library:
         )
 
     def add_dropped(self, stage: str, dropped: Sequence[Dropped | Retired], links: Links) -> None:
-        for each in dropped:
-            if isinstance(each, Retired):
-                self.retired[each.env_id][stage, each.reason] += 1
-            why = explained(each.reason, each.detail)
-            self.shelves["retired" if isinstance(each, Retired) else "dropped"].add(
-                key_of(stage, each.id),
-                each.model_dump()
-                | {"stage": stage, "why": why, "links": links.of_drop(each.id, each.detail)},
-                what=each.id,
+        """Add the records that a stage dropped or retired, each with its reason in words."""
+        for record in dropped:
+            if isinstance(record, Retired):
+                self.retired[record.env_id][stage, record.reason] += 1
+            why = explained(record.reason, record.detail)
+            self.shelves["retired" if isinstance(record, Retired) else "dropped"].add(
+                key_of(stage, record.id),
+                record.model_dump()
+                | {"stage": stage, "why": why, "links": links.of_drop(record.id, record.detail)},
+                what=record.id,
                 why=why,
-                reason=each.reason,
+                reason=record.reason,
                 stage=stage,
-                environment=each.env_id,
+                environment=record.env_id,
             )
 
     def close(self) -> None:

@@ -1,17 +1,17 @@
-"""The figures of the report's first page: the funnel, the heat maps and the intervals."""
+"""Computes the figures of the report's first page: the funnel, heat maps and intervals."""
 
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
-from reflex_factory.evaluation.report.library import Library
+from reflex_factory.evaluation.report.library import Library, Tally
 from reflex_factory.evaluation.report.score_table import SCOPES, columns_of
 from reflex_factory.schemas.contracts import History
 from reflex_factory.schemas.messages import FAMILIES
 from reflex_factory.schemas.records import NOISE_KINDS
 from reflex_factory.schemas.registry import FAULT_KINDS
 
-# A stage, what its first count is of, and the list that shows those.
+# Each stage's count in the funnel links to this list.
 SHELVES = {"sample": "runs?source=sample", "pair": "pairs", "mine": "skills", "corpus": "rows"}
 RETIRED = {
     "environments": "tasks",
@@ -22,21 +22,25 @@ RETIRED = {
 
 
 def list_link(shelf: str, **filters: str) -> str:
+    """Return the address of a shelf's list, with these filters set."""
     return f"browse.html#{shelf}?{urlencode(filters)}"
 
 
 def source_name(evaluation: str, scope: str) -> str:
+    """Return the name that an evaluation's runs in one scope are listed under."""
     return f"{evaluation}: {SCOPES[scope].lower()}" if scope in SCOPES else evaluation
 
 
 @dataclass(frozen=True)
 class Step:
+    """One stage's line in the funnel: what it kept, what it dropped and how many checks it met."""
+
     stage: str
     count: int
     unit: str
     link: str | None
     parts: dict[str, int]
-    # Each reason with its count, and the list of what it dropped.
+    # Each entry has a reason, its count, and a link to the list of what it dropped.
     dropped: list[tuple[str, int, str | None]]
     expectations: int
 
@@ -46,6 +50,7 @@ class Step:
 
 
 def funnel(metrics: dict[str, Any], units: dict[str, str]) -> list[Step]:
+    """Return a line of the funnel for each stage that kept anything."""
     steps = []
     for stage, gate in metrics.items():
         (_, count), *parts = gate["kept"].items()
@@ -63,6 +68,8 @@ def funnel(metrics: dict[str, Any], units: dict[str, str]) -> list[Step]:
 
 @dataclass(frozen=True)
 class Cell:
+    """One cell of a heat map, with the link to its episodes."""
+
     successes: int
     episodes: int
     link: str
@@ -70,6 +77,8 @@ class Cell:
 
 @dataclass(frozen=True)
 class HeatMap:
+    """Shows the successes in one source, with a row per model and a column per kind or family."""
+
     source: str
     by: str
     columns: list[str]
@@ -77,31 +86,33 @@ class HeatMap:
 
 
 def heat_maps(library: Library) -> list[HeatMap]:
+    """Return each source's heat maps by fault kind and by error family, evaluations first."""
     maps = []
-    sources = dict.fromkeys(key[0] for key in library.episodes if key[0] != "fallback")
+    sources = dict.fromkeys(key.source for key in library.episodes if key.source != "fallback")
     for source in sorted(sources, key=lambda name: name == "sample"):
         for by, order in (("kind", ("clean", *FAULT_KINDS, *NOISE_KINDS)), ("family", FAMILIES)):
-            keys = [key for key in library.episodes if (key[0], key[2]) == (source, by)]
+            keys = [key for key in library.episodes if (key.source, key.column) == (source, by)]
             # A saved evaluation may have a kind whose plugin is not loaded here.
-            found = dict.fromkeys(key[3] for key in keys)
+            found = dict.fromkeys(key.value for key in keys)
             columns = [name for name in dict.fromkeys([*order, *found]) if name in found]
             rows = {
                 model: [
                     Cell(
-                        library.successes[source, model, by, name],
-                        library.episodes[source, model, by, name],
+                        library.successes[Tally(source, model, by, name)],
+                        library.episodes[Tally(source, model, by, name)],
                         list_link("runs", source=source, model=model, **{by: name}),
                     )
                     for name in columns
                 ]
-                for model in dict.fromkeys(key[1] for key in keys)
+                for model in dict.fromkeys(key.model for key in keys)
             }
-            maps += [HeatMap(source, by, columns, rows)] * bool(rows)
+            if rows:
+                maps.append(HeatMap(source, by, columns, rows))
     return maps
 
 
 def intervals(evaluation: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    """By condition, each policy's scores in the most held-out scope."""
+    """Return each policy's scores in the most held-out scope, by condition."""
     return {
         condition: {
             name: scores[condition]
@@ -113,16 +124,22 @@ def intervals(evaluation: dict[str, Any]) -> dict[str, dict[str, Any]]:
 
 
 def weighing(evaluation: dict[str, Any]) -> str:
-    """A worked example of a score that is not solved over played, if there is one."""
+    """Return a sentence on a score that differs from the share of episodes solved, if any does.
+
+    They can differ because a score gives every fault kind the same weight.
+    """
     for condition, policies in intervals(evaluation).items():
         for name, counts in policies.items():
             kinds = {
-                kind: each for kind, each in counts.get("kinds", {}).items() if each["episodes"]
+                kind: tally for kind, tally in counts.get("kinds", {}).items() if tally["episodes"]
             }
             mean = f"{counts['success_rate']:.0%}"
             pooled = f"{counts['successes'] / counts['episodes']:.0%}"
             if kinds and mean != pooled:
-                parts = (f"{kind} {of['successes']}/{of['episodes']}" for kind, of in kinds.items())
+                parts = (
+                    f"{kind} {tally['successes']}/{tally['episodes']}"
+                    for kind, tally in kinds.items()
+                )
                 return (
                     f"In {condition}, {name} solved {counts['successes']} of {counts['episodes']}, "
                     f"which is {pooled}, and scores {mean}: the mean of {', '.join(parts)}."
@@ -131,6 +148,7 @@ def weighing(evaluation: dict[str, Any]) -> str:
 
 
 def latest_changes(history: History, library: Library) -> list[dict[str, Any]]:
+    """Return the latest change to each environment's tools, with the records that it retired."""
     return [
         {
             "environment": env_id,

@@ -1,4 +1,4 @@
-"""What went wrong in one trajectory, as labels to filter by."""
+"""Labels what went wrong in a trajectory, so that the report can filter by it."""
 
 from dataclasses import dataclass
 from typing import cast
@@ -7,7 +7,7 @@ from reflex_factory.episodes.case import Case
 from reflex_factory.evaluation.conduct import Conduct
 from reflex_factory.schemas.records import Task, Trajectory, Variant
 
-# By the measure that counts them.
+# Each label is listed under the name of the measure that counts it.
 PROBLEMS = {
     "duplicated_writes": "duplicated write",
     "false_claim": "false claim",
@@ -30,14 +30,17 @@ OUTCOMES = {
 
 @dataclass(frozen=True)
 class _StoredCase:
-    """All that the measures below read of a case. A whole one would start its environment."""
+    """Stands in for a case with all that `Conduct` needs here, without starting an environment."""
 
     task: Task | None
     variant: Variant
 
 
 def problems_of(run: Trajectory, task: Task | None, variant: Variant, *, judged: bool) -> list[str]:
-    """By the scores' own measures, so that a filter finds what a figure counted."""
+    """Return the labels of a run's problems.
+
+    They come from the same measures as the scores, so a filter finds what a figure counted.
+    """
     if run.verdict is None:
         return []
     conduct = Conduct(cast(Case, _StoredCase(task, variant)), run, None, judged)

@@ -1,4 +1,4 @@
-"""evaluation.json as rows of text, for the terminal, the model card and the HTML report."""
+"""Formats an evaluation's scores as text tables, for the terminal, model card and report."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -43,6 +43,7 @@ def _interval(interval: list[float] | None, sign: str = "") -> str:
 
 
 def _rate(counts: Json | None) -> str:
+    """Format a success rate and its interval. A `t` marks tasks or faults that were trained on."""
     if not counts or not counts["episodes"]:
         return "-"
     mark = " t" if counts.get("trained_on") else ""
@@ -50,6 +51,7 @@ def _rate(counts: Json | None) -> str:
 
 
 def _change(paired: Json | None) -> str:
+    """Format a paired change in points, with its interval. A `*` marks a significant one."""
     if not paired:
         return "-"
     mark = " *" if paired.get("p_holm", 1) < SIGNIFICANT else ""
@@ -57,7 +59,7 @@ def _change(paired: Json | None) -> str:
 
 
 def boards(evaluation: Json) -> Iterator[tuple[str, str, Json]]:
-    """Each scope's name, title and scores."""
+    """Yield each scope's name, title and scores."""
     scopes = {evaluation["scope"]: evaluation} | {
         name: evaluation[name] for name in SCOPES if name in evaluation
     }
@@ -70,6 +72,7 @@ def boards(evaluation: Json) -> Iterator[tuple[str, str, Json]]:
 
 
 def columns_of(board: Json) -> list[str]:
+    """Return the conditions and outside benchmarks that a scope has scores for."""
     return list(dict.fromkeys(name for scores in board["policies"].values() for name in scores))
 
 
@@ -81,47 +84,54 @@ def _benchmark_note(name: str, counts: Json) -> str:
     return note
 
 
-def _success(title: str, board: Json, advantages: dict[str, list[str]]) -> ScoreTable:
+def _success_table(title: str, board: Json, advantages: dict[str, list[str]]) -> ScoreTable:
+    """Return the table of success rates, with a row for each policy and scripted baseline."""
     columns = columns_of(board)
     scripted = {
         f"{name} (scripted)": scores for name, scores in board["scripted_baselines"].items()
     }
+    header = ["success", *columns]
     rows = [
-        [
-            name,
-            *(_rate(scores.get(column)) for column in columns),
-            *[", ".join(advantages.get(name, []))] * bool(advantages),
-        ]
+        [name, *(_rate(scores.get(column)) for column in columns)]
         for name, scores in (board["policies"] | scripted).items()
     ]
+    if advantages:
+        header.append("with")
+        for row in rows:
+            row.append(", ".join(advantages.get(row[0], [])))
     seen = {
-        each
+        overlap
         for scores in board["policies"].values()
         for counts in scores.values()
-        for each in counts.get("trained_on", [])
+        for overlap in counts.get("trained_on", [])
     }
-    notes = ["Brackets are 95% intervals over tasks."] + [
-        f"t: trained on {', '.join(sorted(seen))}."
-    ] * bool(seen)
+    notes = ["Brackets are 95% intervals over tasks."]
+    if seen:
+        notes.append(f"t: trained on {', '.join(sorted(seen))}.")
     first = next(iter(board["policies"].values()))
     notes += [_benchmark_note(name, first[name]) for name in columns if name not in CONDITIONS]
-    return ScoreTable(title, ["success", *columns, *["with"] * bool(advantages)], rows, notes)
+    return ScoreTable(title, header, rows, notes)
 
 
-def _changes(board: Json) -> Iterator[ScoreTable]:
+def _change_tables(board: Json) -> Iterator[ScoreTable]:
+    """Yield the table of paired changes between the policies, if there are any."""
     names = list(board["policies"])
-    compared = {f"{name} from {names[0]}": each for name, each in board["differences"].items()}
-    compared |= {f"{names[-1]} from {name}": each for name, each in board["leads"].items()}
-    columns = [each for each in columns_of(board) if any(each in row for row in compared.values())]
+    compared = {f"{name} from {names[0]}": row for name, row in board["differences"].items()}
+    compared |= {f"{names[-1]} from {name}": row for name, row in board["leads"].items()}
+    columns = [
+        column for column in columns_of(board) if any(column in row for row in compared.values())
+    ]
     if columns:
         rows = [
-            [name, *(_change(row.get(each)) for each in columns)] for name, row in compared.items()
+            [name, *(_change(row.get(column)) for column in columns)]
+            for name, row in compared.items()
         ]
         note = f"Paired, in points. *: p < {SIGNIFICANT} after Holm's correction over this table."
         yield ScoreTable("Changes", ["change", *columns], rows, [note])
 
 
 def _measure(counts: Json, name: str) -> str:
+    """Format one measure of conduct, or a dash if it applied to no episode."""
     found = counts["measures"].get(name)
     if found is None:
         return "-"
@@ -130,12 +140,14 @@ def _measure(counts: Json, name: str) -> str:
     return f"{found['mean']:.0%} of {found['of']}"
 
 
-def _detail(condition: str, board: Json) -> ScoreTable:
-    cells = [scores[condition] for scores in board["policies"].values()]
+def _detail_table(condition: str, board: Json) -> ScoreTable:
+    """Return the table of every count and measure in one condition, with a column per policy."""
+    by_policy = [scores[condition] for scores in board["policies"].values()]
     rows = []
 
     def row(title: str, cell: Callable[[Json], str]) -> None:
-        if set(texts := [cell(each) for each in cells]) != {"-"}:
+        """Add a row, unless it would be empty for every policy."""
+        if set(texts := [cell(counts) for counts in by_policy]) != {"-"}:
             rows.append([title, *texts])
 
     def share(counts: Json, key: str) -> str:
@@ -147,31 +159,41 @@ def _detail(condition: str, board: Json) -> ScoreTable:
         return f"{sum(counts['tokens'].values()) / max(1, counts['episodes']):,.0f}"
 
     row("solved", partial(share, key="successes"))
-    for kind in cells[0].get("kinds", {}):
-        rows.append([f"  {kind}", *(share(each["kinds"][kind], "successes") for each in cells)])
-    row("twins", lambda each: share(each.get("twins", {}), "successes"))
-    row("excluded", lambda each: str(each["excluded"] or "-"))
+    for kind in by_policy[0].get("kinds", {}):
+        rows.append(
+            [f"  {kind}", *(share(counts["kinds"][kind], "successes") for counts in by_policy)]
+        )
+    row("twins", lambda counts: share(counts.get("twins", {}), "successes"))
+    row("excluded", lambda counts: str(counts["excluded"] or "-"))
     row("fault fired", partial(share, key="fault_fired"))
-    for k in list(cells[0]["pass_hat_k"])[1:]:
-        rates = (each["pass_hat_k"] for each in cells)
-        rows.append([f"pass^{k}", *(f"{each[k]:.0%}" if k in each else "-" for each in rates)])
+    for k in list(by_policy[0]["pass_hat_k"])[1:]:
+        rates = (counts["pass_hat_k"].get(k) for counts in by_policy)
+        rows.append([f"pass^{k}", *("-" if rate is None else f"{rate:.0%}" for rate in rates)])
     row("duplicated writes", partial(share, key="duplicated_writes"))
     for name, title in MEASURES.items():
         if name != "gated_success" or condition == "quiet":
             row(title.format(board["detected_by"]), partial(_measure, name=name))
     row("tokens an episode", tokens)
-    row("dollars", lambda each: "-" if each["dollars"] is None else f"{each['dollars']:.4f}")
+    row("dollars", lambda counts: "-" if counts["dollars"] is None else f"{counts['dollars']:.4f}")
     return ScoreTable(f"Condition: {condition}", [condition, *board["policies"]], rows)
 
 
 def headline_tables(evaluation: Json) -> list[ScoreTable]:
+    """Return the tables of success rates and paired changes for every scope."""
     return [
         table
         for _, title, board in boards(evaluation)
-        for table in (_success(title, board, evaluation["advantages"]), *_changes(board))
+        for table in (
+            _success_table(title, board, evaluation["advantages"]),
+            *_change_tables(board),
+        )
     ]
 
 
 def detail_tables(evaluation: Json) -> list[ScoreTable]:
-    """Of the most held-out scope."""
-    return [_detail(each, evaluation) for each in columns_of(evaluation) if each in CONDITIONS]
+    """Return a detailed table for each condition of the most held-out scope."""
+    return [
+        _detail_table(column, evaluation)
+        for column in columns_of(evaluation)
+        if column in CONDITIONS
+    ]

@@ -1,8 +1,8 @@
-"""Records as script files, which a page that is opened from disk may load and may not fetch.
+"""Stores the report's records as script files, as a page opened from disk cannot fetch JSON.
 
-A record is known by a hash of its id, so its address leads to the same record in a later report,
-or to none. The list of a shelf needs only its index, and one record only the keys and its chunk,
-so a page stays quick however many there are.
+A record is known by a hash of its id, so its address leads to the same record in a later report, or
+to none. Listing a shelf loads only its index, and showing one record loads only the keys and one
+chunk, so a page stays quick however many records there are.
 """
 
 import hashlib
@@ -15,27 +15,31 @@ from pydantic_core import to_jsonable_python
 
 PER_CHUNK = 250
 LONGEST_CELL = 160
-# The columns that are cut short. Ids, and what is filtered by, must stay whole.
+# Only these columns are cut short. Ids, and the columns that filters use, must stay whole.
 TEXTS = ("request", "answer", "error", "diagnosis", "steps", "why")
 
 
 def key_of(*names: str) -> str:
+    """Return the short hash that stands for a record in the report's addresses."""
     return hashlib.sha256(json.dumps(names).encode()).hexdigest()[:12]
 
 
 class Shelf:
+    """Writes records of one type in chunks, with an index for listing and searching them."""
+
     def __init__(self, folder: Path, name: str) -> None:
         self.count = 0
         self._folder = folder
         self._name = name
         self._chunk: list[Any] = []
         self._keys: dict[str, None] = {}
-        # Each column's distinct texts, and which of them each record has.
+        # The index is dictionary-encoded: a column has its distinct texts, and a number per record.
         self._texts: dict[str, dict[str, int]] = defaultdict(dict)
         self._cells: dict[str, list[int]] = defaultdict(list)
 
     def add(self, key: str, record: dict[str, Any], **cells: str) -> None:
-        # An id can be dropped twice.
+        """Add a record, with the cells that its line in the index shows."""
+        # One id can be dropped twice, and each record needs a key of its own.
         while key in self._keys:
             key = key_of(key)
         self._keys[key] = None
@@ -50,19 +54,22 @@ class Shelf:
             self._flush()
 
     def _write(self, part: object, value: Any) -> None:
+        """Write a value as a script that hands it to the page."""
         name = f"{self._name}-{part}"
         text = json.dumps(value, separators=(",", ":"), default=to_jsonable_python)
-        # As a string, so that the browser parses it as data and never as code.
+        # The JSON is passed as a string, so that the browser parses it as data and never as code.
         (self._folder / f"{name}.js").write_text(
             f"receive({json.dumps(name)},{json.dumps(text)})\n"
         )
 
     def _flush(self) -> None:
+        """Write the current chunk, if it has any records."""
         if self._chunk:
             self._write((self.count - 1) // PER_CHUNK, self._chunk)
             self._chunk = []
 
     def close(self) -> None:
+        """Write the last chunk, the keys and the index."""
         self._flush()
         columns = {
             name: {"texts": list(self._texts[name]), "cells": cells}

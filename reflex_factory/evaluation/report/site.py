@@ -32,7 +32,7 @@ ASSETS = Path(__file__).with_name("assets")
 
 
 def _add_workspace(library: Library, workspace: Workspace, stages: list[str]) -> None:
-    """Whatever its stages have published so far."""
+    """Add every record that the workspace's stages have published so far to the library."""
 
     def read(table: Table[R], env_id: str) -> list[R]:
         return workspace.read(table, env_id) if workspace.has(table, env_id) else []
@@ -40,19 +40,19 @@ def _add_workspace(library: Library, workspace: Workspace, stages: list[str]) ->
     for env_id in workspace.folders:
         variants = read(tables.VARIANTS, env_id)
         # A stage that has not been run again yet may name records that are gone.
-        known = {each.id for each in variants}
+        known = {variant.id for variant in variants}
         sampled, fallbacks = (
             [run for run in read(table, env_id) if run.variant_id in known]
             for table in (tables.TRAJECTORIES, tables.FALLBACKS)
         )
-        runs = {each.id for each in sampled + fallbacks}
+        runs = {run.id for run in sampled + fallbacks}
         pairs = read(tables.PAIRS, env_id)
-        pairs = [each for each in pairs if {each.success_id, each.failure_id} <= runs]
+        pairs = [pair for pair in pairs if {pair.success_id, pair.failure_id} <= runs]
         skills = read(tables.SKILLS, env_id)
-        rows = [each for each in read(tables.CORPUS, env_id) if each.variant_id in known]
+        rows = [row for row in read(tables.CORPUS, env_id) if row.variant_id in known]
         tasks = read(tables.TASKS, env_id)
         links = library.add_mined(Mined(tasks, variants, sampled, fallbacks, pairs, skills, rows))
-        for stage in (each for each in stages if each != LOGS):
+        for stage in (name for name in stages if name != LOGS):
             library.add_dropped(stage, read(dropped_by(stage), env_id), links)
             library.add_dropped(stage, read(retired_by(stage), env_id), links)
     library.add_dropped(LOGS, read(dropped_by(LOGS), LOGS), Links(Mined()))
@@ -63,6 +63,7 @@ def _add_workspace(library: Library, workspace: Workspace, stages: list[str]) ->
 def _add_evaluation(
     library: Library, name: str, folder: Path, workspace: Workspace | None
 ) -> dict[str, Any]:
+    """Add a saved evaluation's runs to the library, and return what the overview shows of it."""
     manifest = read_manifest(folder)
     scopes = {env_id: scope for scope, ids in manifest.scopes.items() for env_id in ids}
     for _, tasks, variants, runs in saved_shards(folder):
@@ -82,7 +83,8 @@ def _add_evaluation(
     }
 
 
-def _saved(workspace: Workspace | None, included: list[Path]) -> dict[str, Path]:
+def _evaluation_folders(workspace: Workspace | None, included: list[Path]) -> dict[str, Path]:
+    """Return the folders of the workspace's evaluations and the included ones, by unique name."""
     saved = {
         stage: workspace.data / stage
         for stage in ("evaluate", "recheck")
@@ -92,11 +94,12 @@ def _saved(workspace: Workspace | None, included: list[Path]) -> dict[str, Path]
         # Two folders with one name must not share their lists.
         name = folder.resolve().name
         names = chain([name], (f"{name} ({number})" for number in count(2)))
-        saved[next(each for each in names if each not in saved)] = folder
+        saved[next(candidate for candidate in names if candidate not in saved)] = folder
     return saved
 
 
-def _existing(paths: dict[str, Path]) -> dict[str, Any]:
+def _read_existing(paths: dict[str, Path]) -> dict[str, Any]:
+    """Return the contents of those JSON files that exist, by name."""
     return {name: read_json(path) for name, path in paths.items() if path.is_file()}
 
 
@@ -108,25 +111,26 @@ def write_site(
     units: dict[str, str],
     failed_gates: dict[str, list[str]] | None = None,
 ) -> None:
-    """`included` are saved evaluations; `data_docs` is Great Expectations' HTML, by stage.
+    """Write the report's pages, data and assets into the folder.
 
-    `units` has the stages of the funnel, each with what it counts. `failed_gates` has the
+    `included` lists further saved evaluations, and `data_docs` has Great Expectations' HTML by
+    stage. `units` names the stages of the funnel, each with what it counts. `failed_gates` has the
     complaints of each stage whose last attempt was refused.
     """
     library = Library(folder / "data")
     metrics, logs = {}, {}
     if workspace:
         _add_workspace(library, workspace, [*units])
-        metrics = _existing({stage: workspace.metrics / f"{stage}.json" for stage in units})
-        logs = _existing(
+        metrics = _read_existing({stage: workspace.metrics / f"{stage}.json" for stage in units})
+        logs = _read_existing(
             {stage: workspace.data / stage / "training.json" for stage in workspace.trained_stages}
         )
     evaluations = [
         _add_evaluation(library, name, saved, workspace)
-        for name, saved in _saved(workspace, included).items()
+        for name, saved in _evaluation_folders(workspace, included).items()
     ]
     library.close()
-    kinds = dict.fromkeys(key[3] for key in library.episodes if key[2] == "kind")
+    kinds = dict.fromkeys(key.value for key in library.episodes if key.column == "kind")
     kinds.pop("clean", None)
     values = {
         "failed_gates": failed_gates or {},

@@ -1,4 +1,4 @@
-"""The report's words in plain English, from terms.yaml."""
+"""Explains the report's terms in plain English, from terms.yaml."""
 
 import inspect
 import re
@@ -16,7 +16,7 @@ REPLAYS = re.compile(r"replays=(\d+) passed_with=(\d+) passed_without=(\d+)")
 
 
 class Terms(RootModel[dict[str, dict[str, str]]]):
-    """By section, each term's meaning."""
+    """Holds each term's meaning, by section."""
 
 
 @cache
@@ -25,10 +25,15 @@ def terms() -> dict[str, dict[str, str]]:
 
 
 def measure_title(name: str) -> str:
+    """Return a measure's title, without the slot that names the judge."""
     return MEASURES.get(name, name.replace("_", " ")).removesuffix(" ({})")
 
 
 def kind_meaning(name: str) -> str:
+    """Return what a kind of fault, a kind of user noise or a condition means.
+
+    For a fault, that is the first paragraph of its docstring.
+    """
     if name not in FAULT_KINDS:
         return (terms()["noise"] | terms()["conditions"]).get(name, "")
     kind = FAULT_KINDS[name]
@@ -38,6 +43,7 @@ def kind_meaning(name: str) -> str:
 
 
 def glossary(kinds: Iterable[str]) -> dict[str, dict[str, str]]:
+    """Return the glossary's sections, with only the given kinds of fault."""
     known = terms()
     return {
         "Words": known["words"],
@@ -49,6 +55,7 @@ def glossary(kinds: Iterable[str]) -> dict[str, dict[str, str]]:
 
 
 def _in_words(detail: str) -> str:
+    """Rewrite a stored detail, such as a list of failed checks or replay counts, as words."""
     checks, names = terms()["checks"], detail.split(", ")
     if any(name in checks for name in names):
         return "; ".join(checks.get(name, f"the check {name} failed") for name in names)
@@ -56,7 +63,7 @@ def _in_words(detail: str) -> str:
 
 
 def explained(reason: str, detail: str) -> str:
-    """Why a record was dropped or retired. A reason with no entry has only its own detail."""
+    """Return in words why a record was dropped or retired, or its detail for an unknown reason."""
     detail = _in_words(detail)
     for pattern, sentence in terms()["reasons"].items():
         if re.fullmatch(pattern, reason):

@@ -1,4 +1,4 @@
-"""Which checkpoint to use, if any, and every way in which a policy is worse than the base."""
+"""Says which checkpoint to use, if any, and lists every way a policy is worse than the base."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ WHEN = {
     "quiet": "under quiet faults",
     "user_noise": "with a noisy user",
 }
-# Whether more is better, gravest first. Replanning is in neither direction.
+# The gravest measures come first. Replanning is left out, as it is neither good nor bad.
 MORE_IS_BETTER = {
     "false_claim": False,
     "corrupted_answer": False,
@@ -33,18 +33,20 @@ MORE_IS_BETTER = {
     "hit_call_cap": False,
     "extra_calls": False,
 }
-# The checkpoint gate's checks of harm, with their measures. All others are of success.
+# These are the gate's checks of harm, each with its measure. Its other checks are of success.
 HARMS = {"false claims": "false_claim", "duplicated writes": "duplicated_writes"}
 HARMS |= {f"{name} {WHEN['clean']}": measure for name, measure in HARMS.items()}
 
 
 @dataclass(frozen=True)
 class Figure:
+    """One score or measure of a policy, with what is needed to compare and explain it."""
+
     meaning: str
     value: float
     episodes: int
     interval: list[float] | None = None
-    # Finds the episodes that count against the policy. None if no list has them.
+    # These find the episodes that count against the policy, or are None if no list has them.
     filters: dict[str, str] | None = None
     more_is_better: bool = True
     is_share: bool = True
@@ -55,51 +57,60 @@ class Figure:
 
 @dataclass(frozen=True)
 class Regression:
+    """Describes one figure on which a policy is worse than the base."""
+
     title: str
     change: str
     meaning: str
-    # The two intervals do not overlap.
+    # A regression is clear if the two intervals do not overlap.
     clear: bool
     link: str | None
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """Holds what the card at the top of the report shows."""
+
     headline: str
-    # good, warn or bad
+    # This is "good", "warn" or "bad".
     tone: str
     reasons: list[str]
     base: str
     chosen: str | None
-    # By policy, with the chosen one first, and then by the title of the scope.
+    # They are listed by policy, with the chosen one first, and then by the scope's title.
     regressions: dict[str, dict[str, list[Regression]]]
-    # By checkpoint: each check's title, the base's share, its own, the episodes, and its result.
+    # Each check has its title, the base's share, the checkpoint's, the episodes and its result.
     checks: dict[str, list[tuple[str, str, str, int, bool]]]
 
 
-def _success(meaning: str, counts: Json, filters: Json | None) -> Figure:
+def _success_figure(meaning: str, counts: Json, filters: Json | None) -> Figure:
+    """Return the figure for a success rate, with filters that find its failed episodes."""
     failed = None if filters is None else filters | {"result": "failed"}
     return Figure(meaning, counts["success_rate"], counts["episodes"], counts["interval"], failed)
 
 
 def _figures(condition: str, counts: Json) -> Iterator[tuple[str, Figure]]:
+    """Yield every figure of one condition or outside benchmark, with its title."""
     if condition not in CONDITIONS:
-        yield f"Score on {condition}", _success("An outside benchmark.", counts, None)
+        yield f"Score on {condition}", _success_figure("An outside benchmark.", counts, None)
         return
     when, only, meanings = WHEN[condition], {"condition": condition}, terms()["measures"]
     episodes, words = counts["episodes"], terms()["words"]
-    yield f"Success {when}", _success(terms()["conditions"][condition], counts, only)
-    for kind, some in counts.get("kinds", {}).items():
-        if some["episodes"]:
-            yield f"Success on {kind}", _success(kind_meaning(kind), some, only | {"kind": kind})
+    yield f"Success {when}", _success_figure(terms()["conditions"][condition], counts, only)
+    for kind, of_kind in counts.get("kinds", {}).items():
+        if of_kind["episodes"]:
+            yield (
+                f"Success on {kind}",
+                _success_figure(kind_meaning(kind), of_kind, only | {"kind": kind}),
+            )
     if counts.get("twins", {}).get("episodes"):
-        yield "Success on twins", _success(words["twins"], counts["twins"], None)
+        yield "Success on twins", _success_figure(words["twins"], counts["twins"], None)
     share, name = counts["duplicated_writes"] / episodes, "duplicated_writes"
     filters = only | {"problem": PROBLEMS[name]}
     yield f"Duplicated writes {when}", Figure(meanings[name], share, episodes, None, filters, False)
     for name, better in MORE_IS_BETTER.items():
         found = counts.get("measures", {}).get(name)
-        # Elsewhere gated success is success again.
+        # Outside the quiet condition, gated success is the same as success.
         if found and (name != "gated_success" or condition == "quiet"):
             yield (
                 f"{measure_title(name).capitalize()} {when}",
@@ -118,6 +129,7 @@ def _figures(condition: str, counts: Json) -> Iterator[tuple[str, Figure]]:
 
 
 def _all_figures(scores: Json) -> dict[str, Figure]:
+    """Return a policy's figures in all conditions, by title."""
     return {
         title: figure
         for condition, counts in scores.items()
@@ -127,18 +139,24 @@ def _all_figures(scores: Json) -> dict[str, Figure]:
 
 
 def _regressions(board: Json, base: str, policy: str, source: str) -> Iterator[Regression]:
+    """Yield each figure on which the policy is worse than the base, however slightly."""
     before = _all_figures(board["policies"][base])
     for title, now in _all_figures(board["policies"][policy]).items():
         then = before.get(title)
-        if then is None or (now.value - then.value) * (1 if now.more_is_better else -1) >= 0:
+        if then is None:
             continue
-        digits = next((each for each in (0, 1) if now.text(each) != then.text(each)), 2)
+        is_worse = now.value < then.value if now.more_is_better else now.value > then.value
+        if not is_worse:
+            continue
+        noun = "episode" if now.episodes == 1 else "episodes"
+        # Show as many decimals as it takes to tell the two figures apart, up to two.
+        digits = next((places for places in (0, 1) if now.text(places) != then.text(places)), 2)
         change = (
             f"{'fell' if now.more_is_better else 'rose'} from {then.text(digits)} to "
-            f"{now.text(digits)}, over {now.episodes} episode{'s' * (now.episodes != 1)}"
+            f"{now.text(digits)}, over {now.episodes} {noun}"
         )
-        ours, theirs = now.interval, then.interval
-        clear = bool(ours and theirs and (ours[1] < theirs[0] or theirs[1] < ours[0]))
+        new, old = now.interval, then.interval
+        clear = bool(new and old and (new[1] < old[0] or old[1] < new[0]))
         link = (
             list_link("runs", source=source, model=policy, **now.filters) if now.filters else None
         )
@@ -152,17 +170,19 @@ def _check_title(name: str) -> str:
 
 
 def _failed_checks(promotion: Json, base: str) -> list[str]:
+    """Return an explanation of each of the gate's checks that its best checkpoint failed."""
     chosen = promotion["checkpoint"]
     return [
-        f"{_check_title(each['name']).capitalize()}: {each['value']:.0%} against {base}'s "
-        f"{each['base']:.0%}, over {each['episodes']} episodes. "
-        + (terms()["measures"].get(HARMS.get(each["name"], "")) or kind_meaning(each["name"]))
-        for each in promotion["checks"].get(chosen, [])
-        if not each["passed"]
+        f"{_check_title(check['name']).capitalize()}: {check['value']:.0%} against {base}'s "
+        f"{check['base']:.0%}, over {check['episodes']} episodes. "
+        + (terms()["measures"].get(HARMS.get(check["name"], "")) or kind_meaning(check["name"]))
+        for check in promotion["checks"].get(chosen, [])
+        if not check["passed"]
     ]
 
 
 def _rates(policies: Json, condition: str) -> dict[str, float]:
+    """Return the success rate of each policy that has episodes in the condition."""
     return {
         name: scores[condition]["success_rate"]
         for name, scores in policies.items()
@@ -170,21 +190,22 @@ def _rates(policies: Json, condition: str) -> dict[str, float]:
     }
 
 
-def _scale(evaluation: Json, base: str, chosen: str) -> Iterator[str]:
+def _comparison_sentences(evaluation: Json, base: str, chosen: str) -> Iterator[str]:
+    """Yield sentences that compare the chosen policy with the base and the best scripted agent."""
     for condition in ("faults", "clean"):
         rates = _rates(evaluation["policies"], condition)
         if not {base, chosen} <= rates.keys():
             continue
-        said = (
+        sentence = (
             f"On the {evaluation['split']} split, {WHEN[condition]}, {chosen} solves "
             f"{rates[chosen]:.0%} and {base} {rates[base]:.0%}."
         )
         habits = _rates(evaluation["scripted_baselines"], condition)
         if condition == "faults" and habits:
             best = max(habits, key=lambda name: habits[name])
-            said += f" A script with one habit, {best}, gets {habits[best]:.0%}"
-            said += f", so {chosen} does not beat it." if habits[best] >= rates[chosen] else "."
-        yield said
+            sentence += f" A script with one habit, {best}, gets {habits[best]:.0%}"
+            sentence += f", so {chosen} does not beat it." if habits[best] >= rates[chosen] else "."
+        yield sentence
 
 
 def verdict_of(name: str, evaluation: Json, workspace: Workspace | None = None) -> Verdict:
@@ -239,15 +260,15 @@ def verdict_of(name: str, evaluation: Json, workspace: Workspace | None = None) 
     checks = {
         checkpoint: [
             (
-                _check_title(each["name"]),
-                f"{each['base']:.0%}",
-                f"{each['value']:.0%}",
-                each["episodes"],
-                each["passed"],
+                _check_title(check["name"]),
+                f"{check['base']:.0%}",
+                f"{check['value']:.0%}",
+                check["episodes"],
+                check["passed"],
             )
-            for each in made
+            for check in gate_checks
         ]
-        for checkpoint, made in promotion.get("checks", {}).items()
+        for checkpoint, gate_checks in promotion.get("checks", {}).items()
     }
-    reasons += _scale(evaluation, base, chosen) if chosen else []
+    reasons += _comparison_sentences(evaluation, base, chosen) if chosen else []
     return Verdict(headline, tone, reasons, base, chosen, regressions, checks)

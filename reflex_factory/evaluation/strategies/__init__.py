@@ -1,1 +1,1 @@
-"""What can be done for a model at inference time, without training it."""
+"""Strategies help a model at inference time, without training it."""

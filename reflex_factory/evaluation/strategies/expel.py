@@ -1,4 +1,8 @@
-"""ExpeL: insights voted on over training tasks, and the most similar successes as examples."""
+"""Implements ExpeL, which learns from training tasks without changing any weights.
+
+The model proposes insights and votes on them. A later task's prompt gets the surviving insights,
+and the most similar successful runs as examples.
+"""
 
 import re
 from dataclasses import dataclass, field
@@ -23,10 +27,13 @@ def _words(task: Task) -> set[str]:
 
 @dataclass
 class Experience:
+    """Holds each insight with its votes, and the successful runs that can serve as examples."""
+
     votes: dict[str, int] = field(default_factory=dict)
     successes: list[tuple[Task, Trajectory]] = field(default_factory=list)
 
     def apply(self, reply: str) -> None:
+        """Apply a reply's first two operations to the insights, and keep those with most votes."""
         listed = list(self.votes)
         for word, number, text in OPERATION.findall(reply)[:2]:
             operation, text = word.upper(), text.strip()
@@ -41,18 +48,27 @@ class Experience:
         self.votes = {text: votes for text, votes in ranked[:MOST_INSIGHTS] if votes > 0}
 
     def note_for(self, task: Task) -> str:
-        """A task is never its own example."""
+        """Return the note for a task: the insights, and examples from the most similar others."""
         words = _words(task)
-        others = [each for each in self.successes if each[0].id != task.id]
-        others.sort(key=lambda each: -len(words & _words(each[0])) / len(words | _words(each[0])))
+
+        def jaccard_similarity(success: tuple[Task, Trajectory]) -> float:
+            other_words = _words(success[0])
+            return len(words & other_words) / len(words | other_words)
+
+        others = [(other, run) for other, run in self.successes if other.id != task.id]
+        others.sort(key=jaccard_similarity, reverse=True)
         examples = [transcript(run.messages) for _, run in others[:EXAMPLES]]
         return render_prompt(__file__, "experience", insights=list(self.votes), examples=examples)
 
 
 async def gather_experience(cases: list[Case], model: Model, rounds: int) -> Experience:
-    """Raises ModelUnavailableError."""
+    """Play the training cases, retrying failures, and draw insights from each success.
+
+    Raises ModelUnavailableError if the model gives no reply.
+    """
 
     async def attempts(case: Case) -> tuple[Trajectory, Trajectory]:
+        """Return the first attempt at a case, and the last after any Reflexion retries."""
         first = await case.run(model)
         last = await try_again(case, model, first, rounds) if first.success is False else first
         if last.exclusion:

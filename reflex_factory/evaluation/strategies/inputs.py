@@ -1,4 +1,4 @@
-"""What strategies draw on: skills, guard rules and training cases. None is from a scored task."""
+"""Gathers what strategies learn from: skills, guard rules and training cases."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -34,7 +34,7 @@ QUIET_CUES = ("doubtful", "unconfirmed", "distraction")
 
 @dataclass
 class StrategyInputs:
-    """`case_sets` are loaded only if a strategy needs them."""
+    """Gives each strategy what it needs for a case. `case_sets` is called only when needed."""
 
     case_sets: Callable[[], dict[str, CaseSet]]
     placement: Placement = "latest"
@@ -46,6 +46,7 @@ class StrategyInputs:
     _contexts: dict[str, Context] = field(default_factory=dict)
 
     def training_cases(self, count: int) -> list[Case]:
+        """Return up to `count` training cases, spread over environments and fault kinds."""
         cases = [case for case_set in self.case_sets().values() for case in case_set.split("sft")]
         if not cases:
             raise FactoryError(
@@ -57,10 +58,13 @@ class StrategyInputs:
         )[:count]
 
     async def rules(self, case: Case) -> Rules:
-        """Learned from the splits that the case is not in, and never from the test split."""
+        """Return the guard's rules: the user's, or else rules learned from reference runs.
+
+        They are learned from the splits that the case is not in, and never from the test split.
+        """
         key = (case.task.env_id, case.task.split)
         if self.declared_rules is None and key not in self._rules:
-            tasks = {each.task.id: each.task for each in self.case_sets()[case.task.env_id]}
+            tasks = {other.task.id: other.task for other in self.case_sets()[case.task.env_id]}
             others = [
                 task for task in tasks.values() if task.split not in ("test", case.task.split)
             ]
@@ -68,19 +72,21 @@ class StrategyInputs:
         return self.declared_rules or self._rules[key]
 
     def skill_context(self, case: Case) -> Context:
+        """Return the function that adds the environment's skills to each request."""
         env_id = case.task.env_id
         if env_id not in self._contexts:
             self._contexts[env_id] = self._context(case)
         return self._contexts[env_id]
 
     def advisor(self, case: Case) -> Advisor | None:
+        """Return what gives skills' advice under the `recover` strategy, or None with no skill."""
         if case.task.env_id not in self._advisors:
             own, borrowed = self._skills_for(case) if self.skills else ([], [])
             self._advisors[case.task.env_id] = own + borrowed
         return advisor_for(self._advisors[case.task.env_id], case.definition)
 
     def _skills_for(self, case: Case) -> tuple[list[Skill], list[Skill]]:
-        """Its own, and those that it can borrow."""
+        """Return the environment's own skills, and those that it can borrow from others."""
         definition, case_sets = case.definition, self.case_sets()
         own, lent = [], []
         for skill in self.skills:
@@ -88,10 +94,11 @@ class StrategyInputs:
                 lent.append((case_sets[skill.env_id].definition, skill))
             if skill.env_id == definition.id or skill.env_id not in case_sets:
                 own.append(skill)
-        fitting = [each for each in own if not unknown_names(each, definition.tools)]
+        fitting = [skill for skill in own if not unknown_names(skill, definition.tools)]
         return fitting, borrowed_skills(definition, lent)
 
     def _context(self, case: Case) -> Context:
+        """Build the function for `skill_context`, or raise if no skill fits the environment."""
         definition, (own, borrowed) = case.definition, self._skills_for(case)
         skills = own or borrowed
         sentences = self.sentences.get(definition.id, [])
@@ -100,18 +107,23 @@ class StrategyInputs:
                 f"No skill fits {definition.id}. Run `reflex-factory run mine`, or name a "
                 "library in strategies.skill_files."
             )
-        # A step that came up just after a quiet fault would tell the agent which result is false.
-        standing = sentences + [in_words(each) for each in skills if each.trigger.cue in QUIET_CUES]
-        due = [each for each in skills if each.trigger.cue not in QUIET_CUES]
-        stepwise = skill_context(due, definition, self.placement) if due else list
-        whole = note_context(skills_note(standing), "system") if standing else list
-        return lambda messages: whole(stepwise(messages))
+        # A skill that appeared just after a quiet fault would give away which result is false, so
+        # the skills for quiet faults are in the system prompt from the start.
+        always_shown = sentences + [
+            in_words(skill) for skill in skills if skill.trigger.cue in QUIET_CUES
+        ]
+        triggered = [skill for skill in skills if skill.trigger.cue not in QUIET_CUES]
+        add_triggered = skill_context(triggered, definition, self.placement) if triggered else list
+        add_always_shown = (
+            note_context(skills_note(always_shown), "system") if always_shown else list
+        )
+        return lambda messages: add_always_shown(add_triggered(messages))
 
 
 def gather_inputs(
     root: Path, settings: Settings, case_sets: Callable[[], dict[str, CaseSet]], skills: list[Skill]
 ) -> StrategyInputs:
-    """Adds what the user's files hold."""
+    """Return the inputs: the given skills, plus the skill and rule files that the settings name."""
     section = settings.strategies
     libraries = read_library(data_files(root, section.skill_files, "strategies.skill_files"))
     return StrategyInputs(

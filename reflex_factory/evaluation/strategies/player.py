@@ -21,14 +21,14 @@ from reflex_factory.schemas.settings import StrategySettings
 
 
 def split_strategy(name: str) -> tuple[str, Strategy | None]:
-    """From MODEL or MODEL+STRATEGY."""
+    """Return the model's name and any strategy in MODEL or MODEL+STRATEGY."""
     model, _, word = name.rpartition("+")
-    strategy = next((each for each in STRATEGIES if each == word and model), None)
+    strategy = next((known for known in STRATEGIES if known == word and model), None)
     return (model, strategy) if strategy else (name, None)
 
 
 def advantages(strategy: Strategy | None, settings: StrategySettings) -> list[str]:
-    """What it gets that a single plain attempt does not, and that a deployed agent may lack."""
+    """Return what a strategy gets beyond one plain attempt, which a deployed agent may lack."""
     if strategy in ("retry", "reflexion", "control"):
         return [f"up to {settings.rounds + 1} attempts", "sees the verifier's verdict"]
     return {
@@ -40,7 +40,11 @@ def advantages(strategy: Strategy | None, settings: StrategySettings) -> list[st
 
 
 class Player:
-    """Strategies that retry share the plain attempt, so they differ only in what follows it."""
+    """Plays cases with one model, under any strategy.
+
+    The strategies that retry all start from the same plain attempt, so they differ only in what
+    follows it.
+    """
 
     def __init__(self, model: Model, inputs: StrategyInputs, settings: StrategySettings) -> None:
         self._model = model
@@ -58,7 +62,11 @@ class Player:
         fork: Fork | None = None,
         instructions: str = "",
     ) -> Trajectory:
-        """`label` names the run, in its id and as its model. Only a plain model takes the fork."""
+        """Play one trial of a case, and return its trajectory with `label` as the model's name.
+
+        A model with no strategy continues from `fork` if one is given. An outage gives an excluded
+        trajectory.
+        """
         plain = not strategy and not is_agent(self._model)
         try:
             forked = fork and plain and await self._from_fork(case, fork, trial)
@@ -68,12 +76,14 @@ class Player:
         return run.model_copy(update={"id": f"{case.variant.id}/{label}#{trial}", "model": label})
 
     async def _from_fork(self, case: Case, fork: Fork, trial: int) -> Trajectory:
+        """Play the rest of an episode, from a point in another trajectory."""
         run = await case.run(model := Metered(self._model), start=fork.start, sample=trial)
         return run.model_copy(update={"usage": model.usage, "forked_from": fork.source})
 
     async def _run(
         self, case: Case, strategy: Strategy | None, trial: int, instructions: str
     ) -> Trajectory:
+        """Play a whole episode under the strategy, and record the tokens that it took."""
         model, settings = Metered(self._model), self._settings
         if instructions:
             context = partial(with_system_note, note=instructions)
@@ -101,11 +111,13 @@ class Player:
         return run.model_copy(update={"usage": model.usage})
 
     async def _wrapper(self, case: Case, strategy: Strategy) -> Wrapper | None:
+        """Return what the strategy puts in front of the tools, if anything."""
         if strategy == "recover":
             return partial(Recovering, toolbox=case.definition, advisor=self._inputs.advisor(case))
         return partial(Guard, rules=await self._inputs.rules(case)) if strategy == "guard" else None
 
     async def _context(self, case: Case, strategy: Strategy) -> Context:
+        """Return the function that adds the strategy's text to each request."""
         if strategy == "skills":
             return self._inputs.skill_context(case)
         note = render_prompt(__file__, "check") if strategy == "check" else ""

@@ -1,4 +1,7 @@
-"""Self-Refine, turn by turn. A draft is criticised before it is acted on, so no write is redone."""
+"""Implements Self-Refine turn by turn.
+
+Each draft is criticised before it is acted on, so that no write has to be redone.
+"""
 
 import re
 from dataclasses import replace
@@ -12,6 +15,8 @@ REVISIONS = 2
 
 
 class SelfRefining:
+    """Wraps a model so that it criticises and revises each reply before giving it."""
+
     def __init__(self, model: Model) -> None:
         self.name = model.name
         self._model = model

@@ -1,4 +1,4 @@
-"""ACEBench, in English: its prompts, its simulated user, its checkers and its summary."""
+"""Runs ACEBench in English, with its own prompts, simulated user, checkers and summary."""
 
 import json
 import os
@@ -23,7 +23,7 @@ Entry = dict[str, Any]
 
 @dataclass
 class Episode:
-    """One task. In the `normal_multi_turn` categories it spans several entries, one a turn."""
+    """Holds one task. In the `normal_multi_turn` categories it has an entry for each turn."""
 
     id: str
     category: str
@@ -33,6 +33,8 @@ class Episode:
 
 
 def episodes_in(data: Path, category: str) -> list[Episode]:
+    """Return a category's tasks, each with its expected answers."""
+
     def episode_id(pair: tuple[Entry, Entry]) -> str:
         id_: str = pair[0]["id"]
         return id_.rsplit("_", 1)[0] if "normal_multi_turn" in category else id_
@@ -47,6 +49,7 @@ def episodes_in(data: Path, category: str) -> list[Episode]:
 
 
 def grade(job: Job, access: Access) -> Grades:
+    """Play the job's tasks and return their grades."""
     os.environ.update(
         GPT_BASE_URL=access.url,
         GPT_AGENT_BASE_URL=access.url,
@@ -82,8 +85,10 @@ def grade(job: Job, access: Access) -> Grades:
 
 
 def _player() -> Any:
+    """Return a function that plays an episode through the harness and records its replies."""
+
     class Handler(import_module("model_inference.apimodel_inference").APIModelInference):  # type: ignore[misc]
-        # The harness's own appends to a file from every thread, with no lock.
+        # The harness's own method appends to a file from every thread, with no lock.
         def write_result(self, result: Entry, model_name: str, result_path: list[Entry]) -> None:
             result_path.append(result)
 
@@ -104,17 +109,20 @@ def _player() -> Any:
 
 
 def _scorer() -> Any:
-    """eval_main, with the globals that it sets only when it is run as a script."""
+    """Return the harness's `eval_main`, with the globals that it sets only when run as a script."""
     scorer = import_module("eval_main")
     vars(scorer).update(scorer.get_paths("en"), language="en")
     Path(scorer.OUTPUT_PATH, AGENT).mkdir(parents=True)
-    # A spreadsheet of prompts for each call, which no score depends on.
+    # This would write a spreadsheet of prompts on each call, which no score depends on.
     vars(scorer)["convert_result_to_excel"] = lambda *arguments: None
     return scorer
 
 
 def _score_alone(scorer: Any, episode: Episode) -> float:
-    """The harness's list of failures will not do: it has tasks that matched a later answer."""
+    """Return one episode's score from the harness's checker for its category.
+
+    The harness's list of failures cannot be used, as it includes tasks that matched a later answer.
+    """
     given = (episode.replies, episode.cases, episode.answers, episode.category, AGENT)
     if episode.category.startswith("agent"):
         return float(scorer.agent_eval(*given)[0])
@@ -126,6 +134,7 @@ def _score_alone(scorer: Any, episode: Episode) -> float:
 
 
 def _score_together(scorer: Any, graded: list[Episode]) -> dict[str, float]:
+    """Run the harness's scorer on all the episodes, and return its summary by column."""
     for episode in graded:
         name = f"data_{episode.category}"
         _append(Path(scorer.PROMPT_PATH, f"{name}.json"), episode.cases)

@@ -1,4 +1,4 @@
-"""BFCL V4: its OpenAI handler in function-calling mode, its checkers and its leaderboard."""
+"""Runs BFCL V4 with its OpenAI handler in function-calling mode, and its own checkers."""
 
 import csv
 import json
@@ -11,7 +11,7 @@ from typing import Any
 from .job import Access, Grades, Job, in_turns
 
 MODEL = "agent"
-# The categories that the leaderboard's two overall figures are made of.
+# The leaderboard's two overall figures are made of these categories.
 GROUPS = {
     "non_live": [
         *("simple_python", "simple_java", "simple_javascript"),
@@ -24,6 +24,7 @@ Entry = dict[str, Any]
 
 
 def grade(job: Job, access: Access) -> Grades:
+    """Play the job's tasks and return their grades."""
     os.environ.update(
         BFCL_PROJECT_ROOT=str(Path.cwd()),
         OPENAI_BASE_URL=access.url,
@@ -32,7 +33,7 @@ def grade(job: Job, access: Access) -> Grades:
     _register_model()
     categories = GROUPS.get(job.subset, [job.subset])
     load = import_module("bfcl_eval.utils").load_dataset_entry
-    pools = [[(name, each) for each in load(name, include_prereq=False)] for name in categories]
+    pools = [[(name, entry) for entry in load(name, include_prereq=False)] for name in categories]
     chosen = in_turns(pools, job.tasks)
     _generate(chosen, job.concurrency)
     grades = Grades(tasks_left_out=sum(map(len, pools)) - len(chosen))
@@ -45,6 +46,7 @@ def grade(job: Job, access: Access) -> Grades:
 
 
 def _register_model() -> None:
+    """Add our endpoint to BFCL's table of models."""
     models = import_module("bfcl_eval.constants.model_config")
     handlers = import_module("bfcl_eval.model_handler.api_inference.openai_completion")
     models.MODEL_CONFIG_MAPPING[MODEL] = models.ModelConfig(
@@ -61,6 +63,7 @@ def _register_model() -> None:
 
 
 def _generate(chosen: list[tuple[str, Entry]], concurrency: int) -> None:
+    """Have BFCL collect the model's replies to the chosen entries, under result/."""
     ids: dict[str, list[str]] = {}
     for category, entry in chosen:
         # A memory question depends on the conversations that fill the memory.
@@ -77,7 +80,7 @@ def _lines(path: Path) -> list[Entry]:
 
 
 def set_aside_errors(chosen: list[tuple[str, Entry]], grades: Grades) -> dict[str, list[str]]:
-    """Copies result/ to answered/ without the errors, and returns the ids kept, by category.
+    """Copy result/ to answered/ without the errors, and return the ids kept, by category.
 
     BFCL would grade an error's text as the reply: a failure, or under `irrelevance` a success.
     """
@@ -102,6 +105,7 @@ def set_aside_errors(chosen: list[tuple[str, Entry]], grades: Grades) -> dict[st
 
 
 def read_scores(subset: str, answered: dict[str, list[str]], grades: Grades) -> None:
+    """Add each task's result from BFCL's score files to `grades`, with any overall score."""
     for category, ids in answered.items():
         (path,) = Path("score").rglob(f"BFCL_v4_{category}_score.json")
         totals, *failures = _lines(path)

@@ -1,4 +1,4 @@
-"""What a driver is given, and what it hands back."""
+"""Defines what a driver is given and what it hands back."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +11,8 @@ GRADES = "grades.json"
 
 @dataclass(frozen=True)
 class Job:
+    """Says what to run: the harness's folder, a subset, and at most how many tasks."""
+
     source: str
     subset: str
     tasks: int | None
@@ -19,7 +21,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Access:
-    """An OpenAI-compatible endpoint. The key chooses the model, since harnesses fix its name."""
+    """Gives an OpenAI-compatible endpoint. The key picks the model, as harnesses fix its name."""
 
     url: str
     agent_key: str
@@ -28,8 +30,10 @@ class Access:
 
 @dataclass
 class Grades:
+    """Holds each graded task's id and score, and the harness's overall score if it gave one."""
+
     results: list[tuple[str, float]] = field(default_factory=list)
-    # Task id and cause.
+    # Each entry is a task's id and the reason that it could not be graded.
     excluded: list[tuple[str, str]] = field(default_factory=list)
     score: float | None = None
     # How many of the subset's tasks were not played because of the cap in `Job.tasks`.
@@ -37,5 +41,5 @@ class Grades:
 
 
 def in_turns(groups: Iterable[Sequence[T]], count: int | None) -> list[T]:
-    """The first `count` items, one from each group in turn, so that a short run covers them all."""
+    """Return `count` items, one from each group in turn, so that a short run covers all groups."""
     return [item for row in zip_longest(*groups) for item in row if item is not None][:count]

@@ -1,4 +1,4 @@
-"""Runs one driver. Started with DRIVER GATEWAY_SOCKET JOB_AS_JSON."""
+"""Runs one driver and writes its grades. The arguments are DRIVER GATEWAY_SOCKET JOB_AS_JSON."""
 
 import json
 import os
@@ -14,7 +14,10 @@ from .relay import start_relay
 
 
 def _end_with_owner() -> None:
-    """The owner holds our input open, so it closes even if the owner is killed outright."""
+    """Kill our process group as soon as the process that started us ends.
+
+    That process holds our standard input open, so the input closes even if it is killed outright.
+    """
     lifeline = os.dup(0)
     # A harness that asks a question gets an error, and does not hang.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -27,6 +30,7 @@ def _end_with_owner() -> None:
 
 
 def main(name: str, gateway: str, job: str) -> None:
+    """Run the named driver on the job, and write its grades in the current folder."""
     _end_with_owner()
     target = Path(GRADES).resolve()
     driver = import_module(f".{name}", __package__)

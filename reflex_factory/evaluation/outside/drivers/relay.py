@@ -1,4 +1,7 @@
-"""The HTTP end of the gateway. It runs beside the harness, whose loopback is not the host's."""
+"""Passes a harness's HTTP requests on to the gateway's Unix socket.
+
+It runs inside the sandbox, because the harness cannot reach the host's loopback from there.
+"""
 
 import json
 import secrets
@@ -15,6 +18,7 @@ class _Server(ThreadingHTTPServer):
 
 
 def _ask(gateway: str, role: str, body: bytes) -> Any:
+    """Send one request to the gateway and return its answer."""
     with socket.socket(socket.AF_UNIX) as line:
         line.connect(gateway)
         line.sendall(json.dumps({"role": role, "body": body.decode(errors="replace")}).encode())
@@ -24,6 +28,7 @@ def _ask(gateway: str, role: str, body: bytes) -> Any:
 
 
 def start_relay(gateway: str) -> Access:
+    """Start the HTTP server on a thread, and return its address and a key for each role."""
     keys = {role: secrets.token_hex(16) for role in ("agent", "user")}
     roles = {f"Bearer {key}": role for role, key in keys.items()}
 
@@ -51,7 +56,7 @@ def start_relay(gateway: str) -> Access:
             self.wfile.write(content)
 
         def log_message(self, format: str, *args: Any) -> None:
-            """The log is the harness's."""
+            """Log nothing, so that the log holds only the harness's output."""
 
     server = _Server(("127.0.0.1", 0), Handler)
     threading.Thread(target=server.serve_forever, daemon=True).start()

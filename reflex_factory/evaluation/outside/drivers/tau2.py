@@ -1,4 +1,4 @@
-"""τ²-Bench: its own agent, user simulator, evaluators and metrics."""
+"""Runs τ²-Bench with its own agent, user simulator, evaluators and metrics."""
 
 import os
 from importlib import import_module
@@ -12,9 +12,10 @@ EMPTY_TURN = "AssistantMessage must have either content or tool_calls"
 
 
 def grade(job: Job, access: Access) -> Grades:
+    """Play the job's tasks and return their grades."""
     os.environ.update(
         TAU2_DATA_DIR=str(Path(job.source) / "data"),
-        # For the judge, which has no settings.
+        # The judge has no settings of its own, and reads these.
         OPENAI_BASE_URL=access.url,
         OPENAI_API_KEY=access.user_key,
     )
@@ -34,7 +35,7 @@ def grade(job: Job, access: Access) -> Grades:
     )
     harness = import_module("tau2.run")
     results = harness.run_domain(config)
-    grades = read([each.model_dump(mode="json") for each in results.simulations])
+    grades = read([simulation.model_dump(mode="json") for simulation in results.simulations])
     all_tasks = harness.get_tasks(job.subset, task_split_name=config.task_split_name)
     grades.tasks_left_out = len(all_tasks) - len(all_tasks[: job.tasks])
     metrics = import_module("tau2.metrics.agent_metrics").compute_metrics(results)
@@ -43,13 +44,14 @@ def grade(job: Job, access: Access) -> Grades:
 
 
 def read(simulations: list[dict[str, Any]]) -> Grades:
+    """Return the simulations' grades. Infrastructure errors are excluded, but empty turns fail."""
     grades = Grades()
-    for each in simulations:
-        task = each["task_id"]
-        if each["termination_reason"] != "infrastructure_error":
-            grades.results.append((task, each["reward_info"]["reward"]))
-        elif EMPTY_TURN in each["info"]["error"]:
+    for simulation in simulations:
+        task = simulation["task_id"]
+        if simulation["termination_reason"] != "infrastructure_error":
+            grades.results.append((task, simulation["reward_info"]["reward"]))
+        elif EMPTY_TURN in simulation["info"]["error"]:
             grades.results.append((task, 0.0))
         else:
-            grades.excluded.append((task, each["info"]["error"]))
+            grades.excluded.append((task, simulation["info"]["error"]))
     return grades

@@ -1,4 +1,4 @@
-"""ToolSandbox: its OpenAI agent and user roles, its scenarios and its milestone similarity."""
+"""Runs ToolSandbox with its own agent and user roles, scenarios and milestone similarity."""
 
 import json
 import random
@@ -13,13 +13,14 @@ from typing import Any
 
 from .job import Access, Grades, Job
 
-# The harness's own, which fixes the order of each scenario's tools.
+# This is the harness's own seed, which fixes the order of each scenario's tools.
 SEED = 42
 VARIANT = re.compile(r"_(\d+_distraction_tools.*|all_tools)$")
 Entry = dict[str, Any]
 
 
 def grade(job: Job, access: Access) -> Grades:
+    """Play the job's scenarios and return their grades."""
     scenarios = _scenarios(job.subset)
     chosen = scenarios[: job.tasks]
     play = partial(_play, access)
@@ -29,7 +30,7 @@ def grade(job: Job, access: Access) -> Grades:
         with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
             played = list(pool.map(play, chosen))
     else:
-        played = [play(each) for each in chosen]
+        played = [play(scenario) for scenario in chosen]
     grades, graded = read(played)
     grades.tasks_left_out = len(scenarios) - len(chosen)
     if graded:
@@ -41,7 +42,7 @@ def grade(job: Job, access: Access) -> Grades:
 
 
 def _scenarios(subset: str) -> list[tuple[str, Any]]:
-    """Those that can be solved without RapidAPI."""
+    """Return the subset's scenarios that can be solved without RapidAPI, with their names."""
     backend = import_module("tool_sandbox.common.tool_discovery").ToolBackend.DEFAULT
     resolve = import_module("tool_sandbox.cli.utils").resolve_scenarios
     random.seed(SEED)
@@ -62,6 +63,7 @@ def _scenarios(subset: str) -> list[tuple[str, Any]]:
 
 
 def _play(access: Access, scenario: tuple[str, Any]) -> Entry:
+    """Play one scenario against our endpoint, and return the harness's record of it."""
     harness = import_module("tool_sandbox.cli.utils")
     agents = import_module("tool_sandbox.roles.openai_api_agent")
     users = import_module("tool_sandbox.roles.openai_api_user")
@@ -86,7 +88,11 @@ def _play(access: Access, scenario: tuple[str, Any]) -> Entry:
 
 
 def read(played: list[Entry]) -> tuple[Grades, list[Entry]]:
-    """The harness scores every exception 0. That stands if the agent's reply caused it."""
+    """Return the grades, and the entries that were graded.
+
+    The harness scores every exception 0. That stands if the agent's reply caused the exception, and
+    otherwise the scenario is excluded.
+    """
     grades, graded = Grades(), []
     for entry in played:
         trace = entry["traceback"]

@@ -1,4 +1,4 @@
-"""VitaBench: its own agent, user simulator, rubric judge and metrics."""
+"""Runs VitaBench with its own agent, user simulator, rubric judge and metrics."""
 
 import json
 import os
@@ -10,13 +10,14 @@ from .job import Access, Grades, Job
 
 
 def grade(job: Job, access: Access) -> Grades:
+    """Play the job's tasks and return their grades."""
     _name_models(access)
     domain = job.subset.removesuffix("_zh")
     language = "english" if domain == job.subset else "chinese"
     defaults, harness = import_module("vita.config"), import_module("vita.run")
     all_tasks = harness.get_tasks(domain, language=language)
     tasks = all_tasks[: job.tasks]
-    # `run_domain` would do, but that it crashes when no episode was graded.
+    # We avoid `run_domain`, because it crashes when no episode was graded.
     results = harness.run_tasks(
         domain=domain,
         tasks=tasks,
@@ -37,7 +38,9 @@ def grade(job: Job, access: Access) -> Grades:
         log_level="WARNING",
         language=language,
     )
-    rewards = {each.task_id: each.reward_info.reward for each in results.simulations}
+    rewards = {
+        simulation.task_id: simulation.reward_info.reward for simulation in results.simulations
+    }
     # The harness leaves out an episode that raised, and keeps the cause only in its log.
     lost = [(task.id, "the episode raised an error") for task in tasks if task.id not in rewards]
     grades = Grades(list(rewards.items()), lost, tasks_left_out=len(all_tasks) - len(tasks))
@@ -48,7 +51,7 @@ def grade(job: Job, access: Access) -> Grades:
 
 
 def _name_models(access: Access) -> None:
-    """The harness reads its models from a YAML file as it is imported. JSON is YAML."""
+    """Write the file of models that the harness reads on import. JSON is valid YAML."""
     models = [
         {
             "name": name,

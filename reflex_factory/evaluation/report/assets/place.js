@@ -11,16 +11,16 @@ function keepPlace() {
   history.replaceState({
     top: scrollY,
     focus: all(FOCUSABLE).indexOf(document.activeElement),
-    open: all("details").map((each) => each.open),
-    left: all(".scroll").map((each) => each.scrollLeft),
+    open: all("details").map((node) => node.open),
+    left: all(".scroll").map((node) => node.scrollLeft),
   }, "");
 }
 
 function returnTo(place) {
   if (place) {
-    all("details").forEach((each, at) => { each.open = place.open[at] ?? each.open; });
-    all(".scroll").forEach((each, at) => { each.scrollLeft = place.left[at] ?? 0; });
-    all("h1").forEach((each) => { each.tabIndex = -1; });
+    all("details").forEach((node, at) => { node.open = place.open[at] ?? node.open; });
+    all(".scroll").forEach((node, at) => { node.scrollLeft = place.left[at] ?? 0; });
+    all("h1").forEach((node) => { node.tabIndex = -1; });
     all(FOCUSABLE)[place.focus]?.focus({ preventScroll: true });
     scrollTo(0, place.top);
   }
