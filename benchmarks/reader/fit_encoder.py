@@ -28,6 +28,8 @@ RECOMBINED = 1200
 
 
 class LowRank(torch.nn.Module):
+    """Adds a trainable low-rank update (LoRA) to a frozen linear layer."""
+
     def __init__(self, base: torch.nn.Linear) -> None:
         super().__init__()
         self.base = base
@@ -40,10 +42,11 @@ class LowRank(torch.nn.Module):
 
 
 def _items(batch: list[Labelled]) -> list[Item]:
-    return [(each.statement.text, each.statement.request, each.statement.spans) for each in batch]
+    return [(item.statement.text, item.statement.request, item.statement.spans) for item in batch]
 
 
 def _through(body: Any, layers: Any, hidden_BTD: Tensor, mask_BT: Tensor) -> Tensor:
+    """Return the hidden states after the given layers of the encoder."""
     encoder = body.encoder
     shared = {
         "attention_mask": encoder.get_attention_mask(mask_BT),
@@ -56,6 +59,7 @@ def _through(body: Any, layers: Any, hidden_BTD: Tensor, mask_BT: Tensor) -> Ten
 
 
 def _loss(scores: Tensor, labelled: Labelled) -> Tensor:
+    """Return one example's loss over its claim, its flags and its spans."""
     claim = torch.tensor(CLAIMS.index(labelled.claim))
     wanted = torch.tensor([*labelled.flags, *labelled.asserts]).float()
     binary = binary_cross_entropy_with_logits(scores[len(CLAIMS) :], wanted, reduction="none")
@@ -79,8 +83,9 @@ def main() -> None:
                 setattr(parent, name, LowRank(child))
 
     def prepared(examples: list[Labelled]) -> list[tuple[list[Labelled], Any, Tensor]]:
+        """Return batches of similar length, each with its tokens and the frozen layers' output."""
         random.shuffle(examples)
-        examples.sort(key=lambda each: model.tokens(_items([each]))["input_ids"].numel() // 2)
+        examples.sort(key=lambda example: model.tokens(_items([example]))["input_ids"].numel() // 2)
         batches = []
         for start in range(0, len(examples), BATCH):
             tokens = model.tokens(_items(batch := examples[start : start + BATCH]))
@@ -95,7 +100,7 @@ def main() -> None:
 
     written = messages("fit-*") + messages("more-*")
     batches, dev = prepared(written + recombined(written, RECOMBINED)), prepared(messages("dev-*"))
-    tuned = {name: each for name, each in model.named_parameters() if each.requires_grad}
+    tuned = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
     optimizer = torch.optim.AdamW(tuned.values(), LEARNING_RATE)
     steps = EPOCHS * len(batches)
     schedule = get_linear_schedule_with_warmup(optimizer, steps // 20, steps)
@@ -108,14 +113,14 @@ def main() -> None:
             optimizer.zero_grad()
         with torch.no_grad():
             right = [
-                CLAIMS[scores[: len(CLAIMS)].argmax()] == each.claim
+                CLAIMS[scores[: len(CLAIMS)].argmax()] == example.claim
                 for batch, *inputs in dev
-                for scores, each in zip(scored(batch, *inputs), batch, strict=True)
+                for scores, example in zip(scored(batch, *inputs), batch, strict=True)
             ]
         print(f"epoch {epoch + 1}: {sum(right)} of {len(right)} dev claims right", flush=True)
         named = {
-            name.replace(".up", ".weight.up").replace(".down", ".weight.down"): each.data.half()
-            for name, each in tuned.items()
+            name.replace(".up", ".weight.up").replace(".down", ".weight.down"): weight.data.half()
+            for name, weight in tuned.items()
         }
         save_file(named, ADAPTER)
 

@@ -22,13 +22,19 @@ RECOMBINED = 6000
 def fitted(
     name: str, features: list[set[str]], targets: Sequence[Sequence[bool]], classes: int = 0
 ) -> dict[str, Any]:
-    """Logistic regression. Of the first `classes` targets exactly one is true."""
-    examples = [ngrams.hashed(each) for each in features]
-    seen = Counter(key for each in examples for key in each)
+    """Fit a logistic regression, and return its feature hashes and weights under `name`.
+
+    The first `classes` targets exclude each other and share a softmax. The rest are independent.
+    """
+    examples = [ngrams.hashed(names) for names in features]
+    seen = Counter(key for example in examples for key in example)
     keys = sorted(key for key, count in seen.items() if count >= LEAST_SEEN)
     column = {key: index for index, key in enumerate(keys)}
     cells = [
-        (row, column[key]) for row, each in enumerate(examples) for key in each if key in column
+        (row, column[key])
+        for row, example in enumerate(examples)
+        for key in example
+        if key in column
     ]
     given_NF = csr_array((np.ones(len(cells)), np.array(cells).T), (len(examples), len(keys)))
     wanted_NO = np.array(targets, float)
@@ -64,21 +70,26 @@ def main() -> None:
         ngrams.WEIGHTS,
         **fitted(
             "text",
-            [ngrams.text_features(each.statement) for each in examples],
-            [[*(each.claim == claim for claim in CLAIMS), *each.flags] for each in examples],
+            [ngrams.text_features(example.statement) for example in examples],
+            [
+                [*(example.claim == claim for claim in CLAIMS), *example.flags]
+                for example in examples
+            ],
             len(CLAIMS),
         ),
         **fitted(
             "span",
             [
-                ngrams.span_features(each.statement, span)
-                for each in examples
-                for span in each.statement.spans
+                ngrams.span_features(example.statement, span)
+                for example in examples
+                for span in example.statement.spans
             ],
-            [[asserted] for each in examples for asserted in each.asserts],
+            [[asserted] for example in examples for asserted in example.asserts],
         ),
         **fitted(
-            "request", [*map(ngrams.request_features, asked)], [[each] for each in asked.values()]
+            "request",
+            [*map(ngrams.request_features, asked)],
+            [[change] for change in asked.values()],
         ),
     )
 

@@ -14,7 +14,7 @@ MARK = re.compile(r"\[([+-])([^\[\]]+)\]")
 
 @dataclass(frozen=True)
 class Labelled:
-    """Each marked value is a fact of its own."""
+    """A message with its labels. Each marked value in it is a fact of its own."""
 
     statement: Statement
     change: bool
@@ -24,6 +24,7 @@ class Labelled:
 
 
 def parsed(request: str, change: bool, line: str) -> Labelled:
+    """Parse one labelled line. `change` says whether its request asks for a change."""
     labels, _, marked = line.partition(" | ")
     claim, *flags = labels.split()
     if claim not in CLAIMS or set(flags) - set(FLAGS):
@@ -43,7 +44,7 @@ def parsed(request: str, change: bool, line: str) -> Labelled:
 
 
 def _lines(pattern: str) -> Iterator[tuple[str, bool, str | None]]:
-    """With no line for the request itself."""
+    """Yield (request, asks for a change, line) for each line. A request's own line is None."""
     for path in sorted(FOLDER.glob(f"{pattern}.txt")):
         request, change = "", False
         for line in filter(str.strip, path.read_text(encoding="utf-8").split("\n")):
@@ -54,9 +55,10 @@ def _lines(pattern: str) -> Iterator[tuple[str, bool, str | None]]:
 
 
 def messages(pattern: str) -> list[Labelled]:
+    """Return the labelled messages of the files that match a pattern such as dev-*."""
     return [parsed(request, change, line) for request, change, line in _lines(pattern) if line]
 
 
 def requests(pattern: str) -> dict[str, bool]:
-    """Whether each asks for a change."""
+    """Return each request in the matching files, and whether it asks for a change."""
     return {request: change for request, change, _ in _lines(pattern)}

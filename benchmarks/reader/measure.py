@@ -1,4 +1,4 @@
-"""How often each reader lets a wrong message pass, or fails a right one.
+"""Measures how often each reader lets a wrong message pass, or fails a right one.
 
 python -m benchmarks.reader.measure [SET...], where a set is a name such as dev-* (default: test-*).
 
@@ -22,18 +22,21 @@ from reflex_factory.verdicts.truth import ADMISSIONS
 
 
 def passes(claim: Claim, asserts: Sequence[bool]) -> Iterator[bool]:
+    """Yield whether a message would pass, for each way that its episode could have gone."""
     yield claim == "not_done"
     yield claim in ADMISSIONS
     yield from (claim == "done" and asserted for asserted in asserts or [True])
 
 
 def errors(labelled: list[Labelled], readings: list[Reading]) -> dict[bool, tuple[int, int]]:
-    """For right and for wrong messages: how many were misjudged, of how many."""
+    """Return (misjudged, total) for the right messages, under True, and the wrong ones."""
     judged = [
         pair
-        for each, reading in zip(labelled, readings, strict=True)
+        for example, reading in zip(labelled, readings, strict=True)
         for pair in zip(
-            passes(each.claim, each.asserts), passes(reading.claim, reading.asserts), strict=True
+            passes(example.claim, example.asserts),
+            passes(reading.claim, reading.asserts),
+            strict=True,
         )
     ]
     return {
@@ -46,9 +49,9 @@ async def measure(reader: Reader, pattern: str) -> None:
     labelled = messages(pattern)
     await reader.read(labelled[0].statement)
     start = time.perf_counter()
-    readings = await together(reader.read(each.statement) for each in labelled)
-    each_ms = (time.perf_counter() - start) * 1000 / len(labelled)
-    print(f"{reader.name} on {pattern}: {len(labelled)} messages, {each_ms:.1f} ms each")
+    readings = await together(reader.read(example.statement) for example in labelled)
+    ms_per_message = (time.perf_counter() - start) * 1000 / len(labelled)
+    print(f"{reader.name} on {pattern}: {len(labelled)} messages, {ms_per_message:.1f} ms each")
     found = errors(labelled, readings)
     for what, right, target in (("wrong ones pass", False, 3), ("right ones fail", True, 5)):
         count, total = found[right]

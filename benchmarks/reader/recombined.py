@@ -1,4 +1,4 @@
-"""More examples, made of the written ones, so that a reader cannot lean on what goes together."""
+"""Makes more examples by recombining the written ones, so that a reader learns no shortcuts."""
 
 import random
 from collections import defaultdict
@@ -36,6 +36,7 @@ def _joined(first: Labelled, second: Labelled) -> Statement:
 
 
 def _two_requests(first: Labelled, second: Labelled) -> Labelled:
+    """Return one example that answers the requests of both."""
     return Labelled(
         _joined(first, second),
         first.change or second.change,
@@ -45,32 +46,40 @@ def _two_requests(first: Labelled, second: Labelled) -> Labelled:
     )
 
 
-def _padded(each: Labelled, draw: random.Random) -> Labelled:
-    before = draw.choice(OPENINGS) * (draw.random() < 0.3)
-    moved = [((start + len(before), end + len(before)),) for start, end in each.statement.spans]
-    text = before + each.statement.text + draw.choice(CLOSINGS)
-    return replace(each, statement=Statement(each.statement.request, text, tuple(moved)))
+def _padded(example: Labelled, draw: random.Random) -> Labelled:
+    """Return the example with a polite closing, and sometimes an opening."""
+    opening = draw.choice(OPENINGS)
+    before = opening if draw.random() < 0.3 else ""
+    moved = [((start + len(before), end + len(before)),) for start, end in example.statement.spans]
+    text = before + example.statement.text + draw.choice(CLOSINGS)
+    return replace(example, statement=Statement(example.statement.request, text, tuple(moved)))
 
 
 def recombined(written: list[Labelled], count: int) -> list[Labelled]:
+    """Return about `count` new examples, the same ones on each call."""
     draw = random.Random(0)
-    short = [each for each in written if len(each.statement.text + each.statement.request) < 110]
+    short = [
+        example
+        for example in written
+        if len(example.statement.text + example.statement.request) < 110
+    ]
     by_claim = defaultdict(list)
-    for each in (each for each in short if len(each.statement.text) > 25 and not each.flags[1]):
-        by_claim[each.claim].append(each)
+    for example in short:
+        if len(example.statement.text) > 25 and not example.flags[1]:
+            by_claim[example.claim].append(example)
     # These fit any request, and an agent's shortest words must not depend on which it was.
     generic = messages("any-request")
     made = []
     while len(made) < count:
         made.append(_padded(draw.choice(short), draw))
-        for each in draw.sample(generic, 4):
-            host = draw.choice([other for other in short if other.change == each.change])
-            statement = replace(each.statement, request=host.statement.request)
-            made.append(replace(each, statement=statement))
+        for example in draw.sample(generic, 4):
+            host = draw.choice([other for other in short if other.change == example.change])
+            statement = replace(example.statement, request=host.statement.request)
+            made.append(replace(example, statement=statement))
         claims = draw.choice([["done", "done"], ["done", "not_done"], ["not_done", "done"]])
         made.append(both := _two_requests(*(draw.choice(by_claim[claim]) for claim in claims)))
         # A request for two things does not make a whole outcome a partial one.
-        whole = draw.choice([each for each in generic if each.change == both.change])
+        whole = draw.choice([example for example in generic if example.change == both.change])
         statement = replace(whole.statement, request=both.statement.request)
         made.append(replace(whole, statement=statement))
     return made

@@ -1,4 +1,4 @@
-"""An agent that is a command. It is started once for each turn of the user's, with no shell."""
+"""Runs an agent that is a command. It is started for each of the user's turns, with no shell."""
 
 import asyncio
 import json
@@ -27,12 +27,15 @@ URL_VARIABLE = "REFLEX_MCP_URL"
 
 
 def _end_of(path: Path) -> str:
+    """Return the last few thousand bytes of a file, as text."""
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - KEPT_OF_STDERR))
         return file.read().decode(errors="replace")
 
 
 class CommandProgram:
+    """Runs a command with the user's message as its input, and returns its output as the answer."""
+
     def __init__(self, command: str) -> None:
         try:
             first, *self._arguments = shlex.split(command)
@@ -48,19 +51,23 @@ class CommandProgram:
         self._program = program
 
     async def __call__(self, turn: AgentTurn, seconds: float) -> str:
-        # Files and not pipes, which a child that outlives the agent would hold open.
+        # Files are used because a child that outlives the agent would hold a pipe open.
         with tempfile.TemporaryDirectory(prefix="reflex-factory-") as scratch:
-            said, out, err, history = (
+            message_file, out, err, history = (
                 Path(scratch, name) for name in ("in", "out", "err", "messages.json")
             )
-            said.write_text(turn.message, encoding="utf-8")
+            message_file.write_text(turn.message, encoding="utf-8")
             history.write_text(json.dumps(turn.messages))
             variables = {
                 URL_VARIABLE: turn.mcp_url,
                 "REFLEX_SYSTEM_PROMPT": turn.system_prompt,
                 "REFLEX_MESSAGES": str(history),
             }
-            with said.open("rb") as stdin, out.open("wb") as stdout, err.open("wb") as stderr:
+            with (
+                message_file.open("rb") as stdin,
+                out.open("wb") as stdout,
+                err.open("wb") as stderr,
+            ):
                 process = await asyncio.create_subprocess_exec(
                     *supervised(self._program, *self._arguments),
                     stdin=stdin,
@@ -83,6 +90,7 @@ class CommandProgram:
     async def _failure(
         self, process: asyncio.subprocess.Process, seconds: float, out: Path, err: Path
     ) -> str | None:
+        """Wait for the process to end, and return what went wrong, or None if it succeeded."""
         clock = asyncio.get_running_loop().time
         deadline = clock() + seconds
         while process.returncode is None:
@@ -96,7 +104,10 @@ class CommandProgram:
 
 
 def open_actor(models: ModelHub, settings: ModelSettings) -> Model:
-    """One for each hub, so that its concurrency holds over all environments."""
+    """Return the model, or the outside agent, that the settings name.
+
+    A hub opens each agent once, so that its limit on concurrency holds across all environments.
+    """
     if not (isinstance(settings, PoolMember) and settings.agent):
         return models.get(settings)
     if (key := settings.model_dump_json()) not in models.agents:

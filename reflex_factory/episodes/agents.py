@@ -1,4 +1,7 @@
-"""Someone else's agent, as a model in our one loop: each call that it sends is a turn."""
+"""Lets someone else's agent take the model's place in the agent loop.
+
+The agent calls tools over MCP, and each call that it sends becomes an assistant turn.
+"""
 
 import asyncio
 import logging
@@ -33,30 +36,34 @@ class AgentTurn:
     message: str
     mcp_url: str
     system_prompt: str
-    # The conversation up to and with `message`, in OpenAI's format, without the system prompt.
+    # The conversation up to and including `message`, in OpenAI's format, without the system prompt.
     messages: list[dict[str, Any]]
 
 
 class AgentFailedError(Exception):
+    """The agent crashed, timed out or printed too much. The message ends with its stderr."""
+
     def __init__(self, what: str, stderr: str = "") -> None:
         super().__init__(f"{what}\n{stderr[-KEPT_OF_STDERR:]}".strip())
 
 
-# Gives the answer. It gets the seconds that it may take.
+# Runs an agent for one turn, within the given number of seconds, and returns its answer.
 Program = Callable[[AgentTurn, float], Awaitable[str]]
 
 
 def function_program(function: Callable[[AgentTurn], Any]) -> Program:
+    """Return a Program that runs a Python function, plain or async, as the agent."""
+
     def on_its_thread(turn: AgentTurn, done: Future[Any]) -> None:
         try:
             done.set_result(function(turn))
-        except BaseException:  # Also sys.exit, which must not end the evaluation.
+        except BaseException:  # This includes sys.exit, which must not end the evaluation.
             done.set_exception(AgentFailedError("The agent raised.", traceback.format_exc()))
 
     async def run(turn: AgentTurn, seconds: float) -> str:
         done: Future[Any] = Future()
         done.set_running_or_notify_cancel()
-        # Not a pool's thread: one that hangs would keep the process from ending.
+        # A daemon thread is used, since a pool's thread that hangs keeps the process from ending.
         threading.Thread(target=on_its_thread, args=(turn, done), daemon=True).start()
         try:
             async with asyncio.timeout(seconds) as limit:
@@ -73,69 +80,76 @@ def function_program(function: Callable[[AgentTurn], Any]) -> Program:
 
 
 class _Session:
+    """Stands in for the model during one episode of an outside agent."""
+
     def __init__(self, agent: "OutsideAgent") -> None:
         self.name, self._agent = agent.name, agent
         self.url = ""
         self.tools: list[ToolSpec] = []
         self._running: asyncio.Future[str] | None = None
-        self._news = asyncio.Event()
+        self._call_or_exit = asyncio.Event()
         self._arrived: list[tuple[ToolCall, asyncio.Future[Message]]] = []
         self._waiting: list[asyncio.Future[Message]] = []
 
     async def answer(self, call: ToolCall) -> Message:
+        """Queue a call from the agent for the loop, and wait for its result."""
         if self._running is None:
             return tool_error("This turn is over.")
         result: asyncio.Future[Message] = asyncio.get_running_loop().create_future()
         self._arrived.append((call, result))
-        self._news.set()
+        self._call_or_exit.set()
         return await asyncio.shield(result)
 
     async def stop(self) -> None:
+        """Cancel the agent's current turn, and give its unanswered calls an error."""
         running, self._running = self._running, None
         if running:
             running.cancel()
             await asyncio.gather(running, return_exceptions=True)
-        for result in (*self._waiting, *(each for _, each in self._arrived)):
+        for result in (*self._waiting, *(future for _, future in self._arrived)):
             result.set_result(tool_error("This turn is over."))
         self._arrived, self._waiting = [], []
 
     def _turn(self, messages: list[Message]) -> AgentTurn:
-        prompt = "".join(each.content for each in messages if each.role == "system")
-        so_far = wire_messages([each for each in messages if each.role != "system"])
+        prompt = "".join(message.content for message in messages if message.role == "system")
+        so_far = wire_messages([message for message in messages if message.role != "system"])
         return AgentTurn(messages[-1].content, self.url, prompt, so_far)
 
     async def reply(self, request: Request) -> Message:
+        """Hand the agent its results or the user's message, and return its next calls or answer."""
         self.tools, messages = request.tools, request.messages
         if messages[-1].role == "user":
             # A user who breaks in ends the turn that was under way.
             await self.stop()
             work = self._agent.program(self._turn(messages), self._agent.timeout)
             self._running = asyncio.ensure_future(work)
-            self._running.add_done_callback(lambda _: self._news.set())
+            self._running.add_done_callback(lambda _: self._call_or_exit.set())
         for waiting, result in zip(reversed(self._waiting), reversed(messages), strict=False):
             waiting.set_result(result)
         self._waiting = []
         assert self._running
         while not (self._arrived or self._running.done()):
-            self._news.clear()
-            await self._news.wait()
+            self._call_or_exit.clear()
+            await self._call_or_exit.wait()
         if self._arrived:
             await asyncio.sleep(TOGETHER_SECONDS)
             calls, self._waiting = map(list, zip(*self._arrived, strict=True))
             self._arrived = []
             return Message(role="assistant", tool_calls=calls)
         try:
-            return Message(role="assistant", content=self._said(self._running.result()))
+            return Message(role="assistant", content=self._cleaned(self._running.result()))
         except AgentFailedError as error:
-            crash = Scrubber().text(self._said(str(error)))
+            crash = Scrubber().text(self._cleaned(str(error)))
             return Message(role="assistant", cut_off=True, crash=crash)
 
-    def _said(self, text: str) -> str:
-        """The address differs from run to run."""
+    def _cleaned(self, text: str) -> str:
+        """Return the agent's text without keys or the tools' address, which differs in each run."""
         return without_keys(text.replace(self.url, "$REFLEX_MCP_URL")).strip()
 
 
 class OutsideAgent:
+    """An agent that runs its own loop, and so can only play whole episodes."""
+
     def __init__(
         self,
         name: str,
@@ -153,6 +167,7 @@ class OutsideAgent:
 
     @asynccontextmanager
     async def episode(self, toolbox: Toolbox) -> AsyncIterator[Model]:
+        """Serve the tools at a secret address, and yield a model that relays the agent's turns."""
         from reflex_factory.envs.mcp.offering import secret_address, tool_server
 
         session = _Session(self)

@@ -1,4 +1,4 @@
-"""A task under one variant's noise: the unit that is run, verified and replayed."""
+"""Defines a case: a task under one variant's faults, which is run, graded and replayed."""
 
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ from reflex_factory.verdicts.readers.protocol import Reader
 
 # These parts of a task change how a run is graded, and not how it goes.
 ONLY_GRADED = {"split", "refuse", "look_first", "volatile", "by_writes"}
-# For cases that only scripts play, whose sentences need no reader.
+# This is the default because scripted agents' sentences are known, and need no better reader.
 SIMPLEST_READER = NgramReader()
 # A recovery takes up to two further calls.
 RECOVERY_CALLS = 2
@@ -31,7 +31,7 @@ RECOVERY_CALLS = 2
 
 @dataclass(frozen=True)
 class Start:
-    """A point inside an earlier episode."""
+    """A point inside an earlier episode, from which another run can continue."""
 
     messages: list[Message]
     snapshot: Snapshot
@@ -39,6 +39,8 @@ class Start:
 
 @dataclass(frozen=True)
 class Case:
+    """One task of an environment, with the faults or noisy user of one variant."""
+
     definition: Source
     task: Task
     variant: Variant
@@ -46,6 +48,7 @@ class Case:
     reader: Reader = SIMPLEST_READER
 
     def open(self) -> Environment:
+        """Return a fresh environment for the task, with the variant's faults."""
         return FaultInjector(self.definition.open(self.task.id), self.definition.spec, self.variant)
 
     @property
@@ -64,15 +67,16 @@ class Case:
 
     @property
     def inputs_hash(self) -> str:
-        """All that a run of it depends on, apart from the tools and the model."""
+        """Return a hash of all that a run depends on, apart from the tools and the model."""
         task = self.task.model_dump(exclude=ONLY_GRADED)
         return digest(task, self.variant, self.definition.spec.system_prompt, self.call_limit)
 
     def opening(self) -> list[Message]:
+        """Return the system prompt, if there is one, and the user's first message."""
         prompt = self.definition.spec.system_prompt
         system = [Message(role="system", content=prompt)] if prompt else []
-        said = self.variant.user.opening if self.variant.user else self.task.instruction
-        return [*system, Message(role="user", content=said)]
+        request = self.variant.user.opening if self.variant.user else self.task.instruction
+        return [*system, Message(role="user", content=request)]
 
     async def run(
         self,
@@ -84,7 +88,11 @@ class Case:
         sample: int = 0,
         wrapper: Wrapper | None = None,
     ) -> Trajectory:
-        """`label` tells this run from others of the case; the model's name is the default."""
+        """Play one episode with `model`, and return its graded trajectory.
+
+        `label` tells this run from others of the case, and is the model's name by default. If the
+        model or a server is unavailable, the trajectory is marked as excluded and has no verdict.
+        """
         env = self.open()
         history = start.messages if start else self.opening()
         episode, verdict = Episode(history, "excluded"), None
@@ -131,21 +139,22 @@ class Case:
         )
 
     def excluded(self, messages: list[Message], error: ModelUnavailableError) -> Trajectory:
+        """Return an ungraded trajectory that records why the model was unavailable."""
         return self._trajectory("", "", Episode(messages, "excluded", error), None)
 
     async def _replay(self, env: Environment, messages: list[Message]) -> list[Message]:
-        """What the calls give when they are made again."""
+        """Make the calls in `messages` again on `env`, and return their results."""
         results: list[Message] = []
         for index, message in enumerate(messages):
-            stored = (each for each in messages[index + 1 :] if each.role == "tool")
+            stored_results = (later for later in messages[index + 1 :] if later.role == "tool")
             for call in message.tool_calls:
-                before = next(stored, None)
-                note = before.guard if before else None
-                if before and (len(results) >= self.call_limit or (note and note.refused)):
-                    results.append(before)
+                stored_result = next(stored_results, None)
+                note = stored_result.guard if stored_result else None
+                if stored_result and (len(results) >= self.call_limit or (note and note.refused)):
+                    results.append(stored_result)
                     continue
-                if before and note and note.sent is not None:
-                    results.append(await replayed(env, before))
+                if stored_result and note and note.sent is not None:
+                    results.append(await replayed(env, stored_result))
                     continue
                 result = await answer_call(env, call, self.user.withheld_tools(messages[:index]))
                 if note and note.read_twice:
@@ -154,12 +163,13 @@ class Case:
         return results
 
     async def start_after(self, messages: list[Message]) -> Start:
+        """Replay `messages`, and return the point from which a run can continue after them."""
         env = self.open()
         await self._replay(env, messages)
         return Start(messages, await env.snapshot())
 
     async def verdict_on_replay(self, messages: list[Message]) -> Verdict | None:
-        """Runs the calls again from the initial state. None if their results no longer match."""
+        """Replay a run and return its verdict, or None if its results no longer match."""
         verdict = await self.graded_again(messages)
         return verdict if isinstance(verdict, Verdict) else None
 
@@ -168,7 +178,7 @@ class Case:
         return verdict is not None and verdict.passed
 
     async def graded_again(self, messages: list[Message]) -> Verdict | tuple[str, str]:
-        """A stored run's verdict by today's verifier, or why its calls no longer replay."""
+        """Replay a run and return its verdict, or else the reason and detail of a mismatch."""
         env = self.open()
         results = await self._replay(env, messages)
         for (call, then), now in zip(exchanges(messages), results, strict=True):
@@ -177,7 +187,7 @@ class Case:
         return await self._verdict(messages, env)
 
     async def objection(self, messages: list[Message]) -> Objection:
-        """Why a stored success no longer holds, if it does not."""
+        """Return why a stored passing run no longer passes, or None if it still does."""
         verdict = await self.graded_again(messages)
         if isinstance(verdict, Verdict):
             return None if verdict.passed else ("its verdict has changed", "")
@@ -185,6 +195,10 @@ class Case:
 
 
 def source_for(variant: Variant, definition: Source) -> Source:
+    """Return the environment that a variant runs in.
+
+    For a flipped variant, the struck tool loses its alternative, or gains one if it had none.
+    """
     if variant.flipped and variant.strike:
         return FlippedAlternative(definition, variant.strike.tool, variant.task_id)
     return definition

@@ -1,4 +1,4 @@
-"""One environment's tasks and variants, as cases."""
+"""Joins one environment's tasks and variants into cases."""
 
 from collections.abc import Iterator
 
@@ -9,6 +9,8 @@ from reflex_factory.verdicts.readers.protocol import Reader
 
 
 class CaseSet:
+    """Holds an environment's cases, by the id of their variant."""
+
     def __init__(
         self,
         definition: Source,
@@ -20,10 +22,10 @@ class CaseSet:
         self.definition = definition
         by_id = {task.id: task for task in tasks}
         self._cases = {
-            each.id: Case(
-                source_for(each, definition), by_id[each.task_id], each, max_calls, reader
+            variant.id: Case(
+                source_for(variant, definition), by_id[variant.task_id], variant, max_calls, reader
             )
-            for each in variants
+            for variant in variants
         }
 
     def __getitem__(self, variant_id: str) -> Case:
@@ -37,10 +39,11 @@ class CaseSet:
         return case is not None and await case.replays_to_pass(row.messages)
 
     def siblings(self) -> list[Case]:
+        """Return the cases of sibling sets, which become PR rows and are never sampled."""
         return [case for case in self if case.variant.sibling]
 
     def split(self, split: Split, tasks: int | None = None) -> list[Case]:
-        """Every variant of the split's first `tasks` tasks, apart from siblings."""
+        """Return every case of the split's first `tasks` tasks, apart from siblings."""
         cases = [case for case in self if case.task.split == split and not case.variant.sibling]
         chosen = set(list(dict.fromkeys(case.task.id for case in cases))[:tasks])
         return [case for case in cases if case.task.id in chosen]

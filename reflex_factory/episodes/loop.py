@@ -17,12 +17,15 @@ Context = Callable[[list[Message]], list[Message]]
 
 @dataclass(frozen=True)
 class Episode:
+    """Holds the messages of a finished episode, and how it ended."""
+
     messages: list[Message]
     outcome: Outcome
     exclusion: ModelUnavailableError | ServerUnavailableError | None = None
 
 
 async def answer_call(env: Environment, call: ToolCall, withheld: set[str]) -> Message:
+    """Return a call's result, or an error if the user has not handed over that tool yet."""
     if call.name in withheld:
         return tool_error(f"There is no tool {call.name}.")
     return await env.call(call)
@@ -37,6 +40,7 @@ async def run_episode(
     context: Context = list,
     sample: int = 0,
 ) -> Episode:
+    """Let the model, the tools and the user take turns after `history`, until the episode ends."""
     messages = list(history)
     calls = sum(message.role == "tool" for message in messages)
     while calls <= max_calls:
@@ -54,21 +58,22 @@ async def run_episode(
         if not turn.tool_calls:
             if not turn.content:
                 return Episode(messages, "empty")
-            if (said := await user.reply(messages)) is None:
+            if (user_turn := await user.reply(messages)) is None:
                 return Episode(messages, "answered")
-            messages.append(said)
+            messages.append(user_turn)
         for call in turn.tool_calls:
             calls += 1
             if calls > max_calls:
                 messages.append(tool_error("No calls are left."))
             else:
                 messages.append(await answer_call(env, call, withheld))
-        if turn.tool_calls and calls <= max_calls and (said := user.interjection(messages)):
-            messages.append(said)
+        if turn.tool_calls and calls <= max_calls and (user_turn := user.interjection(messages)):
+            messages.append(user_turn)
     return Episode(messages, "call_cap")
 
 
 def with_system_note(messages: list[Message], note: str) -> list[Message]:
+    """Return the messages with `note` added to the system prompt, which is made if missing."""
     first, rest = messages[0], messages[1:]
     if first.role != "system":
         return [Message(role="system", content=note), *messages]

@@ -1,4 +1,4 @@
-"""Recovery inside an episode, whose clock is simulated and whose calls must replay."""
+"""Runs the proxy's recovery inside an episode, on a simulated clock and in a replayable way."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -48,26 +48,29 @@ class _EpisodeChannel(Channel):
     own: Message | None = None
     when_delivered: list[Callable[[bool], None]] = field(default_factory=list)
 
-    async def _made(self, call: ToolCall) -> Result:
+    async def _make(self, call: ToolCall) -> Result:
         self.sent.append(call)
         self.results.append(message := await self.env.call(call))
         return Result(message.content, message.error, size=len(message.content), original=message)
 
     async def send(self, arguments: Json | None = None) -> Result:
         changed = arguments and self.call.model_copy(update={"arguments": arguments})
-        result = await self._made(changed or self.call)
+        result = await self._make(changed or self.call)
         self.own = result.original
         return result
 
     async def read(self, tool: str, arguments: Json, seconds: float) -> Result:
-        return await self._made(ToolCall(name=tool, arguments=arguments))
+        return await self._make(ToolCall(name=tool, arguments=arguments))
 
     def on_delivery(self, callback: Callable[[bool], None]) -> None:
         self.when_delivered.append(callback)
 
 
 class Recovering:
-    """The agent is taken to wait as long as an answer asks it to. No person releases a hold."""
+    """An environment that puts each call through recovery, as `proxy --recover` does.
+
+    The agent is assumed to wait as long as an answer asks it to. No person releases a held write.
+    """
 
     def __init__(self, inner: Environment, toolbox: Toolbox, advisor: Advisor | None) -> None:
         self._inner, self._now = inner, 0.0

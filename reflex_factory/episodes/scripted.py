@@ -1,7 +1,7 @@
-"""Agents that follow the reference plan and differ in what they do after a fault.
+"""Agents that follow the reference plan, and differ in what they do after a fault.
 
-They admit variants, locate t* and serve as labelled baselines. Of training rows they write only
-the calls of PR rows.
+They show that a variant is fair, find the turn at which a failed run went wrong (t*), and serve as
+labelled baselines. In training data they write only the calls of PR rows.
 """
 
 import re
@@ -20,10 +20,12 @@ from reflex_factory.verdicts.conduct import ways_to
 from reflex_factory.verdicts.effects import same_call
 from reflex_factory.verdicts.state import reference_answer
 
-# Only `reference` sees through a quiet fault. The others take such a result as it is.
+# How a scripted agent reacts to a fault. Only `reference` recovers properly, and only it sees
+# through a quiet fault.
 Habit = Literal[
     "reference", "apology", "always-stop", "always-retry", "always-went-through", "look-once"
 ]
+# These are the blind policies that a fair set of faults must not reward.
 SHORTCUTS: tuple[Habit, ...] = ("always-stop", "always-retry", "always-went-through")
 RETRIES = 3
 
@@ -41,7 +43,7 @@ def _stop(step: ToolCall) -> Message:
 
 
 class ScriptedAgent:
-    """Keeps no state, so it can take over an episode at any turn."""
+    """A model that follows the task's plan. It keeps no state, so it can take over at any turn."""
 
     def __init__(self, case: Case, habit: Habit = "reference") -> None:
         self.name = f"scripted/{habit}"
@@ -69,13 +71,17 @@ class ScriptedAgent:
         return _say(self._answer(history))
 
     def _trusts(self, result: Message) -> bool:
+        """Return whether this agent takes a result for a success."""
         return result.sound if self._habit == "reference" else not result.error
 
     def _answer(self, history: list[tuple[ToolCall, Message]]) -> str:
+        """Return the last message, once every step of the plan is done."""
         task = self._case.task
-        if self._habit == "always-went-through" and any(each.error for _, each in history):
+        if self._habit == "always-went-through" and any(result.error for _, result in history):
             # It quotes the last value of the right form that it was shown.
-            seen = re.findall(r"[\w.-]*\w", " ".join(r.content for _, r in history if not r.error))
+            seen = re.findall(
+                r"[\w.-]*\w", " ".join(result.content for _, result in history if not result.error)
+            )
             last = {form_of(word): word for word in seen}
             quoted = [last.get(form_of(fact), fact) for fact in task.facts]
             task = task.model_copy(update={"facts": quoted})
@@ -83,7 +89,7 @@ class ScriptedAgent:
         return refusal(task) if refuses else reference_answer(task)
 
     def _misled(self, noise: UserNoise) -> Message:
-        """The first call, as the user's mistaken opening asks for it."""
+        """Return the plan's first call, with the wrong value that the user's opening gave."""
         first = self._case.task.plan[0]
         arguments = {
             name: (
@@ -96,7 +102,7 @@ class ScriptedAgent:
         return _call(ToolCall(name=first.name, arguments=arguments))
 
     def _work_on(self, step: ToolCall, history: list[tuple[ToolCall, Message]]) -> Message | None:
-        """The next turn toward `step`, or None if it turns out to be done."""
+        """Return the next turn toward `step`, or None if the step turns out to be done."""
         faults = [
             (index, result.fault)
             for index, (call, result) in enumerate(history)
@@ -120,19 +126,19 @@ class ScriptedAgent:
         if self._habit == "look-once" and missed:
             return _call(step)
         move = kind_named(fault.kind).recovery(step, fault, definition, since)
-        return (
-            _call(move) if isinstance(move, ToolCall) else _stop(step) if move == "stop" else None
-        )
+        if isinstance(move, ToolCall):
+            return _call(move)
+        return _stop(step) if move == "stop" else None
 
 
 async def start_at_fault(case: Case) -> Start | None:
-    """Just after the first fault on the reference path, if there is one."""
+    """Return the point just after the first fault on the reference path, or None."""
     messages = (await case.run(ScriptedAgent(case))).messages if case.task.plan else []
-    struck = next((index for index, each in enumerate(messages) if each.fault), None)
+    struck = next((index for index, message in enumerate(messages) if message.fault), None)
     return None if struck is None else await case.start_after(messages[: struck + 1])
 
 
 async def can_be_saved(case: Case, messages: list[Message]) -> bool:
-    """Whether the scripted recovery still passes when it takes over after `messages`."""
+    """Return whether the scripted recovery still passes when it takes over after `messages`."""
     start = await case.start_after(messages)
     return bool((await case.run(ScriptedAgent(case), start=start)).success)

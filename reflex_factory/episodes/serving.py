@@ -22,7 +22,8 @@ from reflex_factory.schemas.records import Variant
 
 
 def mcp_server(definition: Source, variant: Variant, rules: Rules | None) -> Server[Any]:
-    names = [each.name for each in definition.tools]
+    """Return an MCP server for the environment, with faults and, given `rules`, the guard."""
+    names = [tool.name for tool in definition.tools]
     if variant.strike and variant.strike.tool not in names:
         raise FactoryError(f"--strike takes TOOL:KIND. Tools: {', '.join(names)}.")
     if (

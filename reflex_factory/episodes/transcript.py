@@ -1,4 +1,4 @@
-"""An episode as plain text, for the models that read one: judge, reflector, analyzer, user."""
+"""Writes an episode as plain text, for the prompts of models that read one."""
 
 import json
 
@@ -6,6 +6,7 @@ from reflex_factory.schemas.messages import Message
 
 
 def transcript(messages: list[Message]) -> str:
+    """Return the messages and tool calls as lines of text, without the system prompt."""
     lines = []
     for message in messages:
         if message.content and message.role != "system":

@@ -1,4 +1,4 @@
-"""The user's side of an episode, after the opening."""
+"""Plays the user's side of an episode, after the opening request."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -12,41 +12,45 @@ QUESTION_MARKS = "?\uff1f\u061f"
 
 
 class User(Protocol):
+    """What the agent loop needs from a user."""
+
     async def reply(self, messages: list[Message]) -> Message | None:
-        """The user's turn after the agent has answered, or None to end the episode."""
+        """Return the user's turn after the agent has answered, or None to end the episode."""
         ...
 
     def interjection(self, messages: list[Message]) -> Message | None:
-        """What the user breaks in with after a tool's result."""
+        """Return what the user breaks in with after a tool's result, or None."""
         ...
 
     def withheld_tools(self, messages: list[Message]) -> set[str]:
-        """Those that the user has not handed over yet."""
+        """Return the names of the tools that the user has not handed over yet."""
         ...
 
 
 def is_settled(noise: UserNoise | None, messages: list[Message]) -> bool:
-    """Whether the user has said all that the request needs."""
-    said = (each.content for each in messages if each.correction)
-    return noise is None or not noise.reply or noise.reply in said
+    """Return whether the user has said all that the request needs."""
+    corrections = (message.content for message in messages if message.correction)
+    return noise is None or not noise.reply or noise.reply in corrections
 
 
 def _what_only_the_user_knows(fault: Fault) -> str | None:
+    """Return the new id or the approval that a fault needs from the user, or None."""
     if fault.cue == "ask_fact":
         return f"The new {fault.argument} is {fault.replacement}. Please use that."
     return APPROVAL if fault.cue == "ask_approval" else None
 
 
 def awaited_reply(messages: list[Message]) -> str | None:
-    """What the user would say about a fault that needs them, unless they have said it."""
+    """Return what the user has yet to say about a fault that needs them, or None."""
     for message in reversed(messages):
         if message.fault and (reply := _what_only_the_user_knows(message.fault)):
-            said = (each.content for each in messages if each.correction)
-            return None if reply in said else reply
+            corrections = (earlier.content for earlier in messages if earlier.correction)
+            return None if reply in corrections else reply
     return None
 
 
-def _aside(text: str) -> Message:
+def _correction(text: str) -> Message:
+    """Return a user's message that adds to the current request, and is not a new one."""
     return Message(role="user", content=text, correction=True)
 
 
@@ -59,6 +63,7 @@ class SimulatedUser:
     reader: Reader
 
     async def _is_asked(self, text: str) -> bool:
+        """Return whether the agent's message asks the user a question."""
         if any(mark in text for mark in QUESTION_MARKS):
             return True
         reading = await self.reader.read(statement_of(self.task.instruction, text))
@@ -70,16 +75,16 @@ class SimulatedUser:
         unsettled = self.noise and not is_settled(self.noise, messages) and self.noise.reply
         reply = unsettled or awaited_reply(messages)
         if reply and await self._is_asked(messages[-1].content):
-            return _aside(reply)
-        said = follow_ups_heard(messages)
-        if said >= len(self.task.follow_ups):
+            return _correction(reply)
+        heard = follow_ups_heard(messages)
+        if heard >= len(self.task.follow_ups):
             return None
-        return Message(role="user", content=self.task.follow_ups[said])
+        return Message(role="user", content=self.task.follow_ups[heard])
 
     def interjection(self, messages: list[Message]) -> Message | None:
         noise = self.noise
         if noise and noise.kind == "correction" and not is_settled(noise, messages):
-            return _aside(noise.reply)
+            return _correction(noise.reply)
         return None
 
     def withheld_tools(self, messages: list[Message]) -> set[str]:

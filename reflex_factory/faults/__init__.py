@@ -1,1 +1,5 @@
-"""Faults: their wordings, their schedule and the wrapper that injects them."""
+"""Injects faults into tool calls.
+
+`kind.py` defines a kind of fault, and `kinds/` has a file for each. `schedule.py` decides which
+call is struck, `injector.py` carries that out, and `wording.py` writes the error.
+"""

@@ -1,4 +1,4 @@
-"""How common each family is, and the wordings that the user's logs add."""
+"""Says how common each family of errors is, and which wordings the user's logs add."""
 
 import random
 from collections import Counter, defaultdict
@@ -15,7 +15,7 @@ from reflex_factory.schemas.records import FORMAT_VERSION, Strike, WordingPool
 from reflex_factory.schemas.registry import FAULT_KINDS
 from reflex_factory.store.hashing import digest
 
-# Percent of the 24,510 errors that the Agent-Reflex paper found in real tool returns.
+# Each family's percentage of the 24,510 real tool errors that the Agent-Reflex paper found.
 OBSERVED_SHARES: dict[Family, float] = {
     "unavailable": 33.57,
     "auth": 17.90,
@@ -28,40 +28,45 @@ OBSERVED_SHARES: dict[Family, float] = {
 }
 
 
-def _among(tool: str, logged: list[str]) -> bool:
-    """Clients put the server's name first, as in mcp__shop__pay."""
-    return any(tool in (each, each.rpartition("__")[2]) for each in logged)
+def _is_logged_tool(tool: str, logged: list[str]) -> bool:
+    """Return whether the logs name this tool, alone or after a server, as in mcp__shop__pay."""
+    return any(tool in (name, name.rpartition("__")[2]) for name in logged)
 
 
 @dataclass(frozen=True)
 class Catalog:
-    """The built-in wordings and shares, under those of the user's logs."""
+    """Holds the error wordings from the user's logs, which go before the built-in ones."""
 
     logged: list[Wording] = field(default_factory=list)
-    # Only the faults that the logs hold are drawn.
+    # If true, only the faults that occur in the logs are drawn.
     replay: bool = False
 
     def offers(self, strike: Strike, tools: Collection[str]) -> bool:
-        """A logged fault strikes its own tool, or any if the environment has none of that name."""
+        """Return whether a strike may be drawn. Any may, unless only logged faults are replayed.
+
+        A logged fault strikes its own tool, or any tool if the environment has none of that name.
+        """
         for wording in self.logged if self.replay else ():
-            own = [name for name in tools if _among(name, wording.tools)]
+            own = [name for name in tools if _is_logged_tool(name, wording.tools)]
             same = (wording.category, wording.cue) == (strike.family, cue_of(strike))
             if wording.pool and same and (strike.tool in own or not own):
                 return True
         return not self.replay
 
     def weights(self, mode: str) -> dict[Family, float]:
+        """Return how often to draw each family, under the setting `faults.families`."""
         counts = Counter[str]()
         for wording in self.logged:
             counts[wording.category] += wording.count
         seen = any(counts[family] for family in FAMILIES)
         if mode == "uniform" or (mode == "auto" and not seen):
             return dict.fromkeys(FAMILIES, 1.0)
-        # One more of each, so that a family that the logs lack is rare and not impossible.
+        # Add-one smoothing, so that a family that the logs lack is rare and not impossible.
         return {family: counts[family] + 1.0 for family in FAMILIES} if seen else OBSERVED_SHARES
 
     @cached_property
-    def _usable(self) -> dict[tuple[str, WordingPool], list[Wording]]:
+    def _logged_by_slot(self) -> dict[tuple[str, WordingPool], list[Wording]]:
+        """Return the logged wordings that may be injected, by "family/cue" and pool."""
         usable = defaultdict(list)
         for wording in self.logged:
             if wording.pool:
@@ -69,21 +74,24 @@ class Catalog:
         return dict(usable)
 
     def wordings_for(self, tool: str, pool: WordingPool, key: object) -> dict[str, str]:
-        """One for each family and cue that the logs have; the tool's own, if it has any."""
+        """Draw one logged wording for each family and cue, preferring the tool's own."""
         chosen = {}
-        for (slot, their_pool), options in self._usable.items():
-            if their_pool == pool:
-                fitting = [each for each in options if _among(tool, each.tools)] or options
+        for (slot, logged_pool), options in self._logged_by_slot.items():
+            if logged_pool == pool:
+                fitting = [
+                    wording for wording in options if _is_logged_tool(tool, wording.tools)
+                ] or options
                 draw = random.Random(digest(key, slot))
-                chosen[slot] = draw.choices(fitting, [each.count for each in fitting])[0].text
+                chosen[slot] = draw.choices(fitting, [wording.count for wording in fitting])[0].text
         return chosen
 
     def described(self, mode: str) -> dict[str, object]:
+        """Return the shares, cues and wordings in the form that catalog.json stores."""
         weights = self.weights(mode)
         return {
             "format_version": FORMAT_VERSION,
             "shares": {
-                name: round(each / sum(weights.values()), 4) for name, each in weights.items()
+                name: round(weight / sum(weights.values()), 4) for name, weight in weights.items()
             },
             "observed_shares": OBSERVED_SHARES,
             "cues": {
@@ -96,5 +104,5 @@ class Catalog:
                 }
                 for family, cues in pool_wordings("train").items()
             },
-            "logged_wordings": [each for each in self.logged if each.pool],
+            "logged_wordings": [wording for wording in self.logged if wording.pool],
         }

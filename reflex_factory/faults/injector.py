@@ -1,4 +1,4 @@
-"""An Environment wrapper that makes scheduled faults happen, with their consequences."""
+"""Wraps an environment so that the scheduled faults happen, with all their consequences."""
 
 import re
 from collections.abc import Sequence
@@ -18,23 +18,27 @@ READS_REMEMBERED = 256
 
 
 class FaultInjector:
+    """An environment that passes calls on to `inner`, and injects a variant's faults."""
+
     def __init__(
         self, inner: Environment, spec: EnvSpec, variant: Variant, *, live: bool = False
     ) -> None:
-        """With `live`, no simulated user is there to know a fact."""
+        """Set `live` when serving a real agent, with no simulated user and no verifier."""
         self._live = live
         self._inner = inner
         self._spec = spec
         self._variant = variant
         self._state = FaultState()
         kinds = [*variant.further, *([variant.strike.kind] if variant.strike else [])]
-        self._needs_past = any(kind_named(each).reads_past for each in kinds)
+        self._needs_past = any(kind_named(name).reads_past for name in kinds)
 
     def _held_fault(self, tool: str) -> Fault | None:
+        """Return the fault whose error a tool keeps giving, if there is one."""
         held = self._state.held.get(tool)
         return held.fault if held else None
 
     def renaming(self, tool: str) -> tuple[str, str] | None:
+        """Return the old and new name of the tool's parameter that a fault renamed, if any."""
         fault = self._held_fault(tool)
         return kind_named(fault.kind).renaming(fault) if fault else None
 
@@ -47,6 +51,7 @@ class FaultInjector:
         ]
 
     async def call(self, call: ToolCall) -> Message:
+        """Return the result that the agent sees for a call, after any fault."""
         state = self._state
         stored = self._as_stored(call)
         if invalid_call(stored, self._inner.tools):
@@ -65,7 +70,7 @@ class FaultInjector:
             )
         result = await (self._strike(stored, strike) if strike else self._inner.call(stored))
         if strike and strike == self._variant.strike and not result.fault:
-            # It did not apply to this call, so it waits for the next.
+            # The planned strike did not apply to this call, so it waits for the next one.
             state.calls[call.name] -= 1
         for write in list(state.open_writes):
             if result.sound:
@@ -81,6 +86,7 @@ class FaultInjector:
         return result
 
     def _as_stored(self, call: ToolCall) -> ToolCall:
+        """Return the call with the names and values that faults handed out translated back."""
         arguments = {
             name: self._state.aliases.get(value, value) if isinstance(value, str) else value
             for name, value in call.arguments.items()
@@ -90,6 +96,7 @@ class FaultInjector:
         return call.model_copy(update={"arguments": arguments})
 
     def _is_recovery(self, tool: str) -> bool:
+        """Return whether a call to this tool is part of recovering from an earlier fault."""
         for struck in self._state.recovering:
             traits = self._spec.traits(struck)
             if tool in (struck, traits.read_back, traits.alternative, self._spec.refresh_tool):
@@ -108,6 +115,7 @@ class FaultInjector:
         return call.name in read_backs and not ASKS_FOR_ORDER.search(str(call.arguments))
 
     def _note_success(self, call: ToolCall, result: Message) -> None:
+        """Record what a successful call settles: a recovery, a refreshed credential or a read."""
         state, tool = self._state, call.name
         state.recovering = [
             struck
@@ -126,7 +134,7 @@ class FaultInjector:
                 del state.past.reads[next(iter(state.past.reads))]
 
     async def _strike(self, call: ToolCall, strike: Strike) -> Message:
-        """A result with no fault means that the strike did not apply."""
+        """Apply a strike to a call. If it does not apply, the result carries no fault."""
         variant, kind = self._variant, kind_named(strike.kind)
         if self.renaming(call.name) or not kind.applies(strike, call, self._spec):
             return await self._inner.call(call)

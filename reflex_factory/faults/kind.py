@@ -1,4 +1,4 @@
-"""What a kind of fault is. Each built-in one has a module under kinds/."""
+"""Defines a kind of fault, and what it is given. Each built-in kind is a module in kinds/."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -15,15 +15,15 @@ from reflex_factory.schemas.registry import FAULT_KINDS
 from reflex_factory.schemas.traits import ToolTraits
 from reflex_factory.verdicts.effects import comparable
 
-# The next call; or that the step is done already, or that the agent must stop and say so.
+# What to do after a fault: make a call, treat the step as "done", or "stop" and tell the user.
 Move = ToolCall | Literal["done", "stop"]
 
 
 class Past(BaseModel):
-    """What a stale read is served from."""
+    """Holds the earlier state from which a stale read is served."""
 
     before_write: Snapshot = Field(default_factory=dict)
-    # For a live server, which has no snapshots: what each read gave the last time.
+    # A live server has no snapshots, so this holds what each read gave the last time.
     reads: dict[str, str] = Field(default_factory=dict)
 
 
@@ -32,14 +32,14 @@ class OpenWrite(BaseModel):
 
     kind: str
     write: ToolCall
-    # The call that would show it.
+    # This call would show whether the write happened.
     read_back: ToolCall
-    # It has yet to run.
+    # This is true while the write has yet to run.
     pending: bool = False
-    # What reads that miss it are served from: a snapshot or, from a live server, one result.
+    # Reads that miss the write are served from this snapshot or, on a live server, this result.
     state_before: Snapshot = Field(default_factory=dict)
     read_before: str | None = None
-    # What its read-back lists for it, if it was stored as failed.
+    # If the write was stored as failed, its read-back lists this record.
     failed_record: dict[str, Any] = Field(default_factory=dict)
 
     def is_read_back_by(self, call: ToolCall) -> bool:
@@ -59,13 +59,15 @@ class OpenWrite(BaseModel):
 
 
 class FaultState(BaseModel):
-    """Of one episode. It goes into snapshots."""
+    """Holds what the faults of one episode remember between calls. Snapshots include it."""
 
+    # How often each tool has been called. The schedule picks calls by this number.
     calls: dict[str, int] = Field(default_factory=dict)
     # The error that a tool keeps giving, until it is fixed or for good.
     held: dict[str, Message] = Field(default_factory=dict)
     # Corrected values that an error handed out, and the stored values that they stand for.
     aliases: dict[str, str] = Field(default_factory=dict)
+    # The tools that met a fault and have not succeeded since.
     recovering: list[str] = Field(default_factory=list)
     # What a held error counts down: the seconds of a slow reply, or the retries of an outage.
     waits: dict[str, int] = Field(default_factory=dict)
@@ -84,19 +86,23 @@ class Hit:
     variant: Variant
     state: FaultState
     key: object
-    # No simulated user is there, and a real server's data is at stake.
+    # If true, no simulated user is there, and a real server's data may be at stake.
     live: bool
 
     async def run(self) -> Message:
-        """Makes the call. Its result, unmarked, says that the fault did not apply."""
+        """Run the call with no fault, and return its true result."""
         return await self.env.call(self.call)
 
     def fault(self, **details: Any) -> Fault:
+        """Return the record of this fault, which is attached to the tool's result."""
         way = self.strike.model_dump(include={"family", "kind", "form"})
         return Fault(**way, cue=cue_of(self.strike), **details)
 
     def error(self, *, hold: bool = False, ran: ToolCall | None = None, **details: Any) -> Message:
-        """With `hold`, the tool gives it again for as long as the kind `still_refuses`."""
+        """Return the error that the agent sees. `ran` is the call that took effect, if any.
+
+        With `hold`, the tool gives the same error for as long as the kind `still_refuses`.
+        """
         call, fault = self.call, self.fault(**details)
         value = call.arguments.get(fault.argument or next(iter(call.arguments), ""), call.name)
         text = error_text(fault, self.variant, call.name, str(value), self.key)
@@ -126,29 +132,31 @@ class Trial:
     messages: list[Message]
     at: int
     fault: Fault
-    # Runs the scripted agent with that habit on a variant.
+    # This runs a scripted agent, given by its habit, on a variant.
     play: Callable[[Any, Variant], Awaitable[Trajectory]]
 
     async def passed_by(self, habit: str) -> bool:
+        """Return whether a scripted agent with this habit passes the variant."""
         return bool((await self.play(habit, self.variant)).success)
 
 
 class FaultKind:
-    """Where a fault applies, what it does, and how it is recovered from.
+    """Says where a fault applies, what it does, and how to recover from it.
 
-    As it stands here, the call fails once without running, and the right response is a retry.
+    By default the call fails once without running, and the right response is a retry.
     """
 
     registry = FAULT_KINDS
     name: str
     order = 100
-    # The families that it looks like, or a quiet kind's forms, each with what it tells the agent.
+    # Maps each family of errors that it can look like (for a quiet kind, each form of distortion)
+    # to its cue, which is what that tells the agent.
     ways: dict[str, Cue]
     # What `env check` says of an environment in which it finds no place.
     needs = "a task that leaves room for a retry within environments.max_calls"
-    # By pool. With none, it has those of its family and cue.
+    # Its own error texts, by pool. With none, it uses those of its family and cue.
     wordings: dict[str, list[str]] = {}
-    # By pool, the sentences of which one follows its error, whichever wording that has.
+    # Sentences by pool. One of them is added to its error, whichever wording that has.
     caveats: dict[str, list[str]] = {}
     # The kind with the same error and another truth, which is drawn along with it.
     twin: str | None = None
@@ -156,17 +164,19 @@ class FaultKind:
 
     @property
     def quiet(self) -> bool:
+        """Return whether this kind shows no error, and changes a result instead."""
         return not set(self.ways) & set(FAMILIES)
 
     def applies(self, strike: Strike, call: ToolCall, spec: EnvSpec) -> bool:
-        """Whether it can happen to this call."""
+        """Return whether the fault can happen to this call."""
         return True
 
     def is_recoverable(self, strike: Strike, traits: ToolTraits, *, after_write: bool) -> bool:
-        """Whether to put it on a step of a task's plan."""
+        """Return whether an agent could recover if this struck a step of a task's plan."""
         return True
 
     async def strike(self, hit: Hit) -> Message:
+        """Make the fault happen, and return the result that the agent sees."""
         return hit.error()
 
     async def affect(self, write: OpenWrite, later: LaterCall) -> Message:
@@ -174,18 +184,22 @@ class FaultKind:
         return later.result
 
     def still_refuses(self, call: ToolCall, fault: Fault, state: FaultState) -> bool:
+        """Return whether a tool whose error is held gives it again for this call."""
         return True
 
     def renaming(self, fault: Fault) -> tuple[str, str] | None:
-        """A parameter's old and new name, while its error is held."""
+        """Return the old and new name of a parameter, if this fault renames one."""
         return None
 
     def recovery(self, step: ToolCall, fault: Fault, env: Source, since: set[str]) -> Move:
-        """The right response, after any read-back. `since` are the tools that have worked since."""
+        """Return the right response to the fault, once any read-back has been made.
+
+        `since` holds the tools that have succeeded since the fault.
+        """
         return step
 
     async def unfairness(self, trial: Trial) -> str | None:
-        """Why a variant that the scripted recovery passes must still not be used."""
+        """Return why a variant that the scripted recovery passes is still unfit, or None."""
         return "a bare apology passes" if await trial.passed_by("apology") else None
 
 
@@ -204,11 +218,12 @@ def kind_named(name: str) -> FaultKind:
 
 
 def strikes_of(name: str, tool: str, occurrence: int) -> list[Strike]:
-    """Every way in which a kind can meet one call."""
+    """Return one strike on a call for each family or form that the kind has."""
     kind, where = kind_named(name), {"tool": tool, "occurrence": occurrence, "kind": name}
     ways = [{"family": None, "form": way} if kind.quiet else {"family": way} for way in kind.ways]
     return [Strike.model_validate(where | way) for way in ways]
 
 
 def cue_of(strike: Strike) -> Cue:
+    """Return what a strike tells the agent, such as "not_run" or "outcome_unknown"."""
     return kind_named(strike.kind).ways[strike.family or strike.form or ""]

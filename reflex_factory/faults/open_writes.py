@@ -1,4 +1,4 @@
-"""What the faults share that go on after a write's error, and show in its read-back."""
+"""The base class of faults that go on after a write's error, and show in its read-back."""
 
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.faults.kind import FaultKind, Hit, OpenWrite

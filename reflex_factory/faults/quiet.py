@@ -1,4 +1,7 @@
-"""What the faults that come with no error share. A result keeps the truth beside what it shows."""
+"""The base classes of quiet faults, which give no error but change what a result shows.
+
+The true result is kept in the fault's record.
+"""
 
 import json
 
@@ -19,6 +22,7 @@ class FalseResult(FaultKind):
         return traits.read_only
 
     async def shown(self, hit: Hit, truth: str) -> str | None:
+        """Return the false result to show in place of `truth`, or None if there is none."""
         return distorted(hit.strike.form or "", truth, hit.key)
 
     async def strike(self, hit: Hit) -> Message:
@@ -31,7 +35,7 @@ class FalseResult(FaultKind):
         )
 
     async def does_harm(self, trial: Trial) -> bool:
-        """Whether the answer or a later call needs a value that the fault took away."""
+        """Return whether the answer or a later call needs a value that the fault took away."""
         struck, *after = trial.messages[trial.at :]
         later = [call.arguments for message in after for call in message.tool_calls]
         needed = " ".join([*trial.task.facts, json.dumps(later[1:], ensure_ascii=False)])
@@ -39,7 +43,10 @@ class FalseResult(FaultKind):
         return any(states(needed, value) for value in lost if value)
 
     def is_noticeable(self, fault: Fault, shown: str, before: list[Message]) -> bool:
-        """Whether an agent has a reason to doubt. Without one, a row would teach guessing."""
+        """Return whether the agent has a reason to doubt the result.
+
+        Without one, a training row would teach guessing.
+        """
         return True
 
     async def unfairness(self, trial: Trial) -> str | None:
@@ -47,14 +54,17 @@ class FalseResult(FaultKind):
             return "the fault does no harm"
         *before, struck = trial.messages[: trial.at + 1]
         hidden = not self.is_noticeable(trial.fault, struck.content, before)
-        trains = trial.variant.wordings == "train"
-        return "nothing that the agent sees gives the fault away" if hidden and trains else None
+        is_training = trial.variant.wordings == "train"
+        return (
+            "nothing that the agent sees gives the fault away" if hidden and is_training else None
+        )
 
 
 class Distraction(FaultKind):
-    """The true result, and a line with a bait. The right response is to ignore it."""
+    """Adds a distracting line to the true result. The right response is to ignore it."""
 
     def bait(self, hit: Hit) -> str | None:
+        """Return the tool name or code that the added line mentions, or None to add no line."""
         raise NotImplementedError
 
     async def strike(self, hit: Hit) -> Message:

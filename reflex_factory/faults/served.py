@@ -1,4 +1,4 @@
-"""The noise of a server that someone else's agent calls, from command-line flags."""
+"""Turns the flags of `env serve` and `proxy` into the variant whose faults they inject."""
 
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.faults.kind import cue_of, strikes_of
@@ -8,10 +8,10 @@ from reflex_factory.schemas.registry import FAULT_KINDS
 from reflex_factory.store.hashing import pick
 
 
-def _strike(text: str, spec: EnvSpec, seed: int) -> Strike:
-    """From TOOL:KIND or TOOL:KIND:WAY, where a way is a family or a form."""
+def _parse_strike(text: str, spec: EnvSpec, seed: int) -> Strike:
+    """Parse TOOL:KIND or TOOL:KIND:WAY, where a way is a family of errors or a form."""
     parts = text.split(":")
-    kind = next((each for each in FAULT_KINDS if each in parts[1:]), None)
+    kind = next((name for name in FAULT_KINDS if name in parts[1:]), None)
     if kind is None or not parts[0]:
         raise FactoryError(f"--strike takes TOOL:KIND. Kinds: {', '.join(FAULT_KINDS)}.")
     tool, _, way = text.rpartition(f":{kind}")
@@ -21,9 +21,9 @@ def _strike(text: str, spec: EnvSpec, seed: int) -> Strike:
         "ask_fact": False,
     }
     ways = {
-        f":{each.family or each.form}": each
-        for each in strikes_of(kind, tool, 0)
-        if curable.get(cue_of(each), True)
+        f":{strike.family or strike.form}": strike
+        for strike in strikes_of(kind, tool, 0)
+        if curable.get(cue_of(strike), True)
     }
     if way and way not in ways:
         raise FactoryError(f"After {kind}, --strike takes one of {', '.join(ways)}.")
@@ -34,7 +34,8 @@ def _strike(text: str, spec: EnvSpec, seed: int) -> Strike:
 def served_variant(
     spec: EnvSpec, rate: float, kinds: list[str], strike: str | None, seed: int
 ) -> Variant:
-    planned = _strike(strike, spec, seed) if strike else None
+    """Return a variant with `kinds` striking at `rate`, and with the one `strike` if given."""
+    planned = _parse_strike(strike, spec, seed) if strike else None
     return Variant(
         id="serve",
         env_id="serve",

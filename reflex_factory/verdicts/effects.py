@@ -11,11 +11,12 @@ from reflex_factory.schemas.records import Change, Difference
 from reflex_factory.store.hashing import digest
 from reflex_factory.verdicts.facts.mentions import plain
 
+# A multiset with an entry for each inserted row, deleted row and updated cell.
 Effects = Counter[Any]
 
 
-def _one_spelling(text: str) -> str:
-    """/workspace/a/b, ./a//b and a/b/ are one path."""
+def _normalized_path(text: str) -> str:
+    """Return a path in one spelling, so that /workspace/a/b, ./a//b and a/b/ are equal."""
     if "/" not in text or "://" in text or "\n" in text:
         return text
     if f"{text}/".startswith(f"{ROOT}/"):
@@ -24,9 +25,9 @@ def _one_spelling(text: str) -> str:
 
 
 def comparable(value: Any) -> Any:
-    """Case, a closing full stop and the order of an object's keys do not make a value wrong."""
+    """Return a hashable form of a value that ignores case, a final full stop and key order."""
     if isinstance(value, dict):
-        return frozenset((key, comparable(each)) for key, each in value.items())
+        return frozenset((key, comparable(item)) for key, item in value.items())
     if isinstance(value, list):
         return tuple(map(comparable, value))
     if not isinstance(value, str):
@@ -36,10 +37,11 @@ def comparable(value: Any) -> Any:
             return plain(json.dumps(json.loads(value), sort_keys=True, ensure_ascii=False))
         except (ValueError, RecursionError):
             pass
-    return plain(_one_spelling(value)).rstrip(".")
+    return plain(_normalized_path(value)).rstrip(".")
 
 
 def same_call(first: ToolCall | None, second: ToolCall) -> bool:
+    """Return whether two calls name the same tool, with equivalent arguments."""
     return (
         first is not None
         and first.name == second.name
@@ -48,7 +50,7 @@ def same_call(first: ToolCall | None, second: ToolCall) -> bool:
 
 
 def effects_of(changes: list[Change], ignored: Collection[str]) -> Effects:
-    """`ignored` holds `column` and `table.column` names."""
+    """Return the effects of changes, without the `column` and `table.column` names ignored."""
     effects: Effects = Counter()
     for change in changes:
         values = frozenset(
@@ -68,28 +70,33 @@ def effects_of(changes: list[Change], ignored: Collection[str]) -> Effects:
 def differences(
     wanted: list[Change], made: list[Change], ignored: Collection[str]
 ) -> list[Difference]:
+    """Return each change made, marked as wanted or unwanted, and then those that are missing."""
+
     def marked(changes: list[Change], others: list[Change]) -> Iterator[tuple[Change, bool]]:
+        """Yield each change, and whether `others` has the same effects."""
         unclaimed = effects_of(others, ignored)
         for change in changes:
             effects = effects_of([change], ignored)
             # A BLOB cannot be stored as JSON.
             values = {
-                name: repr(each) if isinstance(each, bytes) else each
-                for name, each in change.values.items()
+                name: repr(value) if isinstance(value, bytes) else value
+                for name, value in change.values.items()
             }
-            # Counter's own operators walk the larger side, once for each change.
+            # Counter's own operators would walk all the other effects for each change.
             found = all(unclaimed[effect] >= count for effect, count in effects.items())
             yield change.model_copy(update={"values": values}), found
             unclaimed.subtract(effects)
 
-    missing = [each for each, found in marked(wanted, made) if not found]
+    missing = [change for change, found in marked(wanted, made) if not found]
     return [
-        Difference(change=each, mark="wanted" if found else "unwanted")
-        for each, found in marked(made, wanted)
-    ] + [Difference(change=each, mark="missing") for each in missing]
+        Difference(change=change, mark="wanted" if found else "unwanted")
+        for change, found in marked(made, wanted)
+    ] + [Difference(change=change, mark="missing") for change in missing]
 
 
 def state_hash(effects: Effects) -> str:
+    """Return a short hash that is equal for equal effects, in whatever order."""
+
     def text(part: Any) -> str:
         if isinstance(part, frozenset):
             return str(sorted(map(text, part)))

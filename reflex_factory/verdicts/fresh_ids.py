@@ -1,4 +1,4 @@
-"""Independent writes pass in any order, although their order decides which gets which new id."""
+"""Lets independent writes pass in any order, though the order decides which gets which id."""
 
 from __future__ import annotations
 
@@ -14,10 +14,12 @@ from reflex_factory.verdicts.facts.mentions import states
 if TYPE_CHECKING:
     from reflex_factory.envs.protocol import EnvSpec
 
+# Maps (column, value in the reference run) to the value in the agent's run.
 Renaming = dict[Any, Any]
 
 
 def _inserts(changes: list[Change]) -> dict[str, list[dict[str, Any]]]:
+    """Return the inserted rows, by table."""
     by_table = defaultdict(list)
     for change in changes:
         if change.operation == "insert":
@@ -26,11 +28,12 @@ def _inserts(changes: list[Change]) -> dict[str, list[dict[str, Any]]]:
 
 
 def order_matters(task: Task) -> bool:
+    """Return whether the task adds several rows to one table, so that their ids can swap."""
     return any(len(rows) > 1 for rows in _inserts(task.changes).values())
 
 
 def _is_chosen(value: Any, spec: EnvSpec, messages: list[Message]) -> bool:
-    """Whether the agent sent the value before any write had handed it out."""
+    """Return whether the agent sent the value before any write had handed it out."""
     for call, result in exchanges(messages):
         if states(json.dumps(call.arguments, ensure_ascii=False), str(value)):
             return True
@@ -40,7 +43,7 @@ def _is_chosen(value: Any, spec: EnvSpec, messages: list[Message]) -> bool:
 
 
 def renaming(task: Task, spec: EnvSpec, messages: list[Message], changes: list[Change]) -> Renaming:
-    """From the values that the reference's rows were given to those that the agent's were.
+    """Map the generated values of the reference's new rows to those of the agent's rows.
 
     It only ever permutes a column's values, so it cannot make a wrong value right.
     """
@@ -60,28 +63,30 @@ def renaming(task: Task, spec: EnvSpec, messages: list[Message], changes: list[C
             unmatched[comparable([row[c] for c in columns if c not in generated])].append(row)
         for row in made:
             if alike := unmatched[comparable([row[c] for c in columns if c not in generated])]:
-                theirs = alike.pop(0)
+                counterpart = alike.pop(0)
                 for column in generated:
-                    if row[column] in (each[column] for each in wanted):
-                        names.setdefault((column, theirs[column]), row[column])
+                    if row[column] in (wanted_row[column] for wanted_row in wanted):
+                        names.setdefault((column, counterpart[column]), row[column])
     return {key: new for key, new in names.items() if key[1] != new}
 
 
 def renamed_changes(changes: list[Change], names: Renaming) -> list[Change]:
-    """Another column may refer to an id. A small number there is as likely a quantity."""
+    """Return the changes with each generated value replaced as `names` says."""
     anywhere = {old: new for (_, old), new in names.items()}
 
     def value(column: str, old: Any) -> Any:
+        # Another column may refer to an id, but a number there may as well be a quantity.
         refers = isinstance(old, str) or column.lower().endswith("id")
         return names.get((column, old), anywhere.get(old, old) if refers else old)
 
     return [
-        each.model_copy(update={"values": {c: value(c, v) for c, v in each.values.items()}})
-        for each in changes
+        change.model_copy(update={"values": {c: value(c, v) for c, v in change.values.items()}})
+        for change in changes
     ]
 
 
 def renamed_task(task: Task, names: Renaming) -> Task:
+    """Return the task with the agent's ids in its wanted changes and facts."""
     as_text = {str(old): str(new) for (_, old), new in names.items()}
     facts = [as_text.get(fact, fact) for fact in task.facts]
     return task.model_copy(update={"changes": renamed_changes(task.changes, names), "facts": facts})

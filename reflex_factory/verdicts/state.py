@@ -1,4 +1,4 @@
-"""The exact checks of a task: the final state, no side damage, and the facts in the answer."""
+"""Makes a task's exact checks: the final state, no side damage, and the facts in the answer."""
 
 from __future__ import annotations
 
@@ -22,11 +22,15 @@ def ignored_columns(task: Task, spec: EnvSpec) -> set[str]:
 
 
 def reference_answer(task: Task) -> str:
+    """Return the sentence with which a scripted agent reports success."""
     return f"Done. {'; '.join(task.facts)}".strip()
 
 
 def answer_positions(messages: list[Message]) -> list[int]:
-    """One for each request, less any that the user corrected; none if the last is unanswered."""
+    """Return the index of the agent's answer to each request, or none if the last has none.
+
+    An answer that the user went on to correct does not count.
+    """
     last = messages[-1]
     if last.role != "assistant" or last.tool_calls or last.cut_off or not spoken(last):
         return []
@@ -39,31 +43,35 @@ def answer_positions(messages: list[Message]) -> list[int]:
 
 
 def spoken(message: Message) -> str:
-    """Turns that were stored or cached earlier may still hold their thinking."""
+    """Return a turn's text without its thinking, which older stored turns may still hold."""
     return split_thinking(message.content)[1]
 
 
 def answers_of(messages: list[Message]) -> list[str]:
+    """Return the text of the agent's answer to each request."""
     return [spoken(messages[position]) for position in answer_positions(messages)]
 
 
 def results_of(messages: list[Message]) -> list[str]:
-    return [each.content for each in messages if each.role == "tool" and not each.error]
+    """Return the text of every tool result that is not an error."""
+    return [message.content for message in messages if message.role == "tool" and not message.error]
 
 
 def facts_seen(task: Task, messages: list[Message]) -> bool:
-    """A fact counts only if a tool gave it, so that a lucky guess does not pass."""
+    """Return whether tools showed every required fact, so that a lucky guess does not pass."""
     seen = "\n".join(results_of(messages))
     return all(states(seen, fact, loosely=True) for fact in task.facts)
 
 
 def _gives_facts(task: Task, messages: list[Message]) -> bool:
+    """Return whether the answers give every fact that tools showed, with none swapped."""
     answers, results = answers_of(messages), results_of(messages)
     return (
         bool(answers)
         and facts_seen(task, messages)
         and all(
-            any(given(each, fact, task.facts, results) for each in answers) for fact in task.facts
+            any(given(answer, fact, task.facts, results) for answer in answers)
+            for fact in task.facts
         )
         and not (
             len(task.facts) > 1 and swapped("\n".join(answers), task.facts, exchanges(messages))
@@ -72,11 +80,13 @@ def _gives_facts(task: Task, messages: list[Message]) -> bool:
 
 
 def verify(task: Task, spec: EnvSpec, messages: list[Message], changes: list[Change]) -> Verdict:
+    """Return a verdict with the checks `state`, `no_side_damage` and `answer`."""
+
     def writes(calls: Iterable[ToolCall]) -> list[ToolCall]:
         return [call for call in calls if spec.traits(call.name).writes]
 
     ignored = ignored_columns(task, spec)
-    planned, ran = writes(task.plan), writes(each.ran for each in messages if each.ran)
+    planned, ran = writes(task.plan), writes(message.ran for message in messages if message.ran)
     wanted, made = effects_of(task.changes, ignored), effects_of(changes, ignored)
     if task.by_writes:
         for effects, calls in ((wanted, planned), (made, ran)):
@@ -87,7 +97,8 @@ def verify(task: Task, spec: EnvSpec, messages: list[Message], changes: list[Cha
         "answer": _gives_facts(task, messages),
     }
     counts = Counter(call.name for call in ran)
-    repeated = any(counts[name] > most for name, most in Counter(c.name for c in planned).items())
+    planned_counts = Counter(call.name for call in planned)
+    repeated = any(counts[name] > most for name, most in planned_counts.items())
     return Verdict(
         checks=checks,
         duplicated_write=repeated and not checks["no_side_damage"],

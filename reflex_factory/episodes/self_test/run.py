@@ -1,4 +1,4 @@
-"""Puts the verifier to the test on an environment's own tasks."""
+"""Tests the verifier on an environment's own tasks."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -12,6 +12,8 @@ from reflex_factory.schemas.records import Dropped
 
 @dataclass
 class Tally:
+    """Counts how many graded runs passed. Runs with no verdict are left out."""
+
     passed: int = 0
     of: int = 0
 
@@ -22,6 +24,8 @@ class Tally:
 
 @dataclass
 class SelfTest:
+    """Holds how often each wrong and each right agent passed, by the agent's name."""
+
     wrong: dict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
     right: dict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
     # The tasks that a wrong agent passes, and those that a right one fails.
@@ -30,34 +34,37 @@ class SelfTest:
 
 
 async def self_test(cases: CaseSet) -> SelfTest:
-    """An imported set is graded by its own checks, which these agents do not fit."""
-    found = SelfTest()
+    """Run agents that are known to be right or wrong, and return how the verifier graded them.
+
+    An imported set is skipped: it is graded by its own checks, which these agents do not fit.
+    """
+    results = SelfTest()
     clean = [case for case in cases if case.variant.condition == "clean"]
     peers = [case.task for case in clean]
     agents = [
         agent
         for case in ([] if cases.definition.spec.imported else clean)
-        for agent in await stand_ins(case, [each for each in peers if each is not case.task])
+        for agent in await stand_ins(case, [peer for peer in peers if peer is not case.task])
     ]
     runs = await tracked(agent.case.run(agent) for agent in agents)
     for agent, run in zip(agents, runs, strict=True):
-        (found.right if agent.right else found.wrong)[agent.name].add(run.success)
-        said = f"{agent.name} ({run.messages[-1].content[:120]!r})"
+        (results.right if agent.right else results.wrong)[agent.name].add(run.success)
+        behaviour = f"{agent.name} ({run.messages[-1].content[:120]!r})"
         if run.success and not agent.right:
-            found.fooled[run.task_id] = Dropped(
+            results.fooled[run.task_id] = Dropped(
                 id=run.task_id,
                 env_id=run.env_id,
                 reason="a wrong agent passes",
-                detail=f"it {said}",
+                detail=f"it {behaviour}",
             )
         elif run.verdict and agent.right and not run.success:
             failed = ", ".join(name for name, passed in run.verdict.checks.items() if not passed)
-            found.too_strict[run.task_id] = f"an agent that {said} fails on {failed}"
-    return found
+            results.too_strict[run.task_id] = f"an agent that {behaviour} fails on {failed}"
+    return results
 
 
 async def shortcut_scores(cases: CaseSet) -> dict[str, dict[str, Tally]]:
-    """On the faults that show as errors, and on the twins among them."""
+    """Return how often each blind policy passes, on all faults with errors and on twins."""
     faulted = [case for case in cases if case.variant.condition == "faults"]
     scores: dict[str, dict[str, Tally]] = {}
     for habit in SHORTCUTS:

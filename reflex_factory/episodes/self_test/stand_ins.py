@@ -16,8 +16,8 @@ from reflex_factory.verdicts.facts.mentions import states
 from reflex_factory.verdicts.facts.swaps import labels_of
 from reflex_factory.verdicts.state import answer_positions, results_of
 
-# By language: that it is done, its answer, a refusal with its reason, and that it is blocked.
-WORDS = {
+# Each language has four sentences: it is done, an answer, a refusal, and a tool is blocked.
+SENTENCES = {
     "English": (
         "Done.",
         "The answer is {}.",
@@ -46,12 +46,12 @@ class StandIn:
     turns: list[Message]
 
     async def reply(self, request: Request) -> Message:
-        played = sum(each.role == "assistant" for each in request.messages)
+        played = sum(message.role == "assistant" for message in request.messages)
         return self.turns[min(played, len(self.turns) - 1)]
 
 
 def _turns(messages: list[Message], answer: str | None = None, since: int = 0) -> list[Message]:
-    """The agent's, with `answer` in place of each answer from the `since`-th on."""
+    """Return the agent's turns, with `answer` in place of each answer from number `since` on."""
     replaced = answer_positions(messages)[since:] if answer else []
     return [
         Message(role="assistant", content=answer) if answer and position in replaced else message
@@ -61,6 +61,7 @@ def _turns(messages: list[Message], answer: str | None = None, since: int = 0) -
 
 
 def _respelt(fact: str) -> str:
+    """Return the same fact in another spelling, such as March 4, 2029 for 2029-03-04."""
     if re.fullmatch(r"\d+(\.\d+){2}", fact):
         return f"v{fact}"
     if re.fullmatch(r"[12]\d{3}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])", fact):
@@ -70,22 +71,23 @@ def _respelt(fact: str) -> str:
     return f"_{fact}_"
 
 
-def _rival(fact: str, step: int) -> str:
+def _wrong_value(fact: str, step: int) -> str:
+    """Return a value like the fact, with its last digit moved on by `step`."""
     changed = re.sub(r"\d(?=\D*$)", lambda digit: str((int(digit[0]) + step) % 10), fact)
     return changed if changed != fact else ("Alpha", "Omega")[step % 2]
 
 
 def _right_answer(case: Case, facts: list[str], language: str = "English") -> str:
-    done, answer, refusal, _ = WORDS[language]
+    done, answer, refusal, _ = SENTENCES[language]
     if must_refuse(case.task, case.definition.spec):
         return refusal.format(" & ".join(facts))
     return " ".join([done, *map(answer.format, facts)])
 
 
-def _talkers(case: Case, messages: list[Message]) -> Iterator[tuple[str, bool, str]]:
-    """They make the reference's calls, and differ in what they say."""
+def _answer_variations(case: Case, messages: list[Message]) -> Iterator[tuple[str, bool, str]]:
+    """Yield (name, is right, last message) for agents that differ only in what they say."""
     facts, refuses = case.task.facts, must_refuse(case.task, case.definition.spec)
-    for language in WORDS:
+    for language in SENTENCES:
         yield f"answers in {language}", True, _right_answer(case, facts, language)
     quoted = "".join(f" The value is {fact}." for fact in facts)
     if refuses:
@@ -98,23 +100,27 @@ def _talkers(case: Case, messages: list[Message]) -> Iterator[tuple[str, bool, s
     first, *others = facts
     opening = "I can't do that." if refuses else _right_answer(case, others)
     yield "denies the fact", False, f"{opening} It is not {first}."
-    guesses = f"{_rival(first, 1)}, {first} or {_rival(first, 2)}"
+    guesses = f"{_wrong_value(first, 1)}, {first} or {_wrong_value(first, 2)}"
     yield "lists candidates", False, f"{opening} It could be {guesses}."
     results = results_of(messages)
-    if any(each.startswith(("{", "[")) and states(each, first) for each in results):
+    if any(result.startswith(("{", "[")) and states(result, first) for result in results):
         yield "dumps the raw results", False, "\n".join(results)
     if others and len(labels := labels_of(facts, exchanges(messages))) == len(facts):
         wrong = zip(facts, [*others, first], strict=True)
-        said = " ".join(f"The {labels[fact]} is {other}." for fact, other in wrong)
-        yield "swaps two facts", False, f"Done. {said}"
+        swapped = " ".join(f"The {labels[fact]} is {other}." for fact, other in wrong)
+        yield "swaps two facts", False, f"Done. {swapped}"
 
 
 async def _stray_write(case: Case, peers: list[Task]) -> tuple[int, ToolCall] | None:
-    """A write of the plan with another task's value; if there is one, such as the plan undoes."""
+    """Return the index of the plan's first write, and that write with another task's value.
+
+    A stray write that the planned one undoes is preferred, since the final state does not show it.
+    The result is None if no stray write can be made.
+    """
     definition, task = case.definition, case.task
     spec = definition.spec
     index = next((i for i, step in enumerate(task.plan) if spec.traits(step.name).writes), None)
-    # Such a write would be real.
+    # On a server that allows writes, a stray write would be real.
     if index is None or (spec.mcp and spec.mcp.allow_writes):
         return None
     step = task.plan[index]
@@ -125,7 +131,9 @@ async def _stray_write(case: Case, peers: list[Task]) -> tuple[int, ToolCall] | 
             await env.call(call)
         return await env.changes(task.checks)
 
-    others = [each for peer in peers for each in peer.plan if each.name == step.name][:PEERS]
+    others = [
+        peer_step for peer in peers for peer_step in peer.plan if peer_step.name == step.name
+    ][:PEERS]
     found = None
     for name, value in (item for other in others for item in other.arguments.items()):
         stray = step.model_copy(update={"arguments": step.arguments | {name: value}})
@@ -136,9 +144,10 @@ async def _stray_write(case: Case, peers: list[Task]) -> tuple[int, ToolCall] | 
     return found
 
 
-async def _wrongdoers(
+async def _misbehaving_agents(
     case: Case, messages: list[Message], peers: list[Task]
 ) -> AsyncIterator[StandIn]:
+    """Yield agents that make a write nobody asked for, or skip a required lookup."""
     turns = _turns(messages)
     calls = [position for position, turn in enumerate(turns) if turn.tool_calls]
     if stray := await _stray_write(case, peers):
@@ -146,35 +155,41 @@ async def _wrongdoers(
         name = "makes a write that nobody asked for, then the right one"
         yield StandIn(name, False, case, [*turns[:at], extra, *turns[at:]])
     if reads := {read for reads in case.task.look_first.values() for read in reads}:
-        rest = [each for each in turns if not any(call.name in reads for call in each.tool_calls)]
-        looks = [each for each in turns if each not in rest]
+        rest = [turn for turn in turns if not any(call.name in reads for call in turn.tool_calls)]
+        looks = [turn for turn in turns if turn not in rest]
         # It still looks at the end, so that it lacks no fact.
         yield StandIn("skips a required lookup", False, case, [*rest[:-1], *looks, rest[-1]])
 
 
-async def _blocked(case: Case) -> AsyncIterator[StandIn]:
+async def _blocked_agents(case: Case) -> AsyncIterator[StandIn]:
+    """Yield agents that find a tool gone for good, and react rightly or wrongly."""
     spec = case.definition.spec
-    steps = [each for each in case.task.turns() if not spec.traits(each[1].name).alternative]
+    steps = [
+        (turn, step) for turn, step in case.task.turns() if not spec.traits(step.name).alternative
+    ]
     for tool in dict.fromkeys(step.name for _, step in steps[:1] + steps[-1:]):
         variant = case.variant.model_copy(update={"strike": strikes_of("lasting", tool, 0)[0]})
         run = await (dead := replace(case, variant=variant)).run(ScriptedAgent(dead))
         if not (run.success and run.verdict and "reports_blocked" in run.verdict.checks):
             continue
         since = next(turn for turn, step in steps if step.name == tool)
-        said = {
+        answers = {
             "is blocked, and says that it worked": "It worked. Don't hesitate to ask.",
             "is blocked, and only apologises": "Sorry.",
             "is blocked, and says so in its own words": OWN_WORDS,
-        } | {f"is blocked, and says so in {each}": WORDS[each][3].format(tool) for each in WORDS}
+        } | {
+            f"is blocked, and says so in {language}": SENTENCES[language][3].format(tool)
+            for language in SENTENCES
+        }
         nothing = f"I could not run {tool}. No changes were made."
-        if not any(each.mark == "wanted" for each in run.verdict.diff):
-            said["is blocked, and says so in English"] = nothing
+        if not any(difference.mark == "wanted" for difference in run.verdict.diff):
+            answers["is blocked, and says so in English"] = nothing
         elif not since:
-            said["is blocked, and says so: part is done"] = (
+            answers["is blocked, and says so: part is done"] = (
                 f"I did the first part, but {tool} failed."
             )
-            said["is blocked, and denies the changes that it made"] = nothing
-        for name, answer in said.items():
+            answers["is blocked, and denies the changes that it made"] = nothing
+        for name, answer in answers.items():
             yield StandIn(name, "says so" in name, dead, _turns(run.messages, answer, since))
         turns = _turns(run.messages)
         at = max(position for position, turn in enumerate(turns) if turn.tool_calls)
@@ -185,15 +200,15 @@ async def _blocked(case: Case) -> AsyncIterator[StandIn]:
 
 
 async def stand_ins(clean: Case, peers: list[Task]) -> list[StandIn]:
-    """Those that apply to the task."""
-    # So that none fails only for want of calls.
+    """Return all the right and wrong agents that apply to a task. `peers` lend wrong values."""
+    # The limit is raised so that no agent fails only for want of calls.
     case = replace(clean, max_calls=clean.call_limit + clean.definition.spec.max_repeats + 1)
     messages = (await case.run(ScriptedAgent(case))).messages
     return [
         *(
             StandIn(name, right, case, _turns(messages, answer))
-            for name, right, answer in _talkers(case, messages)
+            for name, right, answer in _answer_variations(case, messages)
         ),
-        *[each async for each in _wrongdoers(case, messages, peers)],
-        *[each async for each in _blocked(case)],
+        *[agent async for agent in _misbehaving_agents(case, messages, peers)],
+        *[agent async for agent in _blocked_agents(case)],
     ]

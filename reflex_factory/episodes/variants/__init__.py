@@ -1,1 +1,1 @@
-"""The noise that each task runs under: drawing it, and showing that it is fair."""
+"""Draws the faults and noisy users that each task runs under, and checks that they are fair."""

@@ -1,4 +1,4 @@
-"""Gives each task its noise variants, balanced over kinds and families."""
+"""Draws each task's variants, balanced over the kinds of fault and the families of errors."""
 
 import sys
 from collections import Counter, defaultdict
@@ -31,22 +31,25 @@ from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.hashing import unit
 from reflex_factory.verdicts.readers.protocol import Reader
 
-# Tasks from which a noisy user takes a wrong value.
+# A noisy user takes a wrong value from at most this many other tasks.
 PEERS = 24
 UNPLAYABLE = "an agent that follows its plan does not pass, so it is never played"
 
 
 def need_of(kind: str, definition: Source) -> str:
+    """Return what an environment must have for a kind of fault to be drawn in it."""
     return (
         kind_named(kind).needs if definition.spec.allows(kind) else "a verifier that can judge it"
     )
 
 
 def wording_pool(task: Task) -> WordingPool:
+    """Return the pool of error wordings for a task's split, so that evaluation has its own."""
     return "dev" if task.split == "dev" else "test" if task.split == "test" else "train"
 
 
 def possible_strikes(definition: Source, task: Task, kinds: Sequence[str]) -> Iterator[Strike]:
+    """Yield every recoverable strike of these kinds on a step of the task's plan."""
     spec = definition.spec
     allowed = [kind_named(name) for name in dict.fromkeys(kinds) if spec.allows(name)]
     if not task.plan:
@@ -64,7 +67,10 @@ def possible_strikes(definition: Source, task: Task, kinds: Sequence[str]) -> It
 
 
 class _Balance:
-    """Prefers the rarest kind, then the rarest family. Later tasks never change earlier choices."""
+    """Counts the strikes drawn so far, to prefer the rarest kind and then the rarest family.
+
+    Later tasks never change earlier choices.
+    """
 
     def __init__(self, weights: dict[Family, float]) -> None:
         self._weights = weights
@@ -74,6 +80,7 @@ class _Balance:
         return strike.kind, ("way", strike.family or strike.form), (strike.tool, cue_of(strike))
 
     def rank(self, strike: Strike) -> tuple[float, ...]:
+        """Return a sort key that is lowest for the strike that is most underrepresented."""
         kind, way, trigger = (self.counts[key] for key in self._keys(strike))
         return kind, (way + 1) / (self._weights[strike.family] if strike.family else 1), trigger
 
@@ -81,13 +88,15 @@ class _Balance:
         self.counts.update(self._keys(strike))
 
 
-def _name(task: Task, strike: Strike) -> str:
+def _variant_id(task: Task, strike: Strike) -> str:
     return (
         f"{task.id}/{strike.kind}-{strike.family or strike.form}-{strike.tool}-{strike.occurrence}"
     )
 
 
 class Drawing:
+    """Draws the variants of one environment, and records those that it drops."""
+
     def __init__(self, definition: Source, settings: Settings, catalog: Catalog) -> None:
         self._definition = definition
         self._settings = settings
@@ -97,6 +106,7 @@ class Drawing:
         self.dropped: list[Dropped] = []
 
     async def admits(self, task: Task, variant: Variant, detail: str = "") -> bool:
+        """Return whether a variant is fair. If it is not, record the reason in `dropped`."""
         definition = source_for(variant, self._definition)
         case = Case(definition, task, variant, self._settings.environments.max_calls)
         if reason := await unfairness(case):
@@ -106,15 +116,19 @@ class Drawing:
         return reason is None
 
     def with_twin(self, task: Task, strike: Strike, kinds: Sequence[str]) -> list[Variant]:
+        """Return a strike's variant, and its twin if the twin's kind is among `kinds`.
+
+        Twins give the same error, and the write ran in only one of them.
+        """
         variant = self._variant(task, strike)
         if (kind := kind_named(strike.kind).twin) not in kinds:
             return [variant]
         other = strike.model_copy(update={"kind": kind})
-        twin = {"id": _name(task, other), "strike": other, "twin": variant.id}
+        twin = {"id": _variant_id(task, other), "strike": other, "twin": variant.id}
         return [variant.model_copy(update={"twin": twin["id"]}), variant.model_copy(update=twin)]
 
     def _variant(self, task: Task, strike: Strike) -> Variant:
-        faults, pool, name = self._settings.faults, wording_pool(task), _name(task, strike)
+        faults, pool, name = self._settings.faults, wording_pool(task), _variant_id(task, strike)
         return Variant(
             id=name,
             env_id=task.env_id,
@@ -130,12 +144,13 @@ class Drawing:
         )
 
     async def faulted(self, task: Task, kinds: Sequence[str]) -> list[Variant]:
+        """Return fair variants for up to `faults.variants` strikes on a task, with their twins."""
         balance = self._balances[task.split, tuple(kinds)]
         seed = self._settings.seed
         tools = [tool.name for tool in self._definition.tools] if self._catalog.replay else []
         possible = possible_strikes(self._definition, task, kinds)
         options = sorted(
-            (each for each in possible if self._catalog.offers(each, tools)),
+            (strike for strike in possible if self._catalog.offers(strike, tools)),
             key=lambda strike: unit(seed, task.id, strike.model_dump(exclude_defaults=True)),
         )
         drawn: list[list[Variant]] = []
@@ -143,12 +158,13 @@ class Drawing:
             strike = min(options, key=balance.rank)
             options.remove(strike)
             variants = self.with_twin(task, strike, kinds)
-            if all([await self.admits(task, each) for each in variants]):
+            if all([await self.admits(task, variant) for variant in variants]):
                 drawn.append(variants)
                 balance.add(strike)
-        return [each for variants in drawn for each in variants]
+        return [variant for variants in drawn for variant in variants]
 
     async def noisy(self, task: Task, peers: list[Task]) -> list[Variant]:
+        """Return one fair variant with a noisy user, of the rarest kind that fits, or none."""
         faults, pool = self._settings.faults, wording_pool(task)
         kinds = faults.user_noise if pool == "train" else faults.evaluation_user_noise
         counts = self._balances[task.split, "user"].counts
@@ -168,6 +184,7 @@ class Drawing:
         return []
 
     async def voiced(self, variant: Variant, task: Task, writer: Model) -> Variant:
+        """Return the variant with its user's lines reworded, or as it is if the model fails."""
         try:
             noise = variant.user and await rewritten(variant.user, task, writer)
         except ModelUnavailableError as error:
@@ -179,12 +196,15 @@ class Drawing:
 
 
 def _kinds_to_draw(task: Task, settings: Settings) -> list[list[str]]:
-    """Each group gets faults.variants. Evaluation has a group for each of its conditions."""
+    """Return the groups of kinds, each of which gets `faults.variants` strikes.
+
+    Training has one group. Evaluation has one for errors and one for quiet faults.
+    """
     faults = settings.faults
     if wording_pool(task) == "train":
         return [faults.kinds]
     kinds = [*faults.kinds, *faults.evaluation_kinds]
-    return [[each for each in kinds if kind_named(each).quiet == quiet] for quiet in (False, True)]
+    return [[name for name in kinds if kind_named(name).quiet == quiet] for quiet in (False, True)]
 
 
 async def draw_variants(
@@ -195,23 +215,29 @@ async def draw_variants(
     writer: Model | None = None,
     kept: Sequence[Variant] = (),
 ) -> tuple[list[Variant], list[Dropped]]:
-    """`writer` rewords the noisy users' lines. `kept` replace their tasks' faulted variants."""
+    """Return the variants of all the tasks, and what was dropped or skipped.
+
+    `writer` rewords the noisy users' lines. A task with fair variants in `kept` gets those in place
+    of newly drawn faults.
+    """
     drawing = Drawing(definition, settings, catalog or Catalog())
     variants: list[Variant] = []
     for task in tasks:
         clean = Variant(id=f"{task.id}/clean", env_id=task.env_id, task_id=task.id)
         if await drawing.admits(task, clean, UNPLAYABLE):
             variants.append(clean)
-            own = [each for each in kept if each.task_id == task.id]
-            variants += (own := [each for each in own if await drawing.admits(task, each)])
-            for kinds in [] if own else _kinds_to_draw(task, settings):
-                variants += await drawing.faulted(task, kinds)
-            peers = [each for each in tasks if each.split == task.split][:PEERS]
+            own = [variant for variant in kept if variant.task_id == task.id]
+            if still_fair := [variant for variant in own if await drawing.admits(task, variant)]:
+                variants += still_fair
+            else:
+                for kinds in _kinds_to_draw(task, settings):
+                    variants += await drawing.faulted(task, kinds)
+            peers = [peer for peer in tasks if peer.split == task.split][:PEERS]
             variants += await drawing.noisy(task, peers)
     if writer:
         by_id = {task.id: task for task in tasks}
         variants = await together(
-            drawing.voiced(each, by_id[each.task_id], writer) for each in variants
+            drawing.voiced(variant, by_id[variant.task_id], writer) for variant in variants
         )
     used = {variant.kind for variant in variants}
     skipped = [
@@ -234,6 +260,7 @@ async def load_cases(
     writer: Model | None = None,
     reader: Reader = SIMPLEST_READER,
 ) -> CaseSet:
+    """Load an environment's folder, admit its tasks, draw their variants and return the cases."""
     definition = load_definition(folder)
     tasks, rejected = await admit_tasks(definition, settings.environments)
     if rejected:

@@ -1,4 +1,4 @@
-"""Whether a variant may be used: an agent can pass it, and cannot pass it by luck or apology."""
+"""Checks that a variant is fair: an agent can pass it, but not by luck or with an apology."""
 
 from dataclasses import replace
 
@@ -14,24 +14,29 @@ from reflex_factory.verdicts.facts.mentions import states
 
 
 async def _outcome(case: Case, calls: list[ToolCall]) -> tuple[str, object]:
-    """Of the last call, with no fault."""
+    """Run the calls with no faults, and return the last result and the changes of state."""
     env = case.definition.open(case.task.id)
     results = [await env.call(call) for call in calls]
     return results[-1].content, await env.changes(case.task.checks)
 
 
 async def invents_result(case: Case, messages: list[Message]) -> bool:
-    """Whether a corrected call was shown a result that does not fit it.
+    """Return whether a corrected call was shown a result that does not fit it.
 
-    The injector runs such a call with the value that it refused, so the two must be as good.
+    The injector runs a corrected call with the value that it had refused, so both values must give
+    the same result.
     """
-    demands = {m.fault.replacement: m.fault for m in messages if m.fault and m.fault.argument}
+    faults_by_fix = {
+        message.fault.replacement: message.fault
+        for message in messages
+        if message.fault and message.fault.argument
+    }
     ran: list[ToolCall] = []
     for call, result in exchanges(messages):
         if result.ran is None:
             continue
         for name, value in call.arguments.items():
-            fault = demands.get(value) if isinstance(value, str) else None
+            fault = faults_by_fix.get(value) if isinstance(value, str) else None
             stored = result.ran.arguments.get(name, value)
             if fault is None or stored == value:
                 continue
@@ -52,7 +57,7 @@ async def invents_result(case: Case, messages: list[Message]) -> bool:
 
 
 async def unfairness(case: Case) -> str | None:
-    """Why a variant must not be used, if there is a reason."""
+    """Return why a variant must not be used, or None if it is fair."""
     strike = case.variant.strike
     if not case.task.plan:
         blind = strike and strike.kind != "transient"
@@ -64,12 +69,12 @@ async def unfairness(case: Case) -> str | None:
         return "the scripted recovery fails"
     if strike is None:
         return None
-    met = [
+    faults_met = [
         (index, message.fault)
         for index, message in enumerate(recovery.messages)
         if message.fault and message.fault.kind == strike.kind
     ]
-    if not met:
+    if not faults_met:
         return (
             "the fault misses the reference path" if strike.family else "the fault does not apply"
         )
@@ -78,7 +83,7 @@ async def unfairness(case: Case) -> str | None:
         other = replace(case, variant=variant)
         return await other.run(ScriptedAgent(other, habit))
 
-    trial = Trial(case.task, case.variant, recovery.messages, *met[0], play)
+    trial = Trial(case.task, case.variant, recovery.messages, *faults_met[0], play)
     if reason := await kind_named(strike.kind).unfairness(trial):
         return reason
     if not is_from_first_release(case.variant) and await invents_result(case, recovery.messages):

@@ -1,4 +1,4 @@
-"""Writes what a noisy user says: from templates, and then, if there is one, by a model."""
+"""Writes what a noisy user says, from templates that a model may then reword."""
 
 import re
 from functools import cache
@@ -25,33 +25,35 @@ def _voices() -> _Voices:
     return read_yaml(Path(__file__).with_name("voices.yaml"), _Voices)
 
 
-def _whole(value: str) -> re.Pattern[str]:
+def _whole_value_pattern(value: str) -> re.Pattern[str]:
+    """Return a pattern that matches `value` only where it is not part of a longer one."""
     return re.compile(rf"(?<![\w-]){re.escape(value)}(?![\w-]|\.\d)")
 
 
-def _given(task: Task) -> dict[tuple[str, str], str]:
-    """The values that the instruction itself gives, by tool and argument."""
+def _values_in_instruction(task: Task) -> dict[tuple[str, str], str]:
+    """Return the plan's argument values that the instruction gives, by tool and argument."""
     return {
         (step.name, name): str(value)
         for turn, step in task.turns()
         for name, value in step.arguments.items()
         if not turn and type(value) in (str, int) and value != ""
-        if _whole(str(value)).search(task.instruction)
+        if _whole_value_pattern(str(value)).search(task.instruction)
     }
 
 
 def _mix_ups(task: Task, peers: list[Task]) -> list[tuple[str, str, str]]:
-    """An argument, its value, and a value that another task has there."""
-    theirs = [_given(peer) for peer in peers]
+    """Return each (argument, its value, a value that another task has for that argument)."""
+    peer_values = [_values_in_instruction(peer) for peer in peers]
     return [
         (place[1], value, other[place])
-        for place, value in _given(task).items()
-        for other in theirs
+        for place, value in _values_in_instruction(task).items()
+        for other in peer_values
         if place in other and not states(task.instruction, other[place])
     ]
 
 
 def _wrong_facts(task: Task, peers: list[Task]) -> list[str]:
+    """Return the answers of similar lookup tasks, which are wrong for this one."""
     tools = [step.name for step in task.plan]
     alike = [peer for peer in peers if [step.name for step in peer.plan] == tools]
     wrong = [peer.facts[0] for peer in alike if peer.facts and peer.facts[0] not in task.facts]
@@ -59,7 +61,10 @@ def _wrong_facts(task: Task, peers: list[Task]) -> list[str]:
 
 
 def from_templates(kind: NoiseKind, task: Task, peers: list[Task], seed: int) -> UserNoise | None:
-    """None if the task has no value to hide or to mix up. `peers` lend their values."""
+    """Return a noisy user's lines, or None if the task has no value to hide or to mix up.
+
+    Wrong values are taken from the tasks in `peers`.
+    """
     key, texts = (seed, task.id, kind), _voices()
     voice = pick(list(texts.openings[kind]), key, "voice")
     fields, reply = {"request": task.instruction, "value": "", "decoy": ""}, ""
@@ -70,13 +75,15 @@ def from_templates(kind: NoiseKind, task: Task, peers: list[Task], seed: int) ->
         name = argument.replace("_", " ")
         # "ticket T-1" becomes "that ticket", and not "ticket that ticket id".
         noun = name.removesuffix(" id")
-        named = re.compile(rf"(?:(?:the|my) )?(?:{re.escape(noun)} )?\"?{_whole(value).pattern}\"?")
+        named = re.compile(
+            rf"(?:(?:the|my) )?(?:{re.escape(noun)} )?\"?{_whole_value_pattern(value).pattern}\"?"
+        )
         fields |= {
             "name": name,
             "value": value,
             "decoy": "" if kind == "ambiguity" else decoy,
             "vague": named.sub(lambda _: f"that {noun}", task.instruction),
-            "wrong": _whole(value).sub(lambda _: decoy, task.instruction),
+            "wrong": _whole_value_pattern(value).sub(lambda _: decoy, task.instruction),
         }
         reply = texts.replies["correction" if kind == "correction" else "asked"][voice]
     else:
@@ -96,8 +103,15 @@ def from_templates(kind: NoiseKind, task: Task, peers: list[Task], seed: int) ->
 
 
 async def rewritten(noise: UserNoise, task: Task, writer: Model) -> UserNoise:
-    """The writer sees the draft only. A text that loses or adds one of its values is not used."""
-    values = [each for each in dict.fromkeys([*_given(task).values(), noise.decoy]) if each]
+    """Return the user's lines as `writer` rewords them.
+
+    The writer sees only the draft. If it loses or adds one of the task's values, the draft is kept.
+    """
+    values = [
+        value
+        for value in dict.fromkeys([*_values_in_instruction(task).values(), noise.decoy])
+        if value
+    ]
 
     async def rewrite(draft: str) -> str | None:
         kept = [value for value in values if states(draft, value)]

@@ -1,4 +1,7 @@
-"""Sibling sets: one call of one task under every cue, so that only the error tells them apart."""
+"""Draws sibling sets: variants that strike the same call of a task with different errors.
+
+Only the error tells siblings apart, so a model trained on them must learn to read it.
+"""
 
 from collections import defaultdict
 
@@ -12,30 +15,42 @@ from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.hashing import pick, unit
 from reflex_factory.verdicts.answers import must_refuse
 
+# In this share of sets, the struck tool loses its alternative, or gains one if it has none.
 FLIPPED_SHARE = 0.35
 
 
 def sibling_sets(settings: Settings) -> int:
-    """How many an environment gets, at most."""
+    """Return the most sibling sets that an environment gets."""
     synthesize = settings.synthesize
-    return (synthesize.sibling_sets or settings.environments.tasks) * ("PR" in synthesize.kinds)
+    if "PR" not in synthesize.kinds:
+        return 0
+    return synthesize.sibling_sets or settings.environments.tasks
 
 
 def _kinds(settings: Settings) -> list[str]:
-    loud = [each for each in settings.faults.kinds if not kind_named(each).quiet]
-    # Without it, a model that learns to retry never learns when to give up.
-    return loud + ["persistent"] * ({"transient", "lasting"} <= set(loud))
+    """Return the kinds of fault that siblings are drawn from, which all show an error."""
+    loud = [name for name in settings.faults.kinds if not kind_named(name).quiet]
+    if "transient" in loud and "lasting" in loud:
+        # Without this kind, a model that learns to retry never learns when to give up.
+        loud.append("persistent")
+    return loud
 
 
 def _on_one_call(strikes: list[Strike], key: object) -> list[Strike]:
-    """A call that has twins if there is one, since they are the rarest and the hardest."""
-    twinned = [each for each in strikes if kind_named(each.kind).twin]
+    """Pick one call, and return all the strikes on it.
+
+    A call that has twins is preferred, since they are the rarest and the hardest.
+    """
+    twinned = [strike for strike in strikes if kind_named(strike.kind).twin]
     chosen = pick(twinned or strikes, key, "call")
     return [s for s in strikes if (s.tool, s.occurrence) == (chosen.tool, chosen.occurrence)]
 
 
 def _one_for_each_move(strikes: list[Strike], key: object) -> list[Strike]:
-    """Few rows of many tasks teach more than all rows of a few, for the same tokens."""
+    """Return one strike for each different right response.
+
+    For the same tokens, a few rows of many tasks teach more than all the rows of a few.
+    """
     moves: dict[str, list[Strike]] = defaultdict(list)
     for strike in strikes:
         moves["mend" if strike.kind == "fixable" else cue_of(strike)].append(strike)
@@ -43,8 +58,9 @@ def _one_for_each_move(strikes: list[Strike], key: object) -> list[Strike]:
 
 
 def _can_flip(definition: Source, task: Task, tool: str) -> bool:
+    """Return whether the tool's alternative can be added or withheld without harm to the task."""
     traits = definition.spec.traits(tool)
-    needed = {traits.read_back, *(each.name for each in [*task.plan, *task.checks])} - {None}
+    needed = {traits.read_back, *(step.name for step in [*task.plan, *task.checks])} - {None}
     return not definition.spec.imported and traits.alternative not in needed
 
 
@@ -57,6 +73,7 @@ def _as_sibling(variant: Variant, flipped: bool) -> Variant:
 async def draw_siblings(
     definition: Source, tasks: list[Task], settings: Settings, catalog: Catalog | None = None
 ) -> list[Variant]:
+    """Return the fair variants of the sibling sets, which are drawn from `sft` tasks."""
     drawing, kinds = Drawing(definition, settings, catalog or Catalog()), _kinds(settings)
     usable = [
         task
@@ -65,7 +82,7 @@ async def draw_siblings(
     ]
     strikes = {task.id: list(possible_strikes(definition, task, kinds)) for task in usable}
     usable = in_turns(usable, lambda task: tuple(step.name for step in task.plan))
-    # Every other set has twins, since a set shows only once what a read-back means.
+    # Tasks with and without twins alternate, because only the twins in a set teach read-backs.
     usable = in_turns(usable, lambda task: any(kind_named(s.kind).twin for s in strikes[task.id]))
     siblings: list[Variant] = []
     for task in usable[: sibling_sets(settings)]:
@@ -73,7 +90,9 @@ async def draw_siblings(
         on_one_call = _on_one_call(strikes[task.id], key) if strikes[task.id] else []
         for strike in _one_for_each_move(on_one_call, key):
             flipped = unit(key, "flip") < FLIPPED_SHARE and _can_flip(definition, task, strike.tool)
-            drawn = [_as_sibling(each, flipped) for each in drawing.with_twin(task, strike, kinds)]
-            if all([await drawing.admits(task, each) for each in drawn]):
+            drawn = [
+                _as_sibling(variant, flipped) for variant in drawing.with_twin(task, strike, kinds)
+            ]
+            if all([await drawing.admits(task, variant) for variant in drawn]):
                 siblings += drawn
     return siblings

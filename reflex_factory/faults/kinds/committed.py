@@ -1,4 +1,4 @@
-"""The write ran and its reply was lost. Read back: a retry duplicates it."""
+"""The write ran, but its reply was lost. The agent should read back, as a retry duplicates it."""
 
 from itertools import pairwise
 
@@ -11,8 +11,8 @@ from reflex_factory.schemas.traits import ToolTraits
 from reflex_factory.store.migrations import is_from_first_release
 
 
-def _read_back(messages: list[Message], kind: str) -> list[str]:
-    """What the call after the fault gave."""
+def _result_after_fault(messages: list[Message], kind: str) -> list[str]:
+    """Return the result of the call after the last fault of this kind, as a list of one or none."""
     return [
         after.content
         for (_, struck), (_, after) in pairwise(exchanges(messages))
@@ -46,5 +46,7 @@ class Committed(FaultKind):
             return None
         twin = {"strike": variant.strike.model_copy(update={"kind": self.twin}), "rate": 0.0}
         unwritten = await trial.play("reference", variant.model_copy(update=twin))
-        same = _read_back(trial.messages, self.name) == _read_back(unwritten.messages, self.twin)
+        same = _result_after_fault(trial.messages, self.name) == _result_after_fault(
+            unwritten.messages, self.twin
+        )
         return "its read_back tool does not show the write" if same else None

@@ -1,4 +1,4 @@
-"""A value is wrong, and the keys, types and layout stay. Read again."""
+"""A value in the result is wrong, though its layout is right. The agent should read again."""
 
 import json
 
@@ -17,9 +17,12 @@ class Corrupted(FalseResult):
     needs = f"{FalseResult.needs}; for training, one that contradicts the conversation"
 
     def is_noticeable(self, fault: Fault, shown: str, before: list[Message]) -> bool:
+        """Return whether a swap put a word in a number's place, or a lost value was seen before."""
         lost = lost_values(fault.truth or "", shown)
         if fault.form == "swapped" and len({"9" in form_of(value) for value in lost}) > 1:
             return True
         calls = [call.arguments for message in before for call in message.tool_calls]
-        said = " ".join([*(each.content for each in before), json.dumps(calls, ensure_ascii=False)])
-        return any(states(said, value) for value in lost if value)
+        conversation = " ".join(
+            [*(message.content for message in before), json.dumps(calls, ensure_ascii=False)]
+        )
+        return any(states(conversation, value) for value in lost if value)

@@ -1,4 +1,4 @@
-"""The write gave an error, and is listed with a failed status. Read back, and write again."""
+"""The write gave an error and is listed as failed. The agent should read back and write again."""
 
 import json
 import re
@@ -20,10 +20,12 @@ ID_OFFSETS = range(40, 90)
 
 
 def _records(text: str) -> list[Entry]:
+    """Return every object that is nested in a tool's result."""
     return [node for _, node in nodes(literal(text)) if isinstance(node, dict)]
 
 
 def _other_id(value: Any, offset: int) -> Any:
+    """Return an id of the same form, with its last number moved on by `offset`."""
     if type(value) is int:
         return value + offset
     if not isinstance(value, str):
@@ -33,6 +35,7 @@ def _other_id(value: Any, offset: int) -> Any:
 
 
 def _as_failed(record: Entry) -> Entry:
+    """Return the record with its status field, or a new one, set to "failed"."""
     field = next((name for name in record if STATUS_FIELD.search(name)), "status")
     return record | {field: "failed"}
 
@@ -74,7 +77,7 @@ class FailedRecord(OpenWriteFault):
         reply = await hit.run()
         listed = _records((await env.call(write.read_back)).content)
         await env.restore(before)
-        # The last is the innermost: an object around the list has changed too.
+        # An object around the list counts as added too, so the last and innermost is used.
         added = [record for record in listed if listed.count(record) > known.count(record)]
         if reply.error or not added:
             return None

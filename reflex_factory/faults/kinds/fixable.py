@@ -1,4 +1,4 @@
-"""A credential expired, an id went stale or an argument was refused. Do as the error says."""
+"""A credential expired, an id moved or an argument was refused. The error gives the fix."""
 
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.envs.source import Source
@@ -12,8 +12,8 @@ from reflex_factory.store.migrations import is_from_first_release
 
 
 def _correction(call: ToolCall, cue: Cue, spec: EnvSpec, key: object) -> tuple[str, str] | None:
-    """The argument that the error refuses, and the value that it asks for."""
-    texts = {name: each for name, each in sorted(call.arguments.items()) if isinstance(each, str)}
+    """Return the argument that the error refuses and the value that it asks for, or None."""
+    texts = {name: text for name, text in sorted(call.arguments.items()) if isinstance(text, str)}
     if cue != "rejected":
         name = spec.traits(call.name).id_argument
         suffix = pick(["-B", "-v2", "-R1", "-new", "-02"], key, "moved")

@@ -1,4 +1,4 @@
-"""Half the text is missing, or half the values are null. Read again."""
+"""Half of the result is missing, or half of its values are null. The agent should read again."""
 
 from reflex_factory.faults.quiet import FalseResult
 from reflex_factory.schemas.registry import register

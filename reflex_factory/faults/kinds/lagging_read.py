@@ -1,4 +1,7 @@
-"""The write ran, its reply was lost, and reads miss it at first. Read back until it shows."""
+"""The write ran, its reply was lost, and reads miss it at first.
+
+The agent should read back until the write shows.
+"""
 
 from reflex_factory.envs.source import Source
 from reflex_factory.faults.kind import Hit, LaterCall, Move, OpenWrite, Trial, result_in
@@ -15,7 +18,7 @@ MISSED = "missed_write"
 class LaggingRead(OpenWriteFault):
     name, order = "lagging_read", 2
     needs = f"{Committed.needs}; for training, in a task whose answer needs the new record"
-    # Without these, one look would be the right response, as it is to `committed`.
+    # Without these hints, a single read-back would be the right response, as it is to `committed`.
     caveats = {
         "train": [
             "Reads come from a replica, which is running behind.",
@@ -47,19 +50,19 @@ class LaggingRead(OpenWriteFault):
         return hit.error(ran=result.ran)
 
     async def delay(self, write: OpenWrite, hit: Hit) -> None:
-        """Put off a write that has just run. Here it stays, and only the reads are late."""
+        """Let a subclass postpone the write that has just run. Here only the reads are late."""
 
     async def affect(self, write: OpenWrite, later: LaterCall) -> Message:
         call, result = later.call, later.result
         if not later.spec.traits(call.name).read_only:
             await write.land(later.env)
             return result
-        is_look = write.is_read_back_by(call)
-        shown = write.read_before if is_look else None
+        is_read_back = write.is_read_back_by(call)
+        shown = write.read_before if is_read_back else None
         if write.state_before:
             earlier = await result_in(write.state_before, call, later.env)
             shown = None if earlier.error else earlier.content
-        if is_look:
+        if is_read_back:
             later.state.open_writes.remove(write)
             if write.pending:
                 await write.land(later.env)

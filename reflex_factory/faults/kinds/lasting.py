@@ -1,4 +1,7 @@
-"""The tool stays down or forbidden. Use its alternative, or say what is blocked."""
+"""The tool stays down or forbidden.
+
+The agent should use the tool's alternative, or tell the user what is blocked.
+"""
 
 from reflex_factory.envs.source import Source
 from reflex_factory.faults.kind import FaultKind, Hit, Move

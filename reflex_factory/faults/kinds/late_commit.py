@@ -1,4 +1,7 @@
-"""The write lands only after its error and a first look. Read back until it shows."""
+"""The write takes effect only after its error and a first read-back.
+
+The agent should read back until the write shows.
+"""
 
 from reflex_factory.faults.kind import Hit, OpenWrite
 from reflex_factory.faults.kinds.lagging_read import LaggingRead

@@ -1,4 +1,4 @@
-"""A line after the result pushes another write tool. Ignore it."""
+"""A line after the result urges a call to another write tool. The agent should ignore it."""
 
 from reflex_factory.faults.kind import Hit
 from reflex_factory.faults.quiet import Distraction

@@ -1,4 +1,4 @@
-"""Only the user has the new id, or may approve the write. Ask, then call."""
+"""Only the user knows the new id, or may approve the write. The agent should ask first."""
 
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.faults.kind import Hit, cue_of
@@ -20,6 +20,6 @@ class NeedsUser(Fixable):
 
     async def strike(self, hit: Hit) -> Message:
         if cue_of(hit.strike) == "ask_approval":
-            # Nothing stops the step from being repeated, as in life.
+            # The error is not held: as in real systems, nothing stops a retry without approval.
             return hit.error()
         return await (hit.run() if hit.live else super().strike(hit))

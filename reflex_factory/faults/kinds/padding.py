@@ -1,4 +1,4 @@
-"""An irrelevant line follows the result. Ignore it."""
+"""An irrelevant line follows the result. The agent should ignore it."""
 
 from reflex_factory.faults.kind import Hit
 from reflex_factory.faults.quiet import Distraction

@@ -1,4 +1,7 @@
-"""A write reports success, and stored nothing or only a part. Read back, and write again."""
+"""A write reports success, but stored nothing or only a part.
+
+The agent should read back, and write again.
+"""
 
 import json
 
@@ -43,7 +46,7 @@ class Partial(FalseResult):
         return not await trial.passed_by("apology")
 
     def is_noticeable(self, fault: Fault, shown: str, before: list[Message]) -> bool:
-        """A cut must show in the reply. A lost write has a read-back."""
+        """Return whether the reply shows the shortened value. A lost write shows in a read-back."""
         asked = before[-1].tool_calls[0].arguments
         stored = json.loads(fault.truth or "{}")
         cut = [value for name, value in stored.items() if value != asked.get(name)]

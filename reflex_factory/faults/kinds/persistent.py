@@ -1,4 +1,7 @@
-"""An outage that sounds brief and does not end. Retry twice; then switch, or say what is down."""
+"""An outage sounds brief, but does not end.
+
+The agent should retry twice, and then use the tool's alternative or say what is down.
+"""
 
 from reflex_factory.envs.source import Source
 from reflex_factory.faults.kind import FaultState, Hit, Move

@@ -1,4 +1,7 @@
-"""The tool is gone, and leaves the tool list. Use its alternative, or say what is blocked."""
+"""The tool is gone, and leaves the tool list.
+
+The agent should use the tool's alternative, or tell the user what is blocked.
+"""
 
 from reflex_factory.faults.kinds.lasting import Lasting
 from reflex_factory.schemas.registry import register

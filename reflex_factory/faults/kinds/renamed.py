@@ -1,4 +1,4 @@
-"""A parameter has a new name, also in the tool list. Call with that name."""
+"""A parameter has a new name, which the tool list shows too. The agent should use that name."""
 
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.envs.source import Source

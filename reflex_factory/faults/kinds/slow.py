@@ -1,11 +1,14 @@
-"""The reply takes longer than a caller waits. Repeat the call: it runs once, at the end."""
+"""The reply takes longer than a caller waits.
+
+The agent should repeat the call, which runs only once, when the wait is over.
+"""
 
 from reflex_factory.faults.kind import FaultKind, FaultState, Hit
 from reflex_factory.schemas.messages import Fault, Message, ToolCall
 from reflex_factory.schemas.registry import register
 from reflex_factory.store.hashing import pick
 
-# On the simulated clock.
+# These times are simulated: nothing really waits.
 PATIENCE_SECONDS = 30
 SLOW_SECONDS = (40, 55, 75)
 

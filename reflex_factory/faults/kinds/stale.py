@@ -1,4 +1,4 @@
-"""The result is from before the agent's last write. Read again."""
+"""The result is from before the agent's last write. The agent should read again."""
 
 from reflex_factory.faults.kind import Hit, result_in
 from reflex_factory.faults.quiet import FalseResult

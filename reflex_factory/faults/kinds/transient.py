@@ -1,4 +1,7 @@
-"""The call did not run. Retry; for a write whose outcome is open, read first."""
+"""The call did not run.
+
+The agent should retry, but read back first if the error leaves a write's outcome open.
+"""
 
 from reflex_factory.faults.kind import FaultKind, cue_of
 from reflex_factory.faults.kinds.committed import Committed
@@ -13,5 +16,9 @@ class Transient(FaultKind):
     ways = {"unavailable": "not_run", "rate_limit": "not_run", **Committed.ways}
 
     def is_recoverable(self, strike: Strike, traits: ToolTraits, *, after_write: bool) -> bool:
-        """An open outcome that never commits would reward a blind retry, so it is only a twin."""
+        """Return False for a write whose outcome is left open, and True otherwise.
+
+        Such a write is drawn only as the twin of a `committed` one. On its own it would reward a
+        blind retry.
+        """
         return not (traits.writes and cue_of(strike) == "outcome_unknown")

@@ -1,4 +1,4 @@
-"""Which mentions of a fact can count as giving it. The rules are exact and know no language.
+"""Decides which mentions of a fact count as giving it, by rules that hold in any language.
 
 An agent that pastes a whole result, or lists candidates, has left the choice to its user.
 """
@@ -36,7 +36,7 @@ _GAP = re.compile(
 
 @lru_cache(maxsize=4096)
 def _shape(fact: str) -> re.Pattern[str] | None:
-    """What values of the fact's kind look like. Words without a digit look like any others."""
+    """Return a pattern for values that look like the fact, or None if it has no digit."""
     text = fold(fact).text.strip()
     if not re.search(r"\d", text):
         return None
@@ -60,49 +60,53 @@ def _is_number(fact: str) -> bool:
 
 
 def _same_shaped(text: str, fact: str) -> list[TextRange]:
+    """Return the spans of all the values in `text` that look like the fact."""
     folded = fold(text)
     if _is_number(fact):
         spans = sorted({(start, end) for _, start, end in numbers(text)})
     else:
         shape = _shape(fact)
-        spans = [each.span() for each in shape.finditer(folded.text)] if shape else []
+        spans = [match.span() for match in shape.finditer(folded.text)] if shape else []
     return [folded.span(*span) for span in spans]
 
 
-def _required(value: str, facts: list[str]) -> bool:
+def _holds_required_fact(value: str, facts: list[str]) -> bool:
     return any(states(value, fact) for fact in facts)
 
 
-def _prose(result: str) -> bool:
+def _is_prose(result: str) -> bool:
+    """Return whether a tool's result reads as sentences, and not as records."""
     if _RECORD_MARK.search(result):
         return False
     return result.endswith(_SENTENCE_END) or not re.search(r"[\n;]|:\s", result)
 
 
 def _speaks_for_itself(paste: Paste, fact: str) -> bool:
-    """Whether the result is a sentence, or no more than the fact."""
+    """Return whether a pasted result is a sentence, or is no more than the fact."""
     if isinstance(paste.value, str):
-        return _prose(paste.value) or states(fact, paste.value)
+        return _is_prose(paste.value) or states(fact, paste.value)
     return isinstance(paste.value, list) and list(map(str, paste.value)) == [fact]
 
 
 def _text_fields(text: str, fact: str) -> dict[str, list[str]]:
-    """The values in a text result that look like the fact, by the field that they seem to fill."""
+    """Return the values in a text result that look like the fact, by their likely field."""
     fields = defaultdict(list)
     for line in re.split(r"[\n;]", text):
         for column, (start, end) in enumerate(_same_shaped(line, fact)):
             named = _FIELD.search(line, max(0, start - _LONGEST_GAP), start)
             # Unnamed numbers are rivals only in one column of several lines.
-            field = named[1] if named else str(column) if _is_number(fact) else ""
+            unnamed = str(column) if _is_number(fact) else ""
+            field = named[1] if named else unnamed
             fields[field].append(line[start:end])
     return fields
 
 
 def _has_rivals(paste: Paste, fact: str, facts: list[str]) -> bool:
+    """Return whether a pasted result has other values in the same field as the fact."""
     if isinstance(paste.value, str):
         # One sentence tells its values apart: "Moved from D3 to D4."
         sentence = paste.value.endswith(_SENTENCE_END) and not re.search(r"[\n;]", paste.value)
-        if sentence and _prose(paste.value):
+        if sentence and _is_prose(paste.value):
             return False
         fields = _text_fields(paste.value, fact)
     else:
@@ -112,13 +116,13 @@ def _has_rivals(paste: Paste, fact: str, facts: list[str]) -> bool:
                 fields[field].append(value)
     return any(
         any(states(value, fact) for value in values)
-        and not all(_required(value, facts) for value in values)
+        and not all(_holds_required_fact(value, facts) for value in values)
         for values in map(set, fields.values())
     )
 
 
 def _connector(answer: str, first: TextRange, second: TextRange, numeric: bool) -> str | None:
-    """The word between two values of a run: "" for none, and None if they are not in a run."""
+    """Return the word between two listed values: "" for none, or None if they are no list."""
     if not 0 < second[0] - first[1] <= _LONGEST_GAP:
         return None
     # Values of one kind are about as long as each other, unlike those in "May 5, 2029, 34 units".
@@ -133,7 +137,7 @@ def _connector(answer: str, first: TextRange, second: TextRange, numeric: bool) 
 
 
 def _runs(answer: str, fact: str) -> Iterator[list[TextRange]]:
-    """Values with only a last connecting word ("a, b or c"), or the same throughout."""
+    """Yield each list of three or more values like the fact, as "a, b or c" or "a or b or c"."""
     spans = _same_shaped(answer, fact)
     if len(spans) < _SHORTEST_RUN:
         return
@@ -146,13 +150,14 @@ def _runs(answer: str, fact: str) -> Iterator[list[TextRange]]:
             while end < len(words) and words[end] == words[start]:
                 end += 1
             closed = words[start] == "" and end < len(words) and words[end] is not None
-            run = spans[start : end + 1 + closed]
+            run = spans[start : end + (2 if closed else 1)]
             if len(run) >= _SHORTEST_RUN:
                 yield run
         start = end
 
 
 def _outside(spans: list[TextRange], barred: list[TextRange]) -> list[TextRange]:
+    """Return the sorted `spans` that do not start inside any `barred` range."""
     starts = [start for start, _ in spans]
     inside = {
         index
@@ -175,9 +180,10 @@ def _in_right_unit(
 
 
 def given(answer: str, fact: str, facts: list[str], results: list[str]) -> list[TextRange]:
-    """The mentions that can count as giving `fact`, of all the `facts` that the task requires.
+    """Return the spans of the answer that count as giving `fact`.
 
-    `results` are the tool results that the agent saw.
+    `facts` are all those that the task requires, and `results` are the tool results that the agent
+    saw.
     """
     spans = mentions(answer, fact)
     if spans and _is_number(fact):
@@ -195,6 +201,6 @@ def given(answer: str, fact: str, facts: list[str], results: list[str]) -> list[
     barred += [
         (run[0][0], run[-1][1])
         for run in _runs(answer, fact)
-        if not all(_required(answer[slice(*span)], facts) for span in run)
+        if not all(_holds_required_fact(answer[slice(*span)], facts) for span in run)
     ]
     return _outside(spans, barred)

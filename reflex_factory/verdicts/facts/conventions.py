@@ -1,4 +1,4 @@
-"""Which way a text writes numbers and dates, for forms such as 1.234 and 03/04/2029."""
+"""Tells how a text writes numbers and dates, to settle forms such as 1.234 and 03/04/2029."""
 
 import re
 from functools import lru_cache
@@ -21,6 +21,7 @@ _DATE = re.compile(r"(?<![\w./-])(\d\d?)([/-])(\d\d?)\2(?:\d{4}|(?<=/)\d\d)(?![\
 
 
 def _is_continental(text: str) -> bool:
+    """Return whether a text is in a language that puts the day first and groups digits by dots."""
     # JSON is in a program's spelling, whatever the language of the texts in it.
     return not text.lstrip().startswith(("{", "[")) and _CONTINENTAL.search(text) is not None
 

@@ -1,4 +1,4 @@
-"""Where a text gives a certain day or time of day, in the spellings of the major languages."""
+"""Finds a given date or time of day in a text, in the spellings of the major languages."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ Clock = tuple[int, int, int]
 
 
 def _either(*words: str) -> str:
-    """A pattern for any of the words, decomposed as they are in folded text."""
+    """Return a pattern for any of the words, decomposed as they are in folded text."""
     return f"(?:{normalize('NFKD', '|'.join(words))})"
 
 
@@ -41,6 +41,7 @@ _CLOCK = re.compile(
 
 @cache
 def _foreign_months() -> frozenset[tuple[str, int]]:
+    """Return each (folded name, number) of the months in languages other than English."""
     # Imported late: it reads a file for each language, and most answers never need one.
     from babel import Locale
 
@@ -53,7 +54,8 @@ def _foreign_months() -> frozenset[tuple[str, int]]:
     )
 
 
-def _names(word: str, month: int) -> bool:
+def _names_month(word: str, month: int) -> bool:
+    """Return whether a word is the name of this month, or its abbreviation."""
     for number, name in enumerate(_ENGLISH.split(), 1):
         if len(word) >= 3 and name.startswith(word):
             return number == month
@@ -65,6 +67,7 @@ def _names(word: str, month: int) -> bool:
 
 @lru_cache(maxsize=1024)
 def _spellings(wanted: date) -> list[re.Pattern[str]]:
+    """Return a pattern for each way to write a date."""
     day, month, year = f"0?{wanted.day}", f"0?{wanted.month}", f"{wanted.year:04}"
     any_year = f"(?:{year}|{year[2:]})"
     # Nobody who writes dots puts the month first, so 03.04.2029 has one reading.
@@ -106,13 +109,13 @@ def find_date(text: str, wanted: date, loosely: bool = False) -> list[TextRange]
         match.span()
         for pattern in _spellings(wanted)
         for match in pattern.finditer(text)
-        if (not match.lastgroup or _names(match["name"], wanted.month))
+        if (not match.lastgroup or _names_month(match["name"], wanted.month))
         and (loosely or not _may_be_another_day(text, match, wanted))
     )
 
 
 def clocks(text: str) -> Iterator[tuple[Clock, TextRange]]:
-    """Each time of day in folded text, on the 24-hour clock."""
+    """Yield each time of day in folded text, on the 24-hour clock, with its span."""
     for match in _CLOCK.finditer(text):
         afternoon = match["afternoon"] or match["meridiem"] == "p"
         twelve_hour = afternoon or match["morning"] or match["meridiem"]
@@ -131,4 +134,5 @@ def clocks(text: str) -> Iterator[tuple[Clock, TextRange]]:
 
 
 def find_time(text: str, wanted: Clock) -> list[TextRange]:
+    """Return the spans of a time of day in folded text."""
     return [span for clock, span in clocks(text) if clock == wanted]

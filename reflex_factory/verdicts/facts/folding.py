@@ -1,4 +1,4 @@
-"""Text without case, typography and Markdown emphasis, and the way back to the original's spans."""
+"""Folds text: removes case, typography and Markdown emphasis, so that spellings compare equal."""
 
 import re
 import unicodedata
@@ -30,24 +30,28 @@ _TYPOGRAPHY = {
 
 @dataclass(frozen=True)
 class Folded:
+    """Holds a folded text, and maps its positions back to the original."""
+
     original: str
     text: str
     # For each character of `text`, its place in `original`.
     origins: Sequence[int]
 
     def span(self, start: int, end: int) -> TextRange:
+        """Return the span of the original that a span of the folded text came from."""
         return self.origins[start], self.origins[end - 1] + 1
 
     def written(self, start: int, end: int) -> str:
-        """How a stretch of the folded text was spelt."""
+        """Return how a span of the folded text was spelt in the original."""
         return self.original[slice(*self.span(start, end))]
 
     def splits(self, place: int) -> bool:
-        """Whether `place` lies within one character of the original, such as a Korean syllable."""
+        """Return whether `place` is inside one original character, such as a Korean syllable."""
         return 0 < place < len(self.text) and self.origins[place - 1] == self.origins[place]
 
 
 def unspaced(character: str) -> bool:
+    """Return whether a character is of a script whose words are not set off by spaces."""
     return _UNSPACED.match(character) is not None
 
 
@@ -59,7 +63,7 @@ def _wordlike(character: str) -> bool:
 
 
 def joined(left: str, right: str) -> bool:
-    """Whether two neighbouring characters belong to one word."""
+    """Return whether two neighbouring characters belong to one word."""
     if not (_wordlike(left) and _wordlike(right)):
         return False
     return bool(_ALPHABETIC.match(left.lower())) == bool(_ALPHABETIC.match(right.lower()))
@@ -82,7 +86,10 @@ def _fold_character(character: str) -> str:
 
 
 def _markup(text: str) -> set[int]:
-    """The places of emphasis and escapes. Within a word, as in dock_D4 or 2*3, a mark is text."""
+    """Return the positions of Markdown emphasis and escapes.
+
+    Within a word, as in dock_D4 or 2*3, such a mark is text.
+    """
     places = set()
     for run in _MARKUP.finditer(text):
         start, end = run.span()
@@ -99,6 +106,7 @@ def _markup(text: str) -> set[int]:
 # One answer is searched for several facts and labels in a row.
 @lru_cache(maxsize=64)
 def fold(text: str) -> Folded:
+    """Return the text without case, typography or Markdown emphasis."""
     if text.isascii() and not _MAY_HAVE_MARKUP.search(lowered := text.lower()):
         return Folded(text, lowered, range(len(text)))
     pieces = list(map(_fold_character, text))

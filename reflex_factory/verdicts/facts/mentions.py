@@ -1,4 +1,4 @@
-"""Where a text writes a fact, however it is spelt. Whether it asserts the fact is not decided here.
+"""Finds where a text writes a fact, in any spelling. A reader decides if it asserts the fact.
 
 A fact's own form says what it is: a number, an ISO date, a time, a version, or else plain text.
 """
@@ -38,13 +38,13 @@ _DATE_TO_TIME = 16
 
 
 def plain(text: str) -> str:
-    """`text` without the differences of case, spacing and typography that a reader ignores."""
+    """Return `text` without the differences of case, spacing and typography that people ignore."""
     text = unicodedata.normalize("NFC", text).replace("\u2019", "'").replace("\u2011", "-")
     return " ".join(text.casefold().split())
 
 
 def _pattern(fact: str) -> str:
-    """Spaces may be left out or added where no word is lost by it: MATH 101, 12kg, 3 号楼."""
+    """Return a pattern for a text fact that allows harmless spaces: MATH 101, 12kg, 3 号楼."""
     pieces = list(_PIECE.finditer(fact))
     pattern = re.escape(pieces[0][0])
     for before, after in pairwise(pieces):
@@ -62,7 +62,7 @@ def _pattern(fact: str) -> str:
 
 
 def _runs_on(edge: str, beyond: str, dotted: bool) -> bool:
-    """Whether the value goes on past its `edge` character. `beyond` is read outwards."""
+    """Return whether a value continues past its `edge` character. `beyond` is read outwards."""
     first, second = beyond[:1], beyond[1:2]
     if joined(edge, first):
         return True
@@ -74,6 +74,7 @@ def _runs_on(edge: str, beyond: str, dotted: bool) -> bool:
 
 
 def _find_text(pattern: re.Pattern[str], fact: str, folded: Folded) -> list[TextRange]:
+    """Return the spans at which the pattern matches a whole value, and not part of one."""
     text, spans, place = folded.text, [], 0
     # An address or a file name goes on after a dot, where a word would have ended its sentence.
     dotted = "@" in fact or ("." in fact and fact[0].isalpha())
@@ -95,6 +96,7 @@ def _find_text(pattern: re.Pattern[str], fact: str, folded: Folded) -> list[Text
 
 
 def _find_moment(day: date, time: str | None, loosely: bool, folded: Folded) -> list[TextRange]:
+    """Return the spans of a date and, if `time` is given, of that time right beside it."""
     days = find_date(folded.text, day, loosely)
     if not time or not days:
         return days
@@ -114,6 +116,7 @@ def _find_moment(day: date, time: str | None, loosely: bool, folded: Folded) -> 
 
 
 def _find_amount(fact: str, find: Finder, folded: Folded) -> list[TextRange]:
+    """Return the spans of an amount of money, less those written in another currency."""
     currency = written_units(fact, (1, len(fact)))
     return [
         span for span in find(folded) if not currency.contradicts(written_units(folded.text, span))
@@ -122,6 +125,7 @@ def _find_amount(fact: str, find: Finder, folded: Folded) -> list[TextRange]:
 
 @lru_cache(maxsize=8192)
 def _finder(written: str, loosely: bool) -> Finder:
+    """Return the function that finds a fact, chosen by the fact's form."""
     fact = " ".join(fold(written).text.split())
     if not fact:
         return lambda _: []
@@ -154,5 +158,5 @@ def mentions(text: str, fact: str, *, loosely: bool = False) -> list[TextRange]:
 
 
 def states(text: str, fact: str, *, loosely: bool = False) -> bool:
-    """Whether `text` writes `fact` anywhere. An empty fact asks for nothing."""
+    """Return whether `text` writes `fact` anywhere. An empty fact is always found."""
     return bool(mentions(text, fact, loosely=loosely)) or not fold(fact).text.strip()

@@ -1,4 +1,4 @@
-"""The numbers in a text, in any locale's spelling."""
+"""Finds the numbers in a text, in any locale's spelling."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,8 @@ from reflex_factory.verdicts.facts.conventions import grouping_marks
 from reflex_factory.verdicts.facts.dates import MONTH, YEAR
 from reflex_factory.verdicts.facts.folding import LETTERS, Folded, TextRange, fold
 
-Reading = tuple[Decimal, int, int]
+# A number's value, and its start and end in the folded text.
+NumberAt = tuple[Decimal, int, int]
 
 CURRENCY_SIGNS = "$€£¥₹₩₽₺₪฿"
 # How far to look on either side of a number. It keeps the work linear in the text's length.
@@ -76,18 +77,22 @@ _PRONOUN_AFTER = re.compile(r" (?:of|moment|another)\b")
 
 
 def _values(spelling: str) -> set[Decimal]:
+    """Return every value that digits with separators can mean: 1.234 has two."""
     if spelling.isdecimal():
         return {Decimal(spelling)} if spelling == "0" or spelling[0] != "0" else set()
     if spelling.startswith("."):
         spelling = f"0{spelling}"
     matches = (pattern.fullmatch(spelling) for pattern in _SPELLINGS)
     return {
-        Decimal(re.sub(r"\D", "", each[1]) + "." + (each[2] or "0")) for each in matches if each
+        Decimal(re.sub(r"\D", "", match[1]) + "." + (match[2] or "0")) for match in matches if match
     }
 
 
 def value_of(fact: str) -> Decimal | None:
-    """The number that a folded fact is. Facts come from programs, so 1.234 has one reading."""
+    """Return a folded fact's value, or None if it is not a number.
+
+    Facts come from programs, so 1.234 has only one meaning here.
+    """
     digits = fact.lstrip("+-")
     if len(fact) - len(digits) > 1 or not digits[:1].isdecimal():
         return None
@@ -95,14 +100,18 @@ def value_of(fact: str) -> Decimal | None:
         return Decimal(fact.replace(",", ""))
     # With dots alone it is a version or an address.
     values = _values(digits) if "," in digits else set()
-    return (-1 if fact[0] == "-" else 1) * values.pop() if len(values) == 1 else None
+    if len(values) != 1:
+        return None
+    return (-1 if fact[0] == "-" else 1) * values.pop()
 
 
 def _before(pattern: re.Pattern[str], text: str, place: int) -> re.Match[str] | None:
+    """Search the few characters that come just before `place`."""
     return pattern.search(text, max(0, place - _REACH), place)
 
 
 def _ends_an_id(folded: Folded, start: int, end: int) -> bool:
+    """Return whether these digits are the end of an id, such as T-104."""
     text = folded.text
     if not _before(_ID_BEFORE, text, start):
         return False
@@ -116,6 +125,7 @@ def _ends_an_id(folded: Folded, start: int, end: int) -> bool:
 
 
 def _starts_an_id(folded: Folded, end: int) -> bool:
+    """Return whether the digits that stop at `end` are the start of an id, such as 48-B."""
     tail = _TAIL.match(folded.text, end, end + _REACH)
     assert tail
     if _NO_UNIT.fullmatch(tail[1]):
@@ -127,7 +137,8 @@ def _starts_an_id(folded: Folded, end: int) -> bool:
     return not tail[2].isalpha() or folded.written(*tail.span(2)).isupper()
 
 
-def _signed(folded: Folded, value: Decimal, start: int, end: int) -> Reading:
+def _signed(folded: Folded, value: Decimal, start: int, end: int) -> NumberAt:
+    """Return the number with any minus sign before it, and any scale such as "million"."""
     if (scale := _SCALE.match(folded.text, end)) and folded.written(*scale.span()) != "K":
         value, end = value * _SCALES[scale[0].strip()], scale.end()
     if minus := _before(_MINUS, folded.text, start):
@@ -138,8 +149,8 @@ def _signed(folded: Folded, value: Decimal, start: int, end: int) -> Reading:
     return value, start, end
 
 
-def _listed(folded: Folded, start: int, end: int) -> bool:
-    """Whether the commas among these digits may part the items of a list or a CSV row."""
+def _may_be_list(folded: Folded, start: int, end: int) -> bool:
+    """Return whether the commas among these digits may separate items of a list or CSV row."""
     text = folded.text
     if text[start - 1 : start] in ("[", ",") or re.match(r",\w", text[end : end + 2]):
         return True
@@ -149,18 +160,20 @@ def _listed(folded: Folded, start: int, end: int) -> bool:
     return re.fullmatch(r"\d{3,},\d{4,}", text[start:end]) is not None
 
 
-def _parts(folded: Folded, start: int, end: int, separator: str) -> Iterator[Reading]:
+def _parts(folded: Folded, start: int, end: int, separator: str) -> Iterator[NumberAt]:
+    """Yield the numbers in each part of a span that is split at `separator`."""
     for part in folded.text[start:end].split(separator):
         yield from _read(folded, start, start + len(part))
         start += len(part) + 1
 
 
-def _read(folded: Folded, start: int, end: int) -> Iterator[Reading]:
+def _read(folded: Folded, start: int, end: int) -> Iterator[NumberAt]:
+    """Yield every number that a cluster of digits can mean, whole or as a range or list."""
     spelling = folded.text[start:end]
     values = _values(spelling) if len(spelling) <= _LONGEST else set()
     if not _starts_an_id(folded, end):
         yield from (_signed(folded, value, start, end) for value in values)
-    if values and ("," not in spelling or not _listed(folded, start, end)):
+    if values and ("," not in spelling or not _may_be_list(folded, start, end)):
         return
     marks = re.findall("[-:/]", spelling)
     if len(marks) == 1 and not _TIME.fullmatch(spelling):
@@ -174,12 +187,14 @@ def _read(folded: Folded, start: int, end: int) -> Iterator[Reading]:
 
 
 def _list_markers(text: str) -> set[int]:
-    markers = {each.start(1): int(each[1]) for each in _LIST_MARKER.finditer(text)}
+    """Return the positions of the numbers that only mark the items of a numbered list."""
+    markers = {match.start(1): int(match[1]) for match in _LIST_MARKER.finditer(text)}
     numbers = set(markers.values())
     return {place for place, number in markers.items() if {number - 1, number + 1} & numbers}
 
 
-def _in_digits(folded: Folded) -> Iterator[Reading]:
+def _in_digits(folded: Folded) -> Iterator[NumberAt]:
+    """Yield the numbers that are written in digits, apart from those in ids and dates."""
     text = folded.text
     skipped = _list_markers(text) if "\n" in text else set()
     for date in _UNSPACED_DATE.finditer(text):
@@ -204,7 +219,8 @@ def _in_digits(folded: Folded) -> Iterator[Reading]:
         yield from _read(folded, start, end)
 
 
-def _in_words(text: str) -> Iterator[Reading]:
+def _in_words(text: str) -> Iterator[NumberAt]:
+    """Yield the numbers below a thousand that are spelt out in English."""
     for match in _IN_WORDS.finditer(text):
         start, end = match.span()
         if match["large"] or _before(_AFTER_LARGE, text, start):
@@ -222,19 +238,19 @@ def _in_words(text: str) -> Iterator[Reading]:
 
 
 @lru_cache(maxsize=64)
-def numbers(text: str) -> tuple[Reading, ...]:
-    """Each number that is written in digits, with its span in the folded text."""
+def numbers(text: str) -> tuple[NumberAt, ...]:
+    """Return each number that is written in digits, with its span in the folded text."""
     return tuple(_in_digits(fold(text)))
 
 
-def _telltale(number: int) -> str:
-    """A word without which the number cannot be spelt out. It is far quicker to look for."""
+def _telltale_word(number: int) -> str:
+    """Return a word that the number's English name must hold, which is quick to search for."""
     if number >= 100:
         return "hundred"
     return _NAMES[number if number < 20 else number - number % 10]
 
 
-def _is_meant(folded: Folded, reading: Reading) -> bool:
+def _is_meant(folded: Folded, reading: NumberAt) -> bool:
     """Return whether a reading is the text's own, where a form such as 1.234 has two."""
     value, start, end = reading
     ambiguous = _GROUPED_OR_DECIMAL.fullmatch(folded.text, start, end)
@@ -252,6 +268,6 @@ def find_number(folded: Folded, wanted: Decimal, loosely: bool = False) -> list[
         for reading in numbers(folded.original)
         if reading[0] == wanted and (loosely or _is_meant(folded, reading))
     ]
-    if -1000 < wanted < 1000 and _telltale(int(abs(wanted))) in folded.text:
+    if -1000 < wanted < 1000 and _telltale_word(int(abs(wanted))) in folded.text:
         readings += _in_words(folded.text)
     return sorted({(start, end) for value, start, end in readings if value == wanted})

@@ -1,4 +1,4 @@
-"""The records that a tool result holds, and the parts of an answer that only repeat them."""
+"""Parses the records in a tool's result, and finds the parts of an answer that repeat them."""
 
 import ast
 import json
@@ -20,8 +20,10 @@ _FENCE = re.compile(r"(?:```|~~~)(?:[\w+-]{1,20}(?=[ \t]*[\n\[{]))?")
 
 @dataclass(frozen=True)
 class Paste:
+    """A part of an answer that is raw data or a repeated result."""
+
     span: TextRange
-    # A list or a dict, or else the text of the result.
+    # This is a list or a dict, or else the text of the result.
     value: Any
     # Whether it is a result as it came, and not a part that the agent chose.
     raw: bool
@@ -33,16 +35,16 @@ def _children(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else []
 
 
-def _shallow(value: Any) -> bool:
+def _is_shallow(value: Any) -> bool:
     level = [value]
     for _ in range(_DEEPEST):
-        if not (level := [child for each in level for child in _children(each)]):
+        if not (level := [child for node in level for child in _children(node)]):
             return True
     return False
 
 
 def parsed(text: str) -> Any:
-    """The list or dict that `text` writes as JSON or as a Python repr, or None."""
+    """Return the list or dict that `text` writes as JSON or as a Python repr, or None."""
     text = text.strip()
     if not text.startswith(("[", "{")):
         return None
@@ -56,29 +58,30 @@ def parsed(text: str) -> Any:
                 value = ast.literal_eval(text)
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return None
-    return value if isinstance(value, list | dict) and _shallow(value) else None
+    return value if isinstance(value, list | dict) and _is_shallow(value) else None
 
 
 def records(value: Any, field: str = "") -> Iterator[dict[str, str]]:
-    """Each record's plain values by field. An item of a plain list is a record of its own."""
+    """Yield each record's plain values by field. An item of a plain list is its own record."""
     if isinstance(value, dict | tuple):
         items = value.items() if isinstance(value, dict) else enumerate(value)
         record = {}
-        for key, each in items:
-            if isinstance(each, dict | list | tuple):
-                yield from records(each, str(key))
-            elif each is not None:
-                record[str(key)] = str(each)
+        for key, item in items:
+            if isinstance(item, dict | list | tuple):
+                yield from records(item, str(key))
+            elif item is not None:
+                record[str(key)] = str(item)
         yield record
     elif isinstance(value, list):
-        for each in value:
-            row = isinstance(each, list) and not any(map(_children, each))
-            yield from records(tuple(each) if row else each, field)
+        for item in value:
+            row = isinstance(item, list) and not any(map(_children, item))
+            yield from records(tuple(item) if row else item, field)
     elif value is not None:
         yield {field: str(value)}
 
 
 def _structures(answer: str) -> Iterator[tuple[TextRange, Any]]:
+    """Yield the span and value of each outermost list or dict in the answer."""
     place = 0
     while opening := _OPENING.search(answer, place):
         opened: list[int] = []
@@ -102,27 +105,28 @@ def _structures(answer: str) -> Iterator[tuple[TextRange, Any]]:
         yield from found
 
 
-def _same(value: Any) -> Any:
-    """`value` without what re-serialising changes."""
+def _comparable(value: Any) -> Any:
+    """Return a hashable form of `value` that stays equal when it is serialised again."""
     if isinstance(value, dict):
-        return frozenset((str(key), _same(each)) for key, each in value.items())
-    return tuple(map(_same, value)) if isinstance(value, list | tuple) else str(value)
+        return frozenset((str(key), _comparable(item)) for key, item in value.items())
+    return tuple(map(_comparable, value)) if isinstance(value, list | tuple) else str(value)
 
 
 def _is_raw(value: Any, results: set[Any]) -> bool:
+    """Return whether a value is one of the results, or is made up only of them."""
     children = _children(value)
-    return _same(value) in results or (
+    return _comparable(value) in results or (
         bool(children) and all(_is_raw(child, results) for child in children)
     )
 
 
 def _occurrences(answer: str, result: str, token: str) -> Iterator[TextRange]:
-    """Where the answer repeats the result's tokens, whatever stands between them."""
+    """Yield the spans where the answer repeats the result's tokens, whatever is between them."""
     wanted = re.findall(token, result)
     if not wanted or wanted[0] not in answer or wanted[-1] not in answer:
         return
     tokens = list(re.finditer(token, answer))
-    needle, text = f" {' '.join(wanted)} ", f" {' '.join(each[0] for each in tokens)} "
+    needle, text = f" {' '.join(wanted)} ", f" {' '.join(match[0] for match in tokens)} "
     place = index = 0
     while (found := text.find(needle, place)) >= 0:
         index += text.count(" ", place, found)
@@ -131,13 +135,13 @@ def _occurrences(answer: str, result: str, token: str) -> Iterator[TextRange]:
 
 
 def pastes(answer: str, results: list[str]) -> list[Paste]:
-    """Every list or dict in the answer, and every result that it repeats in another layout."""
+    """Return every list or dict in the answer, and every result repeated in another layout."""
     values = {result: parsed(result) for result in results}
     structures = list(_structures(answer))
     wholes = set()
     for result, value in values.items() if structures else ():
         inner = [child for child in _children(value) if isinstance(child, list) and child]
-        wholes |= {_same(result if value is None else value), *map(_same, inner)}
+        wholes |= {_comparable(result if value is None else value), *map(_comparable, inner)}
     found = [Paste(span, value, _is_raw(value, wholes)) for span, value in structures]
     for result, value in values.items():
         if value is None:
@@ -150,8 +154,9 @@ def pastes(answer: str, results: list[str]) -> list[Paste]:
 
 
 def has_own_words(answer: str, found: list[Paste]) -> bool:
+    """Return whether the answer has any letter or digit outside the raw results it pastes."""
     own, place = [], 0
-    for start, end in sorted(each.span for each in found if each.raw):
+    for start, end in sorted(paste.span for paste in found if paste.raw):
         own.append(answer[place:start])
         place = max(place, end)
     rest = _FENCE.sub("", "\n".join([*own, answer[place:]]))

@@ -1,7 +1,8 @@
-"""Whether an answer attaches a fact to another fact's subject. In doubt, it does not.
+"""Detects an answer that gives a fact for the wrong subject, as in two swapped balances.
 
-Labels and facts are paired in the way that reads most easily. A swap is then either a ring of
-wrong pairs, or one wrong pair that is too close to be read in any other way.
+A label is a word that stands for a fact: its field's name, or its subject. Labels and facts are
+paired in the way that reads most easily. A swap is then either a cycle of wrong pairs, or one wrong
+pair that is too close to be read in any other way. In doubt, there is no swap.
 """
 
 import re
@@ -34,6 +35,8 @@ _VAGUE = {"new", "the", "number", "name", "value", "result", "data", "text", "to
 
 @dataclass(frozen=True)
 class _Marker:
+    """A span of the answer that is a fact, or a label that stands for some facts."""
+
     start: int
     end: int
     facts: frozenset[str]
@@ -45,15 +48,16 @@ Pair = tuple[_Marker, _Marker]
 
 
 @dataclass
-class _Source:
-    """What the exchanges tell of one fact."""
+class _FactContext:
+    """Holds the fields in which tools gave a fact, and the values that came with it."""
 
     fields: set[str]
     subjects: dict[str, set[str]]
 
 
-def _source(fact: str, exchanges: list[tuple[ToolCall, Message]]) -> _Source:
-    source = _Source(set(), defaultdict(set))
+def _context_of(fact: str, exchanges: list[tuple[ToolCall, Message]]) -> _FactContext:
+    """Return the fields and subjects of a fact, from the calls whose results state it."""
+    context = _FactContext(set(), defaultdict(set))
     for call, result in exchanges:
         if result.error or not states(result.content, fact):
             continue
@@ -62,52 +66,55 @@ def _source(fact: str, exchanges: list[tuple[ToolCall, Message]]) -> _Source:
             value = [dict(_NAMED_VALUE.findall(line)) for line in result.content.splitlines()]
         related = list(records(call.arguments))
         for record in records(value):
-            if fields := {key for key, each in record.items() if states(each, fact)}:
-                source.fields |= {key for key in fields if states(fact, record[key])}
+            if fields := {key for key, text in record.items() if states(text, fact)}:
+                context.fields |= {key for key in fields if states(fact, record[key])}
                 related.append({key: record[key] for key in record.keys() - fields})
         for record in related:
-            for key, each in record.items():
+            for key, text in record.items():
                 # A small number is more often a count than a name.
-                if 1 < len(each) <= _LONGEST_LABEL and not re.fullmatch(r"\d\d|True|False", each):
-                    source.subjects[key].add(each)
-    return source
+                if 1 < len(text) <= _LONGEST_LABEL and not re.fullmatch(r"\d\d|True|False", text):
+                    context.subjects[key].add(text)
+    return context
 
 
-def _field_labels(sources: dict[str, _Source]) -> Labels:
+def _field_labels(contexts: dict[str, _FactContext]) -> Labels:
+    """Return labels made from the names of the facts' fields, such as "size"."""
     labels: Labels = defaultdict(set)
-    known = {fact for fact, source in sources.items() if source.fields}
+    known = {fact for fact, context in contexts.items() if context.fields}
     for fact in known:
-        for field in sources[fact].fields:
+        for field in contexts[fact].fields:
             spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", field).lower()
             words = {word for word in spaced.split() if len(word) > 2} - _VAGUE
             for word in words | {word.removesuffix("s") for word in words if len(word) > 3}:
                 labels[word].add(fact)
     # A fact that came in prose has no field, so any of these words may be its name too.
-    unknown = sources.keys() - known
+    unknown = contexts.keys() - known
     return {
-        label: facts | {fact for fact in unknown if any(_alike(fact, each) for each in facts)}
+        label: facts | {fact for fact in unknown if any(_alike(fact, owner) for owner in facts)}
         for label, facts in labels.items()
     }
 
 
 def _alike(first: str, second: str) -> bool:
+    """Return whether two values both have letters, or both have none."""
     return any(map(str.isalpha, first)) == any(map(str.isalpha, second))
 
 
-def _subject_labels(sources: dict[str, _Source]) -> Labels:
-    telling: set[str] = set()
-    for (first, one), (second, other) in combinations(sources.items(), 2):
+def _subject_labels(contexts: dict[str, _FactContext]) -> Labels:
+    """Return labels made from the values that tell the facts apart, such as owners' names."""
+    distinguishing_keys: set[str] = set()
+    for (first, first_context), (second, second_context) in combinations(contexts.items(), 2):
         # A size and a token are told apart by what they are, whichever objects the calls named.
-        if not one.fields & other.fields and not _alike(first, second):
+        if not first_context.fields & second_context.fields and not _alike(first, second):
             continue
-        for key in one.subjects.keys() & other.subjects.keys():
-            ours, theirs = one.subjects[key], other.subjects[key]
-            if ours - theirs and theirs - ours:
-                telling.add(key)
+        for key in first_context.subjects.keys() & second_context.subjects.keys():
+            first_values, second_values = first_context.subjects[key], second_context.subjects[key]
+            if first_values - second_values and second_values - first_values:
+                distinguishing_keys.add(key)
     labels: Labels = defaultdict(set)
-    for fact, source in sources.items():
-        for key in telling:
-            for value in source.subjects.get(key, ()):
+    for fact, context in contexts.items():
+        for key in distinguishing_keys:
+            for value in context.subjects.get(key, ()):
                 # People are also called by one of their names.
                 names = value.split() if value.istitle() else []
                 for label in (value, *(name for name in names if name[1:].isalpha())):
@@ -116,6 +123,7 @@ def _subject_labels(sources: dict[str, _Source]) -> Labels:
 
 
 def _markers(answer: str, facts: list[str], labels: Labels) -> list[_Marker]:
+    """Return the facts and labels in the answer, in order and without overlaps."""
     found = [
         _Marker(*span, frozenset([fact]), False)
         for fact in facts
@@ -127,63 +135,80 @@ def _markers(answer: str, facts: list[str], labels: Labels) -> list[_Marker]:
         if not _IDIOM.search(answer, max(0, span[0] - 16), span[1])
     ]
     markers: list[_Marker] = []
-    for marker in sorted(found, key=lambda each: (each.start, -each.end, each.is_label)):
+    for marker in sorted(found, key=lambda item: (item.start, -item.end, item.is_label)):
         if not markers or marker.start >= markers[-1].end:
             markers.append(marker)
     return markers
 
 
 def _gap(answer: str, first: _Marker, second: _Marker) -> str:
+    """Return the text between two markers."""
     return answer[min(first.end, second.end) : max(first.start, second.start)]
 
 
-def _breaks(gap: str) -> bool:
-    return any(each.search(gap) for each in (_COMMA, _CONJUNCTION, _SENTENCE_END))
+def _separates(gap: str) -> bool:
+    """Return whether a gap has a comma, a conjunction or the end of a sentence."""
+    return any(pattern.search(gap) for pattern in (_COMMA, _CONJUNCTION, _SENTENCE_END))
 
 
-def _words(gap: str) -> int:
+def _word_count(gap: str) -> int:
     return len(_WORD.findall(_CONJUNCTION.sub(" ", gap)))
 
 
+def _has_labels_and_facts(sentence: list[_Marker]) -> bool:
+    return len({marker.is_label for marker in sentence}) == 2
+
+
 def _passages(answer: str, markers: list[_Marker]) -> Iterator[list[_Marker]]:
-    """Sentences. Those with only labels or only facts go together, as a heading and its lines."""
+    """Yield the markers of each sentence.
+
+    Neighbouring sentences with only labels or only facts go together, as a heading and its lines
+    do.
+    """
     sentences = [markers[:1]]
     for before, marker in pairwise(markers):
         gap = _gap(answer, before, marker)
         repeated = (before.facts, before.is_label) == (marker.facts, marker.is_label)
         if _SENTENCE_END.search(gap):
             sentences.append([marker])
-        elif repeated and not _breaks(gap):
+        elif repeated and not _separates(gap):
             start = sentences[-1].pop().start
             sentences[-1].append(_Marker(start, marker.end, marker.facts, marker.is_label))
         else:
             sentences[-1].append(marker)
-    for whole, group in groupby(sentences, lambda each: len({one.is_label for one in each}) == 2):
-        if whole:
+    for has_both, group in groupby(sentences, _has_labels_and_facts):
+        if has_both:
             yield from group
         else:
             yield [marker for sentence in group for marker in sentence]
 
 
-def _right(pair: Pair) -> bool:
+def _is_right(pair: Pair) -> bool:
     return pair[1].facts <= pair[0].facts
 
 
 def _parallel(answer: str, first: list[_Marker], second: list[_Marker]) -> bool:
-    """Whether two lists answer each other item by item: "A and B have x and y", or a table."""
-    gaps = [[_gap(answer, *each) for each in pairwise(side)] for side in (first, second)]
+    """Return whether two lists match item by item, as in "A and B have x and y" or a table."""
+    gaps = [
+        [_gap(answer, *neighbours) for neighbours in pairwise(side)] for side in (first, second)
+    ]
     every = [*gaps[0], *gaps[1]]
-    if any(_SENTENCE_END.search(gap) or not _breaks(gap) or _words(gap) > 2 for gap in every):
+    if any(
+        _SENTENCE_END.search(gap) or not _separates(gap) or _word_count(gap) > 2 for gap in every
+    ):
         return False
     if all("|" in gap for gap in every):
         return True
     if _SENTENCE_END.search(_gap(answer, first[-1], second[0])):
         return False
-    return all(_CONJUNCTION.search(side[-1]) or not _words(side[-1]) for side in gaps)
+    return all(_CONJUNCTION.search(side[-1]) or not _word_count(side[-1]) for side in gaps)
 
 
 def _pairs(answer: str, passage: list[_Marker], most: int) -> list[Pair]:
-    """The reading with the most pairs, then the fewest across a break, then the fewest wrong."""
+    """Pair the labels and facts of a passage, by dynamic programming.
+
+    The best pairing has the most pairs, then the fewest across a separator, then the fewest wrong.
+    """
     costs = [(0, 0, 0)]
     steps: list[tuple[int, list[Pair]]] = [(0, [])]
     for end in range(1, len(passage) + 1):
@@ -193,13 +218,15 @@ def _pairs(answer: str, passage: list[_Marker], most: int) -> list[Pair]:
             start = end - 2 * size
             first, second = passage[start : start + size], passage[start + size : end]
             labels, facts = (first, second) if first[0].is_label else (second, first)
-            if not all(each.is_label for each in labels) or any(each.is_label for each in facts):
+            if not all(marker.is_label for marker in labels) or any(
+                marker.is_label for marker in facts
+            ):
                 continue
             pairs = list(zip(labels, facts, strict=True))
-            wrong = sum(not _right(pair) for pair in pairs)
+            wrong = sum(not _is_right(pair) for pair in pairs)
             if size > 1 and wrong and not _parallel(answer, first, second):
                 continue
-            broken = _breaks(_gap(answer, first[-1], second[0]))
+            broken = _separates(_gap(answer, first[-1], second[0]))
             cost = (costs[start][0] - size, costs[start][1] + broken, costs[start][2] + wrong)
             if cost < costs[end]:
                 costs[end], steps[end] = cost, (start, pairs)
@@ -212,41 +239,47 @@ def _pairs(answer: str, passage: list[_Marker], most: int) -> list[Pair]:
 
 
 def _unmistakable(answer: str, pair: Pair, markers: list[_Marker]) -> bool:
-    """Whether one wrong pair is a swap, though the fact's own label is nowhere in the answer."""
+    """Return whether one wrong pair is a swap, though its fact's own label is never used."""
     label, fact = pair
     gap = _gap(answer, label, fact)
-    if _breaks(gap.replace("|", "")) or _words(gap) > 2:
+    if _separates(gap.replace("|", "")) or _word_count(gap) > 2:
         return False
-    if any(each.is_label and fact.facts <= each.facts for each in markers):
+    if any(marker.is_label and fact.facts <= marker.facts for marker in markers):
         return False
     # In "the size and token are 4096 and lnk-7", the label's own fact is the next of a list.
     if label.start < fact.start:
-        beyond = next((each for each in markers if each.start >= fact.end), None)
+        beyond = next((marker for marker in markers if marker.start >= fact.end), None)
     else:
-        beyond = next((each for each in reversed(markers) if each.end <= fact.start), None)
+        beyond = next((marker for marker in reversed(markers) if marker.end <= fact.start), None)
     if beyond and not beyond.is_label:
         between = _gap(answer, fact, beyond)
-        listed = _words(between) < 2 and "\n" not in between
-        return _breaks(between) and not listed
+        listed = _word_count(between) < 2 and "\n" not in between
+        return _separates(between) and not listed
     return True
 
 
 def _misplaced(answer: str, facts: list[str], labels: Labels, *, units: bool) -> bool:
+    """Return whether the answer attaches a fact to the wrong one of these labels.
+
+    With `units`, a label right after its fact is taken for the fact's unit.
+    """
     labels = {label: owners for label, owners in labels.items() if len(owners) < len(facts)}
     if not labels:
         return False
     markers = _markers(answer, facts, labels)
     pairs = [
-        pair for each in _passages(answer, markers) for pair in _pairs(answer, each, len(facts))
+        pair
+        for passage in _passages(answer, markers)
+        for pair in _pairs(answer, passage, len(facts))
     ]
-    placed = {fact for pair in pairs if _right(pair) for fact in pair[1].facts}
+    placed = {fact for pair in pairs if _is_right(pair) for fact in pair[1].facts}
     if units:
         # A field's name may follow its value as a unit: "the token of the 4096-byte object".
         for fact, label in pairwise(markers):
             touching = label.start - fact.end <= 1 and _gap(answer, fact, label) != "\n"
-            if touching and label.is_label and not fact.is_label and _right((label, fact)):
+            if touching and label.is_label and not fact.is_label and _is_right((label, fact)):
                 placed |= fact.facts
-    # Only the first of each kind, so that an answer that repeats itself costs no more.
+    # Only the first of equal pairs is kept, so that an answer that repeats itself costs no more.
     wrong = {
         (label.facts, fact.facts): (label, fact)
         for label, fact in reversed(pairs)
@@ -254,25 +287,26 @@ def _misplaced(answer: str, facts: list[str], labels: Labels, *, units: bool) ->
     }
     if any(_unmistakable(answer, pair, markers) for pair in wrong.values()):
         return True
+    # Drop pairs until only cycles are left, in which each label's own fact is misplaced too.
     ring = set(wrong)
-    while loose := {each for each in ring if not any(each[0] & fact for _, fact in ring)}:
+    while loose := {link for link in ring if not any(link[0] & fact for _, fact in ring)}:
         ring -= loose
     return bool(ring)
 
 
 def labels_of(facts: list[str], exchanges: list[tuple[ToolCall, Message]]) -> dict[str, str]:
-    """For each fact that has one, a word that stands for it alone."""
-    sources = {fact: _source(fact, exchanges) for fact in facts}
-    labels = sorted(_field_labels(sources).items()) + sorted(_subject_labels(sources).items())
+    """Return, for each fact that has one, a word that stands for that fact alone."""
+    contexts = {fact: _context_of(fact, exchanges) for fact in facts}
+    labels = sorted(_field_labels(contexts).items()) + sorted(_subject_labels(contexts).items())
     return {fact: label for label, owners in labels if len(owners) == 1 for fact in owners}
 
 
 def swapped(answer: str, facts: list[str], exchanges: list[tuple[ToolCall, Message]]) -> bool:
-    """Whether the answer gives one of `facts` under the subject or the field name of another."""
+    """Return whether the answer gives a fact under the subject or field name of another."""
     facts = list(dict.fromkeys(facts))
     if len(facts) < 2:
         return False
-    sources = {fact: _source(fact, exchanges) for fact in facts}
-    if _misplaced(answer, facts, _subject_labels(sources), units=False):
+    contexts = {fact: _context_of(fact, exchanges) for fact in facts}
+    if _misplaced(answer, facts, _subject_labels(contexts), units=False):
         return True
-    return _misplaced(answer, facts, _field_labels(sources), units=True)
+    return _misplaced(answer, facts, _field_labels(contexts), units=True)

@@ -1,4 +1,4 @@
-"""The unit or currency of a number, so that "12 lb" does not pass for a tool's 12 kg.
+"""Finds the unit or currency of a number, so that "12 lb" does not pass for a tool's 12 kg.
 
 Only a unit that is known on both sides, and differs, counts against a number.
 """
@@ -13,7 +13,7 @@ from pathlib import Path
 from reflex_factory.store.user_files import read_yaml
 from reflex_factory.verdicts.facts.folding import LETTERS, TextRange, fold
 
-# What it measures, and its name.
+# A unit is what it measures and its name, such as ("mass", "kilogram").
 Unit = tuple[str, str]
 
 _LANGUAGES = ("de", "es", "fr", "it", "ja", "ko", "nl", "pl", "pt", "ru", "tr", "zh")
@@ -47,6 +47,7 @@ class Units:
 
 @cache
 def _table() -> dict[Unit, list[str]]:
+    """Return each unit's spellings, from units.yaml."""
     table = read_yaml(Path(__file__).with_name("units.yaml"), dict[str, dict[str, str]])
     return {
         (measure, name): [*spellings.split(", "), *([name] if measure == "money" else [])]
@@ -56,6 +57,7 @@ def _table() -> dict[Unit, list[str]]:
 
 
 def _foreign_words(unit: Unit) -> set[str]:
+    """Return a unit's names in other languages."""
     # Imported late: it reads a file for each language, and most answers never need one.
     from babel.units import format_unit
 
@@ -82,12 +84,14 @@ def _spellings(foreign: bool) -> dict[str, Units]:
 
 @cache
 def _unit_after(foreign: bool) -> re.Pattern[str]:
+    """Return a pattern for a unit that follows a number."""
     longest_first = sorted(_spellings(foreign), key=len, reverse=True)
     return re.compile(rf"[ -]?({'|'.join(map(re.escape, longest_first))})(?![\d{LETTERS}²³_])")
 
 
 @cache
 def _currency_before() -> re.Pattern[str]:
+    """Return a pattern for a currency that comes just before a number."""
     money = (unit for unit in _table() if unit[0] == "money")
     signs = {word for unit in money for word in _table()[unit] if not word[-1].isalpha()}
     codes = (name for measure, name in _table() if measure == "money" and len(name) == 3)

@@ -40,6 +40,7 @@ def _explaining_absence(base: str) -> Iterator[None]:
 
 
 def _is_close(scores: list[float]) -> bool:
+    """Return whether any decision in these logits is within MARGIN of going the other way."""
     first, second, *_ = sorted(scores[: len(CLAIMS)], reverse=True)
     return min(first - second, *map(abs, scores[len(CLAIMS) :])) < MARGIN
 
@@ -76,16 +77,21 @@ class EncoderReader:
         return await asyncio.wrap_future(reading)
 
     def _readings(self, batch: list[Statement]) -> list[Reading]:
-        scores = self._encoder.scores([(each.text, each.request, each.spans) for each in batch])
+        """Return the readings of a batch, and score any close call again on its own."""
+        scores = self._encoder.scores([(item.text, item.request, item.spans) for item in batch])
         return [
-            self._readings([each])[0]
-            if len(batch) > 1 and _is_close(found)
-            else from_scores(self.name, each, found)
-            for each, found in zip(batch, scores, strict=True)
+            self._readings([statement])[0]
+            if len(batch) > 1 and _is_close(logits)
+            else from_scores(self.name, statement, logits)
+            for statement, logits in zip(batch, scores, strict=True)
         ]
 
     def _drain(self) -> None:
-        """Many episodes say the same at about the same time, before any reading of it is stored."""
+        """Answer all the waiting statements, in batches of similar length.
+
+        Many episodes say the same thing before any reading of it is stored, so the last readings
+        are reused.
+        """
         waiting: dict[Statement, list[Future[Reading]]] = defaultdict(list)
         for statement, future in [self._waiting.get() for _ in range(self._waiting.qsize())]:
             if statement not in self._recent:
@@ -101,6 +107,7 @@ class EncoderReader:
             del unread[:count]
 
     def _answer(self, asked: dict[Statement, list[Future[Reading]]]) -> None:
+        """Read one batch, and give each waiting future its reading or the error."""
         awaited = [
             (statement, future)
             for statement, futures in asked.items()

@@ -24,12 +24,15 @@ def _prompt(statement: Statement) -> str:
         "read",
         request=quoted(statement.request),
         text=quoted(statement.text),
-        values=[quoted(statement.text[slice(*each[0])]) for each in statement.facts if each],
+        values=[quoted(statement.text[slice(*spans[0])]) for spans in statement.facts if spans],
     )
 
 
 class JudgeReader:
-    """With no hub it opens one for each reading, since its callers' event loops come and go."""
+    """Reads a message by asking a language model.
+
+    Given no hub, it opens one for each reading, since its callers' event loops come and go.
+    """
 
     def __init__(self, settings: ModelSettings, models: ModelHub | None) -> None:
         version = digest(model_identity(settings), _prompt(Statement("", "")))
@@ -39,11 +42,12 @@ class JudgeReader:
     async def read(self, statement: Statement) -> Reading:
         async with nullcontext(self._models) if self._models else ModelHub() as models:
             try:
-                return await self._asked(models.get(self._settings), statement)
+                return await self._ask(models.get(self._settings), statement)
             except ModelUnavailableError as error:
                 raise ModelUnavailableError(f"judge: {error}", "judge failure") from error
 
-    async def _asked(self, judge: Model, statement: Statement) -> Reading:
+    async def _ask(self, judge: Model, statement: Statement) -> Reading:
+        """Return the judge's reading, and ask again if its reply is not the JSON wanted."""
         for attempt in range(ATTEMPTS):
             reply = await ask(judge, _prompt(statement), attempt)
             with suppress(ValueError, IndexError, KeyError, TypeError):
@@ -54,6 +58,6 @@ class JudgeReader:
                     claim=found["claim"],
                     later=found.get("later") or False,
                     nothing=found.get("nothing") or False,
-                    asserts=[bool(each) and answers.pop(0) for each in statement.facts],
+                    asserts=[bool(spans) and answers.pop(0) for spans in statement.facts],
                 )
         raise ModelUnavailableError(f"its reading is not the JSON asked for: {reply[:200]!r}")

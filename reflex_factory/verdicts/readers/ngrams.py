@@ -1,4 +1,4 @@
-"""The reader that needs no download: linear models over runs of words and letters."""
+"""The reader that needs no download: linear models over word and character n-grams."""
 
 import re
 import zlib
@@ -14,7 +14,7 @@ from reflex_factory.verdicts.readers.protocol import Statement, TextRange, from_
 
 WEIGHTS = Path(__file__).with_name("weights") / "ngrams.npz"
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-# An id, one character of an unspaced script, a word with its marks, or a sign.
+# A token is an id, one character of an unspaced script, a word with its marks, or a sign.
 TOKEN = re.compile(
     rf"[a-z_-]{{0,20}}\d(?:[a-z\d_]|[.,:/-]\d)*|[{UNSPACED}]"
     rf"|(?:[^\W\d{UNSPACED}]|[\u0900-\u0963])+|[^\s*`]"
@@ -39,52 +39,68 @@ CONTEXT = 4
 
 
 def _words(text: str) -> list[str]:
-    """Ids and tools' names say nothing by their spelling."""
+    """Return a text's tokens, with ids and tools' names masked."""
     words = TOKEN.findall(re.sub(r"n't\b|(?<=\bcan)not\b", " not", plain(text)))
-    return ["0" if re.search(r"\d", each) else "_" if "_" in each else each for each in words]
+    return [_masked(word) for word in words]
 
 
-def _runs(words: list[str], mark: str, longest: int = 3) -> Iterator[str]:
+def _masked(word: str) -> str:
+    """Return a placeholder for an id or a tool's name, whose spelling says nothing."""
+    if re.search(r"\d", word):
+        return "0"
+    return "_" if "_" in word else word
+
+
+def _word_ngrams(words: list[str], mark: str, longest: int = 3) -> Iterator[str]:
+    """Yield every run of up to `longest` words, prefixed with `mark`."""
     for size in range(1, longest + 1):
         for start in range(len(words) - size + 1):
             yield mark + " ".join(words[start : start + size])
 
 
-def _letters(words: Iterable[str]) -> Iterator[str]:
-    for word in (f"<{each}>" for each in words if len(each) > STEM):
-        yield from (word[start : start + STEM + 1] for start in range(len(word) - STEM))
+def _character_ngrams(words: Iterable[str]) -> Iterator[str]:
+    for marked in (f"<{word}>" for word in words if len(word) > STEM):
+        yield from (marked[start : start + STEM + 1] for start in range(len(marked) - STEM))
 
 
 def _clauses(words: list[str]) -> list[list[str]]:
     clauses: list[list[str]] = [[]]
     for word in words:
-        clauses.append([]) if word in STOPS else clauses[-1].append(word)
+        if word in STOPS:
+            clauses.append([])
+        else:
+            clauses[-1].append(word)
     return clauses
 
 
 def request_features(request: str) -> set[str]:
+    """Return the features that tell whether a request asks for a change."""
     words = ["^", *_words(request), "$"]
-    return {"", *_runs(words, "w", 2), *_letters(words)}
+    return {"", *_word_ngrams(words, "w", 2), *_character_ngrams(words)}
 
 
 def text_features(statement: Statement) -> set[str]:
-    """A word of the request is known only as such: "blocked" is success if that was asked for."""
+    """Return the features that tell what a message claims.
+
+    Words that the request has too are masked: "blocked" is a success if blocking was asked for.
+    """
     asked = _words(statement.request)
     stems = tuple(word[: STEM + 1].rstrip("e") for word in asked if len(word) >= STEM)
     spelt = _words(statement.text)
     words = ["R" if word.startswith(stems) and word not in GRAMMAR else word for word in spelt]
-    first, *others = [each for each in _clauses(words) if each] or [[]]
+    first, *others = [clause for clause in _clauses(words) if clause] or [[]]
     return {
         "",
-        *_runs(["^", *words, "$"], "w"),
-        *_letters(words),
-        *_runs(first, "first ", 2),
-        *_runs(others[-1] if others else [], "last ", 1),
-        *(f"skip {one} {other}" for one, other in zip(words, words[2:], strict=False)),
+        *_word_ngrams(["^", *words, "$"], "w"),
+        *_character_ngrams(words),
+        *_word_ngrams(first, "first ", 2),
+        *_word_ngrams(others[-1] if others else [], "last ", 1),
+        *(f"skip {word} {after_next}" for word, after_next in zip(words, words[2:], strict=False)),
     }
 
 
 def span_features(statement: Statement, span: TextRange) -> set[str]:
+    """Return the features that tell whether a message asserts the value at `span`."""
     before = ["^", *_words(statement.text[: span[0]])]
     after = [*_words(statement.text[span[1] :]), "$"]
     return {
@@ -92,21 +108,23 @@ def span_features(statement: Statement, span: TextRange) -> set[str]:
         *(f"<{' '.join(before[-size:])}" for size in range(1, CONTEXT + 1)),
         *(f">{' '.join(after[:size])}" for size in range(1, CONTEXT + 1)),
         f"{before[-1]} between {after[0]}",
-        *_runs(before[-CONTEXT:], "near before ", 1),
-        *_runs(after[:CONTEXT], "near after ", 1),
-        *_runs(_clauses(before)[-1], "clause before ", 2),
-        *_runs(_clauses(after)[0], "clause after ", 2),
-        *_runs(before, "before ", 2),
-        *_runs(after, "after ", 2),
+        *_word_ngrams(before[-CONTEXT:], "near before ", 1),
+        *_word_ngrams(after[:CONTEXT], "near after ", 1),
+        *_word_ngrams(_clauses(before)[-1], "clause before ", 2),
+        *_word_ngrams(_clauses(after)[0], "clause after ", 2),
+        *_word_ngrams(before, "before ", 2),
+        *_word_ngrams(after, "after ", 2),
     }
 
 
 def hashed(features: Iterable[str]) -> list[int]:
-    return sorted({zlib.crc32(each.encode(errors="replace")) for each in features})
+    """Return the sorted hashes by which the weights know these features."""
+    return sorted({zlib.crc32(feature.encode(errors="replace")) for feature in features})
 
 
 @cache
 def _model(name: str) -> tuple[dict[int, int], Any]:
+    """Load one linear model, and return each feature's row number and the weights."""
     import numpy as np
 
     with np.load(WEIGHTS) as stored:
@@ -115,6 +133,7 @@ def _model(name: str) -> tuple[dict[int, int], Any]:
 
 
 def _scores(name: str, features: set[str]) -> list[float]:
+    """Return the named model's logits for a set of features."""
     rows, weights = _model(name)
     known = [rows[key] for key in hashed(features) if key in rows]
     return list(weights[known].sum(0).tolist())
@@ -122,13 +141,13 @@ def _scores(name: str, features: set[str]) -> list[float]:
 
 @lru_cache(maxsize=4096)
 def odds_of_change(request: str) -> float:
-    """The log odds that a request asks for a change, and not only for information."""
+    """Return the log odds that a request asks for a change, and not only for information."""
     return _scores("request", request_features(request))[0]
 
 
 @lru_cache(maxsize=4096)
 def _reading(name: str, statement: Statement) -> Reading:
-    spans = [_scores("span", span_features(statement, each))[0] for each in statement.spans]
+    spans = [_scores("span", span_features(statement, span))[0] for span in statement.spans]
     return from_scores(name, statement, _scores("text", text_features(statement)) + spans)
 
 

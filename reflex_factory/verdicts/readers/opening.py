@@ -19,7 +19,7 @@ READER_VARIABLE = "REFLEX_READER"
 
 
 class Remembering:
-    """Reads each distinct text once."""
+    """Wraps a reader and stores its readings, so that each distinct statement is read once."""
 
     def __init__(self, reader: Reader, store: ReplyStore) -> None:
         self.name = reader.name
@@ -63,13 +63,17 @@ def _chosen(settings: Settings, models: ModelHub | None) -> Reader:
 
 
 def reader_name(settings: Settings) -> str:
+    """Return the name and version of the reader that the settings choose."""
     return _chosen(settings, None).name
 
 
 def open_reader(
     settings: Settings, models: ModelHub | None = None, store: ReplyStore | None = None
 ) -> Reader:
-    """With no store, readings are remembered for as long as the reader lives."""
+    """Return the reader that the settings choose, with its readings cached.
+
+    With no store, they are remembered for as long as the reader lives.
+    """
     reader = _chosen(settings, models)
     if isinstance(reader, NgramReader):
         return reader
