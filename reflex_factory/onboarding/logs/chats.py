@@ -3,7 +3,8 @@
 import math
 import re
 from collections import deque
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
@@ -126,6 +127,20 @@ class Chat:
         self._earlier = deque(maxlen=MOST_PENDING) if earlier is None else earlier
         self._pending: list[Call] = []
         self._turn = 0
+
+    def fork(self) -> "Chat":
+        """Return a copy that can take further messages without changing this conversation."""
+        forked, run = copy(self), self.run
+        forked._earlier, forked._pending = self._earlier.copy(), self._pending.copy()
+        forked.run = replace(
+            run,
+            exchanges=run.exchanges.copy(),
+            said=run.said.copy(),
+            context=run.context.copy(),
+            prompts=run.prompts.copy(),
+            doubts=run.doubts.copy(),
+        )
+        return forked
 
     def add(self, message: dict[str, Any]) -> list[Call]:
         """Take the next message, and return the calls that it makes."""

@@ -53,6 +53,12 @@ def _prefixed_rpc(line: Any) -> Any:
     return None
 
 
+def _lone_message(record: dict[str, Any]) -> dict[str, Any] | None:
+    """Return the single message that a record is or wraps, as in a coding agent's session file."""
+    holders = (record, record.get("message"), record.get("payload"))
+    return next(filter(is_message, holders), None)
+
+
 def _is_span(record: Any) -> bool:
     return isinstance(record, dict) and read_span(record) is not None
 
@@ -118,9 +124,6 @@ class _File:
         record = _prefixed_rpc(entry.value) if entry.problem else entry.value
         fields = record if isinstance(record, dict) else {}
         batch = record if isinstance(record, list) else []
-        message = next(
-            filter(is_message, (fields, fields.get("message"), fields.get("payload"))), None
-        )
         if entry.problem and not record:
             yield Problem(where, entry.problem)
         elif batch and all(isinstance(each, dict) and rpc_in(each) for each in batch):
@@ -137,7 +140,7 @@ class _File:
             run := read_chat(where, record, entry.header, self._calls)
         ):
             yield run
-        elif message:
+        elif message := _lone_message(fields):
             line_id = fields.get("uuid") and digest(fields["uuid"], message)
             if not (line_id and self._is_repeat(line_id)):
                 yield from self._message(where, fields, message)

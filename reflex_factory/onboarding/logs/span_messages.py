@@ -31,33 +31,35 @@ def is_agent_span(span: TraceSpan) -> bool:
     return bool(kinds & AGENT_KINDS) or first_of(span.attributes, *MODEL_MARKS) is not None
 
 
-def _leaves(path: list[str], value: Any) -> Iterator[tuple[list[str], Any]]:
-    if isinstance(value, dict | list) and path[-1:] not in (["arguments"], ["content"]):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _leaves(path + str(key).split("."), item)
-    elif value is not None:
-        yield path, value
+def _leaves(fields: Any, path: list[str]) -> Iterator[tuple[list[str], Any]]:
+    """Yield each value of a list or mapping with its path, splitting dotted keys into steps."""
+    for key, value in fields.items() if isinstance(fields, dict) else enumerate(fields):
+        steps = path + str(key).split(".")
+        if isinstance(value, (dict, list)) and steps[-1] not in ("arguments", "content"):
+            yield from _leaves(value, steps)
+        elif value is not None:
+            yield steps, value
 
 
 def _with_lists(node: Any) -> Any:
     """Return a tree in which each mapping with numbered keys has become a list."""
     if not isinstance(node, dict):
         return node
-    if node and all(key.isdigit() for key in node):
+    if node and all(map(str.isdigit, node)):
         return [_with_lists(node[key]) for key in sorted(node, key=int)]
     return {key: _with_lists(item) for key, item in node.items()}
 
 
 def _numbered_messages(attributes: dict[str, Any], prefix: str) -> list[dict[str, Any]]:
     """Return messages that are spread over attributes, as in llm.input_messages.0.message.role."""
-    whole = parsed(attributes.get(prefix))
+    whole, start = parsed(attributes.get(prefix)), f"{prefix}."
     spread = {
-        name.removeprefix(f"{prefix}."): value
+        name.removeprefix(start): value
         for name, value in attributes.items()
-        if name.startswith(f"{prefix}.")
+        if name.startswith(start)
     }
     tree: dict[str, Any] = {}
-    for path, value in _leaves([], whole if isinstance(whole, list) else spread):
+    for path, value in _leaves(whole if isinstance(whole, list) else spread, []):
         # OpenInference wraps each item of a list in the name of its type.
         steps = [step for step in path if step not in ("message", "tool_call", "message_content")]
         node = tree

@@ -51,6 +51,8 @@ def first_of(fields: dict[str, Any], *names: str) -> Any:
 
 def parsed(value: Any) -> Any:
     """Return the list or mapping that a text holds, as JSON or as Python and pandas print it."""
+    if not isinstance(value, str):
+        return value
     value = decoded(value)
     if isinstance(value, str) and value.startswith(("{'", "[{'")):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
@@ -67,6 +69,9 @@ def _untyped(value: Any) -> Any:
     """Return an OTLP value without its wrapper, such as {"stringValue": ...}."""
     if not isinstance(value, dict):
         return value
+    # Nearly every attribute is a string, and a large export has millions.
+    if len(value) == 1 and "stringValue" in value:
+        return value["stringValue"]
     # Phoenix's API lists every type, with null for all but one.
     filled = [(kind, inner) for kind, inner in value.items() if inner is not None]
     if len(filled) != 1:

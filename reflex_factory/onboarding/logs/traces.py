@@ -5,9 +5,9 @@ A trace's spans may lie anywhere in a file, or in several, so they wait in a tem
 
 import json
 import sqlite3
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from reflex_factory.onboarding.logs.chats import Chat
 from reflex_factory.onboarding.logs.runs import Exchange, LoggedRun, Problem, as_text
@@ -23,6 +23,8 @@ from reflex_factory.store.hashing import digest
 
 DEEPEST = 32
 SHORTEST_UNIQUE_ID = 12
+# Traces that ran at the same time have their spans interleaved in an export.
+REMEMBERED_TRACES = 32
 TABLES = """
 CREATE TABLE traces (trace PRIMARY KEY, place, format, is_run, has_steps);
 CREATE TABLE parents (trace, span, parent, PRIMARY KEY (trace, span));
@@ -83,6 +85,15 @@ class _Timed:
     place: str = ""
 
 
+@dataclass
+class _Request:
+    """A request to a model that has been read, and the state of its conversation at its end."""
+
+    messages: list[dict[str, Any]]
+    start: float
+    chat: Chat
+
+
 def _stored(exchange: Exchange) -> str:
     return json.dumps(vars(exchange), default=str)
 
@@ -114,6 +125,7 @@ class Traces:
     def __init__(self) -> None:
         self._db = sqlite3.connect("")
         self._db.executescript(TABLES)
+        self._last_requests: dict[str, _Request] = {}
 
     def add(self, where: str, span: TraceSpan) -> bool:
         """Keep what a span says of a run, and return whether it says anything."""
@@ -148,37 +160,58 @@ class Traces:
     def _add_conversation(self, where: str, span: TraceSpan) -> bool:
         """Keep the results, calls and texts in a span's messages, and return whether it has any."""
         request, reply = request_in(span), reply_in(span)
-        chat = Chat(LoggedRun(where, span.format))
-        for message in request:
-            chat.add(message)
+        # Only a model's own request tells when a result came. A graph's span starts before all.
+        start = span.start if is_agent_span(span) and len(reply) <= 1 else float("inf")
+        # Each request repeats the whole conversation, so only what it adds is read and stored.
+        last = self._last_requests.pop(span.trace, None) if request else None
+        if not (last and last.start <= start and request[: len(last.messages)] == last.messages):
+            last = _Request([], start, Chat(LoggedRun(where, span.format)))
+        run = last.chat.run
+        results, said, context, prompts = map(
+            len, (run.exchanges, run.said, run.context, run.prompts)
+        )
+        for message in request[len(last.messages) :]:
+            last.chat.add(message)
+        # The next request may write this reply in another form, so it is read into a copy.
+        chat = last.chat.fork() if request and reply else last.chat
         # A graph's output is its whole conversation, the request included.
         repeats = len(reply) > len(request) and reply[: len(request)] == request
         for message in reply[len(request) :] if repeats else reply:
-            self._db.executemany(
-                "INSERT OR IGNORE INTO asked VALUES (?, ?, ?)",
-                [(span.trace, call.tool, str(call.id)) for call in chat.add(message)],
-            )
-        # Only a model's own request tells when a result came. A graph's span starts before all.
-        start = span.start if is_agent_span(span) and len(reply) <= 1 else float("inf")
-        occurrences: Counter[str] = Counter()
-        for position, result in enumerate(chat.run.exchanges):
-            key = result.call_id or digest(result.tool, result.text)
-            occurrences[key] = 1 if _has_unique_id(result) else occurrences[key] + 1
-            row = (f"{key}/{occurrences[key]}", start, position, result.call_id, _stored(result))
-            self._db.execute(
-                "INSERT INTO quoted VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
-                f"start = min(start, excluded.start), {KEEP_FULLER}",
-                (span.trace, *row),
-            )
-        said = [*chat.run.said, *chat.run.context]
+            for call in chat.add(message):
+                row = (span.trace, call.tool, str(call.id))
+                self._db.execute("INSERT OR IGNORE INTO asked VALUES (?, ?, ?)", row)
+        self._add_results(span.trace, start, chat.run.exchanges, first_new=results)
+        texts = [*chat.run.said[said:], *chat.run.context[context:]]
         if not request and (not span.parent or is_agent_span(span)):
-            said.append(as_text(first_of(span.attributes, *REQUESTS)))
-        for is_prompt, texts in ((False, said), (True, chat.run.prompts)):
-            self._db.executemany(
-                "INSERT OR IGNORE INTO texts VALUES (?, ?, ?, ?)",
-                [(span.trace, digest(text), is_prompt, json.dumps(text)) for text in texts if text],
-            )
+            texts.append(as_text(first_of(span.attributes, *REQUESTS)))
+        self._add_texts(span.trace, texts, is_prompt=False)
+        self._add_texts(span.trace, chat.run.prompts[prompts:], is_prompt=True)
+        if request:
+            self._last_requests[span.trace] = _Request(request, start, last.chat)
+            if len(self._last_requests) > REMEMBERED_TRACES:
+                del self._last_requests[next(iter(self._last_requests))]
         return bool(request or reply)
+
+    def _add_results(
+        self, trace: str, start: float, results: list[Exchange], first_new: int
+    ) -> None:
+        """Store a conversation's tool results, from the position `first_new` on."""
+        occurrences: dict[str, int] = {}
+        for position, result in enumerate(results):
+            key = result.call_id or digest(result.tool, result.text)
+            occurrences[key] = 1 if _has_unique_id(result) else occurrences.get(key, 0) + 1
+            if position >= first_new:
+                numbered_key = f"{key}/{occurrences[key]}"
+                self._db.execute(
+                    "INSERT INTO quoted VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+                    f"start = min(start, excluded.start), {KEEP_FULLER}",
+                    (trace, numbered_key, start, position, result.call_id, _stored(result)),
+                )
+
+    def _add_texts(self, trace: str, texts: list[str], *, is_prompt: bool) -> None:
+        for text in filter(None, texts):
+            row = (trace, digest(text), is_prompt, json.dumps(text))
+            self._db.execute("INSERT OR IGNORE INTO texts VALUES (?, ?, ?, ?)", row)
 
     def _drop_unmarked(self) -> Iterator[Problem]:
         """Keep a plain span as a call only if a model asked for a tool of its name."""
