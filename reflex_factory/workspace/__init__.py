@@ -1,1 +1,1 @@
-"""A workspace: its settings, its folders, and what makes its stages stale."""
+"""Creates and opens a workspace, and tracks what makes its stages stale."""

@@ -1,4 +1,8 @@
-"""A stage's code version: a hash of the modules that it imports and the files that they name."""
+"""Computes a stage's code version, which is a hash of all the source and data files that it uses.
+
+Imports are followed by reading the source. DVC does not see imported code change, so it watches
+this hash.
+"""
 
 import re
 from functools import cache
@@ -8,21 +12,25 @@ from pathlib import Path
 from reflex_factory.store.hashing import digest, digest_files, files_under
 
 PACKAGE = Path(__file__).parent.parent
-# An import, or a module's name in a string, as for a worker or a registry.
+# This matches an import, or a module's name in a string, as a worker or a registry has it.
 MODULE = re.compile(r"\breflex_factory((?:\.\w+)+)(?: import (\([^)]*\)|.*))?")
 QUOTED = re.compile(r"""["']([\w./-]+)["']""")
 
 
 @cache
 def _data_beside(folder: Path) -> dict[str, list[Path]]:
-    """By the name that code knows each by. A script that is started by its path counts too."""
+    """Return a folder's files and prompts, keyed by the name that code would quote for each.
+
+    Scripts are included, since one may be started by its path. Subpackages are not.
+    """
     entries = [*folder.glob("[!._]*"), *folder.glob("prompts/*")]
-    data = [each for each in entries if not (each / "__init__.py").exists()]
-    return {each.name.removesuffix(".jinja"): files_under(each) for each in data}
+    data = [entry for entry in entries if not (entry / "__init__.py").exists()]
+    return {entry.name.removesuffix(".jinja"): files_under(entry) for entry in data}
 
 
 @cache
 def _named_in(path: Path) -> set[Path]:
+    """Return the files that a source file or a template imports, or names in a string."""
     if path.suffix not in (".py", ".jinja"):
         return set()
     text, found = path.read_text(encoding="utf-8"), set()
@@ -33,17 +41,20 @@ def _named_in(path: Path) -> set[Path]:
     beside = _data_beside(path.parent) if path.is_relative_to(PACKAGE) else {}
     for name in QUOTED.findall(text):
         found.update(beside.get(name.removeprefix("prompts/").removesuffix(".jinja"), []))
-    return {each for each in found if each.is_file()}
+    return {file for file in found if file.is_file()}
 
 
 def files_used(*modules: str) -> set[Path]:
-    """A part that was written in a notebook has no file."""
+    """Return the files of these modules, and all that they use directly or indirectly.
+
+    A module with no file, such as a notebook, adds nothing.
+    """
     used: set[Path] = set()
-    names = (getattr(import_module(each), "__file__", None) for each in modules)
+    names = (getattr(import_module(module), "__file__", None) for module in modules)
     waiting = set(map(Path, filter(None, names)))
     while waiting:
         used |= waiting
-        waiting = {each for path in waiting for each in _named_in(path)} - used
+        waiting = {named for path in waiting for named in _named_in(path)} - used
     return used
 
 
@@ -53,4 +64,5 @@ def _hash(path: Path) -> str:
 
 
 def code_version(*modules: str) -> str:
+    """Return a hash that changes whenever a file that these modules use changes."""
     return digest(sorted(map(_hash, files_used(*modules))))

@@ -1,4 +1,4 @@
-"""Makes a new workspace."""
+"""Creates a workspace: its params.yaml, its DVC files, its environments and a first git commit."""
 
 import json
 import shutil
@@ -28,12 +28,14 @@ IGNORED = [
     "__pycache__/",
 ]
 DEMOS = ("local", "long")
-# They keep the default models' run short, and would throw away most of what an endpoint can make.
+# These caps keep a run with the small default models short. They are lifted when the user names a
+# model, since they would throw away most of what an endpoint can make.
 DEMO_CAPS = {
     "sample": ["tasks"],
     "pair": ["reflexion_variants"],
     "synthesize": ["sr", "kr", "ur", "own", "sibling_sets"],
 }
+# This identity signs the first commit where git has none of its own.
 STAND_IN = ["-c", "user.name=reflex-factory", "-c", "user.email=reflex-factory@localhost"]
 DVC_FILES = {
     ".dvc/config": "[core]\n    analytics = false\n    check_update = false\n",
@@ -43,6 +45,7 @@ DVC_FILES = {
 
 
 def model_from_flags(**flags: Any) -> ModelSettings:
+    """Return a model's settings from command-line flags. A flag that is None keeps its default."""
     given = {name: value for name, value in flags.items() if value is not None}
     try:
         return ModelSettings.model_validate(given)
@@ -51,6 +54,7 @@ def model_from_flags(**flags: Any) -> ModelSettings:
 
 
 def profile_settings(profile: str, model: ModelSettings | None = None) -> Settings:
+    """Return a profile's settings. If `model` is given, it fills every role."""
     path = HERE / "profiles" / f"{profile}.yaml"
     settings = read_yaml(path, Settings)
     if model is None:
@@ -73,8 +77,11 @@ def _yaml_value(value: Any) -> str:
     return text.replace("e", ".0e") if isinstance(value, float) and "." not in text else text
 
 
-def _lines(section: BaseModel, indent: str = "", *, brief: bool = False) -> Iterator[str]:
-    """`brief` leaves out the comments and the defaults, for roles other than the policy."""
+def _yaml_lines(section: BaseModel, indent: str = "", *, brief: bool = False) -> Iterator[str]:
+    """Yield a section of the settings as YAML lines, with each description as a comment.
+
+    `brief` leaves out the comments and the defaults. It is used for models other than the policy.
+    """
     fields = type(section).model_fields
     for name, field in sorted(fields.items(), key=lambda item: item[0] != "name"):
         value = getattr(section, name)
@@ -86,13 +93,13 @@ def _lines(section: BaseModel, indent: str = "", *, brief: bool = False) -> Iter
             yield f"{indent}# {field.description}"
         if isinstance(value, BaseModel):
             yield f"{indent}{name}:"
-            yield from _lines(
+            yield from _yaml_lines(
                 value, indent + "  ", brief=isinstance(value, ModelSettings) and name != "policy"
             )
         elif name == "pool":
             yield f"{indent}{name}:"
             for member in value:
-                first, *rest = _lines(member, brief=True)
+                first, *rest = _yaml_lines(member, brief=True)
                 yield f"{indent}  - {first}"
                 yield from (f"{indent}    {line}" for line in rest)
         else:
@@ -100,10 +107,12 @@ def _lines(section: BaseModel, indent: str = "", *, brief: bool = False) -> Iter
 
 
 def render_params(settings: Settings) -> str:
-    return "\n".join(_lines(settings)) + "\n"
+    """Return the text of a params.yaml that holds these settings."""
+    return "\n".join(_yaml_lines(settings)) + "\n"
 
 
 def git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+    """Run git in a folder, and return the finished process even if it failed."""
     if shutil.which("git") is None:
         raise FactoryError("DVC needs git, which is not on PATH. Install git.")
     return subprocess.run(
@@ -112,6 +121,7 @@ def git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
 
 
 def _files(settings: Settings) -> dict[str, str]:
+    """Return the text of each file of a new workspace, by its path."""
     return DVC_FILES | {
         "params.yaml": render_params(settings),
         **{f"accelerate/{path.name}": path.read_text() for path in HERE.glob("accelerate/*.yaml")},
@@ -120,6 +130,7 @@ def _files(settings: Settings) -> dict[str, str]:
 
 
 def require_room(folder: Path) -> None:
+    """Raise if a new workspace would overwrite something in this folder, or if git is missing."""
     if taken := [
         name for name in (*_files(Settings()), "environments") if (folder / name).exists()
     ]:
@@ -131,6 +142,7 @@ def require_room(folder: Path) -> None:
 
 
 def _git_or_explain(folder: Path, *arguments: str) -> None:
+    """Run git, and if it fails, raise an error that tells the user how to finish by hand."""
     if (done := git(folder, *arguments)).returncode:
         raise FactoryError(
             f"The files are in {shown(folder)}, but git failed: {done.stderr.strip()}\nCommit "
@@ -139,7 +151,10 @@ def _git_or_explain(folder: Path, *arguments: str) -> None:
 
 
 def create_workspace(folder: Path, settings: Settings, environment: Path | None = None) -> None:
-    """`environment` is a folder to copy in, beside the built-ins."""
+    """Write a new workspace into `folder`, and commit it to git.
+
+    `environment` is a folder to copy in, beside the built-in environments.
+    """
     require_room(folder)
     files = _files(settings)
     for name, text in files.items():
@@ -149,7 +164,9 @@ def create_workspace(folder: Path, settings: Settings, environment: Path | None 
     if environment:
         shutil.copytree(environment, folder / "environments" / environment.name)
     with (folder / ".gitignore").open("a", encoding="utf-8") as ignore:
-        ignore.write("\n" * bool(ignore.tell()) + "\n".join(IGNORED) + "\n")
+        if ignore.tell():
+            ignore.write("\n")
+        ignore.write("\n".join(IGNORED) + "\n")
     _git_or_explain(folder, "init")
     if environment:
         keep_out_of_git(folder / "environments" / environment.name, with_tasks=True)

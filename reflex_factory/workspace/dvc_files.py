@@ -1,4 +1,4 @@
-"""What would stop DVC before any stage could explain it."""
+"""Checks and repairs the files that would stop DVC before any stage could explain the cause."""
 
 import codecs
 import json
@@ -15,11 +15,13 @@ from reflex_factory.store.atomic import write_bytes
 
 
 def check_params_encoding(root: Path) -> None:
+    """Raise if params.yaml is UTF-16, which our own reader accepts and DVC does not."""
     if (root / "params.yaml").read_bytes().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise FactoryError("params.yaml:1: it is UTF-16, which DVC cannot read. Save it as UTF-8.")
 
 
 def _is_whole_lock(text: str) -> bool:
+    """Return whether the text of a dvc.lock is complete, and was not cut off in mid-write."""
     try:
         stages = YAML(typ="safe").load(text)["stages"].values()
         entries = [
@@ -31,29 +33,33 @@ def _is_whole_lock(text: str) -> bool:
         return False
 
 
-def _mend(root: Path, kept: Path) -> None:
+def _repair(root: Path, backup: Path) -> None:
+    """Delete DVC's rwlock file if it is damaged, and restore a cut-off dvc.lock from `backup`."""
     holders = root / ".dvc" / "tmp" / "rwlock"
     try:
         json.loads(holders.read_bytes())
     except (FileNotFoundError, ValueError):
         holders.unlink(missing_ok=True)
     lock = root / "dvc.lock"
-    if not (kept.is_file() and lock.is_file()):
+    if not (backup.is_file() and lock.is_file()):
         return
     text = lock.read_text(encoding="utf-8", errors="replace")
     # A merge conflict is the user's to settle.
     if "<<<<<<<" not in text and not _is_whole_lock(text):
         print("dvc.lock was cut short, and is set back to before the last run.", file=sys.stderr)
-        kept.replace(lock)
+        backup.replace(lock)
         if not lock.stat().st_size:
             lock.unlink()
 
 
 @contextmanager
 def guarded_dvc_files(root: Path, scratch: Path) -> Iterator[None]:
-    """DVC rewrites its files in place, so a kill or a full disk can leave half of one."""
-    lock, kept = root / "dvc.lock", scratch / "dvc.lock.before"
-    _mend(root, kept)
-    write_bytes(kept, lock.read_bytes() if lock.is_file() else b"")
+    """Repair DVC's files after an interrupted run, and back up dvc.lock while this one lasts.
+
+    DVC rewrites its files in place, so a kill or a full disk can leave half of one.
+    """
+    lock, backup = root / "dvc.lock", scratch / "dvc.lock.before"
+    _repair(root, backup)
+    write_bytes(backup, lock.read_bytes() if lock.is_file() else b"")
     yield
-    kept.unlink()
+    backup.unlink()

@@ -8,10 +8,13 @@ from reflex_factory.workspace.paths import Workspace
 
 
 def narrowed(workspace: Workspace, env_ids: list[str]) -> Workspace:
-    """In params.yaml, so that DVC, `export` and the next run agree with this one."""
+    """Set environments.only in params.yaml, and return the workspace with that setting.
+
+    The choice is saved so that DVC, `export` and the next run agree with this run.
+    """
     chosen = workspace.settings.environments
     known = [*all_folders(workspace.root / "environments"), *chosen.build]
-    if unknown := [each for each in env_ids if each not in known]:
+    if unknown := [env_id for env_id in env_ids if env_id not in known]:
         raise FactoryError(f"There is no environment {unknown[0]}. There are: {', '.join(known)}.")
     if set(env_ids) <= set(chosen.untrained):
         raise FactoryError(

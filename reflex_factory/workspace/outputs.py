@@ -21,6 +21,7 @@ def _set_aside(output: Path, kept: Path) -> bool:
 
 
 def _require_own_metrics(path: Path) -> None:
+    """Raise if a metrics file holds JSON that another program wrote."""
     # A missing or damaged file is simply written again.
     with suppress(OSError, ValueError, TypeError):
         if "format_version" not in json.loads(path.read_bytes()):

@@ -8,11 +8,11 @@ from reflex_factory.envs.functions import import_file
 
 @cache
 def load_plugins(folder: Path) -> list[type]:
-    """The parts that they define."""
+    """Import the Python files in a folder, and return the registered classes that they define."""
     modules = [import_file(path) for path in sorted(folder.glob("[!._]*.py"))]
     return [
-        each
+        member
         for module in modules
-        for each in vars(module).values()
-        if hasattr(each, "registry") and each.__module__ == module.__name__
+        for member in vars(module).values()
+        if hasattr(member, "registry") and member.__module__ == module.__name__
     ]

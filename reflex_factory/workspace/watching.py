@@ -1,4 +1,4 @@
-"""Takes every environment's contract, and records how it differs from the last."""
+"""Probes every environment's tools, and records how they changed since the last probe."""
 
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from reflex_factory.workspace.paths import Workspace
 
 
 async def _contract(workspace: Workspace, env_id: str, last: Contract | None) -> Contract:
+    """Return an environment's current contract, after recording renames in its migrations.yaml."""
     folder, most = workspace.folders[env_id], workspace.settings.environments.tasks
     if last is None:
         return await take_contract(workspace.definition(env_id), most, None)
@@ -26,6 +27,7 @@ async def _contract(workspace: Workspace, env_id: str, last: Contract | None) ->
 
 
 def _finish_writing(workspace: Workspace, journal: Path) -> None:
+    """Write out the history and the contracts in a journal, if there is one, and delete it."""
     if journal.is_file():
         due = read_json(journal)
         write_json(workspace.history_path, due["history"])
@@ -35,8 +37,9 @@ def _finish_writing(workspace: Workspace, journal: Path) -> None:
 
 
 async def take_contracts(workspace: Workspace) -> dict[str, list[ToolChange]]:
-    """The changes, by environment."""
-    # With the history and the contracts written apart, a kill would lose a change or repeat it.
+    """Store each environment's current contract, and return the tool changes by environment."""
+    # The history and the contracts go through one journal. If they were written apart, a kill
+    # between the two would lose a change or record it twice.
     journal = workspace.scratch / "contracts.json"
     _finish_writing(workspace, journal)
     contracts, revision = {}, {}
@@ -47,7 +50,7 @@ async def take_contracts(workspace: Workspace) -> dict[str, list[ToolChange]]:
         if changes := last and list(changes_between(last, contracts[env_id])):
             revision[env_id] = changes
     history = workspace.history()
-    history = History(revisions=history.revisions + [revision] * bool(revision))
+    history = History(revisions=[*history.revisions, revision] if revision else history.revisions)
     write_json(
         journal, {"format_version": FORMAT_VERSION, "history": history, "contracts": contracts}
     )

@@ -1,1 +1,1 @@
-"""Other people's agent logs: reading them, and what they say about errors."""
+"""Reads the logs of a user's own agents, and finds the tool errors and recoveries in them."""

@@ -1,4 +1,8 @@
-"""Conversations as OpenAI, Anthropic, ShareGPT, τ-bench and τ²-Bench write them."""
+"""Reads logged conversations, and matches each tool call in them with its result.
+
+It knows the message formats of OpenAI, Anthropic, Bedrock, Gemini, Vercel, LangChain, ShareGPT,
+τ-bench and τ²-Bench.
+"""
 
 import math
 import re
@@ -13,19 +17,19 @@ from reflex_factory.onboarding.logs.corpora import ROLES
 from reflex_factory.onboarding.logs.runs import Exchange, LoggedRun, as_arguments, as_text, decoded
 from reflex_factory.store.hashing import digest
 
-MESSAGE_LISTS: tuple[str, ...] = (
+MESSAGE_LISTS = (
     "traj",
     "messages",
     "conversations",
     "conversation",
     "trajectory",
     "input",
+    "contents",
 )
-MESSAGE_LISTS += ("contents",)
 TAGGED_RESULT = re.compile(r"<tool_response>(.*?)(?:</tool_response>|\Z)", re.DOTALL)
 CALL_BLOCKS = ("tool_use", "mcp_tool_use", "server_tool_use", "tool_call")
 RESULT_BLOCKS = ("tool_result", "tool_call_response")
-# Of the Responses API, in which the provider may also run a tool itself.
+# These are item types of OpenAI's Responses API, in which the provider may run a tool itself.
 CALL_ITEM, RESULT_ITEM = "_call", "_call_output"
 HOSTED_ITEMS = ("mcp_call", "web_search_call", "file_search_call", "code_interpreter_call")
 VERDICTS = {"true": 1, "yes": 1, "pass": 1, "passed": 1, "success": 1}
@@ -40,14 +44,17 @@ REQUEST_FIELDS = {"request", "body", "response", "output", "model", "modelId"}
 
 @dataclass(frozen=True)
 class Call:
+    """A logged tool call, which waits to be matched with its result."""
+
     id: Any
     tool: str
     arguments: dict[str, Any]
-    # What the user had said, for a result that comes in another record.
+    # The user's messages go with the call, since its result may come in another record.
     said: list[str] = field(default_factory=list, compare=False)
 
 
 def _call(written: dict[str, Any], said: list[str]) -> Call:
+    """Read a tool call, under whichever field names its format uses."""
     function = written.get("function") or written
     arguments = function.get("arguments") or function.get("input") or function.get("args")
     kind = str(written.get("type"))
@@ -57,7 +64,7 @@ def _call(written: dict[str, Any], said: list[str]) -> Call:
 
 
 def _typed(block: dict[str, Any]) -> dict[str, Any]:
-    """Return a block of Bedrock's, Gemini's or Vercel's with the type and fields of the others."""
+    """Return a Bedrock, Gemini or Vercel block with the type and fields that other formats use."""
     if isinstance(used := block.get("functionCall") or block.get("function_call"), dict):
         return used | {"type": "tool_call"}
     if isinstance(result := block.get("functionResponse") or block.get("function_response"), dict):
@@ -91,11 +98,12 @@ def _is_result(block: dict[str, Any]) -> bool:
 
 
 def _listed(value: Any) -> list[dict[str, Any]]:
+    """Return the mappings in a value that is one mapping, a list of them, or either as JSON."""
     if not value:
         return []
     value = decoded(value)
     return [
-        each for each in (value if isinstance(value, list) else [value]) if isinstance(each, dict)
+        item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)
     ]
 
 
@@ -122,7 +130,11 @@ class Chat:
     """Takes messages in order, and matches each result with its call."""
 
     def __init__(self, run: LoggedRun, earlier: deque[Call] | None = None) -> None:
-        """`earlier` has the calls of other records, whose results a later request may hold."""
+        """Start a conversation that adds what it reads to `run`.
+
+        `earlier` holds the calls of the file's other records, since their results may come in this
+        one.
+        """
         self.run = run
         self._earlier = deque(maxlen=MOST_PENDING) if earlier is None else earlier
         self._pending: list[Call] = []
@@ -158,16 +170,16 @@ class Chat:
             self.run.context.append(as_text(content))
             return []
         if kind.endswith(RESULT_ITEM):
-            self._output(message)
+            self._add_output_item(message)
         elif role == "assistant" or kind.endswith(CALL_ITEM):
-            calls = self._calls(message, content, blocks)
+            calls = self._add_calls(message, content, blocks)
             if kind in HOSTED_ITEMS:
-                self._output(message)
+                self._add_output_item(message)
             for block in filter(_is_result, blocks):
-                self._block(block)
+                self._add_result_block(block)
         elif results := [*filter(_is_result, blocks)]:
             for block in results:
-                self._block(block)
+                self._add_result_block(block)
             self.run.context += [as_text(block["text"]) for block in blocks if "text" in block]
         elif (
             role != "system"
@@ -175,13 +187,15 @@ class Chat:
             and (tagged := TAGGED_RESULT.findall(content))
         ):
             for text in tagged:
-                self._tagged(text.strip())
+                self._add_tagged_result(text.strip())
         elif role == "tool":
-            for each in message.get("tool_messages") or [message | {"content": content}]:
-                flags = each.get("error"), each.get("is_error"), each.get("status") == "error"
-                call_id = each.get("tool_call_id") or each.get("id")
-                if each.get("requestor") != "user":
-                    self._result(call_id, each.get("content"), True in flags, each.get("name"))
+            for reply in message.get("tool_messages") or [message | {"content": content}]:
+                flags = reply.get("error"), reply.get("is_error"), reply.get("status") == "error"
+                call_id = reply.get("tool_call_id") or reply.get("id")
+                if reply.get("requestor") != "user":
+                    self._add_result(
+                        call_id, reply.get("content"), True in flags, reply.get("name")
+                    )
         elif role == "user":
             self._turn += 1
             self.run.said.append(as_text(content or blocks))
@@ -193,9 +207,10 @@ class Chat:
             self.run.context.append(as_text(content))
         return calls
 
-    def _calls(
+    def _add_calls(
         self, message: dict[str, Any], content: Any, blocks: list[dict[str, Any]]
     ) -> list[Call]:
+        """Return the calls in an assistant's message, and keep them until their results come."""
         written = _listed(
             message.get("tool_calls")
             or message.get("function_call")
@@ -208,45 +223,57 @@ class Chat:
         elif isinstance(content, str) and not written:
             whole = "function_call" in (message.get("from"), message.get("role"))
             texts = [content] if whole else TAGGED_CALL.findall(content)
-            written = [each for text in texts for each in _listed(text)]
+            written = [call for text in texts for call in _listed(text)]
         calls = [_call(call, self.run.said) for call in written]
         # Ids are reused, so a call that got no answer must not take a later one's.
         reused = [call.id for call in calls if call.id]
-        waiting = [each for each in self._pending[-MOST_PENDING:] if each.id not in reused]
+        waiting = [call for call in self._pending[-MOST_PENDING:] if call.id not in reused]
         self._pending = waiting + calls
         self._earlier += calls
         return calls
 
-    def _output(self, item: dict[str, Any]) -> None:
+    def _add_output_item(self, item: dict[str, Any]) -> None:
+        """Record the result in an item of OpenAI's Responses API."""
         output, error = item.get("output"), item.get("error")
         # Codex wraps a command's output with its exit status.
         status = _nested(output, "metadata", "exit_code")
         output = output if status is None else _nested(output, "output")
         failed = bool(error or status) or item.get("status") == "failed"
-        said = _nested(error, "message") or _nested(error, "content") or error or output
-        self._result(item.get("call_id") or item.get("id"), said, failed)
+        text = _nested(error, "message") or _nested(error, "content") or error or output
+        self._add_result(item.get("call_id") or item.get("id"), text, failed)
 
-    def _block(self, block: dict[str, Any]) -> None:
+    def _add_result_block(self, block: dict[str, Any]) -> None:
+        """Record the result in a content block, such as Anthropic's tool_result."""
         if block["type"].endswith("tool_result"):
             self.run.format = "bedrock" if "toolUseId" in block else "anthropic"
             code = isinstance(block.get("content"), dict) and block["content"].get("error_code")
             failed = bool(code) or block.get("is_error")
-            self._result(block.get("tool_use_id"), code or block.get("content"), failed)
+            self._add_result(block.get("tool_use_id"), code or block.get("content"), failed)
         else:
             response = block.get("response", block.get("result"))
-            self._result(block.get("id"), response, block.get("is_error"), block.get("name"))
+            self._add_result(block.get("id"), response, block.get("is_error"), block.get("name"))
 
-    def _tagged(self, text: str) -> None:
+    def _add_tagged_result(self, text: str) -> None:
+        """Record a result that was written between <tool_response> tags."""
         value = decoded(text)
         if isinstance(value, dict) and set(value) - {"tool_call_id"} == {"name", "content"}:
-            self._result(None, value["content"], name=value["name"])
+            self._add_result(None, value["content"], name=value["name"])
         else:
-            self._result(None, text)
+            self._add_result(None, text)
 
-    def _result(self, call_id: Any, content: Any, flagged: Any = None, name: Any = None) -> None:
-        fitting = [each for each in self._pending if call_id and each.id == call_id]
-        fitting = fitting or [each for each in self._pending if name in (None, each.tool)]
-        elsewhere = (each for each in reversed(self._earlier) if call_id and each.id == call_id)
+    def _add_result(
+        self, call_id: Any, content: Any, flagged: Any = None, name: Any = None
+    ) -> None:
+        """Add a result to the run, with the call that it answers.
+
+        The call is found by its id, or else is the oldest unanswered call that fits `name`, or else
+        is looked for by its id in the file's other records.
+        """
+        fitting = [pending for pending in self._pending if call_id and pending.id == call_id]
+        fitting = fitting or [pending for pending in self._pending if name in (None, pending.tool)]
+        elsewhere = (
+            earlier for earlier in reversed(self._earlier) if call_id and earlier.id == call_id
+        )
         call = next(chain(fitting, elsewhere), Call(None, str(name or "unnamed"), {}))
         if fitting:
             self._pending.remove(call)
@@ -262,6 +289,7 @@ class Chat:
 
 
 def _nested(value: Any, *keys: str) -> Any:
+    """Return the value at a path of keys, decoding JSON text on the way, or None."""
     for key in keys:
         value = decoded(value)
         value = value.get(key) if isinstance(value, dict) else None
@@ -269,13 +297,14 @@ def _nested(value: Any, *keys: str) -> Any:
 
 
 def _verdict(record: dict[str, Any]) -> bool | None:
+    """Return whether the record's reward is a full success, or None if it has no usable reward."""
     rewards = (
         record.get("reward"),
         _nested(record, "reward_info", "reward"),
         record.get("success"),
     )
     try:
-        given = next(each for each in rewards if each is not None)
+        given = next(value for value in rewards if value is not None)
         reward = float(
             VERDICTS.get(given.strip().lower(), given) if isinstance(given, str) else given
         )
@@ -285,7 +314,10 @@ def _verdict(record: dict[str, Any]) -> bool | None:
 
 
 def _task(record: dict[str, Any], header: dict[str, Any]) -> str | None:
-    """Benchmarks number each domain's tasks from 0, so an id alone does not name one."""
+    """Return the record's task id, with its domain in front if that is known.
+
+    Benchmarks number each domain's tasks from 0, so an id alone does not name one task.
+    """
     if record.get("task_id") is None:
         return None
     instruction = _nested(record, "info", "task", "instruction")
@@ -299,22 +331,25 @@ def _task(record: dict[str, Any], header: dict[str, Any]) -> str | None:
 
 
 def _answer(record: dict[str, Any]) -> list[dict[str, Any]]:
-    """The response beside a request. It holds the calls that a provider ran itself."""
+    """Return the messages of the response that is logged beside a request.
+
+    They hold the calls that the provider ran itself.
+    """
     places = (
         _nested(record, "output", "outputBodyJson", "output", "message"),
-        *(_nested(each, "output", "message") for each in (record, record.get("response"))),
+        *(_nested(holder, "output", "message") for holder in (record, record.get("response"))),
         _nested(record, "response", "body", "output"),
         _nested(record, "response", "output"),
         record.get("response"),
         record.get("output"),
     )
-    return next(filter(None, ([*filter(is_message, _listed(each))] for each in places)), [])
+    return next(filter(None, ([*filter(is_message, _listed(place))] for place in places)), [])
 
 
 def read_chat(
     where: str, record: Any, header: dict[str, Any], earlier: deque[Any] | None = None
 ) -> LoggedRun | None:
-    """None if the record holds no conversation."""
+    """Return the run that a record holds, or None if it holds no conversation."""
     record = {"messages": record} if isinstance(record, list) else record
     holders = (
         record,
@@ -328,10 +363,12 @@ def read_chat(
         if isinstance(holder, dict)
         for key in MESSAGE_LISTS
     )
-    messages = next((each for each in lists if any(map(is_message, each))), None)
+    messages = next((candidate for candidate in lists if any(map(is_message, candidate))), None)
     request_length = len(messages or [])
     if not is_message(record) and (answer := _answer(record)):
-        messages = (messages or []) + [each for each in answer if each not in (messages or [])]
+        messages = (messages or []) + [
+            message for message in answer if message not in (messages or [])
+        ]
     # A benchmark's run that crashed has a verdict and no message.
     if messages is None and [] not in (record.get("traj"), record.get("messages")):
         return None

@@ -15,6 +15,7 @@ from reflex_factory.store.scrubbing import Scrubber
 
 
 def rules_from_logs(paths: list[Path], hide: Sequence[str]) -> Rules:
+    """Return guard rules learnt from the calls that succeeded, after scrubbing private values."""
     scrubber, declared = Scrubber(hide), set()
 
     def runs() -> Iterator[list[Reading]]:
@@ -25,9 +26,9 @@ def rules_from_logs(paths: list[Path], hide: Sequence[str]) -> Rules:
             declared.update(run.read_only)
             try:
                 yield [
-                    Reading(each.tool, scrubber.tree(each.arguments), scrubber.tree(each.text))
-                    for each in run.exchanges
-                    if not is_error(each.text, each.flagged) and not each.tampered
+                    Reading(call.tool, scrubber.tree(call.arguments), scrubber.tree(call.text))
+                    for call in run.exchanges
+                    if not is_error(call.text, call.flagged) and not call.tampered
                 ]
             except RecursionError:
                 print(f"Skipped {run.where}: nested too deep", file=sys.stderr)

@@ -1,4 +1,7 @@
-"""Reads a ShareGPT or messages corpus that someone else made. Nothing here verifies a row."""
+"""Reads a training corpus that someone else made, in ShareGPT or OpenAI's messages format.
+
+Its rows are only converted. Nothing here verifies them.
+"""
 
 import json
 from collections.abc import Iterator
@@ -30,17 +33,17 @@ MISSHAPEN = "a tool or a message lacks a field, or has a wrong type"
 
 
 class _UnreadableError(Exception):
-    pass
+    """A row cannot be converted. The message says why."""
 
 
 def _listed(value: Any, name: str) -> list[dict[str, Any]]:
-    """Data sets often keep a nested list as JSON text."""
+    """Return a field as a list of objects. Data sets often keep such a list as JSON text."""
     try:
         value = json.loads(value) if isinstance(value, str) and value.strip() else value or []
     except ValueError:
         raise _UnreadableError(f"{name} is text that is not JSON") from None
     values = value if isinstance(value, list) else [value]
-    if not all(isinstance(each, dict) for each in values):
+    if not all(isinstance(item, dict) for item in values):
         raise _UnreadableError(f"{name} is not a list of objects")
     return values
 
@@ -56,6 +59,7 @@ def _tool(definition: dict[str, Any]) -> ToolSpec:
 
 
 def _text(content: Any) -> str:
+    """Return a message's content as text. A part that is not text makes the row unreadable."""
     if isinstance(content, list) and any("text" not in part for part in content):
         raise _UnreadableError("a message has a part that is not text")
     if isinstance(content, list):
@@ -64,6 +68,7 @@ def _text(content: Any) -> str:
 
 
 def _message(turn: dict[str, Any], tools: list[ToolSpec]) -> Message:
+    """Convert one turn. An assistant's turn is trained on unless its weight or loss says no."""
     speaker = str(turn.get("role") or turn.get("from")).strip().lower()
     if speaker not in ROLES:
         raise _UnreadableError(f"the role {speaker} is not known")
@@ -87,9 +92,10 @@ def _message(turn: dict[str, Any], tools: list[ToolSpec]) -> Message:
 
 
 def _conversation(where: str, record: Any) -> Conversation:
+    """Convert one row. The turns of a `prompt` are context, and are not trained on."""
     if not isinstance(record, dict):
         raise _UnreadableError("it is not a JSON object")
-    tools = [_tool(each) for each in _listed(record.get("tools"), "tools")]
+    tools = [_tool(definition) for definition in _listed(record.get("tools"), "tools")]
     if isinstance(record.get("completion"), list):
         turns, trained_from = record["prompt"] + record["completion"], len(record["prompt"])
     else:
@@ -112,7 +118,10 @@ def _conversation(where: str, record: Any) -> Conversation:
 
 
 def read_corpus(path: Path) -> Iterator[Conversation | Dropped]:
-    """A row that cannot be read is dropped with its place. A file with no other is refused."""
+    """Yield each row as a conversation, or as a `Dropped` that says where it is and what is wrong.
+
+    Raise if no row of the file can be read.
+    """
     usable, first_problem = False, None
     for entry in read_entries(path):
         try:

@@ -1,4 +1,4 @@
-"""Finds a run's errors, and puts each in words that hold nothing of the run's own."""
+"""Finds the tool errors in a logged run, and takes the run's own values out of their text."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -18,10 +18,13 @@ WORDING_LENGTH = 300
 
 
 def _values(exchange: Exchange) -> set[str]:
+    """Return the strings and numbers in a call's arguments, as text."""
     return {str(value) for value in scalars(exchange.arguments) if type(value) in (str, int, float)}
 
 
 class RunErrors:
+    """Describes each failed call of one run: its error, and what the agent did next."""
+
     def __init__(self, run: LoggedRun, scrubber: Scrubber) -> None:
         self._run = run
         self._scrubber = scrubber
@@ -32,10 +35,11 @@ class RunErrors:
         return SuppliedValues(self._run, self.failed)
 
     def _wording(self, at: int) -> str:
+        """Return the error of the call at this position, with placeholders for private values."""
         text = self._run.exchanges[at].text.strip()
         # A traceback's cause is its last line, and the rest is paths.
         text = text.splitlines()[-1] if text.startswith("Traceback") else text
-        # Keys and addresses go first, while they are whole enough to be known.
+        # Keys and addresses are scrubbed first, since placeholders would break their patterns.
         text = str(self._scrubber.tree(text)) if len(text) <= SCRUBBED_LENGTH else text
         text = self._scrubber.text(unescaped(text[:SCRUBBED_LENGTH]))
         text = self._supplied.replaced(text, at)[:WORDING_LENGTH]
@@ -48,27 +52,32 @@ class RunErrors:
         return self._supplied.replaced(self._scrubber.text(name), at)
 
     def _moves(self, at: int) -> list[Move]:
-        """Up to the failed tool's next success."""
+        """Return the agent's next few moves after a failed call, until that tool succeeds.
+
+        An empty `Move` stands for a turn of the user.
+        """
         failed, moves = self._run.exchanges[at], []
         subject = _values(failed)
         turn, tried = failed.turn, failed.arguments
-        for index, each in enumerate(self._run.exchanges[at + 1 : at + 1 + MOVES], start=at + 1):
-            moves += [Move()] * (each.turn > turn)
-            turn, again = each.turn, each.tool == failed.tool
-            names = sorted({*each.arguments, *tried}) if again else []
-            changed = (name for name in names if each.arguments.get(name) != tried.get(name))
+        for index, later in enumerate(self._run.exchanges[at + 1 : at + 1 + MOVES], start=at + 1):
+            if later.turn > turn:
+                moves.append(Move())
+            turn, again = later.turn, later.tool == failed.tool
+            names = sorted({*later.arguments, *tried}) if again else []
+            changed = (name for name in names if later.arguments.get(name) != tried.get(name))
             move = Move(
-                tool=self._scrubber.text(each.tool),
+                tool=self._scrubber.text(later.tool),
                 failed=self.failed[index],
                 changed=[self._argument_name(name, at) for name in changed],
-                same_subject=bool(_values(each) & subject),
+                same_subject=bool(_values(later) & subject),
             )
             moves.append(move)
             if again and not self.failed[index]:
                 break
         return moves
 
-    def spans(self) -> Iterator[LoggedIncident]:
+    def incidents(self) -> Iterator[LoggedIncident]:
+        """Yield an incident for each failed call, in order."""
         run = self._run
         for index, exchange in enumerate(run.exchanges):
             if self.failed[index]:

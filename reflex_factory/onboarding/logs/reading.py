@@ -1,4 +1,4 @@
-"""Reads a log of any known format. Each record says by its shape what it is."""
+"""Reads log files of any known format. The format is recognised from the shape of each record."""
 
 import json
 import re
@@ -43,7 +43,10 @@ KNOWN = (
 
 
 def _prefixed_rpc(line: Any) -> Any:
-    """Desktop clients log each JSON-RPC message after a time and a few words."""
+    """Return the JSON-RPC message in a line of text, or None.
+
+    Desktop clients log each message after a time and a few words.
+    """
     if isinstance(line, str) and (
         start := re.search(r': (?=\{.*"jsonrpc")', line[:2000] + '"jsonrpc"')
     ):
@@ -83,6 +86,8 @@ def _rows_within(record: Any) -> list[Any] | None:
 
 
 class _File:
+    """Reads the records of one file, and passes each to the reader for its format."""
+
     def __init__(self, seen: dict[str, None], traces: Traces) -> None:
         self.has_spans = False
         self.has_agent_spans = False
@@ -96,7 +101,10 @@ class _File:
     def _message(
         self, where: str, record: dict[str, Any], message: dict[str, Any]
     ) -> Iterator[LoggedRun]:
-        """Messages that stand alone belong together until a system prompt or another session."""
+        """Add a lone message to the open conversation, and yield any run that this completes.
+
+        Messages belong together until a new system prompt or another session id comes.
+        """
         name = record.get("sessionId") or record.get("session_id") or record.get("conversation_id")
         prompted = message.get("role") == "system"
         if self._chat and (name != self._chat_name or (prompted and self._chat.run.said)):
@@ -110,7 +118,10 @@ class _File:
             chat.run = chat.run.next_part()
 
     def _is_repeat(self, line_id: Any) -> bool:
-        """A session that is resumed writes its earlier lines again, also to another file."""
+        """Return whether a line was read before, and remember it if not.
+
+        A session that is resumed writes its earlier lines again, also to another file.
+        """
         if repeat := str(line_id) in self._seen:
             return repeat
         self._seen[str(line_id)] = None
@@ -126,7 +137,7 @@ class _File:
         batch = record if isinstance(record, list) else []
         if entry.problem and not record:
             yield Problem(where, entry.problem)
-        elif batch and all(isinstance(each, dict) and rpc_in(each) for each in batch):
+        elif batch and all(isinstance(item, dict) and rpc_in(item) for item in batch):
             yield from self._add_all(where, batch)
         elif rpc := rpc_in(fields):
             check_document(where, fields)
@@ -150,6 +161,7 @@ class _File:
             yield Problem(where, "no conversation, span or JSON-RPC message")
 
     def _span(self, where: str, span: TraceSpan) -> Iterator[Problem]:
+        """Store a span for later, since the rest of its trace may be in any file."""
         self.has_spans = True
         self.has_agent_spans |= self._traces.add(where, span)
         if span.has_unreadable_events:
@@ -169,11 +181,13 @@ class _File:
             yield Problem(entry.where, "a field is missing, or has the wrong type")
 
     def rest(self) -> Iterator[LoggedRun]:
+        """Yield the runs that are still open at the end of the file."""
         yield from [self._chat.run] if self._chat else []
         yield from self._transcripts.runs()
 
 
 def _items(path: Path, file: _File) -> Iterator[LoggedRun | Problem]:
+    """Yield the runs and problems of one file."""
     try:
         for entry in read_entries(path, CONTAINERS, any_bytes=True, with_csv=True):
             yield from file.add(entry)

@@ -12,6 +12,7 @@ MOST_HASHES = 200_000
 
 
 def _forget_oldest(hashes: dict[int, Any]) -> None:
+    """Drop the older half of the entries once there are too many, to bound memory."""
     if len(hashes) > MOST_HASHES:
         for old in list(islice(hashes, MOST_HASHES // 2)):
             del hashes[old]
@@ -70,5 +71,6 @@ class Conversations:
         return run
 
     def rest(self) -> Iterator[LoggedRun]:
+        """Yield the runs that are still held back at the end of the logs."""
         while self._open:
             yield self._released(next(iter(self._open)))

@@ -1,4 +1,4 @@
-"""MCP transcripts: JSON-RPC messages, bare or under `message`. A connection is a run."""
+"""Reads MCP transcripts, in which each connection's JSON-RPC messages make one run."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -12,8 +12,11 @@ MOST_PENDING = 1024
 
 
 def rpc_in(record: dict[str, Any]) -> dict[str, Any] | None:
+    """Return the JSON-RPC message that a record is, or has under `message`, or None."""
     holders = (record, record.get("message"))
-    return next((each for each in holders if isinstance(each, dict) and each.get("jsonrpc")), None)
+    return next(
+        (holder for holder in holders if isinstance(holder, dict) and holder.get("jsonrpc")), None
+    )
 
 
 @dataclass
@@ -24,13 +27,15 @@ class _Connection:
 
 
 class Transcripts:
+    """Follows the connections in one file, and matches each tool call with its reply."""
+
     def __init__(self) -> None:
         self._open: dict[str, _Connection] = {}
 
     def add(
         self, where: str, record: dict[str, Any], message: dict[str, Any]
     ) -> Iterator[LoggedRun]:
-        """Yields the runs, or parts of runs, that this message ends."""
+        """Take the next message, and yield the runs, or parts of runs, that it ends."""
         name, method = str(record.get("connection")), message.get("method")
         known = self._open.get(name)
         if known and method == "initialize" and known.run.exchanges:
@@ -45,7 +50,7 @@ class Transcripts:
             if len(connection.pending) > MOST_PENDING:
                 del connection.pending[next(iter(connection.pending))]
         elif isinstance(result, dict) and isinstance(result.get("tools"), list):
-            hints = {each["name"]: each.get("annotations") or {} for each in result["tools"]}
+            hints = {tool["name"]: tool.get("annotations") or {} for tool in result["tools"]}
             connection.run.read_only |= {name for name in hints if hints[name].get("readOnlyHint")}
         elif not method and connection.pending.get(key) and record.get("from") != "client":
             self._reply(connection, key, message, tampered="fault" in record or "doubts" in record)
@@ -56,6 +61,7 @@ class Transcripts:
     def _reply(
         self, connection: _Connection, key: str, message: dict[str, Any], *, tampered: bool
     ) -> None:
+        """Record a reply as the result of the oldest pending call that has its id."""
         result, error = message.get("result") or {}, message.get("error")
         if result.get("resultType") == "input_required":
             connection.pending[key].popleft()
@@ -74,4 +80,5 @@ class Transcripts:
         connection.run.add(Exchange(tool, arguments, text, flagged, tampered=tampered))
 
     def runs(self) -> Iterator[LoggedRun]:
-        return (each.run for each in self._open.values())
+        """Return the runs of the connections that are still open."""
+        return (connection.run for connection in self._open.values())

@@ -1,4 +1,4 @@
-"""What every log format is read into."""
+"""Defines the records that every log format is read into: a run, and the tool calls in it."""
 
 import json
 import re
@@ -18,35 +18,41 @@ COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 
 @dataclass
 class Exchange:
+    """One logged tool call, with the text of its result."""
+
     tool: str
     arguments: dict[str, Any]
     text: str
-    # The log's own word on whether it is an error.
+    # Whether the log marks the result as an error, or None if it does not say.
     flagged: bool | None = None
-    # How often the user had spoken by then.
+    # The number of messages that the user had sent before this result.
     turn: int = 0
-    # Our proxy changed it, so it is not the server's own.
+    # Whether our proxy changed the result, so that it is not the server's own.
     tampered: bool = False
     call_id: str | None = None
 
 
 @dataclass
 class LoggedRun:
+    """One run of an agent, or one part of a run that is too long to hold in memory."""
+
+    # The file and the line or record at which the run starts.
     where: str
     format: str
     exchanges: list[Exchange] = field(default_factory=list)
+    # The user's messages.
     said: list[str] = field(default_factory=list)
     # Further text that an error may quote: the run's input, or turns that are counted elsewhere.
     context: list[str] = field(default_factory=list)
     prompts: list[str] = field(default_factory=list)
     # For a logged request, a hash of its conversation up to each message.
     history: list[int] = field(default_factory=list)
-    # What in its messages was not understood.
+    # Descriptions of whatever was not understood in the run's messages.
     doubts: set[str] = field(default_factory=set)
     task: str | None = None
     success: bool | None = None
     read_only: set[str] = field(default_factory=set)
-    # A further part of a run that is already counted.
+    # Whether this is a later part of a run that is already counted.
     continued: bool = False
     size: int = 0
 
@@ -64,9 +70,11 @@ class LoggedRun:
 
     @property
     def full(self) -> bool:
+        """Return whether the run is so large that it should go on in a new part."""
         return self.size > PART_CHARACTERS or len(self.exchanges) + len(self.said) > PART_EXCHANGES
 
     def next_part(self) -> "LoggedRun":
+        """Return an empty continuation that keeps what later errors may quote from this part."""
         part = LoggedRun(self.where, self.format, read_only=self.read_only, continued=True)
         part.prompts, part.context = self.prompts[-1:], [*self.said, *self.context]
         for exchange in reversed(self.exchanges):
@@ -78,6 +86,8 @@ class LoggedRun:
 
 @dataclass(frozen=True)
 class Problem:
+    """Says where a log could not be read, or not all of it, and why."""
+
     where: str
     cause: str
     # Whether the record was read, though not all of it was understood.
@@ -88,11 +98,12 @@ class Problem:
 
     @property
     def file(self) -> str:
+        """Return the file's name, without the number of the line or record."""
         return re.sub(r"[:#]\d+$", "", self.where)
 
 
 def decoded(value: Any) -> Any:
-    """Logs often keep a nested value as JSON text."""
+    """Return the list or mapping that a JSON text holds. Any other value is returned as it is."""
     if isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
         try:
             return json.loads(value)
@@ -102,14 +113,16 @@ def decoded(value: Any) -> Any:
 
 
 def as_arguments(value: Any) -> dict[str, Any]:
+    """Return logged arguments as a mapping. Any other value is put under the key `input`."""
     value = decoded(value)
     if isinstance(value, dict):
         # Parquet fills in the arguments that other calls have.
-        return {name: each for name, each in value.items() if each is not None}
+        return {name: argument for name, argument in value.items() if argument is not None}
     return {"input": value} if value else {}
 
 
 def as_text(content: Any) -> str:
+    """Return a message's content as text: the text of its blocks, or else its JSON."""
     if isinstance(content, str) or content is None:
         return content or ""
     parts = content if isinstance(content, list) else []

@@ -71,6 +71,7 @@ def _message_part(messages: Any, kind: str, name: str) -> Any:
 
 
 def _arguments(span: TraceSpan) -> dict[str, Any]:
+    """Return the arguments of a tool's span, from its attributes or else from its events."""
     written = first_of(span.attributes, *ARGUMENTS)
     for name, fields in [("", span.attributes), *span.events]:
         if written is None and name == "gen_ai.tool.message":
@@ -93,6 +94,7 @@ def _arguments(span: TraceSpan) -> dict[str, Any]:
 
 
 def _written_result(span: TraceSpan) -> Any:
+    """Return a tool's result as the span stores it, still in its framework's wrapping."""
     written = first_of(span.attributes, *RESULTS)
     for name, fields in [("", span.attributes), *span.events]:
         if written is None and name == "gen_ai.choice":
@@ -126,7 +128,7 @@ def _unwrapped(result: Any) -> tuple[Any, bool]:
 
 
 def _failure(span: TraceSpan, *, has_result: bool) -> str | None:
-    """Return what a span says of its failure, which may be nothing, or None if it did not fail."""
+    """Return the error text of a failed span, which may be empty, or None if it did not fail."""
     raised = next((fields for _, fields in span.events if "exception.message" in fields), {})
     kind = str(first_of(span.attributes, "error.type") or "")
     statuses = (span.attributes.get(name) for name in ("gen_ai.tool.status", "tool.status"))
@@ -134,10 +136,10 @@ def _failure(span: TraceSpan, *, has_result: bool) -> str | None:
     # An exception that was recorded beside a result, or a status of OK, was handled.
     if not (flagged or kind or (raised and not has_result and span.status != "ok")):
         return None
-    said = span.status_message or str(raised.get("exception.message") or "")
+    message = span.status_message or str(raised.get("exception.message") or "")
     # LangChain's tracers append the traceback to the error.
-    said = said.partition("Traceback (most recent call last)")[0].strip() or said
-    return said if kind in said else ": ".join(filter(None, (kind, said)))
+    message = message.partition("Traceback (most recent call last)")[0].strip() or message
+    return message if kind in message else ": ".join(filter(None, (kind, message)))
 
 
 def is_tool_span(span: TraceSpan) -> bool:

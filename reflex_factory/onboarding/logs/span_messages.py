@@ -75,6 +75,7 @@ def _numbered_messages(attributes: dict[str, Any], prefix: str) -> list[dict[str
 
 
 def _messages_in(value: Any) -> list[dict[str, Any]]:
+    """Return the messages in a request or a reply, however deeply they are wrapped."""
     value = parsed(value)
     if isinstance(value, list):
         return [message for item in value for message in _messages_in(item)]
@@ -89,12 +90,14 @@ def _messages_in(value: Any) -> list[dict[str, Any]]:
 
 
 def _event_message(role: str, fields: dict[str, Any]) -> dict[str, Any]:
+    """Return the message that a span event describes."""
     content = parsed(fields.get("content"))
     is_blocks = isinstance(content, list)
     return fields | {"role": role, "content": content if is_blocks else fields.get("content")}
 
 
 def _first_conversation(span: TraceSpan, names: tuple[str, ...]) -> list[dict[str, Any]]:
+    """Return the messages in the first of the named attributes that holds any."""
     holders = (span.attributes, *(fields for _, fields in span.events))
     written = (fields[name] for name in names for fields in holders if name in fields)
     return next(filter(None, map(_messages_in, written)), [])

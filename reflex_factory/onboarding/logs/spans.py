@@ -61,6 +61,7 @@ def parsed(value: Any) -> Any:
 
 
 def _text_of(fields: dict[str, Any], *names: str) -> str:
+    """Return the first of the named fields that has a value, as text, or else ""."""
     value = first_of(fields, *names)
     return "" if value is None else str(value)
 
@@ -117,6 +118,7 @@ def _attributes(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _start(record: dict[str, Any]) -> float:
+    """Return a span's start as a number to sort by, or 0 if it has no readable time."""
     written = _text_of(
         record, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime", "timestamp"
     )
@@ -172,6 +174,7 @@ def _open_telemetry(record: dict[str, Any]) -> TraceSpan | None:
 
 
 def _jaeger(record: dict[str, Any]) -> TraceSpan:
+    """Read a span of Jaeger's JSON export."""
     tags = _mapping(record.get("tags"))
     events = [_mapping(log.get("fields")) for log in record.get("logs") or []]
     failed = tags.get("error") in (True, "true")
@@ -191,6 +194,7 @@ def _jaeger(record: dict[str, Any]) -> TraceSpan:
 
 
 def _langfuse(record: dict[str, Any], trace: str, kind: str) -> TraceSpan:
+    """Read a Langfuse observation, or a trace's own record."""
     metadata = first_of(record, "metadata")
     try:
         # What came by OpenTelemetry keeps its attributes in the metadata.
@@ -216,6 +220,7 @@ def _langfuse(record: dict[str, Any], trace: str, kind: str) -> TraceSpan:
 
 
 def _langsmith(record: dict[str, Any]) -> TraceSpan:
+    """Read a LangSmith run, which is its word for a span."""
     return TraceSpan(
         format="langsmith",
         trace=str(record["trace_id"]),

@@ -65,6 +65,7 @@ def _texts(value: Any) -> Iterator[str]:
 
 
 def _argument_texts(arguments: dict[str, Any]) -> list[str]:
+    """Return the values in a call's arguments, and any argument names that look like values."""
     odd_names = [name for name in arguments if not (name.isascii() and name.isidentifier())]
     return [*odd_names, *_texts(list(arguments.values()))]
 
@@ -100,6 +101,7 @@ class _Error:
             self.mark(*kept.span(), "")
 
     def mark(self, start: int, end: int, placeholder: str | None) -> None:
+        """Give a placeholder to the characters in this range that have no mark yet."""
         for place in range(start, end):
             if self._marks[place] is None:
                 self._marks[place] = placeholder
@@ -108,6 +110,7 @@ class _Error:
         return self._marks[place]
 
     def written(self, start: int, end: int) -> str:
+        """Return the original text behind a range of the folded text."""
         return self.text[self._origins[start] : self._origins[end]]
 
     def unmarked(self) -> str:
@@ -134,10 +137,12 @@ class _Error:
 
     @cached_property
     def _keyword_spans(self) -> list[tuple[int, int]]:
+        """Return the ranges that hold a status code, or a word that tells the kind of error."""
         patterns = (ERROR_WORDS, STATUS, *KEYWORDS.values())
         return [found.span() for pattern in patterns for found in pattern.finditer(self.folded)]
 
     def result(self) -> str:
+        """Return the text with one placeholder for each stretch of marked characters."""
         parts, start = [self.text[: self._origins[0]]], 0
         for end in range(1, len(self._marks) + 1):
             if end == len(self._marks) or self._marks[end] != self._marks[start]:
@@ -147,7 +152,10 @@ class _Error:
 
 
 class SuppliedValues:
-    """What one run supplied. Its errors must be asked for in order."""
+    """Knows the values that one run supplied, and replaces them in the run's errors.
+
+    Call `replaced` for the errors in their order, since results are added as the run goes on.
+    """
 
     def __init__(self, run: LoggedRun, failed: list[bool]) -> None:
         self._run, self._failed = run, failed
@@ -176,6 +184,7 @@ class SuppliedValues:
 
     @cached_property
     def _words(self) -> WordSet:
+        """Return the words from the user, the calls, personal fields and a prompt's names."""
         words = WordSet("\n".join([self._said, *self._personal_values]))
         # A system prompt is mostly the application's own prose, in which errors' words abound.
         for prompt in self._run.prompts:
@@ -201,6 +210,7 @@ class SuppliedValues:
         return is_common(word, self._tool_words)
 
     def _mark_whole_values(self, error: _Error, values: set[str], placeholder: str) -> None:
+        """Mark each value where it appears whole, longest first, but for the error's own words."""
         present = (value for value in values if value in error.folded)
         for value in sorted(present, key=lambda value: (-len(value), value)):
             if len(value) < SHORTEST_VALUE and value.isascii():
@@ -227,6 +237,7 @@ class SuppliedValues:
                 error.mark(start, start + 2, self._placeholder(own, holds))
 
     def _mark_words(self, error: _Error, own: WordSet) -> None:
+        """Mark each uncommon word that the failed call or the rest of the run supplied."""
         for word in WORD.finditer(error.unmarked()):
             if not self._is_common(word[0]):
                 inflected = not error.written(*word.span()).islower()

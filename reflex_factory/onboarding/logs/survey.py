@@ -1,4 +1,8 @@
-"""One pass over logs, in bounded memory: counts, wordings, spans and pairs."""
+"""Summarises logs in one pass and in bounded memory.
+
+It counts runs and errors, groups errors by their wording, keeps a sample of incidents, and pairs a
+successful run of a task with a failed one.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -23,23 +27,29 @@ from reflex_factory.store.scrubbing import Scrubber
 PROBLEMS_KEPT = 1000
 PLACES_SHOWN = 5
 WORDINGS_PER_CUE = 2000
-SPANS_PER_TRIGGER = 100
-MOST_SPANS = 20_000
+INCIDENTS_PER_TRIGGER = 100
+MOST_INCIDENTS = 20_000
 TASKS_WITH_EXAMPLES = 20_000
 OTHERS = "(other wordings)"
-# Commonest first, so that training has the commonest and evaluation has others.
+# Wordings are dealt into these pools in turn, commonest first, so training gets the commonest.
 POOLS: tuple[WordingPool, ...] = ("train", "train", "test", "train", "dev")
 
 
 @dataclass
-class _Seen:
+class _WordingCount:
+    """One wording of an error, with how often it came and from which tools."""
+
     text: str
     count: int = 0
     tools: set[str] = field(default_factory=set)
 
 
 def _can_be_injected(text: str, cue: Cue) -> bool:
-    """An error about one argument must quote it, or it would be about the wrong thing elsewhere."""
+    """Return whether a logged error's wording can be used for an injected fault.
+
+    An error about one argument must have a placeholder for it. Otherwise it would be about the
+    wrong thing in any other call.
+    """
     about_argument = cue in ("moved", "rejected")
     return (
         cue != "refused" and text not in ("", OTHERS) and (not about_argument or "{value}" in text)
@@ -47,6 +57,8 @@ def _can_be_injected(text: str, cue: Cue) -> bool:
 
 
 class Survey:
+    """Collects the counts, error wordings, incidents and pairs of the logs that it reads."""
+
     def __init__(self, hide: Sequence[str] = ()) -> None:
         self.spans: list[LoggedIncident] = []
         self.problems: list[Problem] = []
@@ -58,14 +70,15 @@ class Survey:
         self._formats: Counter[str] = Counter()
         self._families: Counter[str] = Counter(dict.fromkeys(get_args(Category), 0))
         self._unnamed: Counter[bool] = Counter()
-        self._spans_kept: Counter[object] = Counter()
-        self._wordings: dict[tuple[Category, Cue], dict[str, _Seen]] = defaultdict(dict)
+        self._incidents_kept: Counter[object] = Counter()
+        self._wordings: dict[tuple[Category, Cue], dict[str, _WordingCount]] = defaultdict(dict)
         self._tallies: dict[str, tuple[int, int]] = {}
         self._private_tasks: set[str] = set()
-        # A task's first run with each verdict: its place, and the tools that it called.
+        # For each task and verdict, this has the first run's place and the tools that it called.
         self._examples: dict[str, dict[bool, tuple[str, list[str]]]] = defaultdict(dict)
 
     def read(self, paths: Iterable[Path]) -> "Survey":
+        """Add the runs in these files, and return the survey itself."""
         for item in read_logs(paths):
             if isinstance(item, LoggedRun):
                 try:
@@ -75,8 +88,10 @@ class Survey:
             if isinstance(item, Problem):
                 self._add_problem(item)
         self.spans = [
-            span.model_copy(update={"task": self._task_name(span.task)}) if span.task else span
-            for span in self.spans
+            incident.model_copy(update={"task": self._task_name(incident.task)})
+            if incident.task
+            else incident
+            for incident in self.spans
         ]
         return self
 
@@ -93,14 +108,15 @@ class Survey:
         return digest(task)[:12] if is_private else task
 
     def _add(self, run: LoggedRun) -> None:
-        spans = list(RunErrors(run, self._scrubber).spans())
-        self._formats[run.format] += not run.continued
+        """Count a run, its errors and its verdict."""
+        incidents = list(RunErrors(run, self._scrubber).incidents())
+        self._formats[run.format] += 0 if run.continued else 1
         self._counts["tool_returns"] += len(run.exchanges)
         self.read_only |= run.read_only
         if run.task and names_someone(run.task, run):
             self._private_tasks.add(run.task)
-        for span in spans:
-            self._add_error(span)
+        for incident in incidents:
+            self._add_error(incident)
         if run.success is None:
             return
         if run.task is None:
@@ -109,23 +125,30 @@ class Survey:
         trials, won = self._tallies.get(run.task, (0, 0))
         self._tallies[run.task] = trials + 1, won + run.success
         if run.task in self._examples or len(self._examples) < TASKS_WITH_EXAMPLES:
-            tools = [intern(each.tool) for each in run.exchanges[:50]]
+            tools = [intern(call.tool) for call in run.exchanges[:50]]
             self._examples[run.task].setdefault(run.success, (run.where, tools))
 
-    def _add_error(self, span: LoggedIncident) -> None:
-        self._families[span.category] += 1
-        known = self._wordings[span.category, span.cue]
-        key, text = re.sub(r"\d+", "0", span.wording), span.wording
+    def _add_error(self, incident: LoggedIncident) -> None:
+        """Count an error under its wording, and keep it as an example if there is room.
+
+        Wordings that differ only in their numbers count as one.
+        """
+        self._families[incident.category] += 1
+        known = self._wordings[incident.category, incident.cue]
+        key, text = re.sub(r"\d+", "0", incident.wording), incident.wording
         if key not in known and len(known) >= WORDINGS_PER_CUE:
             key = text = OTHERS
-        seen = known.setdefault(key, _Seen(text))
+        seen = known.setdefault(key, _WordingCount(text))
         seen.count += 1
         if len(seen.tools) < 50:
-            seen.tools.add(span.tool)
-        trigger = (span.tool, span.cue, span.success)
-        if self._spans_kept[trigger] < SPANS_PER_TRIGGER and len(self.spans) < MOST_SPANS:
-            self._spans_kept[trigger] += 1
-            self.spans.append(span)
+            seen.tools.add(incident.tool)
+        trigger = (incident.tool, incident.cue, incident.success)
+        if (
+            self._incidents_kept[trigger] < INCIDENTS_PER_TRIGGER
+            and len(self.spans) < MOST_INCIDENTS
+        ):
+            self._incidents_kept[trigger] += 1
+            self.spans.append(incident)
 
     def problem_lines(self) -> Iterator[str]:
         """Yield a line for the first places of each problem in each file, and count the rest."""
@@ -139,10 +162,11 @@ class Survey:
                 yield f"and {more} more in {file}: {cause}"
 
     def wordings(self) -> list[Wording]:
+        """Return the errors' wordings, commonest first. Those fit for injection get a pool."""
         found = []
         for (category, cue), known in self._wordings.items():
             pools = cycle(POOLS)
-            for seen in sorted(known.values(), key=lambda each: -each.count):
+            for seen in sorted(known.values(), key=lambda entry: -entry.count):
                 found.append(
                     Wording(
                         id=digest(category, cue, seen.text)[:12],
@@ -155,9 +179,10 @@ class Survey:
                         pool=next(pools) if _can_be_injected(seen.text, cue) else None,
                     )
                 )
-        return sorted(found, key=lambda each: -each.count)
+        return sorted(found, key=lambda wording: -wording.count)
 
     def pairs(self) -> list[LoggedPair]:
+        """Return a pair for each task that passed and failed, with the first tools that differ."""
         pairs, clean = [], self._scrubber.text
         for task, runs in self._examples.items():
             if len(runs) == 2:
@@ -176,6 +201,7 @@ class Survey:
         return pairs
 
     def summary(self) -> dict[str, Any]:
+        """Return the counts that `reflex-factory logs --json` prints."""
         # A run with a reward and no task's id is a task of its own.
         tallies = [*self._tallies.values(), *((1, won) for won in self._unnamed.elements())]
         return {

@@ -21,7 +21,7 @@ from reflex_factory.onboarding.logs.span_messages import (
 from reflex_factory.onboarding.logs.spans import WHOLE_TRACE, TraceSpan, first_of
 from reflex_factory.store.hashing import digest
 
-DEEPEST = 32
+DEEPEST_NESTING = 32
 SHORTEST_UNIQUE_ID = 12
 # Traces that ran at the same time have their spans interleaved in an export.
 REMEMBERED_TRACES = 32
@@ -63,7 +63,7 @@ SELECT 1 FROM calls WHERE call_id = :id AND trace != :trace
 UNION ALL
 SELECT 1 FROM quoted WHERE call_id = :id AND trace != :trace AND (start, trace) < (:start, :trace)
 """
-ASKED_IN_VAIN = """
+ASKED_WITHOUT_RESULT = """
 SELECT 1 FROM asked WHERE trace = :trace
     AND NOT EXISTS (SELECT 1 FROM calls WHERE trace = :trace)
     AND NOT EXISTS (SELECT 1 FROM quoted WHERE trace = :trace)
@@ -79,7 +79,9 @@ NO_STEPS = "a Langfuse trace comes without its observations. Export those too"
 
 
 @dataclass(eq=False)
-class _Timed:
+class _TimedCall:
+    """A tool call with the time at which it started, and its span's place in the logs."""
+
     start: float
     exchange: Exchange
     place: str = ""
@@ -95,6 +97,7 @@ class _Request:
 
 
 def _stored(exchange: Exchange) -> str:
+    """Return a call as the JSON text that the database keeps."""
     return json.dumps(vars(exchange), default=str)
 
 
@@ -109,7 +112,7 @@ def _has_unique_id(call: Exchange) -> bool:
     return len(call_id) >= SHORTEST_UNIQUE_ID and call.tool not in call_id
 
 
-def _twin(call: Exchange, quoted: list[_Timed]) -> _Timed | None:
+def _matching_result(call: Exchange, quoted: list[_TimedCall]) -> _TimedCall | None:
     """Return the result in the conversation that belongs to a tool's span."""
     results = [(timed, timed.exchange) for timed in quoted]
     by_id = (timed for timed, other in results if call.call_id and other.call_id == call.call_id)
@@ -122,6 +125,8 @@ def _twin(call: Exchange, quoted: list[_Timed]) -> _Timed | None:
 
 
 class Traces:
+    """Collects spans in any order, and then yields one run for each trace of an agent."""
+
     def __init__(self) -> None:
         self._db = sqlite3.connect("")
         self._db.executescript(TABLES)
@@ -147,6 +152,7 @@ class Traces:
         return is_run or span.kind == WHOLE_TRACE
 
     def _add_call(self, where: str, span: TraceSpan, *, is_marked: bool) -> None:
+        """Store the call in a span. `is_marked` says whether the span is labelled as a tool's."""
         call = call_in(span)
         row = (span.trace, span.id, span.start, where, is_marked, call.call_id, _stored(call))
         # An export may hold a span twice, once without its content.
@@ -225,7 +231,7 @@ class Traces:
 
     def _fold_nested(self) -> None:
         """Make one call of the spans that a framework, its MCP client and the server each write."""
-        for row, inner, around, _ in self._db.execute(NESTED_CALLS, (DEEPEST,)).fetchall():
+        for row, inner, around, _ in self._db.execute(NESTED_CALLS, (DEEPEST_NESTING,)).fetchall():
             kept = self._db.execute("SELECT exchange FROM calls WHERE rowid = ?", (around,))
             for (outer,) in kept.fetchall():
                 both = _filled(Exchange(**json.loads(outer)), Exchange(**json.loads(inner)))
@@ -234,12 +240,12 @@ class Traces:
                 )
                 self._db.execute("DELETE FROM calls WHERE rowid = ?", (row,))
 
-    def _quoted(self, trace: str, run: LoggedRun) -> list[_Timed]:
+    def _quoted(self, trace: str, run: LoggedRun) -> list[_TimedCall]:
         """Return the results in a trace's conversations, but for those that another trace owns."""
         rows = self._db.execute(
             "SELECT start, exchange FROM quoted WHERE trace = ? ORDER BY start, position", (trace,)
         )
-        results = [_Timed(start, Exchange(**json.loads(stored))) for start, stored in rows]
+        results = [_TimedCall(start, Exchange(**json.loads(stored))) for start, stored in rows]
         tools_with_ids = {timed.exchange.tool for timed in results if timed.exchange.call_id}
         quoted = []
         for timed in results:
@@ -251,21 +257,21 @@ class Traces:
                 quoted.append(timed)
         return quoted
 
-    def _is_counted_elsewhere(self, trace: str, timed: _Timed) -> bool:
+    def _is_counted_elsewhere(self, trace: str, timed: _TimedCall) -> bool:
         """Return whether a result is history, from the trace of an earlier turn or request."""
         if not _has_unique_id(timed.exchange):
             return False
         values = {"id": timed.exchange.call_id, "trace": trace, "start": timed.start}
         return self._db.execute(COUNTED_ELSEWHERE, values).fetchone() is not None
 
-    def _calls(self, trace: str, run: LoggedRun) -> Iterator[_Timed]:
+    def _calls(self, trace: str, run: LoggedRun) -> Iterator[_TimedCall]:
         """Yield a trace's calls in order: its tool spans, completed from its conversations."""
         quoted = self._quoted(trace, run)
         rows = self._db.execute(
             "SELECT start, exchange, place FROM calls WHERE trace = ? ORDER BY start, rowid",
             (trace,),
         )
-        spans = (_Timed(start, Exchange(**json.loads(call)), at) for start, call, at in rows)
+        spans = (_TimedCall(start, Exchange(**json.loads(call)), at) for start, call, at in rows)
         if not quoted:
             yield from spans
             return
@@ -276,7 +282,9 @@ class Traces:
         ]
         all_matched = True
         for call in calls:
-            if twin := _twin(call.exchange, own) or _twin(call.exchange, quoted):
+            if twin := _matching_result(call.exchange, own) or _matching_result(
+                call.exchange, quoted
+            ):
                 quoted.remove(twin)
                 own = [timed for timed in own if timed is not twin]
                 call.exchange = _filled(call.exchange, twin.exchange)
@@ -291,6 +299,7 @@ class Traces:
         yield from sorted(calls + spanless, key=lambda timed: timed.start)
 
     def _run(self, trace: str, run: LoggedRun) -> Iterator[LoggedRun | Problem]:
+        """Fill `run` from a trace and yield it, in parts if it is long, with any problems."""
         texts = self._db.execute("SELECT is_prompt, text FROM texts WHERE trace = ?", (trace,))
         for is_prompt, text in texts:
             (run.prompts if is_prompt else run.context).append(json.loads(text))
@@ -307,13 +316,14 @@ class Traces:
         yield run
 
     def runs(self) -> Iterator[LoggedRun | Problem]:
+        """Yield every trace's run and problems, and close the database. Call this once, last."""
         yield from self._drop_unmarked()
         self._fold_nested()
         traces = self._db.execute("SELECT * FROM traces ORDER BY rowid")
         for trace, place, format_name, is_run, has_steps in traces:
             if not has_steps:
                 yield Problem(place, NO_STEPS, partly_read=True)
-            if self._db.execute(ASKED_IN_VAIN, {"trace": trace}).fetchone():
+            if self._db.execute(ASKED_WITHOUT_RESULT, {"trace": trace}).fetchone():
                 yield Problem(place, NO_ANSWER, partly_read=True)
             if is_run:
                 yield from self._run(trace, LoggedRun(place, format_name))

@@ -57,6 +57,7 @@ def origins(text: str) -> list[int]:
 
 
 def _unescape(escape: re.Match[str]) -> str:
+    """Return the letters that an escape stands for, or the escape itself if it is not letters."""
     written = escape[0]
     if written.startswith("\\"):
         text = json.loads('"' + re.sub(r"\\+", r"\\", written) + '"')
@@ -99,7 +100,7 @@ def words_in(text: str) -> list[str]:
 
 
 class WordSet:
-    """The words, ids and character pairs of some texts, all folded."""
+    """Holds the words, ids and character pairs of some texts, without case or accents."""
 
     def __init__(self, text: str) -> None:
         self.words: set[str] = set()
@@ -123,7 +124,10 @@ class WordSet:
         return code in self._codes
 
     def has_word(self, word: str, *, inflected: bool) -> bool:
-        """Return whether a folded word is one of these, or is made of them."""
+        """Return whether a folded word is one of these, or is made of them, as a login is.
+
+        With `inflected`, an uncommon word that differs only in its ending counts too.
+        """
         if word in self.words:
             return True
         if not STEM_LENGTH < len(word) <= LONGEST_WORD:

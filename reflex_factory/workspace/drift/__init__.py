@@ -1,1 +1,1 @@
-"""Notices when an environment's tools change, and mends what can be mended."""
+"""Notices when an environment's tools change, and repairs the plans and traits that name them."""

@@ -1,4 +1,4 @@
-"""Writes the plain changes into migrations.yaml, so that plans and traits follow their tools."""
+"""Records renames and removals in migrations.yaml, so that plans and traits follow their tools."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -22,34 +22,40 @@ from reflex_factory.store.hashing import digest
 from reflex_factory.store.user_files import read_yaml
 from reflex_factory.workspace.drift.changes import argument_renames, field_renames, tool_renames
 
-LINKS = ("id_argument", "read_back", "alternative")
+TRAITS_WITH_NAMES = ("id_argument", "read_back", "alternative")
 
 
 def _chained(
     known: dict[str, str], new: dict[str, str], present: Collection[str]
 ) -> dict[str, str]:
-    """Every earlier name leads to today's. One that is in use again leads nowhere."""
+    """Return a mapping from each former name to today's, given the known and the new renames.
+
+    If a became b and now b becomes c, both map to c. A former name that is `present` again is left
+    out.
+    """
     chained = {old: new.get(name, name) for old, name in known.items()} | new
     return {old: name for old, name in chained.items() if old not in present}
 
 
 def _listed_tools(folder: Path, spec: EnvSpec) -> list[ToolSpec]:
-    """All that are there, whatever env.yaml says of them."""
+    """Return all the tools that the source has, whatever env.yaml says of them."""
     if spec.sandbox:
         from reflex_factory.envs.sandbox.process import Sandbox
 
         listed = Sandbox("reflex_factory.envs.sources.sandbox:ToolLister", folder).ask("tools")
-        return [ToolSpec.model_validate(each) for each in listed]
+        return [ToolSpec.model_validate(tool) for tool in listed]
     if spec.source_name == "native":
-        return [each.spec for each in load_tools(folder / "tools.py").values()]
+        return [tool.spec for tool in load_tools(folder / "tools.py").values()]
     definition: Any = load_definition(folder)
     try:
-        return [each.spec for each in definition.listed.values()] if spec.mcp else definition.tools
+        return [tool.spec for tool in definition.listed.values()] if spec.mcp else definition.tools
     finally:
         definition.close()
 
 
 def _lapsed(spec: EnvSpec, tools: list[ToolSpec]) -> dict[str, list[str]]:
+    """Return, by tool, the traits that name a tool or an argument that no longer fits."""
+
     def fits(name: str, key: str) -> bool:
         alone = spec.tools[name].model_dump(include={key, f"{key}_arguments"})
         try:
@@ -60,11 +66,17 @@ def _lapsed(spec: EnvSpec, tools: list[ToolSpec]) -> dict[str, list[str]]:
 
     names = [tool.name for tool in tools if tool.name in spec.tools]
     return {
-        name: unfit for name in names if (unfit := [key for key in LINKS if not fits(name, key)])
+        name: unfit
+        for name in names
+        if (unfit := [key for key in TRAITS_WITH_NAMES if not fits(name, key)])
     }
 
 
 def follow_tools(folder: Path, last: Contract) -> None:
+    """Update migrations.yaml with the tools and arguments renamed or removed since `last`.
+
+    Traits that the change has broken are recorded there as lapsed.
+    """
     spec, known = read_yaml(folder / "env.yaml", EnvSpec), read_migrations(folder)
     if spec.imported:
         return
@@ -86,8 +98,9 @@ def follow_tools(folder: Path, last: Contract) -> None:
             "removed": sorted({*known.removed, *earlier} - set(now)),
         }
     )
-    # With the tools as they were, a trait that does not fit is the user's slip, and an error.
-    unchanged = digest([now.get(each.name) for each in last.tools]) == digest(last.tools)
+    # If the tools have not changed, a trait that does not fit is the user's mistake. It must stay
+    # an error, and not be recorded as lapsed.
+    unchanged = digest([now.get(tool.name) for tool in last.tools]) == digest(last.tools)
     if unchanged and followed == known and not known.lapsed:
         return
     unlapsed = migrated_spec(spec, followed.model_copy(update={"lapsed": {}}))
@@ -97,7 +110,7 @@ def follow_tools(folder: Path, last: Contract) -> None:
 
 
 def follow_results(folder: Path, last: Contract, now: Contract) -> bool:
-    """Whether a result's field was renamed, which plans that name it then follow."""
+    """Record renamed result fields in migrations.yaml, and return whether that changed it."""
     known: Migrations = read_migrations(folder)
     results = dict(known.results)
     for name, shape in now.shapes.items():

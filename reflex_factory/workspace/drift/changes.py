@@ -1,4 +1,4 @@
-"""What differs between two contracts, and which of the differences are plain renames."""
+"""Compares two contracts of an environment, and recognises the changes that are only renames."""
 
 import operator
 from collections import Counter
@@ -10,13 +10,13 @@ from reflex_factory.schemas.contracts import Contract, Shape, ToolChange
 from reflex_factory.schemas.messages import ToolSpec
 
 T = TypeVar("T")
-ALIKE = 0.9
+LEAST_SIMILARITY = 0.9
 
 
 def _renames(
     before: Mapping[str, T], after: Mapping[str, T], same: Callable[[T, T], bool]
 ) -> dict[str, str]:
-    """Names that went and came, where each fits one other and no more."""
+    """Return old names mapped to new, where a removed and an added item match only each other."""
     pairs = [
         (old, new)
         for old in before
@@ -28,47 +28,59 @@ def _renames(
     return {old: new for old, new in pairs if names.count(old) == names.count(new) == 1}
 
 
-def _bare(schema: Any) -> Any:
-    """Titles are made from names, and so change with them."""
+def _without_titles(schema: Any) -> Any:
+    """Return a JSON schema without its titles, which are made from names and change with them."""
     if not isinstance(schema, dict):
         return schema
     return {
-        key: _bare(value)
+        key: _without_titles(value)
         for key, value in schema.items()
         if key != "title" or not isinstance(value, str)
     }
 
 
 def _parameters(tool: ToolSpec) -> dict[str, Any]:
+    """Return each argument's schema, without titles, and whether the argument is required."""
     required = tool.parameters.get("required", [])
     return {
-        name: (_bare(schema), name in required)
+        name: (_without_titles(schema), name in required)
         for name, schema in tool.parameters["properties"].items()
     }
 
 
 def _same_tool(old: ToolSpec, new: ToolSpec) -> bool:
-    said = old.description.replace(old.name, new.name)
-    alike = bool(said) and SequenceMatcher(None, said, new.description).ratio() >= ALIKE
+    """Return whether two tools have the same arguments and nearly the same description."""
+    expected = old.description.replace(old.name, new.name)
+    alike = (
+        bool(expected)
+        and SequenceMatcher(None, expected, new.description).ratio() >= LEAST_SIMILARITY
+    )
     return alike and _parameters(old) == _parameters(new)
 
 
 def tool_renames(before: list[ToolSpec], after: list[ToolSpec]) -> dict[str, str]:
-    old, new = ({each.name: each for each in tools} for tools in (before, after))
+    """Return the old name of each renamed tool, mapped to its new one."""
+    old, new = ({tool.name: tool for tool in tools} for tools in (before, after))
     return _renames(old, new, _same_tool)
 
 
 def argument_renames(old: ToolSpec, new: ToolSpec) -> dict[str, str]:
-    def wordless(schema: Any, required: bool) -> Any:
+    """Return the old name of each renamed argument, mapped to its new one."""
+
+    def without_description(schema: Any, required: bool) -> Any:
         return (schema | {"description": ""} if isinstance(schema, dict) else schema), required
 
     before, after = _parameters(old), _parameters(new)
-    alike = _renames(before, after, lambda first, second: wordless(*first) == wordless(*second))
+    alike = _renames(
+        before,
+        after,
+        lambda first, second: without_description(*first) == without_description(*second),
+    )
     return alike | _renames(before, after, operator.eq)
 
 
 def field_renames(before: Shape, after: Shape) -> dict[str, str]:
-    """At the top of a result, which is all that a plan can name."""
+    """Return the renamed fields at the top level of a result. A plan can name no deeper ones."""
     top = [
         {path: types for path, types in shape.items() if path.isidentifier()}
         for shape in (before, after)
@@ -77,6 +89,7 @@ def field_renames(before: Shape, after: Shape) -> dict[str, str]:
 
 
 def _described(before: Mapping[str, Any], after: Mapping[str, Any], renames: dict[str, str]) -> str:
+    """Return the differences between two mappings in words, such as "id is now order_id"."""
     parts = [f"{old} is now {new}" for old, new in renames.items()]
     parts += [f"{name} is gone" for name in before if name not in after and name not in renames]
     parts += [
@@ -87,8 +100,8 @@ def _described(before: Mapping[str, Any], after: Mapping[str, Any], renames: dic
     return ", ".join(parts)
 
 
-def _behaviour(before: Contract, after: Contract, renamed: dict[str, str]) -> Counter[str]:
-    """By tool, the plans in which it is the first to answer the same values differently."""
+def _changed_answers(before: Contract, after: Contract, renamed: dict[str, str]) -> Counter[str]:
+    """Count, by tool, the plans in which it is the first to answer the same values differently."""
     found: Counter[str] = Counter()
     for task_id, steps in after.replays.items():
         for (tool, asked, got), now in zip(before.replays.get(task_id, []), steps, strict=False):
@@ -101,10 +114,11 @@ def _behaviour(before: Contract, after: Contract, renamed: dict[str, str]) -> Co
 
 
 def changes_between(before: Contract, after: Contract) -> Iterator[ToolChange]:
+    """Yield each way in which a tool differs between two contracts."""
     renamed = tool_renames(before.tools, after.tools)
     earlier = {renamed.get(tool.name, tool.name): tool for tool in before.tools}
     now = {tool.name: tool for tool in after.tools}
-    behaviour = _behaviour(before, after, renamed)
+    behaviour = _changed_answers(before, after, renamed)
     yield from (ToolChange(tool=name, what="removed") for name in earlier if name not in now)
     for name, new in now.items():
         if (old := earlier.get(name)) is None:

@@ -14,17 +14,22 @@ from reflex_factory.store.hashing import digest, digest_files, files_under
 
 
 def files_hash(folder: Path) -> str:
+    """Return a hash of an environment's files, without DVC's pointer files."""
     # DVC rewrites its pointer to a file some time after the file has changed.
     return digest_files(folder, [file for file in files_under(folder) if file.suffix != ".dvc"])
 
 
 def _writes_for_real(definition: Source, task: Task) -> bool:
-    """Looking at a server, perhaps every hour, must not change its real data."""
+    """Return whether a task's plan would change a server's real data, which a probe must not do."""
     mcp = definition.spec.mcp
     return mcp is not None and any(step.name in mcp.allow_writes for step in task.plan)
 
 
 async def take_contract(definition: Source, most_tasks: int, last: Contract | None) -> Contract:
+    """Return an environment's tools, with the results of replaying its reference plans.
+
+    The replays in `last` are reused if the source is not live and nothing about it has changed.
+    """
     tools, files = definition.tools, files_hash(definition.folder)
     offered = {tool.name for tool in tools}
     hidden = [name for name in getattr(definition, "listed", ()) if name not in offered]
@@ -34,7 +39,7 @@ async def take_contract(definition: Source, most_tasks: int, last: Contract | No
         return contract.model_copy(update={"shapes": last.shapes, "replays": last.replays})
     types: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     replays: dict[str, list[tuple[str, str, str]]] = defaultdict(list)
-    for task in (each.task for each in definition.candidates()[:most_tasks]):
+    for task in (candidate.task for candidate in definition.candidates()[:most_tasks]):
         if _writes_for_real(definition, task):
             continue
         with suppress(CodeCrashedError):

@@ -1,4 +1,4 @@
-"""A model proposes a new reference plan for a task that a change has broken."""
+"""Asks a model for a new reference plan when a change to the tools has broken a task."""
 
 import json
 from dataclasses import replace
@@ -24,6 +24,7 @@ ATTEMPTS = 2
 async def _replan(
     definition: Source, candidate: Candidate, old: Task, writer: Model
 ) -> NewPlan | None:
+    """Return a new plan for a broken task, or None if it still works or no proposal holds up."""
     outcome = await admit_candidate(definition, candidate)
     if not isinstance(outcome, Dropped):
         return None
@@ -60,10 +61,13 @@ async def _replan(
 async def new_plans(
     definition: Source, admitted_before: list[Task], writer: Model
 ) -> dict[str, NewPlan]:
-    """A plan is taken only if it is admitted, and gives the old one's changes and facts."""
+    """Return a new plan for each earlier task that is now broken and can be repaired, by its id.
+
+    A plan is taken only if it is admitted, and gives the old plan's changes and facts.
+    """
     earlier = {task.id: task for task in admitted_before if not task.follow_ups}
-    known = [each for each in definition.candidates() if each.task.id in earlier]
+    known = [candidate for candidate in definition.candidates() if candidate.task.id in earlier]
     plans = await together(
-        _replan(definition, each, earlier[each.task.id], writer) for each in known
+        _replan(definition, candidate, earlier[candidate.task.id], writer) for candidate in known
     )
-    return {each.task.id: plan for each, plan in zip(known, plans, strict=True) if plan}
+    return {candidate.task.id: plan for candidate, plan in zip(known, plans, strict=True) if plan}
