@@ -11,7 +11,7 @@ import pytest
 from reflex_factory.envs.folders import BUILTINS, load_definition
 from reflex_factory.envs.migrations import read_spec
 from reflex_factory.onboarding.explorer.tables import reports_failure, tables_of
-from reflex_factory.onboarding.explorer.vocabulary import leaning
+from reflex_factory.onboarding.explorer.vocabulary import likely_effect
 from reflex_factory.schemas.messages import ToolSpec
 from reflex_factory.workspace.paths import Workspace
 from tests.support import rental_servers, rentals, servers
@@ -225,7 +225,7 @@ def test_a_built_in_gets_the_traits_that_its_author_gave_it(tmp_path):
     ],
 )
 def test_what_a_name_suggests(name, description, leans):
-    assert leaning(ToolSpec(name=name, description=description, parameters={})) == leans
+    assert likely_effect(ToolSpec(name=name, description=description, parameters={})) == leans
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,7 @@
-"""Tries a draft inside the sandbox, and says what is wrong in words that its writer can act on."""
+"""Checks a drafted environment by running it inside the sandbox.
+
+Each problem is worded so that the model that wrote the draft can repair it.
+"""
 
 import ast
 import json
@@ -16,8 +19,11 @@ from reflex_factory.store.user_files import read_text
 T = TypeVar("T")
 
 
-def _at_once(work: Coroutine[Any, Any, T]) -> T:
-    """A native environment never waits, and the tests that call it are plain functions."""
+def _run_now(work: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine that never suspends, without an event loop, and return its result.
+
+    A draft's tests are plain functions, and a native environment's tools never wait.
+    """
     try:
         work.send(None)
     except StopIteration as finished:
@@ -26,19 +32,21 @@ def _at_once(work: Coroutine[Any, Any, T]) -> T:
 
 
 class _Trial:
-    """One test's episode, watched for what its assertions may not look at."""
+    """One run of a draft's test, in which each call is checked for what assertions may miss."""
 
     def __init__(self, definition: NativeSource) -> None:
         self.env = definition.open("tests")
         self.problems: list[str] = []
         self.results: list[Any] = []
+        # For each tool that a call succeeded with, this says whether it changed the database.
         self.worked: dict[str, bool] = {}
         self._spec = definition.spec
 
     def call(self, tool: str, /, **arguments: Any) -> Any:
-        before = _at_once(self.env.changes())
-        result = _at_once(self.env.call(ToolCall(name=tool, arguments=arguments)))
-        after = _at_once(self.env.changes())
+        """Call a tool for the test and return its result, noting any crash or undeclared write."""
+        before = _run_now(self.env.changes())
+        result = _run_now(self.env.call(ToolCall(name=tool, arguments=arguments)))
+        after = _run_now(self.env.changes())
         self.results.append((tool, result.content, after))
         if result.error:
             if not result.content.startswith(("Error: ", "Invalid arguments")):
@@ -58,10 +66,13 @@ class _Trial:
 
 
 class Auditor:
+    """Lives in the sandbox, and reports the problems of the draft in one folder."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
     def database(self) -> dict[str, Any]:
+        """Return the database's problems, and its size as the number of tables plus rows."""
         db = InitialState(self._folder / "database.sql").connect()
         names = [row["name"] for row in db.execute(TABLES)]
         rows = {
@@ -69,14 +80,15 @@ class Auditor:
             for name in names
         }
         problems = [
-            f"A row of {each['table']} refers to no row of {each['parent']}."
-            for each in db.execute("PRAGMA foreign_key_check")
+            f"A row of {violation['table']} refers to no row of {violation['parent']}."
+            for violation in db.execute("PRAGMA foreign_key_check")
         ]
         if not any(rows.values()):
             problems.append("No table has a row.")
         return {"size": len(names) + sum(rows.values()), "problems": list(dict.fromkeys(problems))}
 
     def tools(self) -> list[str]:
+        """Run the draft's tests, and return the problems of its tools and of the tests."""
         definition = NativeSource(self._folder)
         source = read_text(self._folder / "tests.py")
         tests: dict[str, Any] = {"ToolError": ToolError}
@@ -86,9 +98,9 @@ class Auditor:
         changed: dict[str, bool] = {}
         for node in tree.body:
             if isinstance(node, ast.FunctionDef) and node.name.startswith("test"):
-                if not any(isinstance(each, ast.Assert | ast.Raise) for each in ast.walk(node)):
+                if not any(isinstance(inner, ast.Assert | ast.Raise) for inner in ast.walk(node)):
                     problems.append(f"{node.name} asserts nothing.")
-                trial = self._tried(definition, tests[node.name], source)
+                trial = self._run_twice(definition, tests[node.name], source)
                 problems += trial.problems
                 for name, wrote in trial.worked.items():
                     changed[name] = changed.get(name, False) or wrote
@@ -99,7 +111,8 @@ class Auditor:
                 problems.append(f"{tool.name} is not marked read_only, and changes nothing.")
         return list(dict.fromkeys(problems))
 
-    def _tried(self, definition: NativeSource, test: Any, source: str) -> _Trial:
+    def _run_twice(self, definition: NativeSource, test: Any, source: str) -> _Trial:
+        """Run a test twice and return the first run, with a problem added if the two differ."""
         first, second = _Trial(definition), _Trial(definition)
         for trial in (first, second):
             try:
@@ -107,12 +120,14 @@ class Auditor:
             except Exception as error:
                 frames = traceback.extract_tb(error.__traceback__)
                 lines = [
-                    each.lineno for each in frames if each.filename == "tests.py" and each.lineno
+                    frame.lineno
+                    for frame in frames
+                    if frame.filename == "tests.py" and frame.lineno
                 ]
                 where = source.splitlines()[lines[-1] - 1].strip() if lines else "its start"
                 trial.problems.append(f"{test.__name__} fails at `{where}`: {error!r}")
         runs = zip(first.results, second.results, strict=False)
-        if differing := [one[0] for one, other in runs if one != other]:
+        if differing := [ours[0] for ours, other in runs if ours != other]:
             first.problems.append(
                 f"{differing[0]} differs between two equal runs. Use now() and new_id() in SQL, "
                 "and keep no state in Python."

@@ -1,4 +1,4 @@
-"""From a topic to an environment folder."""
+"""Builds an environment folder from a topic: first its database, then its tools, then its tasks."""
 
 import asyncio
 from pathlib import Path
@@ -15,7 +15,8 @@ from reflex_factory.onboarding.builder.drafting import (
     draft_tools,
 )
 from reflex_factory.onboarding.builder.proposals import json_list, judged_proposal
-from reflex_factory.onboarding.builder.walks import LONGEST_WALK, Walk, Walker
+from reflex_factory.onboarding.builder.walks import LONGEST_WALK, SchemaWalker, Walk
+from reflex_factory.onboarding.values import result_placeholder
 from reflex_factory.runtime.progress import together
 from reflex_factory.runtime.templates import render_prompt
 from reflex_factory.schemas.errors import CodeCrashedError, ModelUnavailableError
@@ -27,12 +28,13 @@ from reflex_factory.verdicts.facts.mentions import states
 
 WALKS_PER_TASK = 30
 PER_REQUEST = 10
-AT_ONCE = 8
-# Room for a recovery after the longest walk.
+TOPICS_AT_ONCE = 8
+# This leaves room for a recovery after the longest walk.
 MAX_CALLS = LONGEST_WALK + 4
 
 
-async def _judged(definition: SandboxedSource, walk: Walk, instruction: str) -> Template | str:
+async def _judged_walk(definition: SandboxedSource, walk: Walk, instruction: str) -> Template | str:
+    """Return the task for a walk and the model's instruction, or the reason why it is refused."""
     if missing := [value for value in walk.given if not states(instruction, value)]:
         return f"its instruction leaves out {missing[0]}"
     if told := [
@@ -40,14 +42,18 @@ async def _judged(definition: SandboxedSource, walk: Walk, instruction: str) -> 
     ]:
         return f"its instruction gives away {told[0]}"
     plan = [step.model_dump(exclude_defaults=True) for step in walk.plan]
-    answer = [f"{{result.{walk.asked}}}"] if walk.asked else []
+    answer = [result_placeholder(walk.asked)] if walk.asked else []
     proposal = {"instruction": instruction, "plan": plan, "answer": answer}
     return await judged_proposal(definition, proposal, LONGEST_WALK)
 
 
 async def _find_tasks(
-    definition: SandboxedSource, walker: Walker, model: Model, count: int
+    definition: SandboxedSource, walker: SchemaWalker, model: Model, count: int
 ) -> list[Template]:
+    """Return up to `count` admitted tasks, or raise if fewer than half of that are found.
+
+    Each task is a random walk over the tools, for which the model writes the instruction.
+    """
     tasks: dict[str, Template] = {}
     seen: set[str] = set()
     walks_left, idle = count * WALKS_PER_TASK, 0
@@ -69,7 +75,9 @@ async def _find_tasks(
             continue
         for walk, instruction in zip(walks, map(str, instructions), strict=True):
             verdict = (
-                "a repeat" if instruction in tasks else await _judged(definition, walk, instruction)
+                "a repeat"
+                if instruction in tasks
+                else await _judged_walk(definition, walk, instruction)
             )
             if isinstance(verdict, str):
                 refusal = verdict
@@ -83,11 +91,14 @@ async def _find_tasks(
 
 
 async def _build(model: Model, topic: Topic, folder: Path, count: int) -> int:
+    """Write a whole environment into `folder`, and return the number of its tasks."""
     await draft_database(model, topic, folder)
     outline = await draft_tools(model, topic, folder, MAX_CALLS)
     definition = SandboxedSource(folder, read_yaml(folder / "env.yaml", EnvSpec))
     with definition.sandbox:
-        tasks = await _find_tasks(definition, Walker(definition, outline.examples), model, count)
+        tasks = await _find_tasks(
+            definition, SchemaWalker(definition, outline.examples), model, count
+        )
     listed = [task.model_dump(exclude_defaults=True) for task in tasks]
     write_bytes(folder / "tasks.yaml", as_yaml(listed).encode())
     return len(tasks)
@@ -96,8 +107,11 @@ async def _build(model: Model, topic: Topic, folder: Path, count: int) -> int:
 async def build_environments(
     model: Model, topics: dict[str, Topic], root: Path, count: int
 ) -> dict[str, int | Dropped]:
-    """For each id, how many tasks its new folder has, or why there is none."""
-    slots = asyncio.Semaphore(AT_ONCE)
+    """Build a folder under `root` for each topic, several at a time.
+
+    Return, by id, the number of tasks in the new folder, or the reason why there is no folder.
+    """
+    slots = asyncio.Semaphore(TOPICS_AT_ONCE)
 
     async def build(env_id: str) -> int | Dropped:
         try:

@@ -1,4 +1,4 @@
-"""The model writes the database and then the tools, and repairs each until the audit passes."""
+"""Has a model write a database and then its tools, and repair each until the audit passes."""
 
 import re
 from collections.abc import Callable
@@ -27,18 +27,20 @@ FENCE = re.compile(r"^```[ \t]*(\w*)[^\n]*\n(.*?)^```", re.DOTALL | re.MULTILINE
 
 
 class RejectedError(Exception):
-    """This topic gave no environment. The others go on."""
+    """A topic gave no usable environment. Other topics are still built."""
 
 
 @dataclass(frozen=True)
 class Topic:
+    """Describes the environment that the model should write."""
+
     text: str
-    # A real server's, which the environment then imitates.
+    # These are a real server's tools, if the environment should imitate one.
     tools: list[ToolSpec]
 
 
 class Outline(Record):
-    """All that the model may say of an environment. It cannot turn the sandbox off."""
+    """The settings that the model may write in env.yaml. They cannot turn the sandbox off."""
 
     description: str
     system_prompt: str = ""
@@ -48,6 +50,7 @@ class Outline(Record):
 
 
 def _blocks(reply: str, *languages: str) -> list[str]:
+    """Return a reply's fenced code blocks, or raise unless each language has one."""
     found = FENCE.findall(reply)
     if len(found) != len(languages):
         raise FactoryError(
@@ -57,13 +60,18 @@ def _blocks(reply: str, *languages: str) -> list[str]:
 
 
 def _audit(folder: Path, part: str) -> Any:
+    """Return what the `Auditor` method named `part` reports, running it in the sandbox."""
     with Sandbox("reflex_factory.onboarding.builder.audit:Auditor", folder) as sandbox:
         return sandbox.ask(part)
 
 
-async def _until_sound(
+async def _draft_and_repair(
     model: Model, prompt: str, folder: Path, problems_in: Callable[[str], list[str]]
 ) -> None:
+    """Ask the model, and send back the problems of each reply until one has none.
+
+    Raise `RejectedError` if problems remain after the last repair.
+    """
     messages = [Message(role="user", content=prompt)]
     for attempt in range(REPAIRS + 1):
         reply = await model.reply(Request(messages, sample=attempt))
@@ -75,8 +83,8 @@ async def _until_sound(
             return
         # The draft's path differs from run to run, and would spoil the reply cache.
         problems = [
-            re.sub(rf"\S*{re.escape(folder.parent.name)}/{re.escape(folder.name)}/", "", each)
-            for each in problems
+            re.sub(rf"\S*{re.escape(folder.parent.name)}/{re.escape(folder.name)}/", "", problem)
+            for problem in problems
         ]
         feedback = render_prompt(__file__, "repair", problems=problems[:MOST_PROBLEMS])
         messages = [messages[0], reply, Message(role="user", content=feedback)]
@@ -84,6 +92,7 @@ async def _until_sound(
 
 
 async def draft_database(model: Model, topic: Topic, folder: Path) -> None:
+    """Have the model write database.sql, and enlarge it in each further round."""
     require_sandbox()
     path, sizes = folder / "database.sql", [0]
 
@@ -92,17 +101,19 @@ async def draft_database(model: Model, topic: Topic, folder: Path) -> None:
         found = _audit(folder, "database")
         if not found["problems"] and found["size"] <= sizes[-1]:
             return ["It has no more tables or rows than before."]
-        sizes.extend([] if found["problems"] else [found["size"]])
+        if not found["problems"]:
+            sizes.append(found["size"])
         return list(found["problems"])
 
     for number in range(DATABASE_ROUNDS):
         prompt = render_prompt(
             __file__, "database", topic=topic, earlier=number and read_text(path)
         )
-        await _until_sound(model, prompt, folder, problems_in)
+        await _draft_and_repair(model, prompt, folder, problems_in)
 
 
-def _unlike(wanted: list[ToolSpec], written: list[ToolSpec]) -> list[str]:
+def _missing_tools(wanted: list[ToolSpec], written: list[ToolSpec]) -> list[str]:
+    """Return a problem for each wanted tool that is missing, or lacks a required argument."""
     arguments = {tool.name: set(tool.parameters["properties"]) for tool in written}
     return [
         f"There must be a tool {tool.name} that takes: {', '.join(needed) or 'anything'}."
@@ -113,6 +124,7 @@ def _unlike(wanted: list[ToolSpec], written: list[ToolSpec]) -> list[str]:
 
 
 async def draft_tools(model: Model, topic: Topic, folder: Path, max_calls: int) -> Outline:
+    """Have the model write tools.py, tests.py and env.yaml, and return its accepted outline."""
     outlines: list[Outline] = []
 
     def problems_in(reply: str) -> list[str]:
@@ -127,10 +139,10 @@ async def draft_tools(model: Model, topic: Topic, folder: Path, max_calls: int) 
         problems: list[str] = _audit(folder, "tools")
         definition = SandboxedSource(folder, spec)
         with definition.sandbox:
-            return problems + (_unlike(topic.tools, definition.tools) if topic.tools else [])
+            return problems + (_missing_tools(topic.tools, definition.tools) if topic.tools else [])
 
     prompt = render_prompt(
         __file__, "tools", topic=topic, database=read_text(folder / "database.sql")
     )
-    await _until_sound(model, prompt, folder, problems_in)
+    await _draft_and_repair(model, prompt, folder, problems_in)
     return outlines[-1]

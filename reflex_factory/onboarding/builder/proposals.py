@@ -1,4 +1,4 @@
-"""A model proposes tasks for an environment, and the admission rules decide."""
+"""Asks a model to propose tasks for an environment, and keeps those that pass admission."""
 
 import json
 from contextlib import suppress
@@ -29,12 +29,14 @@ IDLE_REQUESTS = 3
 
 @dataclass
 class Proposals:
+    """Holds the admitted tasks, and the instruction and the reason of each refused one."""
+
     admitted: list[Template] = field(default_factory=list)
     refused: list[tuple[str, str]] = field(default_factory=list)
 
 
 async def _samples(definition: Source) -> dict[str, str]:
-    """Real values, without which a model could only guess at ids."""
+    """Return samples of the environment's real data, without which a model could only guess ids."""
     env, samples = definition.open("samples"), {}
     for tool in definition.tools:
         if definition.spec.traits(tool.name).read_only and not tool.parameters.get("required"):
@@ -46,6 +48,7 @@ async def _samples(definition: Source) -> dict[str, str]:
 
 
 def json_list(reply: str) -> list[Any]:
+    """Return the JSON list in a model's reply, or an empty list if there is none."""
     try:
         found: list[Any] = json.loads(reply[reply.index("[") : reply.rindex("]") + 1])
     except (ValueError, RecursionError):
@@ -57,7 +60,7 @@ def json_list(reply: str) -> list[Any]:
 
 
 async def judged_proposal(definition: Source, proposal: Any, longest: int) -> Template | str:
-    """The task as a template, or why it is refused."""
+    """Return a proposed task as a template if it is admitted, or else the reason why not."""
     fields = ("instruction", "plan", "answer", "checks")
     given = {key: proposal[key] for key in fields if proposal.get(key)}
     try:
@@ -82,9 +85,12 @@ async def judged_proposal(definition: Source, proposal: Any, longest: int) -> Te
 async def propose_tasks(
     definition: Source, model: Model, count: int, max_calls: int, found: Proposals
 ) -> None:
-    """Fills `found`, which so keeps what was admitted before any failure."""
+    """Add proposals to `found` until `count` are admitted, or several requests in a row add none.
+
+    The caller owns `found`, so it keeps the admitted tasks even if this raises.
+    """
     samples = await _samples(definition)
-    known = [each.task.instruction for each in definition.candidates()]
+    known = [candidate.task.instruction for candidate in definition.candidates()]
     # A recovery takes up to two further calls.
     longest = max(1, (definition.spec.max_calls or max_calls) - 2)
     requests = idle = 0
@@ -102,7 +108,7 @@ async def propose_tasks(
             needs_checks=definition.spec.mcp is not None,
         )
         proposals = [
-            each for each in json_list(await ask(model, prompt, requests)) if isinstance(each, dict)
+            item for item in json_list(await ask(model, prompt, requests)) if isinstance(item, dict)
         ]
         requests, idle = requests + 1, idle + 1
         if not proposals:

@@ -1,4 +1,8 @@
-"""Finds tasks by walking the tool graph: a call leads to a tool that takes one of its results."""
+"""Finds reference plans for a built environment, by a random walk over its tools.
+
+For example, book_visit returns a `visit_id` and cancel_visit requires one, so the walk can go from
+the first to the second. A model words the instruction afterwards.
+"""
 
 import json
 import random
@@ -9,51 +13,55 @@ from typing import Any
 from reflex_factory.envs.database import TABLES
 from reflex_factory.envs.results import structured
 from reflex_factory.envs.source import Source
+from reflex_factory.onboarding.values import is_new_fact, is_plain, is_short, result_placeholder
 from reflex_factory.schemas.messages import PlannedCall, ToolCall, ToolSpec
-from reflex_factory.verdicts.facts.mentions import states
 
 LONGEST_WALK = 6
-LONGEST_FACT = 40
 
 
 @dataclass
 class Walk:
+    """A chain of calls that all succeeded, with what its instruction must and must not say."""
+
     plan: list[PlannedCall] = field(default_factory=list)
     trace: list[str] = field(default_factory=list)
-    # Values that the user must say, and values that the agent must find.
+    # The instruction must state the `given` values. The agent must find those in `looked_up`.
     given: list[str] = field(default_factory=list)
     looked_up: list[str] = field(default_factory=list)
     # The field of the last result that the user asks for.
     asked: str | None = None
 
 
-def _plain(record: Any) -> dict[str, Any]:
+def _plain_fields(record: Any) -> dict[str, Any]:
+    """Return the fields of a record that a plan can name and that hold a string or a number."""
     items = record.items() if isinstance(record, dict) else []
-    return {
-        key: value
-        for key, value in items
-        if type(value) in (str, int, float) and key.isidentifier()
-    }
+    return {key: value for key, value in items if is_plain(value) and key.isidentifier()}
 
 
-class Walker:
+class SchemaWalker:
+    """Chains calls by matching the names in a tool's schema with the fields of the last result.
+
+    Other arguments come from the database's columns of the same name, or from `examples`. The
+    explorer's `RecipeWalker` is for tools whose data and naming we do not control.
+    """
+
     def __init__(self, definition: Source, examples: dict[str, list[Any]]) -> None:
         self._definition = definition
         self._random = random.Random(definition.id)
         self._tools = [
-            each for each in definition.tools if each.name != definition.spec.refresh_tool
+            tool for tool in definition.tools if tool.name != definition.spec.refresh_tool
         ]
         self._values: dict[str, list[Any]] = defaultdict(list)
         for table in (row["name"] for row in definition.rows(TABLES)):
             for row in definition.rows(f'SELECT * FROM "{table}" LIMIT 200'):
-                for column, value in _plain(row).items():
-                    # An argument ticket_id is the column id of tickets.
+                for column, value in _plain_fields(row).items():
+                    # The column id of the table tickets also serves an argument named ticket_id.
                     for name in (column, f"{table.removesuffix('s')}_{column}"):
                         self._values[name].append(value)
         self._values.update(examples)
 
-    def _edges(self, tool: ToolSpec, fields: dict[str, Any]) -> dict[str, str]:
-        """The tool's arguments that the last result supplies, each with its field."""
+    def _arguments_from(self, tool: ToolSpec, fields: dict[str, Any]) -> dict[str, str]:
+        """Return each required argument that the last result can supply, with the field to use."""
         return {
             name: key
             for name in tool.parameters.get("required", [])
@@ -61,47 +69,51 @@ class Walker:
             if key == name or name.endswith(f"_{key}")
         }
 
-    def _drawn(self, tool: ToolSpec, name: str) -> Any:
+    def _random_value(self, tool: ToolSpec, name: str) -> Any:
+        """Return a random value for an argument, or None if no value is known."""
         options = tool.parameters["properties"][name].get("enum") or self._values[name]
         return self._random.choice(options) if options else None
 
     async def walk(self) -> Walk:
-        """A call that fails ends it, and is no part of it. So it may be empty."""
+        """Return a random walk. It stops before the first call that fails, so it may be empty."""
         env, walk = self._definition.open("walk"), Walk()
         fields: dict[str, Any] = {}
         for _ in range(self._random.randint(1, LONGEST_WALK)):
             used = {step.tool for step in walk.plan}
-            unused = [each for each in self._tools if each.name not in used]
-            onward = [each for each in unused if not walk.plan or self._edges(each, fields)]
+            unused = [candidate for candidate in self._tools if candidate.name not in used]
+            onward = [
+                candidate
+                for candidate in unused
+                if not walk.plan or self._arguments_from(candidate, fields)
+            ]
             if not onward:
                 break
             tool = self._random.choice(onward)
-            edges = self._edges(tool, fields)
+            linked = self._arguments_from(tool, fields)
             required = tool.parameters.get("required", [])
-            said = {name: self._drawn(tool, name) for name in required if name not in edges}
+            drawn = {
+                name: self._random_value(tool, name) for name in required if name not in linked
+            }
             call = ToolCall(
-                name=tool.name, arguments=said | {name: fields[key] for name, key in edges.items()}
+                name=tool.name,
+                arguments=drawn | {name: fields[key] for name, key in linked.items()},
             )
             result = await env.call(call)
             if result.error:
                 break
-            # By field and not by value, since each task has fresh ids of its own.
-            carried = {name: f"{{result.{key}}}" for name, key in edges.items()}
-            walk.plan.append(PlannedCall(tool=tool.name, arguments=said | carried))
+            # The plan names the field and not its value, since each task gets fresh ids.
+            carried = {name: result_placeholder(key) for name, key in linked.items()}
+            walk.plan.append(PlannedCall(tool=tool.name, arguments=drawn | carried))
             walk.trace.append(
                 f"{tool.name}({json.dumps(call.arguments, ensure_ascii=False)}) -> "
                 f"{result.content[:400]}"
             )
-            walk.given += [
-                str(value) for value in said.values() if type(value) in (str, int, float)
-            ]
-            walk.looked_up += [str(fields[key]) for key in edges.values()]
-            fields = _plain(structured(result.content))
-        known = " ".join(walk.given + walk.looked_up)
-        news = [
-            key
-            for key, value in fields.items()
-            if len(str(value)) <= LONGEST_FACT and not states(known, str(value))
+            walk.given += [str(value) for value in drawn.values() if is_plain(value)]
+            walk.looked_up += [str(fields[key]) for key in linked.values()]
+            fields = _plain_fields(structured(result.content))
+        known = walk.given + walk.looked_up
+        facts = [
+            key for key, value in fields.items() if is_short(value) and is_new_fact(value, known)
         ]
-        walk.asked = self._random.choice(news) if news else None
+        walk.asked = self._random.choice(facts) if facts else None
         return walk

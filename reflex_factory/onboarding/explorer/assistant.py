@@ -1,4 +1,4 @@
-"""What a model adds: arguments that cannot be guessed, and instructions as a person words them."""
+"""Uses a model, if the user gave one, to suggest hard arguments and to reword instructions."""
 
 import json
 import re
@@ -13,6 +13,7 @@ from reflex_factory.onboarding.explorer.guessing import SUGGESTED
 from reflex_factory.onboarding.explorer.recipes import Slot, slots_of
 from reflex_factory.onboarding.explorer.survey import Findings
 from reflex_factory.onboarding.explorer.tables import Tables
+from reflex_factory.onboarding.values import is_plain
 from reflex_factory.runtime.templates import render_prompt
 from reflex_factory.schemas.messages import ToolSpec, split_thinking
 from reflex_factory.schemas.placeholders import literal, placeholders, with_values
@@ -21,7 +22,8 @@ EXAMPLES = 8
 SAMPLES, SAMPLE_CHARACTERS = 8, 600
 
 
-def _at(arguments: Any, slot: Slot) -> Any:
+def _value_at(arguments: Any, slot: Slot) -> Any:
+    """Return the value that some arguments have in a slot, or None."""
     try:
         return reduce(getitem, slot.route, arguments)
     except (LookupError, TypeError):
@@ -29,6 +31,7 @@ def _at(arguments: Any, slot: Slot) -> Any:
 
 
 async def suggested_values(model: Model, found: Findings, contents: dict[str, str]) -> Tables:
+    """Ask the model for arguments that a tool would accept, and return them as a table."""
     samples = {name: text[:SAMPLE_CHARACTERS] for name, text in list(contents.items())[:SAMPLES]}
     prompt = render_prompt(
         __file__,
@@ -39,15 +42,19 @@ async def suggested_values(model: Model, found: Findings, contents: dict[str, st
         count=EXAMPLES,
     )
     rows = [
-        {slot.key: value for slot in slots_of(found.tool) if (value := _at(each, slot)) is not None}
-        for each in json_list(await ask(model, prompt))
+        {
+            slot.key: value
+            for slot in slots_of(found.tool)
+            if (value := _value_at(arguments, slot)) is not None
+        }
+        for arguments in json_list(await ask(model, prompt))
     ]
-    plain = [{k: v for k, v in row.items() if type(v) in (str, int, float)} for row in rows]
+    plain = [{k: v for k, v in row.items() if is_plain(v)} for row in rows]
     return {SUGGESTED.format(found.tool.name): plain}
 
 
 def _as_template(text: str, values: dict[str, Any]) -> str | None:
-    """`text` with each value's placeholder in its place. None unless each stands there once."""
+    """Return `text` with placeholders for its values, or None unless each appears exactly once."""
     names = {str(value): name for name, value in values.items()}
     longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     pattern = re.compile(rf"(?<!\w)(?:{longest_first})(?!\w)")
@@ -59,7 +66,10 @@ def _as_template(text: str, values: dict[str, Any]) -> str | None:
 
 
 async def reworded(model: Model, template: Template, tools: list[ToolSpec]) -> str | None:
-    """Another instruction, if it keeps every value and is judged to fit the plan."""
+    """Return the model's rewording of a template's instruction, or None if it is not usable.
+
+    It must keep every value, and the model must judge that it still fits the plan.
+    """
     row, plain = template.rows[0], template.instruction[0]
     values = {name: row[name] for name in placeholders(plain)}
     used = [tool for tool in tools if tool.name in {step.tool for step in template.plan}]

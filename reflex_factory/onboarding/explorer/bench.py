@@ -1,4 +1,7 @@
-"""One state of an environment, called directly: no call is taken on trust, or remembered."""
+"""Gives the explorer a test bench: one running copy of an environment, with a budget of calls.
+
+Every call really runs. None is answered from a cache or a replay.
+"""
 
 import re
 from dataclasses import dataclass
@@ -16,7 +19,7 @@ from reflex_factory.schemas.messages import ToolCall
 from reflex_factory.schemas.records import Change
 
 STORES = (".json", ".jsonl", ".ndjson")
-# How the sandbox's refusals read, in a short result that a tool does not mark as a failure.
+# A tool may pass on the sandbox's refusal as a short result, without marking it as a failure.
 BLOCKED = re.compile(
     r"Network is unreachable|Read-only file system|failure in name resolution|"
     r"\b(ENETUNREACH|EROFS|EAI_AGAIN)\b",
@@ -26,7 +29,7 @@ LONGEST_REFUSAL = 400
 
 
 class OutOfCallsError(Exception):
-    pass
+    """The budget of calls is used up."""
 
 
 @dataclass(frozen=True)
@@ -36,20 +39,24 @@ class Result:
 
 
 class Bench:
+    """Calls an environment's tools within a budget, and can inspect and reset its state."""
+
     def __init__(self, definition: Source, budget: int) -> None:
         self.definition, self.budget, self.calls = definition, budget, 0
-        # By tool: how it ended its server, after which it is not called again.
+        # This has the error of each tool that crashed its server. Such a tool is not called again.
         self.fatal: dict[str, str] = {}
         self.succeeded: set[str] = set()
 
     def isolated(self, tool: str) -> bool:
+        """Return whether a reset undoes this tool's writes, so that it is safe to try."""
         return True
 
     async def reset(self) -> None:
+        """Go back to the environment's initial state."""
         self._env = self.definition.open("explore")
 
     async def changes(self) -> list[Change]:
-        """As far as the state can be read without a tool."""
+        """Return the changes since the last reset, as far as they can be read without a tool."""
         return await self._env.changes()
 
     async def memory(self) -> str:
@@ -64,6 +71,10 @@ class Bench:
         return result.content, result.error
 
     async def call(self, call: ToolCall) -> Result:
+        """Make a call and return its result, or raise `OutOfCallsError` if the budget is spent.
+
+        An invalid call, or one to a tool that has crashed its server, fails without being made.
+        """
         if problem := self.fatal.get(call.name) or invalid_call(call, self.definition.tools):
             return Result(problem, failed=True)
         if self.calls >= self.budget:
@@ -80,6 +91,8 @@ class Bench:
 
 
 class ServerBench(Bench):
+    """A bench for MCP servers, whose visible state is the files in their working folder."""
+
     definition: McpSource
 
     def __init__(self, definition: McpSource, budget: int) -> None:
@@ -98,7 +111,7 @@ class ServerBench(Bench):
         now = await in_background(self._servers.files(self._start))
         # A store that saves itself after a call that did nothing leaves an empty file.
         blank = [name for name in now.keys() - self._start if name.endswith(STORES)]
-        now = {name: each for name, each in now.items() if each != "" or name not in blank}
+        now = {name: content for name, content in now.items() if content != "" or name not in blank}
         return file_changes(self._start, now, self._servers.steady)
 
     async def memory(self) -> str:

@@ -1,4 +1,4 @@
-"""Explores an environment: first its tools' traits, and then tasks for them."""
+"""Explores an environment: it finds its tools' traits by trying them, and then writes tasks."""
 
 import shutil
 import tempfile
@@ -20,9 +20,9 @@ from reflex_factory.onboarding.explorer.alternatives import alternative
 from reflex_factory.onboarding.explorer.assistant import reworded, suggested_values
 from reflex_factory.onboarding.explorer.bench import Bench, OutOfCallsError, ServerBench
 from reflex_factory.onboarding.explorer.pool import pool_of
-from reflex_factory.onboarding.explorer.survey import Survey
+from reflex_factory.onboarding.explorer.survey import ToolSurvey
 from reflex_factory.onboarding.explorer.tasks import TaskWriter, admitted, merged
-from reflex_factory.onboarding.explorer.walks import Walker
+from reflex_factory.onboarding.explorer.walks import RecipeWalker
 from reflex_factory.onboarding.explorer.writing import (
     Traits,
     write_left_out,
@@ -42,6 +42,8 @@ ROUNDS = 3
 
 @dataclass(frozen=True)
 class Request:
+    """The settings of one exploration. `budget` is the most tool calls that it may make."""
+
     tasks: int
     budget: int
     seed: int
@@ -52,7 +54,9 @@ class Request:
 
 @dataclass
 class Explored:
-    # As env.yaml now has them, with the user's own.
+    """What an exploration found, for the report to the user."""
+
+    # These are the traits as env.yaml now has them, including those that the user set.
     tools: dict[str, ToolTraits] = field(default_factory=dict)
     evidence: dict[str, str] = field(default_factory=dict)
     tasks: int = 0
@@ -61,39 +65,45 @@ class Explored:
     warnings: list[str] = field(default_factory=list)
 
 
-def _traits_of(survey: Survey) -> Traits:
+def _traits_of(survey: ToolSurvey) -> Traits:
+    """Return the traits that the trials show for each tool, apart from alternatives."""
     found: Traits = {
-        name: {"read_only": traits.read_only(survey, each)} for name, each in survey.tools.items()
+        name: {"read_only": traits.read_only(survey, findings)}
+        for name, findings in survey.tools.items()
     }
-    reads = {name for name, each in found.items() if each["read_only"].value}
-    for name, each in survey.tools.items():
-        more = {"id_argument": traits.id_argument(each)}
+    reads = {name for name, tool_traits in found.items() if tool_traits["read_only"].value}
+    for name, findings in survey.tools.items():
+        more = {"id_argument": traits.id_argument(findings)}
         if name not in reads:
             more |= {
-                "idempotent": traits.idempotent(survey, each),
-                "read_back": traits.read_back(each, reads),
+                "idempotent": traits.idempotent(survey, findings),
+                "read_back": traits.read_back(findings, reads),
             }
         found[name] |= {key: trait for key, trait in more.items() if trait}
     return found
 
 
 async def _surveyed(
-    survey: Survey, contents: dict[str, str], model: Model | None
+    survey: ToolSurvey, contents: dict[str, str], model: Model | None
 ) -> tuple[Traits, traits.Trait | None]:
+    """Run the survey as far as the budget allows, and return the tools' traits.
+
+    The second value is the `keep_running` setting, if the server needs no restart between tasks.
+    """
     keep_running = None
     with suppress(OutOfCallsError):
         await survey.run()
-        if model and survey.stuck:
-            for each in survey.stuck:
-                survey.initial.add(await suggested_values(model, each, contents))
-            await survey.try_tools(survey.stuck, populated=False)
+        if model and survey.without_recipe:
+            for findings in survey.without_recipe:
+                survey.initial.add(await suggested_values(model, findings, contents))
+            await survey.try_tools(survey.without_recipe, populated=False)
     found = _traits_of(survey)
-    reads = {name for name, each in found.items() if each["read_only"].value}
+    reads = {name for name, tool_traits in found.items() if tool_traits["read_only"].value}
     with suppress(OutOfCallsError):
-        keep_running = await traits.forgets_with_its_files(survey)
-        await survey.afresh(populated=True)
+        keep_running = await traits.can_keep_running(survey)
+        await survey.reset_state(populated=True)
         # The reads come first, while the state has data for them.
-        for name in sorted(found, key=lambda each: each not in reads):
+        for name in sorted(found, key=lambda tool: tool not in reads):
             if other := await alternative(survey, survey.tools[name], reads):
                 found[name]["alternative"] = other
     return found, keep_running
@@ -102,16 +112,20 @@ async def _surveyed(
 async def _with_wordings(
     definition: Source, templates: list[Template], model: Model
 ) -> list[Template]:
+    """Return the templates, each with the model's rewording added if all its rows are admitted."""
     worded = []
-    for each in templates:
-        text = await reworded(model, each, definition.tools)
+    for template in templates:
+        text = await reworded(model, template, definition.tools)
         # The new words may give an answer away.
         trials = [
-            each.model_copy(update={"instruction": [text], "rows": [row]}) for row in each.rows
+            template.model_copy(update={"instruction": [text], "rows": [row]})
+            for row in template.rows
         ]
         fits = text and all([await admitted(definition, trial) for trial in trials])
         worded.append(
-            each.model_copy(update={"instruction": [text, *each.instruction]}) if fits else each
+            template.model_copy(update={"instruction": [text, *template.instruction]})
+            if fits
+            else template
         )
     return worded
 
@@ -130,20 +144,23 @@ async def _self_tested(
 
 
 async def _templates(
-    definition: Source, survey: Survey, found: Traits, request: Request
+    definition: Source, survey: ToolSurvey, found: Traits, request: Request
 ) -> tuple[list[Template], int]:
+    """Return templates that pass admission and the self-test, and how many calls walks made."""
     recipes = {
-        recipe: each.needs
-        for name, each in survey.tools.items()
+        recipe: findings.needs
+        for name, findings in survey.tools.items()
         if definition.spec.traits(name).read_only == found[name]["read_only"].value
-        and (each.effects or found[name]["read_only"].value)
-        for recipe in each.recipes
+        and (findings.effects or found[name]["read_only"].value)
+        for recipe in findings.recipes
     }
     in_files = {
-        name for name, each in survey.tools.items() if any(t.changed_files for t in each.trials)
+        name
+        for name, findings in survey.tools.items()
+        if any(trial.changed_files for trial in findings.trials)
     }
     random = Random(request.seed)
-    walker = Walker(definition, recipes, survey.initial, random)
+    walker = RecipeWalker(definition, recipes, survey.initial, random)
     writer = TaskWriter(definition, walker, random, request.max_calls)
     sound: list[Template] = []
     # Further rounds replace the tasks that fail the self-test.
@@ -159,7 +176,7 @@ async def _templates(
     return templates, walker.calls
 
 
-def _failing(survey: Survey, definition: Source) -> dict[str, str]:
+def _failing(survey: ToolSurvey, definition: Source) -> dict[str, str]:
     """Return, with its refusal, each contained tool that no call and no task got through to."""
     if not isinstance(definition, McpSource) or survey.bench.calls >= survey.bench.budget:
         return {}
@@ -176,15 +193,17 @@ def _failing(survey: Survey, definition: Source) -> dict[str, str]:
 
 
 def _warnings(
-    survey: Survey, found: Traits, definition: Source, failing: dict[str, str]
+    survey: ToolSurvey, found: Traits, definition: Source, failing: dict[str, str]
 ) -> list[str]:
+    """Return warnings about crashes, wrongly declared traits, and tools that were not explored."""
     notes = [
         f"{name} ended its server: {traits.quoted(why)}" for name, why in survey.bench.fatal.items()
     ]
     notes += [
-        f"{name} is marked read_only in env.yaml, but {each['read_only'].evidence}. Correct that."
-        for name, each in found.items()
-        if definition.spec.traits(name).read_only and not each["read_only"].value
+        f"{name} is marked read_only in env.yaml, but {tool_traits['read_only'].evidence}. "
+        "Correct that."
+        for name, tool_traits in found.items()
+        if definition.spec.traits(name).read_only and not tool_traits["read_only"].value
     ]
     notes += [
         f"{name} is marked idempotent in env.yaml, but {trait.evidence}. Check that."
@@ -207,25 +226,29 @@ def _warnings(
     return notes
 
 
-async def _survey_of(definition: Source, request: Request) -> tuple[Survey, dict[str, str]]:
+async def _survey_of(definition: Source, request: Request) -> tuple[ToolSurvey, dict[str, str]]:
+    """Return a survey that is ready to run, and the environment's contents by place."""
     try:
         contents, random = await definition.contents(), Random(request.seed)
         budget = round(request.budget * (1 - FOR_TASKS))
         live = definition if isinstance(definition, McpSource) else None
         bench = ServerBench(live, budget) if live else Bench(definition, budget)
         files = bool(live and live.mcp.folder)
-        return Survey(bench, pool_of(contents, random), random, files=files), contents
+        return ToolSurvey(bench, pool_of(contents, random), random, files=files), contents
     finally:
         definition.close()
 
 
 async def explore(folder: Path, request: Request) -> Explored:
-    """The folder is written to only at the end, so a failure leaves it as it was."""
+    """Explore the environment in `folder`, and add the traits and tasks found to its files.
+
+    The folder is written to only at the end, so a failure leaves it as it was.
+    """
     definition = load_definition(folder)
     if definition.imported:
         raise FactoryError(f"{definition.id} is imported, and has only its source's tasks.")
     if isinstance(definition, McpSource):
-        # Those that failed before get another try: there may be more data now, or a model.
+        # Tools that failed before get another try, since there may be more data now, or a model.
         definition.mcp = definition.mcp.model_copy(update={"left_out": []})
     survey, contents = await _survey_of(definition, request)
     try:
@@ -233,10 +256,12 @@ async def explore(folder: Path, request: Request) -> Explored:
     finally:
         await survey.bench.close()
     listed = definition.listed if isinstance(definition, McpSource) else {}
-    annotated = {name for name, each in listed.items() if each.listed.read_only}
+    annotated = {name for name, offered in listed.items() if offered.listed.read_only}
     misdeclared = {name for name in annotated & found.keys() if not found[name]["read_only"].value}
     # A tool that no call got through to stays open, for a later run with a model or more data.
-    settled = {name: each for name, each in found.items() if survey.tools[name].trials}
+    settled = {
+        name: tool_traits for name, tool_traits in found.items() if survey.tools[name].trials
+    }
     failing = _failing(survey, definition)
     with tempfile.TemporaryDirectory(prefix="reflex-factory-") as scratch:
         copy = Path(shutil.copytree(folder, Path(scratch) / folder.name))
@@ -252,9 +277,9 @@ async def explore(folder: Path, request: Request) -> Explored:
     added = write_tasks(folder, templates)
     return Explored(
         tools={tool.name: definition.spec.traits(tool.name) for tool in definition.tools},
-        evidence={name: each["read_only"].evidence for name, each in found.items()},
-        tasks=sum(len(each.rows) for each in templates),
-        added=sum(len(each.rows) for each in added),
+        evidence={name: tool_traits["read_only"].evidence for name, tool_traits in found.items()},
+        tasks=sum(len(template.rows) for template in templates),
+        added=sum(len(template.rows) for template in added),
         calls=survey.bench.calls + calls,
         warnings=_warnings(survey, found, definition, failing),
     )

@@ -1,4 +1,8 @@
-"""A recipe makes calls to one tool: it says where each value of the arguments comes from."""
+"""Defines a recipe, which says where each value in a call to one tool comes from.
+
+For example, a recipe for rent(bike_id, customer) takes `bike_id` from the known bikes and makes up
+`customer`. Each place for a value is a slot, and its source is a filler.
+"""
 
 import re
 from collections import Counter
@@ -28,16 +32,18 @@ class Slot:
 
     @property
     def key(self) -> str:
-        return next(each for each in reversed(self.route) if isinstance(each, str))
+        """Return the name of the innermost field that holds the value."""
+        return next(step for step in reversed(self.route) if isinstance(step, str))
 
     @property
     def type(self) -> str:
+        """Return the slot's JSON type, ignoring null. It is "string" if none is declared."""
         declared = self.schema.get("type", "string")
         types = declared if isinstance(declared, list) else [declared]
-        return next((each for each in types if each != "null"), "string")
+        return next((name for name in types if name != "null"), "string")
 
     def fitted(self, value: Any) -> Any:
-        """`value` in this slot's type, or None."""
+        """Return `value` converted to this slot's type, or None if it does not fit."""
         if self.type == "string":
             return str(value)
         if self.type == "integer":
@@ -46,10 +52,16 @@ class Slot:
 
 
 def _slots(schema: Any, route: Route, optional: bool) -> Iterator[Slot]:
+    """Yield the slots of a schema, going into its lists and its objects' required fields."""
     schema = schema if isinstance(schema, dict) else {}
-    branches = [each for key in ("allOf", "anyOf", "oneOf") for each in schema.get(key, [])]
+    branches = [branch for key in ("allOf", "anyOf", "oneOf") for branch in schema.get(key, [])]
     schema = schema | next(
-        (each for each in branches if isinstance(each, dict) and each.get("type") != "null"), {}
+        (
+            branch
+            for branch in branches
+            if isinstance(branch, dict) and branch.get("type") != "null"
+        ),
+        {},
     )
     slot, properties = Slot(route, optional, schema), schema.get("properties")
     if slot.type == "array" and len(route) < DEEPEST:
@@ -64,6 +76,7 @@ def _slots(schema: Any, route: Route, optional: bool) -> Iterator[Slot]:
 
 
 def slots_of(tool: ToolSpec) -> list[Slot]:
+    """Return the slots of a tool's required arguments, and of its first few optional ones."""
     required, properties = tool.parameters.get("required", []), tool.parameters["properties"]
     optional = [name for name in properties if name not in required][:MOST_OPTIONAL]
     return [
@@ -74,42 +87,52 @@ def slots_of(tool: ToolSpec) -> list[Slot]:
 
 
 @dataclass(frozen=True)
-class Seen:
+class FromPool:
+    """A filler that takes a value from a column of the pool."""
+
     table: str
     key: str
 
 
 @dataclass(frozen=True)
 class Choice:
+    """A filler that picks one of some fixed values."""
+
     values: tuple[Any, ...]
 
 
 @dataclass(frozen=True)
 class MadeUp:
-    # Of a text, "file" or "folder".
+    """A filler that invents a new value."""
+
+    # This is "file" or "folder" if the value should be a new path.
     path: str | None = None
-    # A seen value, whose digits are drawn anew.
+    # If this is set, the value is a copy of it with new digits, such as B-72 for B-14.
     like: str | None = None
 
 
-Filler = Seen | Choice | MadeUp
+Filler = FromPool | Choice | MadeUp
 
 
 def _number(schema: dict[str, Any], random: Random) -> int:
+    """Return a small random integer within a schema's bounds."""
     low = int(schema.get("minimum", schema.get("exclusiveMinimum", 0) + 1))
     high = int(schema.get("maximum", schema.get("exclusiveMaximum", low + 12) - 1))
     return random.randint(low, max(low, min(high, low + 11)))
 
 
 def _made_up(filler: MadeUp, slot: Slot, pool: Pool, random: Random) -> Any:
+    """Return an invented value that suits a slot's type and name."""
     if filler.like:
         return re.sub(r"\d", lambda _: str(random.randint(1, 9)), filler.like)
     if filler.path:
-        suffixes = Counter(PurePosixPath(each).suffix for each in pool.values(FILES, PATH))
+        suffixes = Counter(PurePosixPath(path).suffix for path in pool.values(FILES, PATH))
         suffix = max(suffixes, key=suffixes.__getitem__, default="") or ".txt"
-        return f"{ROOT}/{made_up_text('', random)}{suffix * (filler.path == 'file')}"
+        path = f"{ROOT}/{made_up_text('', random)}"
+        return path + suffix if filler.path == "file" else path
     if slot.type in ("integer", "number"):
-        return _number(slot.schema, random) + 2020 * ("year" in words(slot.key))
+        number = _number(slot.schema, random)
+        return 2020 + number if "year" in words(slot.key) else number
     if slot.type in ("object", "array"):
         return {"note": made_up_text("note", random)} if slot.type == "object" else []
     return made_up_text(slot.schema.get("format", "").replace("-", "") or slot.key, random)
@@ -117,25 +140,34 @@ def _made_up(filler: MadeUp, slot: Slot, pool: Pool, random: Random) -> Any:
 
 @dataclass(frozen=True)
 class Draw:
+    """The values that were drawn for one call."""
+
     values: dict[Slot, Any]
-    # The rows that they came from, by table.
+    # The pool's rows that the values came from, by table.
     rows: dict[str, Row]
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """Says how to call one tool, by giving a filler for each slot that is used."""
+
     tool: str
     fillers: tuple[tuple[Slot, Filler], ...]
 
     @property
     def makes_up(self) -> bool:
+        """Return whether any of the recipe's values is invented."""
         return any(isinstance(filler, MadeUp) for _, filler in self.fillers)
 
     def with_filler(self, slot: Slot, filler: Filler) -> "Recipe":
         return replace(self, fillers=tuple((dict(self.fillers) | {slot: filler}).items()))
 
     def draw(self, pool: Pool, random: Random, given: dict[Slot, Any] | None = None) -> Draw | None:
-        """Columns of one table share a row. Two slots that take one column get different values."""
+        """Draw a value for each slot that is not `given`, or return None if the pool has none.
+
+        Columns of one table are read from the same row. Two slots that take the same column get
+        different values.
+        """
         draw = Draw(dict(given or {}), {})
         for slot, filler in self.fillers:
             if slot in draw.values:
@@ -145,7 +177,9 @@ class Recipe:
             elif isinstance(filler, MadeUp):
                 draw.values[slot] = _made_up(filler, slot, pool, random)
             else:
-                taken = [draw.values.get(other) for other, each in self.fillers if each == filler]
+                taken = [
+                    draw.values.get(other) for other, source in self.fillers if source == filler
+                ]
                 rows = pool.rows(filler.table, filler.key)
                 rows = [row for row in rows if slot.fitted(row[filler.key]) not in (None, *taken)]
                 if not rows:
@@ -156,13 +190,16 @@ class Recipe:
         return Draw({slot: draw.values[slot] for slot, _ in self.fillers}, draw.rows)
 
     def call(self, values: dict[Slot, Any]) -> ToolCall:
+        """Return the call that has each value at its slot's place in the arguments."""
         arguments: dict[str, Any] = {}
         for slot, value in values.items():
             node: Any = arguments
             for step, following in zip(slot.route, (*slot.route[1:], None), strict=True):
-                child = value if following is None else [] if following == 0 else {}
+                container: Any = [] if following == 0 else {}
+                child = value if following is None else container
                 if isinstance(node, list):
-                    node += [] if node else [child]
+                    if not node:
+                        node.append(child)
                     node = node[0]
                 else:
                     node = node.setdefault(step, child)

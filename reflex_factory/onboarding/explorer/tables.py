@@ -1,4 +1,4 @@
-"""Reads a result, in whatever form, as tables of plain values."""
+"""Reads a tool's result as tables of strings and numbers, whether it is JSON or plain text."""
 
 import re
 from collections import defaultdict
@@ -6,6 +6,7 @@ from typing import Any
 
 from reflex_factory.envs.results import literal, nodes, scalars, structured
 from reflex_factory.onboarding.explorer.vocabulary import stems, vocabulary
+from reflex_factory.onboarding.values import is_plain
 
 Row = dict[str, Any]
 Tables = dict[str, list[Row]]
@@ -23,8 +24,8 @@ FAILURE = re.compile(
 )
 
 
-def tree_of(text: str) -> Any:
-    """JSON, several JSON values in a row, or a Python literal. None for any other text."""
+def parse_structure(text: str) -> Any:
+    """Parse JSON, several JSON objects in a row, or a Python literal. Other text gives None."""
     text = text.strip()
     if not text.startswith(("[", "{")) or len(text) > LONGEST_RESULT:
         return None
@@ -34,34 +35,37 @@ def tree_of(text: str) -> Any:
 
 
 def reports_failure(text: str) -> bool:
-    if (tree := tree_of(text)) is None:
+    """Return whether a result says that the call failed, even if it is not flagged as an error."""
+    if (tree := parse_structure(text)) is None:
         return bool(FAILURE.match(text))
     fields = tree if isinstance(tree, dict) else {}
     refused = any(fields.get(key) is False for key in ("ok", "success"))
     return refused or bool(fields.get("error")) or fields.get("status") == "error"
 
 
-def _is_plain(value: Any) -> bool:
-    return type(value) in (str, int, float) and value != ""
+def _is_cell(value: Any) -> bool:
+    return is_plain(value) and value != ""
 
 
-def _of_tree(tree: Any, subject: str) -> Tables:
+def _tables_in_structure(tree: Any, subject: str) -> Tables:
+    """Return a row for each object and each plain list item, in tables named after their keys."""
     tables: Tables = defaultdict(list)
     for route, node in nodes(tree):
         keys = [" ".join(stems(key)) for key in route if isinstance(key, str)]
         name = next((key for key in reversed(keys) if key not in vocabulary().wrappers), subject)
         if isinstance(node, dict):
-            row = {key: value for key, value in node.items() if _is_plain(value)}
+            row = {key: value for key, value in node.items() if _is_cell(value)}
             tables[name] += [row] if row else []
-        elif route and isinstance(route[-1], int) and _is_plain(node):
+        elif route and isinstance(route[-1], int) and _is_cell(node):
             tables[name].append({name or LINE: node})
     return tables
 
 
-def _of_text(text: str, subject: str) -> Tables:
+def _tables_in_text(text: str, subject: str) -> Tables:
+    """Return a table of the text's "key: value" records, and a table of its other lines."""
     records: list[Row] = []
     lines: list[Row] = []
-    for line in (DECORATION.sub("", each.strip()) for each in text[:LONGEST_RESULT].splitlines()):
+    for line in (DECORATION.sub("", raw.strip()) for raw in text[:LONGEST_RESULT].splitlines()):
         if field := FIELD.fullmatch(line):
             if not records or field[1] in records[-1]:
                 records.append({})
@@ -72,13 +76,13 @@ def _of_text(text: str, subject: str) -> Tables:
 
 
 def tables_of(text: str, subject: str) -> Tables:
-    """`subject` names the rows that the result itself gives no name."""
-    tree = tree_of(text)
-    found = _of_text(text, subject) if tree is None else _of_tree(tree, subject)
+    """Return the tables in a result. `subject` names the rows that the result leaves unnamed."""
+    tree = parse_structure(text)
+    found = _tables_in_text(text, subject) if tree is None else _tables_in_structure(tree, subject)
     return {name: rows for name, rows in found.items() if rows}
 
 
-def terms(value: Any) -> set[str]:
-    """The words of a text's values, or of a tree's, without their keys."""
-    tree = tree_of(value) if isinstance(value, str) else value
+def value_words(value: Any) -> set[str]:
+    """Return the words in a text or a parsed result, leaving out the keys of its objects."""
+    tree = parse_structure(value) if isinstance(value, str) else value
     return set(re.findall(r"\w+", " ".join(map(str, scalars(value if tree is None else tree)))))

@@ -9,7 +9,7 @@ from reflex_factory.envs.source import Source
 from reflex_factory.envs.templates import Template, made_from
 from reflex_factory.episodes.case import RECOVERY_CALLS
 from reflex_factory.onboarding.explorer.recipes import Recipe
-from reflex_factory.onboarding.explorer.walks import Walker
+from reflex_factory.onboarding.explorer.walks import RecipeWalker
 from reflex_factory.runtime.progress import progress_bar
 from reflex_factory.schemas.errors import ServerUnavailableError
 from reflex_factory.schemas.records import Dropped, Task
@@ -20,37 +20,51 @@ PATIENCE = 6
 
 
 async def admitted(definition: Source, template: Template) -> Task | None:
-    """Of a template with one row."""
+    """Return the task for a template's first row if it passes admission, or else None."""
     candidate = made_from(definition.id, template, template.rows[0])
     verdict = await admit_candidate(definition, candidate)
     return None if isinstance(verdict, Dropped) else verdict
 
 
 def merged(templates: list[Template]) -> list[Template]:
+    """Return one template for each name, with all the rows of that name, shortest plans first."""
     by_name: dict[str, Template] = {}
-    for each in templates:
-        earlier = by_name[each.name].rows if each.name in by_name else []
-        by_name[each.name] = each.model_copy(update={"rows": [*earlier, *each.rows]})
-    return sorted(by_name.values(), key=lambda each: (len(each.plan), each.name))
+    for template in templates:
+        earlier = by_name[template.name].rows if template.name in by_name else []
+        by_name[template.name] = template.model_copy(update={"rows": [*earlier, *template.rows]})
+    return sorted(by_name.values(), key=lambda template: (len(template.plan), template.name))
 
 
 class TaskWriter:
-    def __init__(self, definition: Source, walker: Walker, random: Random, max_calls: int) -> None:
+    """Makes walks, and keeps those that are new and pass admission as tasks."""
+
+    def __init__(
+        self, definition: Source, walker: RecipeWalker, random: Random, max_calls: int
+    ) -> None:
         self._definition, self.walker, self._random = definition, walker, random
         self._longest = max(1, (definition.spec.max_calls or max_calls) - RECOVERY_CALLS)
         self._tried: set[str] = set()
 
     async def _task(self, template: Template, in_files: set[str]) -> tuple[Template, Task] | None:
-        """Checks are kept only for writes that the files do not show."""
+        """Return the template and its task if it is admitted, or else None.
+
+        Read-back checks are kept only for a server's writes that its files do not show. `in_files`
+        names the tools whose writes they do show.
+        """
         plain, spec = template.model_copy(update={"checks": []}), self._definition.spec
-        hidden = [s for s in template.plan if spec.traits(s.tool).writes and s.tool not in in_files]
-        for each in [template, plain] if hidden and template.checks and spec.mcp else [plain]:
-            if task := await admitted(self._definition, each):
-                mark = "-unchecked" * bool(hidden and spec.mcp and not each.checks)
-                return each.model_copy(update={"name": each.name + mark}), task
+        hidden = [
+            step
+            for step in template.plan
+            if spec.traits(step.tool).writes and step.tool not in in_files
+        ]
+        for version in [template, plain] if hidden and template.checks and spec.mcp else [plain]:
+            if task := await admitted(self._definition, version):
+                mark = "-unchecked" if hidden and spec.mcp and not version.checks else ""
+                return version.model_copy(update={"name": version.name + mark}), task
         return None
 
     async def _new_task(self, first: Recipe, in_files: set[str]) -> tuple[Template, Task] | None:
+        """Make one walk, and return its longest task that is new and admitted, or None."""
         length = min(self._longest, self._random.choice(LENGTHS))
         with suppress(ServerUnavailableError):
             for template in await self.walker.walk(first, length):
@@ -63,12 +77,12 @@ class TaskWriter:
     async def tasks(
         self, count: int, budget: int, in_files: set[str]
     ) -> list[tuple[Template, Task]]:
-        """The recipes take turns at starting a walk."""
+        """Return up to `count` new tasks within a budget of calls. Recipes take turns to start."""
         found: list[tuple[Template, Task]] = []
         idle = Counter[Recipe]()
         with progress_bar("tasks", unit="task") as bar:
             bar.total = count
-            while starts := [each for each in self.walker.recipes if idle[each] < PATIENCE]:
+            while starts := [recipe for recipe in self.walker.recipes if idle[recipe] < PATIENCE]:
                 for recipe in starts:
                     if len(found) == count or self.walker.calls + self._longest > budget:
                         return found

@@ -1,4 +1,4 @@
-"""A trial makes one call twice, and looks at the state before, between and after."""
+"""Runs a trial, which makes one call twice and reads the state before, between and after."""
 
 import json
 from collections.abc import Iterator
@@ -11,25 +11,30 @@ from reflex_factory.envs.mcp.folder import BINARY
 from reflex_factory.onboarding.explorer import sql
 from reflex_factory.onboarding.explorer.bench import Bench, Result
 from reflex_factory.onboarding.explorer.pool import FOLDERS, Pool
-from reflex_factory.onboarding.explorer.recipes import Choice, Filler, Recipe, Seen, Slot
+from reflex_factory.onboarding.explorer.recipes import Choice, Filler, FromPool, Recipe, Slot
 from reflex_factory.onboarding.explorer.tables import tables_of
 from reflex_factory.onboarding.explorer.vocabulary import stems
 from reflex_factory.schemas.messages import ROOT, ToolCall
 from reflex_factory.schemas.placeholders import literal
 from reflex_factory.schemas.records import Change
 
-LOOKS_A_RECIPE = 4
+LOOKS_PER_RECIPE = 4
 
 
 @dataclass(frozen=True)
 class Look:
+    """A call to a read tool that may show what a write did."""
+
     call: ToolCall
-    # As a trait's arguments in JSON. None if it cannot be made from the write's arguments alone.
+    # The call's arguments as a read-back trait writes them, in JSON. It is None if the call
+    # cannot be made from the write's arguments alone.
     mapping: str | None
 
 
 @dataclass(frozen=True)
 class _Option:
+    """A value for a read's slot, with its template in a trait's arguments if it has one."""
+
     value: Any
     template: Any = None
 
@@ -37,43 +42,46 @@ class _Option:
 def _options(
     slot: Slot, filler: Filler, write: Recipe, values: dict[Slot, Any], pool: Pool
 ) -> Iterator[_Option]:
-    """For one slot of a read: first the write's values that belong there, last its others."""
+    """Yield values for one slot of a read, starting with the write's values that belong there."""
 
-    def carried(theirs: Slot) -> _Option:
-        value, name = slot.fitted(values[theirs]), theirs.key
-        whole = len(theirs.route) == 1 and value == values[theirs] and name.isidentifier()
+    def carried(source: Slot) -> _Option:
+        value, name = slot.fitted(values[source]), source.key
+        whole = len(source.route) == 1 and value == values[source] and name.isidentifier()
         return _Option(value, f"{{{name}}}" if whole else None)
 
-    if isinstance(filler, Seen) and filler.key == sql.STATEMENT:
-        yield from (_Option(each, literal(each)) for each in pool.values(sql.WHOLE, sql.STATEMENT))
+    if isinstance(filler, FromPool) and filler.key == sql.STATEMENT:
+        yield from (
+            _Option(statement, literal(statement))
+            for statement in pool.values(sql.WHOLE, sql.STATEMENT)
+        )
         return
-    fitting = [each for each in values if slot.fitted(values[each]) is not None]
+    fitting = [written for written in values if slot.fitted(values[written]) is not None]
     alike = [
-        each
-        for each in fitting
-        if stems(each.key) == stems(slot.key) or dict(write.fillers)[each] == filler
+        written
+        for written in fitting
+        if stems(written.key) == stems(slot.key) or dict(write.fillers)[written] == filler
     ]
     yield from map(carried, alike)
-    if isinstance(filler, Seen) and not alike:
-        # As the customer of the rental that is being closed.
-        named = [each for each in values.values() if isinstance(each, str)]
+    if isinstance(filler, FromPool) and not alike:
+        # Try a value from the same record, such as the customer of the rental being closed.
+        named = [value for value in values.values() if isinstance(value, str)]
         rows = pool.rows(filler.table, filler.key)
-        related = (row[filler.key] for row in rows if any(each in named for each in row.values()))
-        yield from (_Option(slot.fitted(each)) for each in islice(related, 1))
-    if isinstance(filler, Seen) and filler.table == FOLDERS:
+        related = (row[filler.key] for row in rows if any(value in named for value in row.values()))
+        yield from (_Option(slot.fitted(value)) for value in islice(related, 1))
+    if isinstance(filler, FromPool) and filler.table == FOLDERS:
         yield _Option(ROOT, ROOT)
     if isinstance(filler, Choice):
-        yield from (_Option(each, literal(each)) for each in filler.values if not alike)
+        yield from (_Option(value, literal(value)) for value in filler.values if not alike)
     else:
-        yield from (carried(each) for each in fitting if each not in alike)
+        yield from (carried(written) for written in fitting if written not in alike)
 
 
 def looks_for(
     write: Recipe, values: dict[Slot, Any], reads: list[Recipe], pool: Pool, random: Random
 ) -> list[Look]:
-    """Calls to `reads` that may show what the write does."""
+    """Return calls to `reads` that may show the effect of a write with these values."""
     found: dict[str, Look] = {}
-    for read in (each for each in reads if each.tool != write.tool):
+    for read in (recipe for recipe in reads if recipe.tool != write.tool):
         drawn = read.draw(pool, random)
         options = [
             [*_options(slot, filler, write, values, pool)]
@@ -81,9 +89,11 @@ def looks_for(
             for slot, filler in read.fillers
         ]
         slots = [slot for slot, _ in read.fillers]
-        for chosen in islice(product(*options), LOOKS_A_RECIPE):
-            call = read.call({slot: each.value for slot, each in zip(slots, chosen, strict=True)})
-            templates = {slot: each.template for slot, each in zip(slots, chosen, strict=True)}
+        for chosen in islice(product(*options), LOOKS_PER_RECIPE):
+            call = read.call(
+                {slot: option.value for slot, option in zip(slots, chosen, strict=True)}
+            )
+            templates = {slot: option.template for slot, option in zip(slots, chosen, strict=True)}
             mapped = None not in templates.values()
             mapping = json.dumps(read.call(templates).arguments) if mapped else None
             found.setdefault(call.model_dump_json(), Look(call, mapping))
@@ -92,11 +102,14 @@ def looks_for(
 
 @dataclass(frozen=True)
 class State:
+    """What can be seen of an environment: its changed data, and the result of each look."""
+
     changes: list[Change]
     results: list[Result]
 
 
-async def observed(bench: Bench, looks: list[Look]) -> State:
+async def observe_state(bench: Bench, looks: list[Look]) -> State:
+    """Run the looks, and return the state that they and the bench show."""
     results = [await bench.call(look.call) for look in looks]
     return State(await bench.changes(), results)
 
@@ -112,6 +125,8 @@ def _ids(result: Result) -> list[Any]:
 
 @dataclass(frozen=True)
 class Trial:
+    """The record of one call and its repeat, with the state around each."""
+
     recipe: Recipe
     call: ToolCall
     looks: list[Look]
@@ -127,19 +142,23 @@ class Trial:
 
     @property
     def shown_by(self) -> list[tuple[Look, Result, Result]]:
+        """Return each look whose result the call changed, with the old and the new result."""
         both = zip(self.looks, self.before.results, self.after.results, strict=True)
         return [(look, old, new) for look, old, new in both if old != new]
 
     @property
     def changed_files(self) -> bool:
+        """Return whether the call changed the files or the database that the bench can read."""
         return self.before.changes != self.after.changes
 
     @property
     def changed(self) -> bool:
+        """Return whether the call changed the data, or the result of any look."""
         return self.before != self.after
 
     @property
     def steady(self) -> bool:
+        """Return whether neither call changed anything, and both gave the same result."""
         return self.before == self.after == self.after_repeat and self.result == self.repeated
 
     @property
@@ -169,12 +188,12 @@ async def _watched_call(bench: Bench, call: ToolCall) -> tuple[Result, bool | No
 
 
 async def trial_of(bench: Bench, recipe: Recipe, call: ToolCall, looks: list[Look]) -> Trial | None:
-    """None if the call fails."""
-    before = await observed(bench, looks)
+    """Run a trial of a call, or return None if the call fails the first time."""
+    before = await observe_state(bench, looks)
     result, changed_memory = await _watched_call(bench, call)
     if result.failed:
         return None
-    after = await observed(bench, looks)
+    after = await observe_state(bench, looks)
     repeated, repeat_changed_memory = await _watched_call(bench, call)
     return Trial(
         recipe=recipe,
@@ -184,7 +203,7 @@ async def trial_of(bench: Bench, recipe: Recipe, call: ToolCall, looks: list[Loo
         result=result,
         after=after,
         repeated=repeated,
-        after_repeat=await observed(bench, looks),
+        after_repeat=await observe_state(bench, looks),
         changed_memory=changed_memory,
         repeat_changed_memory=repeat_changed_memory,
     )

@@ -1,4 +1,4 @@
-"""What the words of a name suggest, and made-up values that suit it."""
+"""Guesses from the words in a name what a tool does, and invents values that suit an argument."""
 
 import re
 from functools import cache
@@ -6,11 +6,12 @@ from pathlib import Path
 from random import Random
 from typing import Literal
 
+from reflex_factory.onboarding.camel_case import with_spaces
 from reflex_factory.schemas.messages import Record, ToolSpec
 from reflex_factory.store.user_files import read_yaml
 
-Leaning = Literal["reads", "unknown", "writes", "removes"]
-LEANINGS: tuple[Leaning, ...] = ("reads", "unknown", "writes", "removes")
+LikelyEffect = Literal["reads", "unknown", "writes", "removes"]
+LIKELY_EFFECTS: tuple[LikelyEffect, ...] = ("reads", "unknown", "writes", "removes")
 
 
 class _MadeUp(Record):
@@ -37,11 +38,12 @@ def vocabulary() -> _Vocabulary:
 
 
 def words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", name).lower())
+    """Split a name or a description into lower-case words."""
+    return re.findall(r"[^\W_]+", with_spaces(name).lower())
 
 
 def stem(word: str) -> str:
-    """Without the s of a plural, or of a verb's third person."""
+    """Return a word without the ending of a plural, or of a verb's third person."""
     return re.sub(r"ies$", "y", re.sub(r"(?<=ch|sh|ss)es$|(?<=x)es$|(?<![sui])(?<!ie)s$", "", word))
 
 
@@ -49,7 +51,8 @@ def stems(name: str) -> list[str]:
     return [stem(word) for word in words(name)]
 
 
-def verb_leaning(word: str) -> Leaning:
+def effect_of_verb(word: str) -> LikelyEffect:
+    """Return what a verb suggests that a tool does, or "unknown" if it is not a known verb."""
     known = vocabulary()
     if word in known.removing_verbs:
         return "removes"
@@ -58,22 +61,27 @@ def verb_leaning(word: str) -> Leaning:
     return "reads" if word in known.reading_verbs else "unknown"
 
 
-def from_the_verb(name: str) -> list[str]:
-    """The name's words from its first verb on, or none."""
+def words_from_verb(name: str) -> list[str]:
+    """Return a name's words from its first known verb on, or [] if it has none."""
     parts = words(name)
-    verbs = (at for at, word in enumerate(parts) if verb_leaning(word) != "unknown")
+    verbs = (at for at, word in enumerate(parts) if effect_of_verb(word) != "unknown")
     return parts[next(verbs, len(parts)) :]
 
 
-def leaning(tool: ToolSpec) -> Leaning:
-    """Where the name and the description disagree, it is unknown."""
-    parts = from_the_verb(tool.name)
+def likely_effect(tool: ToolSpec) -> LikelyEffect:
+    """Guess from a tool's name and description whether it reads, writes or removes.
+
+    If one of them says that it reads and the other that it does not, the answer is "unknown".
+    """
+    parts = words_from_verb(tool.name)
     if parts[:2] in (["check", "in"], ["check", "out"]):
         return "writes"
-    # As in get_or_create.
+    # A name may have several verbs, as get_or_create does.
     verbs = parts[:1] + [word for at, word in enumerate(parts[1:]) if parts[at] in ("and", "or")]
-    named: Leaning = max(map(verb_leaning, verbs), key=LEANINGS.index, default="unknown")
-    described = verb_leaning(next(iter(stems(tool.description)), ""))
+    named: LikelyEffect = max(
+        map(effect_of_verb, verbs), key=LIKELY_EFFECTS.index, default="unknown"
+    )
+    described = effect_of_verb(next(iter(stems(tool.description)), ""))
     if len(verbs) > 1 and named in ("writes", "removes"):
         return named
     if vocabulary().reading_nouns.intersection(words(tool.name)[-1:]) and described != "writes":
@@ -84,19 +92,21 @@ def leaning(tool: ToolSpec) -> Leaning:
 
 
 def subject(tool: str) -> str:
-    """What a tool is about: `order` for list_orders."""
-    rest = from_the_verb(tool)[1:] or [w for w in words(tool) if verb_leaning(w) == "unknown"]
+    """Return what a tool is about, such as "order" for list_orders."""
+    rest = words_from_verb(tool)[1:] or [w for w in words(tool) if effect_of_verb(w) == "unknown"]
     return " ".join(stem(word) for word in rest if word not in ("all", "by", "for", "the"))
 
 
 def is_reference(name: str) -> bool:
+    """Return whether an argument's name suggests that it refers to an existing record."""
     parts = stems(name)
     return "new" not in parts and bool(vocabulary().references.intersection(parts))
 
 
 def made_up_text(name: str, random: Random) -> str:
+    """Return a random text that suits an argument's name, such as an address for `email`."""
     known, parts = vocabulary(), set(stems(name))
-    forms = next((each.values for each in known.made_up if each.words & parts), ["{word}"])
+    forms = next((kind.values for kind in known.made_up if kind.words & parts), ["{word}"])
     pieces = {
         "word": lambda: random.choice(known.stock),
         "Word": lambda: random.choice(known.stock).capitalize(),

@@ -1,4 +1,8 @@
-"""Makes a task of a walk: calls of which each takes a value from the one before."""
+"""Turns a random walk over explored tools into task templates, with their instructions.
+
+In a walk, each call takes a value from the call before: it may list the bikes, and then rent one of
+them. The instruction describes such a value without giving it away.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,35 +16,34 @@ from reflex_factory.envs.source import Source
 from reflex_factory.envs.templates import Template
 from reflex_factory.onboarding.explorer import sql
 from reflex_factory.onboarding.explorer.pool import FILES, Pool
-from reflex_factory.onboarding.explorer.recipes import Recipe, Seen, Slot
+from reflex_factory.onboarding.explorer.recipes import FromPool, Recipe, Slot
 from reflex_factory.onboarding.explorer.survey import arguments_as_table
 from reflex_factory.onboarding.explorer.tables import LINE, Row, reports_failure, tables_of
 from reflex_factory.onboarding.explorer.vocabulary import is_reference, stems, subject, words
 from reflex_factory.onboarding.explorer.wording import actions, instruction, request, spoken
+from reflex_factory.onboarding.values import is_new_fact, is_short, result_placeholder
 from reflex_factory.schemas.messages import PlannedCall, ToolCall
 from reflex_factory.schemas.placeholders import literal
 from reflex_factory.schemas.trait_rules import carried_over
 from reflex_factory.store.hashing import digest
-from reflex_factory.verdicts.facts.mentions import states
 
-LONGEST_FACT = 40
 LONGEST_NAME = 48
-# Fields that describe the call, and not the data.
+# These fields describe the call and not the data, so no task asks for them.
 ACKNOWLEDGEMENTS = {"message", "ok", "success", "result", "accessed"}
 GUESSABLE = ("true", "false", "0", "1")
 
 
 @dataclass(frozen=True)
 class Cell:
-    """A value of a result, and how the user can point at it."""
+    """One value in a result, with what an instruction needs in order to refer to it."""
 
     table: str
     key: str
     value: Any
-    # Another field of its row, if the result has several rows.
+    # If the result has several rows, this is another field and value that pick out the row.
     whose: tuple[str, Any] | None
-    # It is a field at the top of a JSON result, which a plan can name.
-    on_top: bool
+    # Whether it is a top-level field of a JSON result, which a plan can name.
+    is_top_level: bool
 
 
 # The slot that takes a value from the call before, and that value.
@@ -48,77 +51,97 @@ Link = tuple[Slot, Cell] | None
 
 
 def _cells(text: str, tool: str) -> Iterator[Cell]:
+    """Yield each value of a result that an instruction could refer to without ambiguity."""
     top = structured(text)
     for table, rows in tables_of(text, subject(tool)).items():
         counts = Counter(item for row in rows for item in row.items())
         for row in rows:
             unique = [item for item in row.items() if counts[item] == 1]
-            unique = [item for item in unique if len(str(item[1])) <= LONGEST_FACT]
+            unique = [item for item in unique if is_short(item[1])]
             unique.sort(key=lambda item: (is_reference(item[0]), not isinstance(item[1], str)))
             for key, value in row.items():
                 whose = next((item for item in unique if item[0] != key), None)
-                on_top = isinstance(top, dict) and top.get(key) == value and key.isidentifier()
-                if len(rows) == 1 or on_top or whose:
+                is_top_level = (
+                    isinstance(top, dict) and top.get(key) == value and key.isidentifier()
+                )
+                if len(rows) == 1 or is_top_level or whose:
                     yield Cell(
-                        table, key, value, None if len(rows) == 1 or on_top else whose, on_top
+                        table,
+                        key,
+                        value,
+                        None if len(rows) == 1 or is_top_level else whose,
+                        is_top_level,
                     )
 
 
 @dataclass
 class _Walk:
+    """The state of a walk in progress: its plan, its wording and its last result."""
+
     pool: Pool
     row: Row = field(default_factory=dict)
     plan: list[PlannedCall] = field(default_factory=list)
     checks: list[PlannedCall] = field(default_factory=list)
     requests: list[tuple[str, str]] = field(default_factory=list)
-    # What the instruction says, and what the agent has had to find.
+    # The values that the instruction states, and those that the agent has already had to find.
     known: list[Any] = field(default_factory=list)
-    # The last call's values, and what it gave.
+    # The last call's arguments are in `given`, and the values of its result in `cells`.
     given: list[Cell] = field(default_factory=list)
     cells: list[Cell] = field(default_factory=list)
+    # Whether the last call was a write.
     writes: bool = False
 
-    def kept(self, name: str, value: Any) -> str:
-        """Puts the value in the task's row, and gives its placeholder."""
+    def store(self, name: str, value: Any) -> str:
+        """Store a value in the task's row, and return its placeholder."""
         name = "_".join(words(name)) or "value"
         while self.row.setdefault(name, value) != value:
             name += "_2"
         return f"{{{name}}}"
 
-    def said(self, name: str, value: Any) -> str:
+    def stated(self, name: str, value: Any) -> str:
+        """Return the placeholder for a value that the instruction states, and note it as known."""
         self.known.append(value)
-        place = self.kept(name, value)
+        place = self.store(name, value)
         return f'"{place}"' if isinstance(value, str) else place
 
-    def found(self, name: str, cell: Cell) -> str:
+    def looked_up(self, name: str, cell: Cell) -> str:
+        """Return the placeholder for a value that the agent has to find in the last result."""
         # What a write returns may be a fresh id, which differs from task to task.
-        fresh = self.writes and cell.on_top
-        return f"{{result.{cell.key}}}" if fresh else self.kept(name, cell.value)
+        fresh = self.writes and cell.is_top_level
+        return result_placeholder(cell.key) if fresh else self.store(name, cell.value)
 
-    def pointing_at(self, cell: Cell) -> str:
+    def reference_to(self, cell: Cell) -> str:
+        """Return words that identify a value without stating it, such as "its price"."""
         if not cell.whose:
             return f"its {literal(spoken(cell.key))}"
         key, value = cell.whose
-        which = f"the one whose {literal(spoken(key))} is {self.said(f'whose {key}', value)}"
+        which = f"the one whose {literal(spoken(key))} is {self.stated(f'whose {key}', value)}"
         return f"the {literal(spoken(cell.key))} of {which}"
 
-    def is_news(self, cell: Cell) -> bool:
+    def is_new(self, cell: Cell) -> bool:
+        """Return whether the agent could learn this value only from the last result."""
         told = [*self.known, *(cell.whose or ())[1:]]
-        return not states(" ".join(map(str, told)), str(cell.value))
+        return is_new_fact(cell.value, told)
 
 
-class Walker:
+class RecipeWalker:
+    """Chains calls by the recipes that the survey has shown to work, and words them as tasks.
+
+    The builder's `SchemaWalker` needs no survey, since it knows the environment's database.
+    """
+
     def __init__(
         self, definition: Source, recipes: dict[Recipe, Recipe | None], pool: Pool, random: Random
     ) -> None:
-        """Each recipe comes with the one that must be run before it, if any."""
+        """`recipes` maps each recipe to the one that must run before it, or to None."""
         self.recipes, self.calls = recipes, 0
         self._definition, self._pool, self._random = definition, pool, random
         self._tools = {tool.name: tool for tool in definition.tools}
 
-    def _takes(self, slot: Slot, filler: Seen, cell: Cell) -> bool:
+    def _suits(self, slot: Slot, filler: FromPool, cell: Cell) -> bool:
+        """Return whether a value from the last call suits a slot, by its name or by its column."""
         key, column = stems(cell.key), self._pool.values(filler.table, filler.key)
-        # Small numbers are in every column of ids.
+        # Only text is matched by value, since small numbers are in every column of ids.
         known = isinstance(cell.value, str) and cell.value in column
         named = stems(f"{cell.table} {cell.key}") == stems(slot.key)
         same_key = key in (stems(filler.key), stems(slot.key))
@@ -126,22 +149,31 @@ class Walker:
         return fits and cell.key != LINE and slot.fitted(cell.value) == cell.value
 
     def _links(self, walk: _Walk) -> list[tuple[Recipe, Link]]:
+        """Return each recipe that could come next, with the value that it would take over."""
         used = [step.tool for step in walk.plan]
-        unused = {each: needs for each, needs in self.recipes.items() if each.tool not in used}
-        cells = [each for each in walk.cells if walk.is_news(each)] + walk.given * walk.writes
+        unused = {
+            recipe: needs for recipe, needs in self.recipes.items() if recipe.tool not in used
+        }
+        cells = [cell for cell in walk.cells if walk.is_new(cell)]
+        if walk.writes:
+            cells += walk.given
         links: list[tuple[Recipe, Link]] = [
             (recipe, (slot, cell))
             for recipe in unused
             for slot, filler in recipe.fillers
-            if isinstance(filler, Seen)
+            if isinstance(filler, FromPool)
             for cell in cells
-            if self._takes(slot, filler, cell)
+            if self._suits(slot, filler, cell)
         ]
         return links + [
-            (each, None) for each, needs in unused.items() if needs and needs.tool == used[-1]
+            (recipe, None) for recipe, needs in unused.items() if needs and needs.tool == used[-1]
         ]
 
-    def _add(self, walk: _Walk, recipe: Recipe, link: Link) -> ToolCall | None:
+    def _add_step(self, walk: _Walk, recipe: Recipe, link: Link) -> ToolCall | None:
+        """Add a step to the walk's plan and wording, and return the call to make.
+
+        Return None if the pool has no values for the recipe.
+        """
         given = {link[0]: link[1].value} if link else {}
         if not (draw := recipe.draw(walk.pool, self._random, given)):
             return None
@@ -151,14 +183,15 @@ class Walker:
         for slot, value in draw.values.items():
             if link and slot == link[0] and link[1] not in walk.given:
                 role = "" if stems(slot.key) == stems(link[1].key) else spoken(slot.key)
-                details.append(walk.pointing_at(link[1]) + f" as the {role}" * bool(role))
-                places[slot] = walk.found(slot.key, link[1])
+                reference = walk.reference_to(link[1])
+                details.append(f"{reference} as the {role}" if role else reference)
+                places[slot] = walk.looked_up(slot.key, link[1])
                 walk.known.append(value)
             else:
-                details.append(f"the {literal(spoken(slot.key))} {walk.said(slot.key, value)}")
-                places[slot] = walk.kept(slot.key, value)
+                details.append(f"the {literal(spoken(slot.key))} {walk.stated(slot.key, value)}")
+                places[slot] = walk.store(slot.key, value)
         first, second = actions(self._tools[recipe.tool], reads=traits.read_only)
-        whole = asked and walk.kept(sql.REQUEST, asked)
+        whole = asked and walk.store(sql.REQUEST, asked)
         walk.requests.append((whole or request(first, details), whole or request(second, details)))
         planned = recipe.call(places)
         walk.plan.append(PlannedCall(tool=recipe.tool, arguments=planned.arguments))
@@ -169,13 +202,15 @@ class Walker:
         walk.pool.add(own if traits.writes else {})
         walk.writes = traits.writes
         walk.given = [
-            Cell(table, key, value, None, on_top=False)
+            Cell(table, key, value, None, is_top_level=False)
             for table, rows in own.items()
             for key, value in rows[0].items()
         ]
         return recipe.call(draw.values)
 
     def _facts(self, walk: _Walk) -> list[Cell]:
+        """Return the values of the last result that the instruction could ask for."""
+
         def can_be_asked(cell: Cell) -> bool:
             text = str(cell.value)
             if walk.writes:
@@ -184,40 +219,49 @@ class Walker:
                 return text in self._pool.values(FILES, LINE) or len(walk.cells) == 1
             return cell.key.lower() not in ACKNOWLEDGEMENTS and text not in GUESSABLE
 
-        short = [each for each in walk.cells if len(str(each.value)) <= LONGEST_FACT]
-        steady = [each for each in short if FIXED_TIME not in f"{each.value} {each.whose}"]
-        return [each for each in steady if can_be_asked(each) and walk.is_news(each)]
+        short = [cell for cell in walk.cells if is_short(cell.value)]
+        steady = [cell for cell in short if FIXED_TIME not in f"{cell.value} {cell.whose}"]
+        return [cell for cell in steady if can_be_asked(cell) and walk.is_new(cell)]
 
     async def walk(self, first: Recipe, length: int) -> list[Template]:
-        """A template with one row for each call at which it could end, the longest first."""
+        """Walk up to `length` calls from the recipe `first`, and return the tasks found.
+
+        There is a template with one row for each call at which a task could end, longest first.
+        """
         ends: list[Template] = []
         env, walk = self._definition.open("walk"), _Walk(Pool(self._pool.tables))
         recipe, link = first, None
-        while call := self._add(walk, recipe, link):
+        while call := self._add_step(walk, recipe, link):
             self.calls += 1
             result = await env.call(call)
             if result.error or reports_failure(result.content):
                 break
             walk.cells = list(_cells(result.content, call.name))
-            ends += filter(
-                None, [self._template(replace(walk, row=dict(walk.row), known=walk.known[:]))]
-            )
+            # The closing question adds values, which a longer task must not inherit.
+            ended_here = replace(walk, row=dict(walk.row), known=walk.known[:])
+            if template := self._template(ended_here):
+                ends.append(template)
             if len(walk.plan) == length or not (links := self._links(walk)):
                 break
             # Each tool has the same chance, however many values it could take.
-            tool = self._random.choice(sorted({each[0].tool for each in links}))
-            recipe, link = self._random.choice([each for each in links if each[0].tool == tool])
+            tool = self._random.choice(sorted({option[0].tool for option in links}))
+            recipe, link = self._random.choice(
+                [option for option in links if option[0].tool == tool]
+            )
         return ends[::-1]
 
     def _template(self, walk: _Walk) -> Template | None:
+        """Return the walk so far as a task, or None if it ends in a read with no fact to ask."""
         question, answer = "", []
         if facts := self._facts(walk):
             cell = self._random.choice(facts)
-            asked = "what it says" if cell.key == LINE else walk.pointing_at(cell)
-            question, answer = f"Tell me {asked}.", [walk.found("answer", cell)]
+            asked = "what it says" if cell.key == LINE else walk.reference_to(cell)
+            question, answer = f"Tell me {asked}.", [walk.looked_up("answer", cell)]
         elif not walk.writes:
             return None
-        wordings = [instruction(list(each), question) for each in zip(*walk.requests, strict=True)]
+        wordings = [
+            instruction(list(requests), question) for requests in zip(*walk.requests, strict=True)
+        ]
         name = "-".join(step.tool for step in walk.plan)[:LONGEST_NAME]
         return Template(
             name=f"{name}-{digest(wordings[0], walk.plan, answer)[:4]}",

@@ -1,4 +1,4 @@
-"""Adds findings to env.yaml and tasks.yaml. What is there already stays as it is."""
+"""Adds the explorer's findings to env.yaml and tasks.yaml, and keeps the user's own edits."""
 
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ Traits = dict[str, dict[str, Trait]]
 
 
 def _put(section: Any, key: str, trait: Trait, *, overrule: bool = False) -> None:
+    """Set a key unless the user has, with the evidence as a comment. `overrule` sets it anyway."""
     if key not in section or overrule:
         section.fa.set_block_style()
         section[key] = in_one_line(trait.value)
@@ -28,7 +29,11 @@ def _put(section: Any, key: str, trait: Trait, *, overrule: bool = False) -> Non
 def write_traits(
     folder: Path, traits: Traits, misdeclared: set[str], keep_running: Trait | None
 ) -> None:
-    """`misdeclared` tools are marked read_only on their server's word, and were seen to write."""
+    """Add to env.yaml the traits that it does not set yet.
+
+    `misdeclared` tools are corrected: their server calls them read-only, but they were seen to
+    write.
+    """
     path = folder / "env.yaml"
     document = editable_yaml(path)
     if not document.get("tools"):
@@ -59,9 +64,12 @@ def write_left_out(folder: Path, tools: list[str]) -> None:
 
 
 def write_tasks(folder: Path, templates: list[Template]) -> list[Template]:
-    """Returns those that are new. A template whose name is there may have been edited."""
-    known = {each.name for each in read_yaml(folder / "tasks.yaml", list[Template])}
-    new = [each for each in templates if each.name not in known]
+    """Append the templates with new names to tasks.yaml, and return them.
+
+    A template that is already there is left alone, since the user may have edited it.
+    """
+    known = {template.name for template in read_yaml(folder / "tasks.yaml", list[Template])}
+    new = [template for template in templates if template.name not in known]
     if new:
         append_templates(folder, new, "Found by `env explore`. Each row was run, and admitted.")
     return new

@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
+from reflex_factory.onboarding.camel_case import with_spaces
 from reflex_factory.verdicts.facts.folding import UNSPACED as UNSPACED_RANGES
 
 UNSPACED = re.compile(f"[{UNSPACED_RANGES}]+")
@@ -18,7 +19,6 @@ WORD = re.compile(f"{LETTER}+")
 # A number, a date or an id, with the marks inside it.
 CODE = re.compile(rf"(?<!{LETTER_OR_DIGIT}){LETTER_OR_DIGIT}+(?:[-_./]{LETTER_OR_DIGIT}+)*")
 CODE_PART = re.compile(f"{LETTER_OR_DIGIT}+")
-CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 ESCAPES = re.compile(r"(?:\\+u[0-9a-fA-F]{4})+|(?:%[89a-fA-F][0-9a-fA-F])+|&#?\w{2,8};")
 ENDINGS = ("s", "es", "d", "ed", "ing", "ly", "able")
 STEM_LENGTH = 3
@@ -96,7 +96,7 @@ def is_common(word: str, further: frozenset[str] = frozenset()) -> bool:
 
 def words_in(text: str) -> list[str]:
     """Return the folded words of a text or of a name, such as getOrder or get_order."""
-    return WORD.findall(folded(CAMEL_HUMP.sub(" ", text)))
+    return WORD.findall(folded(with_spaces(text)))
 
 
 class WordSet:
