@@ -1,6 +1,5 @@
 """Checks and repairs the files that would stop DVC before any stage could explain the cause."""
 
-import codecs
 import json
 import sys
 from collections.abc import Iterator
@@ -16,8 +15,13 @@ from reflex_factory.store.atomic import write_bytes
 
 def check_params_encoding(root: Path) -> None:
     """Raise if params.yaml is UTF-16, which our own reader accepts and DVC does not."""
-    if (root / "params.yaml").read_bytes().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise FactoryError("params.yaml:1: it is UTF-16, which DVC cannot read. Save it as UTF-8.")
+    try:
+        (root / "params.yaml").read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        # The settings have been read by now, and UTF-16 is the only other encoding that passes.
+        raise FactoryError(
+            "params.yaml:1: it is UTF-16, which DVC cannot read. Save it as UTF-8."
+        ) from None
 
 
 def _is_whole_lock(text: str) -> bool:

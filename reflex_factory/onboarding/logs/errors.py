@@ -54,7 +54,7 @@ class RunErrors:
     def _moves(self, at: int) -> list[Move]:
         """Return the agent's next few moves after a failed call, until that tool succeeds.
 
-        An empty `Move` stands for a turn of the user.
+        An empty `Move` means that the agent turned to the user.
         """
         failed, moves = self._run.exchanges[at], []
         subject = _values(failed)

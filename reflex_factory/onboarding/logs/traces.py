@@ -173,9 +173,8 @@ class Traces:
         if not (last and last.start <= start and request[: len(last.messages)] == last.messages):
             last = _Request([], start, Chat(LoggedRun(where, span.format)))
         run = last.chat.run
-        results, said, context, prompts = map(
-            len, (run.exchanges, run.said, run.context, run.prompts)
-        )
+        old_results, old_said = len(run.exchanges), len(run.said)
+        old_context, old_prompts = len(run.context), len(run.prompts)
         for message in request[len(last.messages) :]:
             last.chat.add(message)
         # The next request may write this reply in another form, so it is read into a copy.
@@ -186,12 +185,12 @@ class Traces:
             for call in chat.add(message):
                 row = (span.trace, call.tool, str(call.id))
                 self._db.execute("INSERT OR IGNORE INTO asked VALUES (?, ?, ?)", row)
-        self._add_results(span.trace, start, chat.run.exchanges, first_new=results)
-        texts = [*chat.run.said[said:], *chat.run.context[context:]]
+        self._add_results(span.trace, start, chat.run.exchanges, first_new=old_results)
+        texts = [*chat.run.said[old_said:], *chat.run.context[old_context:]]
         if not request and (not span.parent or is_agent_span(span)):
             texts.append(as_text(first_of(span.attributes, *REQUESTS)))
         self._add_texts(span.trace, texts, is_prompt=False)
-        self._add_texts(span.trace, chat.run.prompts[prompts:], is_prompt=True)
+        self._add_texts(span.trace, chat.run.prompts[old_prompts:], is_prompt=True)
         if request:
             self._last_requests[span.trace] = _Request(request, start, last.chat)
             if len(self._last_requests) > REMEMBERED_TRACES:
