@@ -1,6 +1,5 @@
 """Streams the records of other people's data files: JSON, JSON Lines, Parquet or CSV."""
 
-import codecs
 import csv
 import gzip
 import io
@@ -18,12 +17,12 @@ import pyarrow.parquet as pq
 
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.json_stream import LONGEST_RECORD, BrokenError, JsonStream, cause_of
-from reflex_factory.store.text import shown
+from reflex_factory.store.text import ENCODING, NOT_UTF8, shown
 
 LINES_SNIFFED = 4
 SNIFFED_LENGTH = 4 << 20
-UNDECODED = re.compile("[\udc80-\udcff]")
-NOT_UTF8 = "not UTF-8. Save the file as UTF-8"
+# Bytes that are not UTF-8 are read as surrogates, and UTF-16 leaves a NUL beside most letters.
+UNDECODED = re.compile("[\0\udc80-\udcff]")
 CSV_NAME = re.compile(r"\.[ct]sv([._-][\d-]+)?(\.gz)?$", re.IGNORECASE)
 CSV_HEADER = re.compile(r'[^\s,;][,;\t]"?\w')
 
@@ -48,8 +47,7 @@ def _open_text(path: Path, errors: str) -> io.TextIOWrapper:
     with path.open("rb") as file:
         zipped = file.read(2) == b"\x1f\x8b"
     raw: Any = gzip.open(path) if zipped else path.open("rb")  # noqa: SIM115
-    wide = raw.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return io.TextIOWrapper(raw, encoding="utf-16" if wide else "utf-8-sig", errors=errors)
+    return io.TextIOWrapper(raw, encoding=ENCODING, errors=errors)
 
 
 def _parse_line(where: str, text: str) -> Entry:
@@ -57,7 +55,7 @@ def _parse_line(where: str, text: str) -> Entry:
     if UNDECODED.search(text):
         return Entry(where, problem=NOT_UTF8)
     try:
-        # Files that were joined together keep their byte-order marks.
+        # Files that were joined together keep their byte order marks.
         return Entry(where, json.loads(text.lstrip("\ufeff")))
     except (ValueError, RecursionError) as error:
         return Entry(where, text, problem=cause_of(error))
@@ -175,7 +173,7 @@ def read_entries(
         else:
             yield from _json_entries(path, containers, errors)
     except UnicodeError as error:
-        raise FactoryError(f"{shown(path)} is not UTF-8. Save the file as UTF-8.") from error
+        raise FactoryError(f"{shown(path)} is {NOT_UTF8}.") from error
     except (OSError, EOFError, RecursionError, zlib.error, pa.ArrowException) as error:
         cause = getattr(error, "strerror", None) or error
         raise FactoryError(f"{shown(path)} cannot be read: {cause}. Check the file.") from error

@@ -1,6 +1,6 @@
 """Reads users' text files, and names them in messages.
 
-The proxy imports this as it starts, so it uses the standard library alone.
+The proxy imports this as it starts, so it must load no other library.
 """
 
 import io
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from reflex_factory.schemas.errors import FactoryError
 
-# UTF-8, with or without a byte order mark.
+# This reads UTF-8 with or without a byte order mark.
 ENCODING = "utf-8-sig"
 NOT_UTF8 = "not UTF-8. Save the file as UTF-8, and not as UTF-16 or in a Windows code page"
 MOST_TEXT_MB = 64
@@ -33,7 +33,7 @@ def read_text(path: Path, most_mb: int = MOST_TEXT_MB) -> str:
     if len(raw) > most_mb << 20:
         raise FactoryError(f"{shown(path)} is larger than {most_mb} MB. Shorten or split it.")
     try:
-        text = raw.decode("utf-16" if raw.startswith((b"\xff\xfe", b"\xfe\xff")) else ENCODING)
+        text = raw.decode(ENCODING)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise FactoryError(f"{shown(path)}:{line}: {NOT_UTF8}.") from error
