@@ -55,7 +55,7 @@ def walls(readable: Sequence[Path | str], writable: Sequence[Path] = ()) -> list
 
 
 def _walls_for_python(readable: list[Path]) -> list[str]:
-    """Return `walls` that also let Python import this package and its libraries."""
+    """Return a bubblewrap prefix that lets Python import this package and its libraries."""
     # In a checkout, schemas is a link that leads out of the package.
     package = [PACKAGE, (PACKAGE / "schemas").resolve()]
     return walls([sys.base_prefix, *_libraries(), *package, *readable])
