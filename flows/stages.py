@@ -59,6 +59,7 @@ class PrefectDriver(Driver):
         await check_roles(run.models, run.settings, remaining)
 
     async def show(self, run: StageRun, metrics: Metrics, summary: str) -> None:
+        """Log the stage's summary, and publish its scores or its gate's results to the UI."""
         get_run_logger().info(summary)
         if "policies" in metrics:
             await show_scores(run.stage, metrics)

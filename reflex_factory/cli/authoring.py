@@ -76,22 +76,20 @@ def propose(
     from reflex_factory.onboarding.builder.proposals import Proposals, propose_tasks
 
     settings, root = surroundings()
-    writer, folder = (
-        writer_settings(settings, model, api_base, api_key_env),
-        editable_folder(root, env),
-    )
+    writer = writer_settings(settings, model, api_base, api_key_env)
+    folder = editable_folder(root, env)
     definition, proposals = load_definition(folder), Proposals()
     if definition.imported:
         raise FactoryError(f"{env} is imported, and has only its source's tasks.")
 
-    async def work() -> None:
+    async def ask_for_tasks() -> None:
         async with ModelHub(seed=settings.seed) as models:
             await propose_tasks(
                 definition, models.get(writer), tasks, settings.environments.max_calls, proposals
             )
 
     try:
-        asyncio.run(work())
+        asyncio.run(ask_for_tasks())
     finally:
         for instruction, reason in proposals.refused:
             print(f"  refused {instruction}: {reason}")
@@ -158,13 +156,13 @@ def build(
         print(f"{shown(root / env_id)} exists, and is left as it is")
         del wanted[env_id]
 
-    async def work() -> dict[str, int | Dropped]:
+    async def build_all() -> dict[str, int | Dropped]:
         async with ModelHub(seed=settings.seed) as models:
             return await build_environments(
                 models.get(writer), wanted, root, tasks or settings.environments.tasks
             )
 
-    results = asyncio.run(work())
+    results = asyncio.run(build_all())
     for env_id, result in results.items():
         if isinstance(result, Dropped):
             print(f"{env_id}: {result.reason}: {result.detail}")

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from reflex_factory.onboarding.explorer.explore import Explored
     from reflex_factory.schemas.model_settings import ModelSettings
     from reflex_factory.schemas.settings import Settings
+    from reflex_factory.schemas.traits import ToolTraits
 
 DEFAULT_CALL_BUDGET = 10_000
 
@@ -36,7 +37,7 @@ def explore_folder(
     from reflex_factory.onboarding.explorer.explore import Request, explore
     from reflex_factory.verdicts.readers.opening import open_reader
 
-    async def work() -> "Explored":
+    async def explore_with_models() -> "Explored":
         async with ModelHub(seed=settings.seed) as models:
             request = Request(
                 tasks=tasks or settings.environments.tasks,
@@ -49,7 +50,13 @@ def explore_folder(
             return await explore(folder, request)
 
     with stray_output_to_stderr():
-        return asyncio.run(work())
+        return asyncio.run(explore_with_models())
+
+
+def _effect_in_words(traits: "ToolTraits") -> str:
+    if traits.read_only:
+        return "reads"
+    return "writes, idempotent" if traits.idempotent else "writes"
 
 
 def print_explored(env_id: str, found: "Explored") -> None:
@@ -57,11 +64,7 @@ def print_explored(env_id: str, found: "Explored") -> None:
     rows = [
         [
             name,
-            "reads"
-            if traits.read_only
-            else "writes, idempotent"
-            if traits.idempotent
-            else "writes",
+            _effect_in_words(traits),
             traits.read_back or "",
             traits.alternative or "",
             found.evidence.get(name, ""),

@@ -159,15 +159,16 @@ def print_forecast(found: dict[str, Any]) -> None:
         """Format a range as `3 to 7`, or as one number if its ends look the same."""
         return " to ".join(dict.fromkeys(f"{end:,.{digits}f}" for end in ends))
 
-    def cost(forecast: dict[str, Any]) -> list[str]:
-        dollars = (
-            as_range(forecast["dollars_range"], 2) if forecast["dollars_range"] else "no price"
-        )
-        return [as_range(forecast["calls_range"], 0), dollars]
+    def cost_cells(forecast: dict[str, Any]) -> list[str]:
+        calls, dollars = forecast["calls_range"], forecast["dollars_range"]
+        return [as_range(calls, 0), as_range(dollars, 2) if dollars else "no price"]
 
     stale = {name: forecast for name, forecast in found["stages"].items() if forecast["stale"]}
-    rows = [[name, "; ".join(forecast["why"]), *cost(forecast)] for name, forecast in stale.items()]
-    print_table(["stale", "why", "calls", "dollars"], [*rows, ["all", "", *cost(found)]])
+    rows = [
+        [name, "; ".join(forecast["why"]), *cost_cells(forecast)]
+        for name, forecast in stale.items()
+    ]
+    print_table(["stale", "why", "calls", "dollars"], [*rows, ["all", "", *cost_cells(found)]])
     print("The more a pool fails, the more it takes. Cached replies are free, and not taken off.")
 
 

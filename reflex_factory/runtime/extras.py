@@ -25,7 +25,7 @@ class MissingExtraError(FactoryError, ImportError):
     """A command or a name of the API needs an extra that is not installed."""
 
 
-def _missing(extra: Extra, needed_by: str) -> MissingExtraError:
+def _missing_extra_error(extra: Extra, needed_by: str) -> MissingExtraError:
     # The command names a path, since the project is on no package index.
     return MissingExtraError(
         f"{needed_by} needs the `{extra}` extra. In a clone of reflex-factory, run: "
@@ -37,7 +37,7 @@ def require_extra(extra: Extra, needed_by: str) -> None:
     """Raise `MissingExtraError` unless all of the extra is installed. Nothing is imported."""
     for included, modules in MODULES_OF_EXTRA.items():
         if not all(map(find_spec, modules)):
-            raise _missing(extra, needed_by)
+            raise _missing_extra_error(extra, needed_by)
         if included == extra:
             return
 
@@ -51,5 +51,5 @@ def naming_missing_extra(needed_by: str) -> Iterator[None]:
         package = (error.name or "").partition(".")[0]
         for extra, modules in MODULES_OF_EXTRA.items():
             if package in modules and not find_spec(package):
-                raise _missing(extra, needed_by) from None
+                raise _missing_extra_error(extra, needed_by) from None
         raise

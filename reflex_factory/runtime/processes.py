@@ -57,11 +57,11 @@ def exit_with(pid: int) -> None:
     """Make this process exit as soon as the process `pid` is gone, even after a kill -9."""
     import psutil
 
-    def watch() -> None:
+    def exit_when_gone() -> None:
         with suppress(psutil.NoSuchProcess):
             owner = psutil.Process(pid)
             while owner.is_running() and owner.status() != psutil.STATUS_ZOMBIE:
                 time.sleep(0.2)
         os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=exit_when_gone, daemon=True).start()
