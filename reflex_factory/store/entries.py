@@ -17,11 +17,11 @@ import pyarrow.parquet as pq
 
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.json_stream import LONGEST_RECORD, BrokenError, JsonStream, cause_of
-from reflex_factory.store.text import ENCODING, NOT_UTF8, shown
+from reflex_factory.store.text import NOT_UTF8, encoding_of, shown
 
 LINES_SNIFFED = 4
 SNIFFED_LENGTH = 4 << 20
-# Bytes that are not UTF-8 are read as surrogates, and UTF-16 leaves a NUL beside most letters.
+# Bytes that cannot be decoded are read as surrogates, and no text file holds a NUL.
 UNDECODED = re.compile("[\0\udc80-\udcff]")
 CSV_NAME = re.compile(r"\.[ct]sv([._-][\d-]+)?(\.gz)?$", re.IGNORECASE)
 CSV_HEADER = re.compile(r'[^\s,;][,;\t]"?\w')
@@ -47,7 +47,7 @@ def _open_text(path: Path, errors: str) -> io.TextIOWrapper:
     with path.open("rb") as file:
         zipped = file.read(2) == b"\x1f\x8b"
     raw: Any = gzip.open(path) if zipped else path.open("rb")  # noqa: SIM115
-    return io.TextIOWrapper(raw, encoding=ENCODING, errors=errors)
+    return io.TextIOWrapper(raw, encoding=encoding_of(raw.peek(4)), errors=errors)
 
 
 def _parse_line(where: str, text: str) -> Entry:

@@ -4,13 +4,12 @@ The proxy imports this as it starts, so it must load no other library.
 """
 
 import io
+import json
 from pathlib import Path
 
 from reflex_factory.schemas.errors import FactoryError
 
-# This reads UTF-8 with or without a byte order mark.
-ENCODING = "utf-8-sig"
-NOT_UTF8 = "not UTF-8. Save the file as UTF-8, and not as UTF-16 or in a Windows code page"
+NOT_UTF8 = "not UTF-8. Save the file as UTF-8, and not in a Windows code page"
 MOST_TEXT_MB = 64
 
 
@@ -18,6 +17,11 @@ def shown(path: Path) -> str:
     """Return a path as the user would type it: relative, if it is under the working folder."""
     here = Path.cwd()
     return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+def encoding_of(start: bytes) -> str:
+    """Return the codec for a file that starts so: UTF-8, or the UTF-16 that PowerShell writes."""
+    return json.detect_encoding(start[:4])
 
 
 def read_text(path: Path, most_mb: int = MOST_TEXT_MB) -> str:
@@ -33,7 +37,7 @@ def read_text(path: Path, most_mb: int = MOST_TEXT_MB) -> str:
     if len(raw) > most_mb << 20:
         raise FactoryError(f"{shown(path)} is larger than {most_mb} MB. Shorten or split it.")
     try:
-        text = raw.decode(ENCODING)
+        text = raw.decode(encoding_of(raw))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise FactoryError(f"{shown(path)}:{line}: {NOT_UTF8}.") from error

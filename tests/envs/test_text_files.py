@@ -1,4 +1,4 @@
-"""A UTF-8 file reads alike however it was saved, and any other is refused with the cure."""
+"""A Unicode file reads alike however it was saved, and any other is refused with the cure."""
 
 import gzip
 import json
@@ -11,7 +11,7 @@ from reflex_factory.store.entries import read_entries
 from reflex_factory.store.text import read_text
 from reflex_factory.store.user_files import read_yaml
 
-CURE = "not UTF-8. Save the file as UTF-8, and not as UTF-16"
+CURE = "not UTF-8. Save the file as UTF-8"
 RECORDS = [{"name": "Zoë", "city": "Malmö"}, {"name": "René", "city": "Köln"}]
 DATA_FILES = {
     "people.jsonl": "".join(json.dumps(record, ensure_ascii=False) + "\r\n" for record in RECORDS),
@@ -20,7 +20,7 @@ DATA_FILES = {
 }
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("name", DATA_FILES)
 def test_a_byte_order_mark_and_crlf_change_nothing(tmp_path, name, encoding):
     text = DATA_FILES[name]
@@ -36,11 +36,10 @@ def test_logs_that_were_joined_lose_no_record(tmp_path):
     assert [entry.value for entry in read_entries(path)] == RECORDS * 2
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
 @pytest.mark.parametrize("name", DATA_FILES)
 @pytest.mark.parametrize("any_bytes", [False, True])
-def test_a_data_file_in_another_encoding_gives_no_record(tmp_path, name, encoding, any_bytes):
-    (path := tmp_path / name).write_bytes(DATA_FILES[name].encode(encoding))
+def test_a_data_file_in_another_encoding_gives_no_record(tmp_path, name, any_bytes):
+    (path := tmp_path / name).write_bytes(DATA_FILES[name].encode("cp1252"))
     try:
         entries = read_entries(path, any_bytes=any_bytes, with_csv=True)
         problems = [entry.problem or "" for entry in entries]
@@ -50,7 +49,7 @@ def test_a_data_file_in_another_encoding_gives_no_record(tmp_path, name, encodin
 
 
 def test_settings_in_another_encoding_are_refused_at_their_line(tmp_path):
-    (tmp_path / ".env").write_text("A=1\r\n", encoding="utf-16")
+    (tmp_path / ".env").write_text("A=é\r\n", encoding="cp1252")
     with pytest.raises(FactoryError, match=rf"\.env:1: {CURE}"):
         load_keys(tmp_path)
     (path := tmp_path / "env.yaml").write_bytes("a: 1\n".encode("utf-8-sig") + b"\xe9: 2\n")
