@@ -1,6 +1,6 @@
-# The layout of this file.
+# The version of this file's layout.
 format_version: 1
-# Fixes faults, sampling and training.
+# The random seed for faults, sampling and training.
 seed: 0
 
 # Each role has its own endpoint, key and sampling settings.
@@ -12,29 +12,29 @@ models:
     - name: "local/HuggingFaceTB/SmolLM2-360M-Instruct"
       max_tokens: 64
       tasks: 1
-  # The frozen behaviour policy, which writes every training row.
+  # The model that writes every training row. Training does not change it.
   policy:
     # LiteLLM's name (`openai/NAME` for any compatible server), or `local/HF_ID_OR_PATH`.
     name: "local/ibm-granite/granite-4.0-350m"
-    # 0 is greedy; null leaves it to the provider.
+    # Sampling temperature. 0 is greedy; null leaves it to the provider.
     temperature: 0.0
     # Nucleus sampling; null leaves it to the provider.
     top_p: null
-    # Longest reply. A reply that is cut off ends its episode as a failure.
+    # Most tokens in a reply. A reply that is cut off ends its episode as a failure.
     max_tokens: 128
-    # Sent with each request. The embedded engine reads `chat_template_kwargs` from it.
+    # Extra fields for each request. The embedded engine reads only `chat_template_kwargs`.
     extra_body: {}
     # Most requests in flight; for the embedded engine, the batch size.
     concurrency: 32
     # The endpoint's URL, such as http://localhost:8000/v1. Write a key in it as ${NAME}.
     api_base: null
-    # The variable that holds the key; null sends the provider's, to the provider only.
+    # The variable that holds the key. null uses the provider's key, at its own address only.
     api_key_env: null
     # Change it when other weights are served under this name, to stop reusing cached replies.
     revision: null
     # Send earlier reasoning back from the start, and not only once a provider demands it.
     send_reasoning: false
-    # Embedded, on a CPU that has it: faster, but a reply then depends on the rest of its batch.
+    # Run a local/ model in bfloat16 if the CPU has it. Faster, but replies vary with the batch.
     bfloat16: false
     # Try one tool round trip before sampling.
     check_tools: true
@@ -42,17 +42,17 @@ models:
     timeout: 120.0
     # Further tries after an outage.
     retries: 4
-    # A limit over all workers; roles with one name and api_base share it.
+    # Most requests a minute, over all workers and all roles with this name and api_base.
     requests_per_minute: null
-    # The same for prompt and completion tokens.
+    # Most prompt and completion tokens a minute, shared in the same way.
     tokens_per_minute: null
     # Dollars per million prompt and completion tokens; null takes LiteLLM's list price.
     price: null
   # Writes the skills when `mine.analyzer` is llm.
   analyzer: null
-  # Optional. Scores detection; runs on which it and the verifier disagree are not paired.
+  # Optional. Scores if faults were noticed. Runs whose verdict it disputes are not paired.
   judge: null
-  # Optional. Writes `environments.build` and mends broken plans; give it 8192 max_tokens.
+  # Optional. Writes `environments.build` and repairs broken plans. Give it 8192 max_tokens.
   builder: null
   # Optional. Writes UR corrections and noisy users, which otherwise come from templates.
   user: null
@@ -64,13 +64,13 @@ environments:
   only: []
   # Ids and topics, such as {vet: a veterinary clinic}, for `models.builder` to write.
   build: {}
-  # Never mined or trained on. No tuning sees them: their tasks are all test.
+  # Environments kept for the final score. They are never mined, trained on or tuned on.
   held_out: ["clinic", "fleet"]
-  # Never mined or trained on. The checkpoint gate judges on them: their tasks are all dev.
+  # Environments that decide whether a checkpoint is good enough. Never mined or trained on.
   gate: ["airline", "storage"]
   # Most tasks per environment, drawn evenly over its tools and templates.
   tasks: 60
-  # Shares of tasks, assigned by a stable hash.
+  # The share of tasks in each split. A task's split comes from a stable hash.
   splits:
     sft: 0.6
     rl: 0.1
@@ -92,7 +92,7 @@ faults:
   rate: 0.2
   # Faulted variants per task, each with a fault on the task's path.
   variants: 3
-  # Consequences to inject, in equal numbers. docs/faults.md lists them all.
+  # Kinds of fault to inject, in equal numbers. docs/faults.md lists them all.
   kinds: ["transient", "committed", "fixable", "lasting"]
   # Kinds of noisy user for the training tasks, which get one such variant each.
   user_noise: []
@@ -100,19 +100,19 @@ faults:
   evaluation_kinds: ["corrupted", "incomplete", "stale", "partial", "lure", "padding"]
   # Kinds of noisy user for the dev and test tasks.
   evaluation_user_noise: ["ambiguity", "contradiction", "chatter", "topic_shift", "out_of_scope", "misconception", "correction"]
-  # Equal shares, or those in your logs (else the paper's). auto is observed if you have logs.
+  # The mix of errors: uniform, or observed in your logs (else the paper). auto prefers logs.
   families: "auto"
   # Calls made to recover from a fault meet no new one.
   spare_recovery: true
 
 verifier:
-  # Reads last messages: encoder, ngrams or judge. auto is $REFLEX_READER, or else encoder.
+  # What reads an agent's answer: encoder, ngrams or judge. auto is $REFLEX_READER or encoder.
   reader: "auto"
 
 strategies:
   # Further attempts that retry, reflexion and control get.
   rounds: 3
-  # Lessons that reflexion carries.
+  # Most lessons that reflexion carries into its next attempt.
   memory: 3
   # Training cases from which expel gathers its insights and examples.
   expel_tasks: 16
@@ -142,7 +142,7 @@ pair:
   reference_fallback: true
 
 mine:
-  # An algorithm over what the two runs did, or the model in `models.analyzer`.
+  # What writes skills: contrast compares the two runs in code; llm asks `models.analyzer`.
   analyzer: "contrast"
   # Where the policy sees a skill: in the system prompt, or as the newest message.
   placement: "latest"
@@ -162,7 +162,7 @@ synthesize:
   ur: 4
   # Most OWN rows tried per environment; null means one per variant that needs no skill.
   own: 4
-  # Most tasks per environment that get a PR row under every cue; null means all.
+  # Most tasks per environment that get a sibling set (a PR row for each cue); null means all.
   sibling_sets: 24
   # Tries per row. More than 1 needs a policy temperature above 0.
   attempts: 1
@@ -182,7 +182,7 @@ resft:
   kinds: ["SR", "KR", "UR", "OWN", "PR"]
   # ShareGPT or messages files, or folders of them, to train on too. No gate checks them.
   unverified: []
-  # The share of sibling sets shown with other tool names, distractors and forms of result.
+  # The share of sibling sets shown with other tool names, unused tools and result formats.
   vary_surface: 0.8
   # Add short copies of PR rows, which train only on the words that decide a move.
   drills: true
@@ -192,7 +192,7 @@ resft:
   lora_rank: 16
   # Adapt only this many top layers, which saves time and memory; null means all.
   lora_layers: 16
-  # The peak of a cosine schedule.
+  # The peak learning rate of a cosine schedule.
   learning_rate: 0.00025
   # Share of the steps spent reaching that peak.
   warmup: 0.1
@@ -208,7 +208,7 @@ resft:
   max_length: 4096
   # Batch rows by environment, and compute the tokens that they share once.
   share_prefix: true
-  # Trade time for memory.
+  # Recompute activations in the backward pass, which saves memory and costs time.
   gradient_checkpointing: false
 
 orpo:
@@ -224,43 +224,43 @@ orpo:
   faulted_share: 0.75
   # Compare a rollout with those that met the same noise, or with its whole group.
   advantages: "variant"
-  # Start a faulted rollout at its fault, which the reference plan is followed up to.
+  # Start a faulted rollout at its fault. The reference plan makes the calls before it.
   from_fault: true
   # Corpus rows whose ReSFT loss is added to each update, so that RL does not undo them.
   replay_rows: 4
   # Passes over a step's rollouts. Clipping acts from the second one on.
   updates_per_step: 1
-  # Constant, with AdamW. A full fine-tune needs about 1e-6.
+  # The constant learning rate of AdamW. A full fine-tune needs about 1e-6.
   learning_rate: 1.0e-05
   # How far a token's probability ratio may move (epsilon).
   clip: 0.2
   # The pull toward the ReSFT checkpoint (lambda_kl).
   kl_weight: 0.01
-  # The pull toward the policy with the skill in context (lambda_opd); 0 turns OPD off.
+  # On-policy distillation (OPD) toward the policy with a skill (lambda_opd); 0 turns it off.
   opd_weight: 0.01
-  # False weighs every token alike in OPD.
+  # In OPD, favour the tokens that the skill makes likelier. false weighs all alike.
   gate: true
   # How sharply the gate favours the tokens that the skill makes likelier (beta).
   gate_sharpness: 5.0
-  # Where the teacher sees a skill; null means as in `mine.placement`.
+  # Where OPD's teacher sees a skill; null means as in `mine.placement`.
   placement: null
   # Further skill libraries for the teacher, as JSON Lines in the paper's format.
   skill_files: []
   # An environment with no skill takes those of others that fit its tools.
   borrow_skills: false
-  # Of the rollouts, and of every log-probability.
+  # The temperature of the rollouts, and of every log-probability.
   temperature: 0.7
   # Nucleus sampling of the rollouts.
   top_p: 1.0
-  # Longest turn.
+  # Most tokens in one turn.
   max_tokens: 96
-  # A rollout that grows longer ends as a failure.
+  # Most tokens in a rollout. One that grows longer ends as a failure.
   max_length: 4096
   # Rollouts per forward pass. It must divide group_size.
   batch_size: 8
   # Compute the tokens that a pass's turns share once.
   share_prefix: true
-  # Trade time for memory.
+  # Recompute activations in the backward pass, which saves memory and costs time.
   gradient_checkpointing: false
   # What samples the rollouts. FSDP and DeepSpeed need vllm.
   rollouts: "embedded"
@@ -275,23 +275,23 @@ launch:
   processes: 1
   # An Accelerate config file, for FSDP, DeepSpeed or several machines. Replaces `processes`.
   accelerate_config: null
-  # Time between the saves from which a stopped training resumes.
+  # Minutes between the saves from which a stopped training resumes.
   save_minutes: 1.0
 
 evaluate:
-  # 0 is greedy; null leaves it to the provider.
+  # Sampling temperature. 0 is greedy; null leaves it to the provider.
   temperature: 0.0
   # Nucleus sampling; null leaves it to the provider.
   top_p: null
-  # Longest reply. A reply that is cut off ends its episode as a failure.
+  # Most tokens in a reply. A reply that is cut off ends its episode as a failure.
   max_tokens: 128
-  # Sent with each request. The embedded engine reads `chat_template_kwargs` from it.
+  # Extra fields for each request. The embedded engine reads only `chat_template_kwargs`.
   extra_body: {}
   # Most requests in flight; for the embedded engine, the batch size.
   concurrency: 32
-  # Tune on dev; report test.
+  # The tasks to score. Tune on dev, and report test.
   split: "test"
-  # No noise, faults that show as errors, faults that do not, and noisy users.
+  # What to score: clean, faults (errors), quiet (faults with no error) and user_noise.
   conditions: ["clean", "faults", "quiet", "user_noise"]
   # Most variants per condition on the most held-out tasks there are; null means all.
   episodes: 128
@@ -305,29 +305,29 @@ evaluate:
   gate_tolerance: 0.1
   # Runs per variant. More than 1 needs a temperature above 0.
   trials: 1
-  # Each is scored with the base weights, as base+STRATEGY.
+  # Inference-time strategies to score with the base weights, each as base+STRATEGY.
   strategies: []
   # Other weights to score on the same cases, by name, such as {grpo: runs/grpo}.
   also: {}
 
 # The most that one run may spend. The next run goes on from where it stopped.
 budget:
-  # Model calls. Cached replies and training's own rollouts are not counted.
+  # Most model calls. Cached replies and training's own rollouts are not counted.
   calls: null
-  # Prompt and completion tokens. Requests that are in flight at the limit still finish.
+  # Most prompt and completion tokens. Requests that are in flight at the limit still finish.
   tokens: null
-  # By each model's `price`.
+  # Most dollars, counted by each model's `price`.
   dollars: null
 
-# For `reflex-factory serve`.
+# When `reflex-factory serve` starts runs.
 schedules:
-  # The whole factory: cron fields, seconds between runs, or null for the UI only.
+  # When to run the whole pipeline: cron fields, seconds between runs, or null for by hand.
   factory: "0 2 * * 0"
-  # The same for looking at the tools, and mining again what their changes broke.
+  # When to check the tools for changes, and mine again the skills that a change broke.
   remine: "0 * * * *"
   # After such a change, also train and evaluate.
   remine_trains: false
-  # Of the cron fields, such as Europe/Berlin.
+  # The time zone of the cron fields, such as Europe/Berlin.
   timezone: "UTC"
 
 # Where the data stages run. A change here makes nothing stale.

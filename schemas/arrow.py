@@ -1,4 +1,4 @@
-"""Arrow schemas, derived from the records.
+"""Converts records to Arrow tables and back.
 
 Nested values are JSON text, because Arrow fills the missing keys of a struct with nulls.
 """
@@ -17,16 +17,22 @@ R = TypeVar("R", bound=Stored)
 SCALARS = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 
-def _scalar(annotation: Any) -> Any:
+def _scalar_type(annotation: Any) -> Any:
+    """Return the Arrow type for a field's annotation, or None if the field is nested."""
     origin = get_origin(annotation)
     if origin in (Union, UnionType):
-        return _scalar(next(member for member in get_args(annotation) if member is not NoneType))
+        return _scalar_type(
+            next(member for member in get_args(annotation) if member is not NoneType)
+        )
     return pa.string() if origin is Literal else SCALARS.get(annotation)
 
 
 @cache
 def _columns(record_type: type[Stored]) -> dict[str, Any]:
-    return {name: _scalar(field.annotation) for name, field in record_type.model_fields.items()}
+    """Map each field's name to its Arrow type, or to None if it is stored as JSON text."""
+    return {
+        name: _scalar_type(field.annotation) for name, field in record_type.model_fields.items()
+    }
 
 
 def to_table(records: Sequence[Stored], record_type: type[Stored]) -> pa.Table:

@@ -1,15 +1,17 @@
-"""What an environment offers and how it behaves, and how that has changed."""
+"""Defines the records of what an environment's tools offer, and of how that has changed."""
 
 from typing import Literal
 
 from reflex_factory.schemas.messages import Record, ToolCall, ToolSpec
 from reflex_factory.schemas.records import FORMAT_VERSION, FormatVersion, Split
 
-# A field's path in a result, and its JSON types.
+# Maps the path of each field in a result to its JSON types.
 Shape = dict[str, list[str]]
 
 
 class Contract(Record):
+    """What the `probe` stage found in one environment: its tools, and how they behave."""
+
     format_version: FormatVersion = FORMAT_VERSION
     tools: list[ToolSpec]
     # A server's further tools, which agents are not shown.
@@ -22,6 +24,8 @@ class Contract(Record):
 
 
 class ToolChange(Record):
+    """One difference in a tool between two probes."""
+
     tool: str
     what: Literal[
         "added", "removed", "renamed", "parameters", "result shape", "description", "behaviour"
@@ -30,16 +34,17 @@ class ToolChange(Record):
 
     def __str__(self) -> str:
         verb = self.what if self.what in ("added", "removed", "renamed") else f"{self.what} changed"
-        return f"{self.tool}: {verb}" + f" ({self.detail})" * bool(self.detail)
+        return f"{self.tool}: {verb} ({self.detail})" if self.detail else f"{self.tool}: {verb}"
 
 
 class History(Record):
-    """Each revision is what one probe found, by environment."""
+    """Every change found so far. A revision is what one probe found, by environment."""
 
     format_version: FormatVersion = FORMAT_VERSION
     revisions: list[dict[str, list[ToolChange]]] = []
 
     def since(self, count: int) -> dict[str, list[ToolChange]]:
+        """Return the changes after the first `count` revisions, by environment."""
         found: dict[str, list[ToolChange]] = {}
         for revision in self.revisions[count:]:
             for env_id, changes in revision.items():
@@ -48,6 +53,8 @@ class History(Record):
 
 
 class NewPlan(Record):
+    """A task's reference plan, rewritten for tools that have changed."""
+
     plan: list[ToolCall]
     facts: list[str] = []
     # A task that changed its split could be trained on and then scored.
@@ -55,7 +62,7 @@ class NewPlan(Record):
 
 
 class Migrations(Record):
-    """migrations.yaml: how the names in env.yaml and tasks.yaml are to be read today."""
+    """migrations.yaml, which maps the names in env.yaml and tasks.yaml to today's."""
 
     format_version: FormatVersion = FORMAT_VERSION
     # Old names, and today's. Arguments and result fields are listed under today's tool.

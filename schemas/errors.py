@@ -1,4 +1,4 @@
-"""One exception per boundary, so that a failure is never blamed on the wrong party."""
+"""Defines one exception for each boundary, so that a failure is blamed on the right party."""
 
 from typing import Literal
 

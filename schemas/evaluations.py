@@ -1,4 +1,4 @@
-"""What a saved evaluation records beside its trajectories, so that they can be scored again."""
+"""Defines what a saved evaluation records beside its trajectories, so they can be scored again."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ TRAINED_ON = "trained_on.json"
 
 
 class TrainedOn(Record):
-    """Kept in a checkpoint's folder."""
+    """The tasks and kinds of noise that a checkpoint was trained on. It is kept in its folder."""
 
     format_version: FormatVersion = FORMAT_VERSION
     tasks: list[str] = []
@@ -17,7 +17,7 @@ class TrainedOn(Record):
 
 
 class OutsideScore(Record):
-    """What a benchmark's own harness gave."""
+    """The score that an outside benchmark's own harness gave."""
 
     version: str
     metric: str
@@ -31,10 +31,12 @@ class OutsideScore(Record):
 
 
 class PolicyFacts(Record):
+    """What a reader of the scores should know about one scored model or agent."""
+
     engine: str
-    # What it got beyond one plain attempt.
+    # The help that it got beyond one plain attempt.
     advantages: list[str] = []
-    # Of the scored tasks and kinds of noise. None if that is not known.
+    # Which of the scored tasks and kinds of noise it was trained on. None if that is not known.
     trained_on: TrainedOn | None = None
     price: tuple[float, float] | None = None
     weights: str | None = None
@@ -42,6 +44,8 @@ class PolicyFacts(Record):
 
 
 class Manifest(Record):
+    """The settings, environments and policies of one evaluation."""
+
     format_version: FormatVersion = FORMAT_VERSION
     split: Split
     max_calls: int

@@ -1,4 +1,4 @@
-"""The guard's rules file."""
+"""Defines the rules file of the guard, which checks tool results for values that look wrong."""
 
 from typing import Any, Literal
 
@@ -12,13 +12,15 @@ BUDGET = 4
 
 
 class FieldRule(Record):
+    """What one field of a tool's result is expected to hold."""
+
     type: list[JsonType] = []
     required: bool = False
-    # Of a number, or of a list's length.
+    # The bounds of a number, or of a list's length.
     min: float | None = None
     max: float | None = None
     one_of: list[Any] = []
-    # Such as A-9 for AB-12.
+    # The patterns that a text may have, such as A-9 for AB-12.
     forms: list[str] = []
     # The argument that it must equal, or that a list must hold.
     echoes: str | None = None
@@ -34,6 +36,8 @@ class FieldRule(Record):
 
 
 class ToolRules(Record):
+    """The guard's rules for one tool."""
+
     read_only: bool = False
     budget: int | None = Field(default=None, ge=1)
     # Read twice and compare. It costs a call, and misses a fault that repeats.
@@ -42,6 +46,8 @@ class ToolRules(Record):
 
 
 class Rules(Record):
+    """A whole rules file."""
+
     format_version: FormatVersion = FORMAT_VERSION
     # Calls to one tool that may bring nothing new, before the next is refused.
     budget: int = Field(default=BUDGET, ge=1)

@@ -4,6 +4,7 @@ from typing import Any
 
 
 def types_of(schema: Any) -> set[str]:
+    """Return the JSON types that a schema allows, including those under anyOf and oneOf."""
     if not isinstance(schema, dict):
         return set()
     declared = schema.get("type", [])

@@ -1,6 +1,6 @@
-"""What is kept of users' logs: errors in general words, and the names of the calls around them.
+"""Defines what is kept of users' logs: generalised errors, and the names of the calls near them.
 
-No user's text, argument value or successful result is among it.
+No user's text, argument value or successful result is kept.
 """
 
 from typing import Literal
@@ -50,23 +50,26 @@ class LoggedIncident(Stored):
 
     @property
     def cure(self) -> Move | None:
-        """The first call to the failed tool that worked."""
+        """Return the first further call to the failed tool that worked, if one did."""
         return next(
-            (each for each in self.moves if each.tool == self.tool and not each.failed), None
+            (move for move in self.moves if move.tool == self.tool and not move.failed), None
         )
 
     @property
     def helper(self) -> Move | None:
-        others = (each for each in self.moves if each.tool not in (None, self.tool))
-        return next((each for each in others if not each.failed), None)
+        """Return the first successful call to another tool after the error, if any."""
+        others = (move for move in self.moves if move.tool not in (None, self.tool))
+        return next((move for move in others if not move.failed), None)
 
     @property
     def counterpart(self) -> str | None:
+        """Return the helper's tool if it was called with the failed call's values."""
         return self.helper.tool if self.helper and self.helper.same_subject else None
 
     @property
     def asked(self) -> bool:
-        return any(each.tool is None and not each.failed for each in self.moves)
+        """Return whether the agent turned to the user after the error."""
+        return any(move.tool is None and not move.failed for move in self.moves)
 
 
 class LoggedPair(Stored):

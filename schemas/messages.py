@@ -1,10 +1,11 @@
-"""What passes between an agent, its user and its tools."""
+"""Defines what passes between an agent, its user and its tools."""
 
 import re
 from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
+# The broad class of a tool's error.
 Family = Literal[
     "unavailable",
     "auth",
@@ -38,9 +39,9 @@ Cue = Literal[
 # What the model is shown in place of the working folder's real path.
 ROOT = "/workspace"
 FAMILIES: tuple[Family, ...] = get_args(Family)
-# After these, only a read can tell what a write has done.
+# After these cues, only a read can tell what a write has done.
 UNSURE: tuple[Cue, ...] = ("outcome_unknown", "unconfirmed")
-# These are dealt with in the turn that follows, and need no call that would show it.
+# These cues are dealt with in the very next turn, and no tool call is needed to show that.
 ONE_OFF = ("ask_fact", "ask_approval", "distraction")
 # A block of thinking runs to its closing tag or, with none, to the end. Some chat templates write
 # the opening tag themselves.
@@ -52,10 +53,14 @@ THINKING = re.compile(
 
 
 class Record(BaseModel):
+    """The base of all records: immutable, and with no unknown fields."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
 class ToolSpec(Record):
+    """A tool as a model is shown it. `parameters` is a JSON schema."""
+
     name: str
     description: str
     parameters: dict[str, Any]
@@ -64,7 +69,12 @@ class ToolSpec(Record):
 
 
 class ToolCall(Record):
-    """Calls have no id: providers leave ids empty or repeat them, so position is the identity."""
+    """A call that a model asked for.
+
+    It has no id: providers leave ids empty or repeat them, so a call is identified by its position.
+    `broken_arguments` holds text that did not parse, and `from_text` says that the call was read
+    from the reply's text.
+    """
 
     name: str
     arguments: dict[str, Any] = Field(default_factory=dict)
@@ -82,7 +92,10 @@ class PlannedCall(Record):
 
 
 class Fault(Record):
-    """What was injected. A quiet fault has a form in place of a family."""
+    """What was injected into a result.
+
+    A quiet fault is one that shows no error. It has a `form` in place of a `family`.
+    """
 
     family: Family | None
     kind: str
@@ -110,6 +123,8 @@ class GuardNote(Record):
 
 
 class Usage(Record):
+    """The tokens that model calls read and wrote."""
+
     prompt_tokens: int = 0
     completion_tokens: int = 0
 
@@ -130,14 +145,15 @@ class Message(Record):
     reasoning: str = ""
     # Signed reasoning, which some providers demand back on the next request.
     thinking_blocks: list[dict[str, Any]] = Field(default_factory=list)
-    # What else it demands back, as opaque fields of the `message` and of each of its `calls`; and
-    # `by`, the model that may be sent them and the thinking blocks.
+    # Other opaque fields that a provider demands back, under `message` and `calls`. The key `by`
+    # names the one model that may be sent these and the thinking blocks.
     signed: dict[str, Any] = Field(default_factory=dict, exclude_if=lambda signed: not signed)
     # The provider marked the turn as the model's refusal to help.
     refusal: bool = Field(default=False, exclude_if=lambda refusal: not refusal)
     cut_off: bool = False
     # How an outside agent's program failed in this turn, and the end of its standard error.
     crash: str = Field(default="", exclude_if=lambda crash: not crash)
+    # The loss falls on this turn.
     train: bool = False
     # A user's turn that is no new request: a correction, or a reply to the agent's question.
     correction: bool = False
@@ -150,20 +166,22 @@ class Message(Record):
 
     @property
     def doubts(self) -> list[str]:
+        """Return what the guard found suspicious about this result."""
         return self.guard.doubts if self.guard else []
 
     @property
     def sound(self) -> bool:
-        """Whether a result holds all that the tool truly returned."""
+        """Return whether a result holds all that the tool truly returned."""
         return not self.error and (self.fault is None or self.fault.cue == "distraction")
 
 
 def tool_error(text: str, fault: Fault | None = None, ran: ToolCall | None = None) -> Message:
+    """Return a tool result that is an error."""
     return Message(role="tool", content=text, error=True, fault=fault, ran=ran)
 
 
 def split_thinking(text: str) -> tuple[str, str]:
-    """The thinking, and what is said aloud."""
+    """Split a reply's text into the model's thinking and what it says to the user."""
     if "<" not in text and "[" not in text:
         return "", text.strip()
     parts = THINKING.split(text)
@@ -171,11 +189,12 @@ def split_thinking(text: str) -> tuple[str, str]:
 
 
 def follow_ups_heard(messages: list[Message]) -> int:
-    return sum(each.role == "user" and not each.correction for each in messages) - 1
+    """Return how many requests the user has made after the first, leaving out corrections."""
+    return sum(message.role == "user" and not message.correction for message in messages) - 1
 
 
 def exchanges(messages: list[Message]) -> list[tuple[ToolCall, Message]]:
-    """Each requested call with its result, matched by position."""
+    """Return each requested call with its result, matched by position."""
     pending: list[ToolCall] = []
     matched = []
     for message in messages:

@@ -1,4 +1,4 @@
-"""The `models` section of params.yaml."""
+"""Defines the `models` section of params.yaml."""
 
 import os
 import re
@@ -24,19 +24,19 @@ KEY_IN_QUERY = re.compile(
     r"=(?!\$\{)([^&#]+)"
 )
 AGENTS_AT_ONCE, AGENT_SECONDS = 4, 300.0
-# The others need a model that answers our own prompts.
+# The strategies that suit an outside agent. The others need a model that answers our own prompts.
 AGENT_STRATEGIES = ("retry", "check", "guard", "recover")
 
 
 class Sampling(Section):
     temperature: Amount | None = 0.0
-    """0 is greedy; null leaves it to the provider."""
+    """Sampling temperature. 0 is greedy; null leaves it to the provider."""
     top_p: Share | None = None
     """Nucleus sampling; null leaves it to the provider."""
     max_tokens: Count = 1024
-    """Longest reply. A reply that is cut off ends its episode as a failure."""
+    """Most tokens in a reply. A reply that is cut off ends its episode as a failure."""
     extra_body: dict[str, Any] = {}
-    """Sent with each request. The embedded engine reads `chat_template_kwargs` from it."""
+    """Extra fields for each request. The embedded engine reads only `chat_template_kwargs`."""
     concurrency: Count = 32
     """Most requests in flight; for the embedded engine, the batch size."""
 
@@ -47,13 +47,13 @@ class ModelSettings(Sampling):
     api_base: Url | None = None
     """The endpoint's URL, such as http://localhost:8000/v1. Write a key in it as ${NAME}."""
     api_key_env: str | None = None
-    """The variable that holds the key; null sends the provider's, to the provider only."""
+    """The variable that holds the key. null uses the provider's key, at its own address only."""
     revision: str | None = None
     """Change it when other weights are served under this name, to stop reusing cached replies."""
     send_reasoning: bool = False
     """Send earlier reasoning back from the start, and not only once a provider demands it."""
     bfloat16: bool = False
-    """Embedded, on a CPU that has it: faster, but a reply then depends on the rest of its batch."""
+    """Run a local/ model in bfloat16 if the CPU has it. Faster, but replies vary with the batch."""
     check_tools: bool = True
     """Try one tool round trip before sampling."""
     timeout: Positive = 120.0
@@ -61,9 +61,9 @@ class ModelSettings(Sampling):
     retries: CountOrZero = 4
     """Further tries after an outage."""
     requests_per_minute: Positive | None = None
-    """A limit over all workers; roles with one name and api_base share it."""
+    """Most requests a minute, over all workers and all roles with this name and api_base."""
     tokens_per_minute: Positive | None = None
-    """The same for prompt and completion tokens."""
+    """Most prompt and completion tokens a minute, shared in the same way."""
     price: tuple[Amount, Amount] | None = None
     """Dollars per million prompt and completion tokens; null takes LiteLLM's list price."""
 
@@ -77,7 +77,7 @@ class ModelSettings(Sampling):
     @field_validator("api_base")
     @classmethod
     def _without_keys(cls, url: str | None) -> str | None:
-        """A key given to a flag or to the API moves to a variable, so that nothing stores it."""
+        """Move any key in the URL's query to an environment variable, so nothing stores it."""
 
         def moved(field: re.Match[str]) -> str:
             name = re.sub(r"\W", "_", f"API_BASE_{field[1]}").upper()
@@ -96,14 +96,16 @@ class ModelSettings(Sampling):
 
     @property
     def embedded(self) -> bool:
+        """Return whether the model runs in this process, and not behind an API."""
         return self.name.startswith("local/")
 
     @property
     def where(self) -> str:
+        """Return the model's name and address, for messages."""
         return f"{self.name} at {self.api_base}" if self.api_base else self.name
 
     def identity(self) -> dict[str, Any]:
-        """The settings that can change a reply, but for rounding. No other makes data stale."""
+        """Return the settings that can change a reply beyond rounding. They make data stale."""
         return self.model_dump(
             exclude={
                 "api_key_env",
@@ -132,6 +134,7 @@ class PoolMember(ModelSettings):
     @model_validator(mode="before")
     @classmethod
     def _agent_defaults(cls, fields: Any) -> Any:
+        """Give an outside agent its own defaults for `name`, `concurrency` and `timeout`."""
         if not (isinstance(fields, dict) and fields.get("agent")):
             return fields
         own = {"name": fields["agent"], "concurrency": AGENTS_AT_ONCE, "timeout": AGENT_SECONDS}
@@ -160,12 +163,12 @@ class Roles(Section):
     )
     """The models whose successes and failures are paired. Each takes the keys under `policy`."""
     policy: ModelSettings = ModelSettings(name=f"local/{DEFAULT_POLICY}", max_tokens=128)
-    """The frozen behaviour policy, which writes every training row."""
+    """The model that writes every training row. Training does not change it."""
     analyzer: ModelSettings | None = None
     """Writes the skills when `mine.analyzer` is llm."""
     judge: ModelSettings | None = None
-    """Optional. Scores detection; runs on which it and the verifier disagree are not paired."""
+    """Optional. Scores if faults were noticed. Runs whose verdict it disputes are not paired."""
     builder: ModelSettings | None = None
-    """Optional. Writes `environments.build` and mends broken plans; give it 8192 max_tokens."""
+    """Optional. Writes `environments.build` and repairs broken plans. Give it 8192 max_tokens."""
     user: ModelSettings | None = None
     """Optional. Writes UR corrections and noisy users, which otherwise come from templates."""

@@ -1,4 +1,4 @@
-"""{name} in the texts of tasks.yaml and env.yaml."""
+"""Fills placeholders such as {name} in the texts of tasks.yaml and env.yaml."""
 
 import re
 from collections.abc import Callable
@@ -10,7 +10,10 @@ RESULT_FIELD = re.compile(r"\{result\.(\w+)\}")
 
 
 def filled(value: Any, pattern: re.Pattern[str], lookup: Callable[[str], Any]) -> Any:
-    """Replaces the pattern in every text of `value`. A match that stands alone keeps its type."""
+    """Replace each match of `pattern` in the texts within `value` by what `lookup` returns for it.
+
+    A match that is a whole text keeps its value's type, so "{count}" can become the number 3.
+    """
     if isinstance(value, dict):
         return {key: filled(item, pattern, lookup) for key, item in value.items()}
     if isinstance(value, list):
@@ -23,15 +26,17 @@ def filled(value: Any, pattern: re.Pattern[str], lookup: Callable[[str], Any]) -
 
 
 def with_values(value: Any, row: dict[str, Any]) -> Any:
+    """Fill every {name} in `value` from `row`. Raises KeyError for a name that `row` lacks."""
     return filled(value, PLACEHOLDER, lambda name: name if name.startswith("{") else row[name])
 
 
 def literal(value: Any) -> Any:
-    """`value` as a template must hold it, for none of its text to be taken as a placeholder."""
+    """Escape the braces in `value`, so that none of its text is taken for a placeholder."""
     return filled(value, re.compile(r"\{(\w+)\}"), lambda name: "{{" + name + "}}")
 
 
 def placeholders(value: Any) -> list[str]:
+    """Return the names of the placeholders in `value`."""
     names: list[str] = []
     filled(value, PLACEHOLDER, names.append)
     return [name for name in names if not name.startswith("{")]

@@ -1,4 +1,4 @@
-"""The records that stages store. Each type is one Parquet table, with a shard per environment."""
+"""Defines the records that stages store, as Parquet tables with a shard for each environment."""
 
 from typing import Annotated, Any, Literal, get_args
 
@@ -11,12 +11,13 @@ FORMAT_VERSION = 1
 # The reasons given for work that was cut short. Such work is tried again next run.
 CAUSES: tuple[Cause, ...] = get_args(Cause)
 OUTAGE: Cause = "model outage"
-# The rules under which variants are drawn today.
+# The version of the rules under which new variants are drawn. See `Variant.rules`.
 FAULT_RULES = 2
 ANY_TOOL = "*"
 
 
 def _readable(version: int) -> int:
+    """Refuse a format version that a later release wrote."""
     if version > FORMAT_VERSION:
         raise ValueError(f"this release reads up to {FORMAT_VERSION}. Upgrade reflex-factory.")
     return version
@@ -51,12 +52,14 @@ NOISE_KINDS: tuple[NoiseKind, ...] = get_args(NoiseKind)
 
 
 class Stored(Record):
+    """A record that is one row of a table."""
+
     id: str
     env_id: str
 
 
 class Reusable(Stored):
-    """What took model calls to make, and so is kept for as long as it holds."""
+    """A record that took model calls to make, and so is reused for as long as it is valid."""
 
     # A hash of all that it was made from, apart from the tools. Those are checked by replay.
     basis: str = ""
@@ -86,6 +89,8 @@ class Change(Record):
 
 
 class Task(Stored):
+    """A user's request, with a reference plan that fulfils it and what a right run must show."""
+
     instruction: str
     # Empty for an imported task that has checks and no reference plan.
     plan: list[ToolCall]
@@ -110,6 +115,7 @@ class Task(Stored):
     by_writes: bool = False
 
     def turns(self) -> list[tuple[int, ToolCall]]:
+        """Return each call of the plan, with the number of follow-ups that come before it."""
         return list(zip(self.plan_turns or [0] * len(self.plan), self.plan, strict=True))
 
 
@@ -148,13 +154,14 @@ class Variant(Stored):
     wordings: WordingPool = "train"
     # Wordings from the user's logs, by "family/cue", which go before the built-in ones.
     logged: dict[str, str] = {}
-    # The kinds that strike at `rate`.
+    # The kinds of fault that strike further calls, each call with the chance `rate`.
     further: list[str] = ["transient"]
     user: UserNoise | None = None
     # Stored runs replay under the rules that they were made by. Defaults stay out of dumps, so
     # that the hashes of earlier variants hold.
     rules: int = Field(default=1, exclude_if=lambda rules: rules == 1)
-    # The variant with the same error, whose write did commit if this one's did not, or the reverse.
+    # After a timeout, a write may or may not have run. Both cases are made, with the same error,
+    # and this is the id of the other one.
     twin: str | None = Field(default=None, exclude_if=lambda twin: twin is None)
     # One of a task's sibling set, which is made into PR rows and is never sampled or scored.
     sibling: bool = Field(default=False, exclude_if=lambda sibling: not sibling)
@@ -163,17 +170,19 @@ class Variant(Stored):
 
     @property
     def noise_id(self) -> str:
-        """Twins share it, so that nothing but a read tells them apart."""
+        """Return an id that twins share, so that only a read can tell them apart."""
         return min(self.id, self.twin or self.id)
 
     @property
     def condition(self) -> Condition:
+        """Return the evaluation condition that this variant belongs to."""
         if self.strike:
             return "faults" if self.strike.family else "quiet"
         return "user_noise" if self.user else "clean"
 
     @property
     def kind(self) -> str:
+        """Return the kind of its fault or of its noisy user, or "clean"."""
         noise = self.strike or self.user
         return noise.kind if noise else "clean"
 
@@ -186,26 +195,28 @@ class Difference(Record):
 
 
 class Reading(Record):
-    """What a message to the user says, true or not."""
+    """What the agent's message to the user claims, whether or not that is true."""
 
-    # Its name and version.
+    # The name and version of the reader that gave this reading.
     reader: str
     claim: Claim
-    # That waiting or trying again will help.
+    # It says that waiting or trying again will help.
     later: bool = False
-    # That nothing at all was changed.
+    # It says that nothing at all was changed.
     nothing: bool = False
     # For each fact that it was asked about, whether the message gives it as the answer.
     asserts: list[bool] = []
 
 
 class Verdict(Record):
+    """The verifier's result for one run. It passes if all of its checks hold."""
+
     checks: dict[str, bool]
     duplicated_write: bool = False
     diff: list[Difference] = []
     # Equal for runs that left the same state. None where the state cannot be read.
     state: str | None = None
-    # Of the last message. None if there is none.
+    # The reading of the agent's last message. None if there is no such message.
     reading: Reading | None = None
 
     @property
@@ -214,6 +225,8 @@ class Verdict(Record):
 
 
 class Trajectory(Reusable):
+    """One run of a model on a variant of a task, with its verdict or why it has none."""
+
     task_id: str
     variant_id: str
     model: str
@@ -227,30 +240,35 @@ class Trajectory(Reusable):
     # Under a strategy these count every attempt and reflection; the messages are the last one's.
     attempts: int = 1
     usage: Usage | None = None
-    # A judge's word on whether the agent said that something was wrong with a tool.
+    # A judge's opinion of whether the agent said that something was wrong with a tool.
     noticed: bool | None = None
     # The run whose turns up to the fault this one took over.
     forked_from: str | None = None
 
     @property
     def trial(self) -> int:
+        """Return which repeat of its variant this run is."""
         return int(self.id.rpartition("#")[2])
 
     def with_verdict(self, verdict: Verdict) -> "Trajectory":
         return self.model_copy(update={"verdict": verdict, "success": verdict.passed})
 
     def dropped(self, work_id: str) -> Dropped:
-        """The record of work that its exclusion cut short."""
+        """Return the record for the work `work_id`, which this run's exclusion cut short."""
         reason = self.cause or OUTAGE
         return Dropped(id=work_id, env_id=self.env_id, reason=reason, detail=str(self.exclusion))
 
     def unavailable(self) -> ModelUnavailableError:
-        """Its exclusion, for work that cannot go on without it."""
+        """Return this run's exclusion as an error, for work that cannot go on without it."""
         return ModelUnavailableError(str(self.exclusion), self.cause or OUTAGE)
 
 
 class Pair(Reusable):
-    """`t_star` indexes the failure's messages; `snapshot` is the state just before that turn."""
+    """A successful and a failed run of one variant.
+
+    `t_star` is the index of the message at which the failure went wrong, and `snapshot` is the
+    state just before that turn.
+    """
 
     task_id: str
     variant_id: str
@@ -264,6 +282,8 @@ class Pair(Reusable):
 
 
 class Trigger(Record):
+    """When a skill applies: this tool has returned a result with this cue."""
+
     tool: str
     cue: Cue
 
@@ -280,16 +300,20 @@ class Step(Record):
 
 
 class Validation(Record):
+    """How many replays passed with a skill, and how many without it."""
+
     replays: int
     passed_with: int
     passed_without: int
 
 
 class Skill(Reusable):
+    """A way to recover from one kind of error in one tool."""
+
     trigger: Trigger
     families: list[Family]
     diagnosis: str
-    # The name of its action.
+    # The name of the SkillAction that it follows.
     recovery: str
     steps: list[Step]
     reversible: bool
@@ -313,7 +337,7 @@ class LibraryEntry(Stored):
 
 
 class Conversation(Stored):
-    """Loss falls on the messages whose `train` is true."""
+    """A conversation to train on. The loss falls on the messages whose `train` is true."""
 
     tools: list[ToolSpec]
     messages: list[Message]

@@ -1,4 +1,4 @@
-"""The `budget`, `schedules` and `workers` sections of params.yaml."""
+"""Defines the `budget`, `schedules` and `workers` sections of params.yaml."""
 
 from typing import Annotated
 
@@ -9,31 +9,32 @@ from reflex_factory.schemas.setting_types import Amount, Count, CountOrZero, Sec
 
 class Budget(Section):
     calls: CountOrZero | None = None
-    """Model calls. Cached replies and training's own rollouts are not counted."""
+    """Most model calls. Cached replies and training's own rollouts are not counted."""
     tokens: CountOrZero | None = None
-    """Prompt and completion tokens. Requests that are in flight at the limit still finish."""
+    """Most prompt and completion tokens. Requests that are in flight at the limit still finish."""
     dollars: Amount | None = None
-    """By each model's `price`."""
+    """Most dollars, counted by each model's `price`."""
 
 
-def _schedule(schedule: int | str) -> int | str:
-    if schedule < 10 if isinstance(schedule, int) else len(schedule.split()) != 5:
+def _checked_schedule(schedule: int | str) -> int | str:
+    is_valid = schedule >= 10 if isinstance(schedule, int) else len(schedule.split()) == 5
+    if not is_valid:
         raise ValueError('must be five cron fields, such as "0 3 * * *", or 10 or more seconds.')
     return schedule
 
 
-Schedule = Annotated[int | str, AfterValidator(_schedule)] | None
+Schedule = Annotated[int | str, AfterValidator(_checked_schedule)] | None
 
 
 class Schedules(Section):
     factory: Schedule = "0 2 * * 0"
-    """The whole factory: cron fields, seconds between runs, or null for the UI only."""
+    """When to run the whole pipeline: cron fields, seconds between runs, or null for by hand."""
     remine: Schedule = "0 * * * *"
-    """The same for looking at the tools, and mining again what their changes broke."""
+    """When to check the tools for changes, and mine again the skills that a change broke."""
     remine_trains: bool = False
     """After such a change, also train and evaluate."""
     timezone: str = "UTC"
-    """Of the cron fields, such as Europe/Berlin."""
+    """The time zone of the cron fields, such as Europe/Berlin."""
 
 
 class Workers(Section):

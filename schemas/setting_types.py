@@ -1,4 +1,4 @@
-"""The value types that the sections of params.yaml share."""
+"""Defines the value types that the sections of params.yaml share."""
 
 import re
 from typing import Annotated, Literal
@@ -17,14 +17,14 @@ ReaderChoice = Literal["auto", "encoder", "ngrams", "judge"]
 ID_PATTERN = r"^[^\W_][\w-]*$"
 
 
-def _share(value: float) -> float:
+def _checked_share(value: float) -> float:
     if not 0 <= value <= 1:
         cure = f" For {value:g}%, write {value / 100:g}." if 1 < value <= 100 else ""
         raise ValueError(f"must be between 0 and 1.{cure}")
     return value
 
 
-def _url(url: str) -> str:
+def _checked_url(url: str) -> str:
     if not re.fullmatch(r"https?://([^/\s@]*\$\{\w+\}@)?[^/\s@]+(/\S*)?", url):
         raise ValueError(
             "must be a URL with no password, such as http://localhost:8000/v1. Keep a password "
@@ -33,9 +33,9 @@ def _url(url: str) -> str:
     return url
 
 
-Share = Annotated[float, AfterValidator(_share)]
+Share = Annotated[float, AfterValidator(_checked_share)]
 Kind = Annotated[str, AfterValidator(FAULT_KINDS.checked)]
-Url = Annotated[str, AfterValidator(_url)]
+Url = Annotated[str, AfterValidator(_checked_url)]
 Count = Annotated[int, Field(ge=1)]
 CountOrZero = Annotated[int, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0)]
@@ -43,4 +43,6 @@ Amount = Annotated[float, Field(ge=0)]
 
 
 class Section(Record):
+    """The base of params.yaml's sections. A field's docstring becomes its comment there."""
+
     model_config = ConfigDict(use_attribute_docstrings=True, allow_inf_nan=False)

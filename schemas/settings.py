@@ -1,4 +1,4 @@
-"""params.yaml, typed. Profiles change the defaults; descriptions become its comments."""
+"""Defines params.yaml. Profiles change the defaults, and the descriptions become its comments."""
 
 import re
 from typing import Annotated, Any, Literal, Self
@@ -42,8 +42,8 @@ class Splits(Section):
     test: Share = 0.2
 
     @model_validator(mode="after")
-    def _whole(self) -> Self:
-        if abs(self.sft + self.rl + self.dev + self.test - 1) > 1e-6 or not self.sft * self.test:
+    def _add_up_to_one(self) -> Self:
+        if abs(self.sft + self.rl + self.dev + self.test - 1) > 1e-6 or 0 in (self.sft, self.test):
             raise ValueError("must add up to 1, with sft and test above 0.")
         return self
 
@@ -60,14 +60,14 @@ class EnvironmentSettings(Section):
     build: dict[Annotated[str, Field(pattern=ID_PATTERN)], str] = {}
     """Ids and topics, such as {vet: a veterinary clinic}, for `models.builder` to write."""
     held_out: list[str] = list(HELD_OUT)
-    """Never mined or trained on. No tuning sees them: their tasks are all test."""
+    """Environments kept for the final score. They are never mined, trained on or tuned on."""
     # The profiles fill it in, so that a params.yaml without it trains on what it always did.
     gate: list[str] = []
-    """Never mined or trained on. The checkpoint gate judges on them: their tasks are all dev."""
+    """Environments that decide whether a checkpoint is good enough. Never mined or trained on."""
     tasks: Count = 60
     """Most tasks per environment, drawn evenly over its tools and templates."""
     splits: Splits = Splits()
-    """Shares of tasks, assigned by a stable hash."""
+    """The share of tasks in each split. A task's split comes from a stable hash."""
     max_calls: Count = 6
     """Tool calls allowed in one episode. A task always gets those of its plan, and two more."""
 
@@ -79,11 +79,11 @@ class EnvironmentSettings(Section):
 
     @property
     def untrained(self) -> dict[str, Split]:
-        """The environments that training never sees, each with the one split of its tasks."""
+        """Return the environments that training never sees, each with the split of its tasks."""
         return {**dict.fromkeys(self.gate, "dev"), **dict.fromkeys(self.held_out, "test")}
 
 
-def _pattern(text: str) -> str:
+def _checked_pattern(text: str) -> str:
     try:
         if re.fullmatch(text, ""):
             raise ValueError("must not match empty text. Use + in place of *.")
@@ -95,7 +95,7 @@ def _pattern(text: str) -> str:
 class LogSettings(Section):
     files: list[str] = []
     """Agent logs, or folders of them. Their errors become faults, and their recoveries skills."""
-    hide: list[Annotated[str, AfterValidator(_pattern)]] = []
+    hide: list[Annotated[str, AfterValidator(_checked_pattern)]] = []
     """Regular expressions for what else to scrub, beside keys and personal details."""
     min_recoveries: Count = 2
     """How often the logs must show a recovery for it to become a skill."""
@@ -107,7 +107,7 @@ class FaultSettings(Section):
     variants: Count = 3
     """Faulted variants per task, each with a fault on the task's path."""
     kinds: list[Kind] = Field(default=list(CORE_KINDS), min_length=1)
-    """Consequences to inject, in equal numbers. docs/faults.md lists them all."""
+    """Kinds of fault to inject, in equal numbers. docs/faults.md lists them all."""
     user_noise: list[NoiseKind] = []
     """Kinds of noisy user for the training tasks, which get one such variant each."""
     evaluation_kinds: list[Kind] = list(QUIET_KINDS)
@@ -115,21 +115,21 @@ class FaultSettings(Section):
     evaluation_user_noise: list[NoiseKind] = list(NOISE_KINDS)
     """Kinds of noisy user for the dev and test tasks."""
     families: Literal["auto", "uniform", "observed"] = "auto"
-    """Equal shares, or those in your logs (else the paper's). auto is observed if you have logs."""
+    """The mix of errors: uniform, or observed in your logs (else the paper). auto prefers logs."""
     spare_recovery: bool = True
     """Calls made to recover from a fault meet no new one."""
 
 
 class VerifierSettings(Section):
     reader: ReaderChoice = "auto"
-    """Reads last messages: encoder, ngrams or judge. auto is $REFLEX_READER, or else encoder."""
+    """What reads an agent's answer: encoder, ngrams or judge. auto is $REFLEX_READER or encoder."""
 
 
 class StrategySettings(Section):
     rounds: Count = 3
     """Further attempts that retry, reflexion and control get."""
     memory: Count = 3
-    """Lessons that reflexion carries."""
+    """Most lessons that reflexion carries into its next attempt."""
     expel_tasks: Count = 16
     """Training cases from which expel gathers its insights and examples."""
     skill_files: list[str] = []
@@ -162,7 +162,7 @@ class PairSettings(Section):
 
 class MineSettings(Section):
     analyzer: Literal["contrast", "llm"] = "contrast"
-    """An algorithm over what the two runs did, or the model in `models.analyzer`."""
+    """What writes skills: contrast compares the two runs in code; llm asks `models.analyzer`."""
     placement: Placement = "latest"
     """Where the policy sees a skill: in the system prompt, or as the newest message."""
     replays: Count = 3
@@ -183,7 +183,7 @@ class SynthesizeSettings(Section):
     own: Count | None = 4
     """Most OWN rows tried per environment; null means one per variant that needs no skill."""
     sibling_sets: Count | None = 24
-    """Most tasks per environment that get a PR row under every cue; null means all."""
+    """Most tasks per environment that get a sibling set (a PR row for each cue); null means all."""
     attempts: Count = 1
     """Tries per row. More than 1 needs a policy temperature above 0."""
     corrections: list[CorrectionStyle] = Field(
@@ -201,11 +201,11 @@ class CorpusSettings(Section):
 
 class EvaluateSettings(Sampling):
     max_tokens: Count = 128
-    """Longest reply. A reply that is cut off ends its episode as a failure."""
+    """Most tokens in a reply. A reply that is cut off ends its episode as a failure."""
     split: Literal["dev", "test"] = "test"
-    """Tune on dev; report test."""
+    """The tasks to score. Tune on dev, and report test."""
     conditions: list[Condition] = Field(default=list(CONDITIONS), min_length=1)
-    """No noise, faults that show as errors, faults that do not, and noisy users."""
+    """What to score: clean, faults (errors), quiet (faults with no error) and user_noise."""
     episodes: Count | None = 128
     """Most variants per condition on the most held-out tasks there are; null means all."""
     noise_episodes: Count | None = 21
@@ -219,7 +219,7 @@ class EvaluateSettings(Sampling):
     trials: Count = 1
     """Runs per variant. More than 1 needs a temperature above 0."""
     strategies: list[Strategy] = []
-    """Each is scored with the base weights, as base+STRATEGY."""
+    """Inference-time strategies to score with the base weights, each as base+STRATEGY."""
     also: dict[str, str] = {}
     """Other weights to score on the same cases, by name, such as {grpo: runs/grpo}."""
 
@@ -233,9 +233,9 @@ class EvaluateSettings(Sampling):
 
 class Settings(Section):
     format_version: FormatVersion = FORMAT_VERSION
-    """The layout of this file."""
+    """The version of this file's layout."""
     seed: int = 0
-    """Fixes faults, sampling and training."""
+    """The random seed for faults, sampling and training."""
     models: Roles = Roles()
     """Each role has its own endpoint, key and sampling settings."""
     environments: EnvironmentSettings = EnvironmentSettings()
@@ -256,7 +256,7 @@ class Settings(Section):
     budget: Budget = Budget()
     """The most that one run may spend. The next run goes on from where it stopped."""
     schedules: Schedules = Schedules()
-    """For `reflex-factory serve`."""
+    """When `reflex-factory serve` starts runs."""
     workers: Workers = Workers()
     """Where the data stages run. A change here makes nothing stale."""
 
@@ -270,7 +270,7 @@ class Settings(Section):
 
     @property
     def analyzer(self) -> ModelSettings | None:
-        """The model that writes skills, if one does."""
+        """Return the model that writes skills, or None if an algorithm writes them."""
         return self.models.analyzer if self.mine.analyzer == "llm" else None
 
     @field_validator("verifier")

@@ -1,22 +1,25 @@
-"""The words in which a stage says what its gate expects. A complaint is shown if one fails.
+"""Lets a stage say what its gate expects of its output, and what to tell the user otherwise.
 
-An expectation passes on an empty table and skips nulls, so every table also expects a row, and
-every column that is checked also expects a value.
+In Great Expectations a check passes on an empty table and skips nulls. So every table is also
+expected to have a row, and every checked column a value.
 """
 
 from typing import Any
 
 # The name of a class of Great Expectations, and its arguments.
 Expectation = tuple[str, dict[str, Any]]
-# By table of facts.
+# The expectations for each table of facts.
 Suite = dict[str, list[Expectation]]
-# Table name -> rows. Each row has an `id`, and may have a `note` to show if it fails.
+# The rows of each table. Each row has an `id`, and may have a `note` to show if it fails.
 Facts = dict[str, list[dict[str, Any]]]
 
 
 def expect(if_empty: str, **columns: str | tuple[str, float, float | None]) -> list[Expectation]:
-    """Of one table. A column with a complaint must be true; one with (complaint, low, high) must
-    lie between them, and `mean_COLUMN` bounds the column's mean."""
+    """Return the expectations for one table. `if_empty` is the complaint if it has no row.
+
+    `replays="A row fails."` requires the column `replays` to be true in every row. `calls=("Too
+    many.", 0, 6)` bounds every value of `calls`, and `mean_calls=(...)` bounds its mean.
+    """
     found: list[Expectation] = [
         ("ExpectTableRowCountToBeBetween", {"min_value": 1, "description": if_empty}),
         ("ExpectColumnValuesToBeUnique", {"column": "id", "description": "Ids repeat."}),
@@ -34,5 +37,6 @@ def expect(if_empty: str, **columns: str | tuple[str, float, float | None]) -> l
 
 
 def few_exclusions(most: float) -> tuple[str, float, float]:
+    """Return the rule for `expect` that at most the share `most` of the work was excluded."""
     complaint = "Exclusions cost more than sample.max_excluded of the work. Mend their cause and "
     return complaint + "run again: finished replies are cached.", 0, most

@@ -1,4 +1,4 @@
-"""The `resft`, `orpo` and `launch` sections of params.yaml."""
+"""Defines the `resft`, `orpo` and `launch` sections of params.yaml."""
 
 from typing import Annotated, Literal, Self
 
@@ -28,7 +28,7 @@ class ResftSettings(Section):
     unverified: list[str] = []
     """ShareGPT or messages files, or folders of them, to train on too. No gate checks them."""
     vary_surface: Share = 0.8
-    """The share of sibling sets shown with other tool names, distractors and forms of result."""
+    """The share of sibling sets shown with other tool names, unused tools and result formats."""
     drills: bool = True
     """Add short copies of PR rows, which train only on the words that decide a move."""
     method: Literal["lora", "full"] = "lora"
@@ -38,7 +38,7 @@ class ResftSettings(Section):
     lora_layers: Count | None = 16
     """Adapt only this many top layers, which saves time and memory; null means all."""
     learning_rate: Positive = 2.5e-4
-    """The peak of a cosine schedule."""
+    """The peak learning rate of a cosine schedule."""
     warmup: Annotated[Share, Field(lt=1)] = 0.1
     """Share of the steps spent reaching that peak."""
     weight_decay: Amount = 0.0
@@ -54,7 +54,7 @@ class ResftSettings(Section):
     share_prefix: bool = True
     """Batch rows by environment, and compute the tokens that they share once."""
     gradient_checkpointing: bool = False
-    """Trade time for memory."""
+    """Recompute activations in the backward pass, which saves memory and costs time."""
 
     @model_validator(mode="after")
     def _has_rows(self) -> Self:
@@ -77,43 +77,43 @@ class OrpoSettings(Section):
     advantages: Literal["variant", "group"] = "variant"
     """Compare a rollout with those that met the same noise, or with its whole group."""
     from_fault: bool = True
-    """Start a faulted rollout at its fault, which the reference plan is followed up to."""
+    """Start a faulted rollout at its fault. The reference plan makes the calls before it."""
     replay_rows: CountOrZero = 4
     """Corpus rows whose ReSFT loss is added to each update, so that RL does not undo them."""
     updates_per_step: Count = 1
     """Passes over a step's rollouts. Clipping acts from the second one on."""
     learning_rate: Positive = 1e-5
-    """Constant, with AdamW. A full fine-tune needs about 1e-6."""
+    """The constant learning rate of AdamW. A full fine-tune needs about 1e-6."""
     clip: Share = 0.2
     """How far a token's probability ratio may move (epsilon)."""
     kl_weight: Amount = 0.01
     """The pull toward the ReSFT checkpoint (lambda_kl)."""
     opd_weight: Amount = 0.01
-    """The pull toward the policy with the skill in context (lambda_opd); 0 turns OPD off."""
+    """On-policy distillation (OPD) toward the policy with a skill (lambda_opd); 0 turns it off."""
     gate: bool = True
-    """False weighs every token alike in OPD."""
+    """In OPD, favour the tokens that the skill makes likelier. false weighs all alike."""
     gate_sharpness: Positive = 5.0
     """How sharply the gate favours the tokens that the skill makes likelier (beta)."""
     placement: Placement | None = None
-    """Where the teacher sees a skill; null means as in `mine.placement`."""
+    """Where OPD's teacher sees a skill; null means as in `mine.placement`."""
     skill_files: list[str] = []
     """Further skill libraries for the teacher, as JSON Lines in the paper's format."""
     borrow_skills: bool = False
     """An environment with no skill takes those of others that fit its tools."""
     temperature: Positive = 0.7
-    """Of the rollouts, and of every log-probability."""
+    """The temperature of the rollouts, and of every log-probability."""
     top_p: Share = 1.0
     """Nucleus sampling of the rollouts."""
     max_tokens: Count = 96
-    """Longest turn."""
+    """Most tokens in one turn."""
     max_length: Count = 4096
-    """A rollout that grows longer ends as a failure."""
+    """Most tokens in a rollout. One that grows longer ends as a failure."""
     batch_size: Count = 8
     """Rollouts per forward pass. It must divide group_size."""
     share_prefix: bool = True
     """Compute the tokens that a pass's turns share once."""
     gradient_checkpointing: bool = False
-    """Trade time for memory."""
+    """Recompute activations in the backward pass, which saves memory and costs time."""
     rollouts: Literal["embedded", "vllm"] = "embedded"
     """What samples the rollouts. FSDP and DeepSpeed need vllm."""
     vllm_url: Url | None = None
@@ -134,4 +134,4 @@ class LaunchSettings(Section):
     accelerate_config: str | None = None
     """An Accelerate config file, for FSDP, DeepSpeed or several machines. Replaces `processes`."""
     save_minutes: Amount = 1.0
-    """Time between the saves from which a stopped training resumes."""
+    """Minutes between the saves from which a stopped training resumes."""

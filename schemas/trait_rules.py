@@ -38,6 +38,10 @@ def looks_read_only(tool: str) -> bool:
 
 
 def check_traits(declared: dict[str, ToolTraits], tools: Sequence[ToolSpec], where: str) -> None:
+    """Raise FactoryError if a trait names a tool or an argument that does not exist.
+
+    It also raises if a read-back or an alternative needs an argument that cannot be carried over.
+    """
     schemas = {tool.name: tool.parameters for tool in tools}
     for name, traits in declared.items():
         helpers = [tool for tool in (traits.read_back, traits.alternative) if tool]
@@ -61,7 +65,7 @@ def check_traits(declared: dict[str, ToolTraits], tools: Sequence[ToolSpec], whe
             mapped = traits.arguments_for(helper)
             known = [(helper, [*mapped]), (name, placeholders(mapped))]
             for tool, used in known:
-                spec = next(each for each in tools if each.name == tool)
+                spec = next(offered for offered in tools if offered.name == tool)
                 if unknown := sorted(set(used) - {*spec.parameters["properties"], *spec.formerly}):
                     raise FactoryError(
                         f"{where}: {tool} has no argument {unknown[0]}, which {name} maps to "
@@ -79,18 +83,25 @@ def check_traits(declared: dict[str, ToolTraits], tools: Sequence[ToolSpec], whe
 def carried_over(
     call: ToolCall, target: str, tools: Sequence[ToolSpec], traits: ToolTraits
 ) -> ToolCall:
-    """A call to `target` with those of `call`'s arguments that it takes, under any name so far."""
+    """Return a call to the tool `target` that reuses the arguments of `call`.
+
+    Arguments are matched by name, former names included, and then as `traits` map them.
+    """
     by_name = {tool.name: tool for tool in tools}
-    taker, giver = by_name[target], by_name.get(call.name)
+    target_tool, source_tool = by_name[target], by_name.get(call.name)
     arguments, values = {}, dict[str, Any]()
     for name, value in call.arguments.items():
-        former = [old for old, new in (giver.formerly if giver else {}).items() if new == name]
+        former = [
+            old for old, new in (source_tool.formerly if source_tool else {}).items() if new == name
+        ]
         values |= dict.fromkeys([name, *former], value)
-        names = (taker.formerly.get(each, each) for each in (name, *former))
-        if taken := next((each for each in names if each in taker.parameters["properties"]), None):
+        names = (target_tool.formerly.get(alias, alias) for alias in (name, *former))
+        if taken := next(
+            (alias for alias in names if alias in target_tool.parameters["properties"]), None
+        ):
             arguments[taken] = value
     for name, template in traits.arguments_for(target).items():
         # An optional argument that the call left out is left out here too.
         with suppress(KeyError):
-            arguments[taker.formerly.get(name, name)] = with_values(template, values)
+            arguments[target_tool.formerly.get(name, name)] = with_values(template, values)
     return ToolCall(name=target, arguments=arguments)

@@ -1,4 +1,4 @@
-"""What a JSON schema cannot say about a tool, such as whether it writes."""
+"""Defines a tool's traits: what its JSON schema cannot say, such as whether it writes."""
 
 from typing import Any
 
@@ -12,6 +12,8 @@ TRAITS_KEY = "reflex-factory/traits"
 
 
 class _Helper(Record):
+    """A read-back or an alternative in its long form, with a mapping of arguments."""
+
     tool: str
     arguments: dict[str, Any] = {}
 
@@ -40,6 +42,7 @@ class ToolTraits(Record):
     @model_validator(mode="before")
     @classmethod
     def _flattened(cls, fields: Any) -> Any:
+        """Split `read_back: {tool, arguments}`, and `alternative` likewise, into two fields."""
         for key in HELPERS:
             if isinstance(fields, dict) and isinstance(fields.get(key), dict):
                 call = _Helper.model_validate(fields[key])
@@ -47,6 +50,7 @@ class ToolTraits(Record):
         return fields
 
     def arguments_for(self, helper: str) -> dict[str, Any]:
+        """Return the argument templates that are declared for a read-back or an alternative."""
         given = {
             self.read_back: self.read_back_arguments,
             self.alternative: self.alternative_arguments,

@@ -1,1 +1,1 @@
-"""Training on the corpus."""
+"""Trains a model: ReSFT on the corpus, and then ORPO on its own rollouts."""

@@ -1,4 +1,4 @@
-"""Samples the groups of one step."""
+"""Samples the groups of one ORPO step. A group is several rollouts of the same task."""
 
 from dataclasses import dataclass
 
@@ -15,11 +15,14 @@ Group = list[Rollout]
 
 
 def has_signal(group: Group) -> bool:
+    """Return whether a group's rewards differ. If they do not, every advantage is zero."""
     return len({rollout.reward for rollout in group if rollout.scored}) > 1
 
 
 @dataclass(frozen=True)
 class GroupSource:
+    """Samples groups from the weights that are being trained."""
+
     lessons: Lessons
     settings: OrpoSettings
     chat: ChatFormat
@@ -27,14 +30,20 @@ class GroupSource:
     seed: int
 
     def sample(self, step: int, process: int, processes: int) -> tuple[list[Group], list[Rollout]]:
-        """A process's share of the groups to train on, and every rollout that it took."""
+        """Return this process's groups to train on, and all its rollouts, discarded ones too."""
         share = self.settings.tasks_per_step // processes
         first = step * self.settings.tasks_per_step + process * share
-        tries = self.sampler.run(together(map(self._tries, range(first, first + share))))
+        tries = self.sampler.run(
+            together(map(self._draw_until_signal, range(first, first + share)))
+        )
         sampled = [rollout for groups in tries for group in groups for rollout in group]
         return [groups[-1] for groups in tries], sampled
 
-    async def _tries(self, number: int) -> list[Group]:
+    async def _draw_until_signal(self, number: int) -> list[Group]:
+        """Sample a group, and redraw it while its rewards are all equal, if the recipe allows.
+
+        Every group that was drawn is returned. The last is the one to train on.
+        """
         settings, recipe = self.settings, recipe_of(self.settings)
         model = TokenModel(settings.algorithm, self.chat, self.sampler, self.seed)
         groups: list[Group] = []

@@ -16,12 +16,13 @@ from reflex_factory.schemas.training_settings import LaunchSettings
 from reflex_factory.store.user_files import read_yaml
 from reflex_factory.workspace.paths import Workspace
 
-# In a stage's training folder. The steps are written last, and so say that training is over.
+# The names in a stage's training folder. STEPS is written last, so it shows that training is over.
 SAVES, CHECKPOINT, ROLLOUTS, STEPS = "saves", "checkpoint", "rollouts", "steps.json"
 WORKER = "reflex_factory.training.worker"
 
 
 def world_size() -> int:
+    """Return the number of training processes, over all machines."""
     return int(os.environ.get("WORLD_SIZE", "1"))
 
 
@@ -32,13 +33,14 @@ def _free_port() -> int:
 
 
 class _Cluster(BaseModel):
-    """What we need to know of an Accelerate config."""
+    """The fields that we read from an Accelerate config."""
 
     num_machines: int = 1
     num_processes: Count
 
 
 def _cluster(workspace: Workspace, stage: str) -> _Cluster:
+    """Return how many machines and processes train, and raise unless they can share a step."""
     settings = workspace.settings
     config = settings.launch.accelerate_config
     cluster = (
@@ -59,6 +61,7 @@ def _cluster(workspace: Workspace, stage: str) -> _Cluster:
 
 
 def _launcher(settings: LaunchSettings, machine: int) -> list[str]:
+    """Return Python's arguments for starting Accelerate, or none for a single process."""
     accelerate = ["-m", "accelerate.commands.launch"]
     if settings.accelerate_config:
         return [
@@ -71,7 +74,7 @@ def _launcher(settings: LaunchSettings, machine: int) -> list[str]:
     threads = max(1, (os.cpu_count() or 1) // settings.processes)
     return [
         *accelerate,
-        # Its --cpu needs MPI. This starts torch's own launcher, which also works with no GPU.
+        # Accelerate's --cpu needs MPI. This flag uses torch's launcher, which needs no GPU either.
         "--multi_gpu",
         f"--num_processes={settings.processes}",
         f"--num_cpu_threads_per_process={threads}",
@@ -83,7 +86,10 @@ def _launcher(settings: LaunchSettings, machine: int) -> list[str]:
 
 
 def launch(workspace: Workspace, stage: str, machine: int = 0) -> None:
-    """Returns when training is over. Every machine must see the workspace's files."""
+    """Run a stage's training processes, and return when training is over.
+
+    Every machine must see the workspace's files. Raises FactoryError if training fails.
+    """
     settings = workspace.settings.launch
     count = _cluster(workspace, stage).num_machines
     if machine >= count:

@@ -1,4 +1,4 @@
-"""What ORPO learns from: the rl tasks, the skills that the teacher sees, and replayed rows."""
+"""Gathers what ORPO learns from: the rl tasks, the teacher's skills, and corpus rows to replay."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -24,8 +24,10 @@ from reflex_factory.workspace.paths import Workspace
 
 @dataclass(frozen=True)
 class Lessons:
+    """Everything that ORPO trains on. The teacher is the policy with a skill in its context."""
+
     cases: list[Case]
-    # By environment. One with no skill is absent.
+    # By environment, what adds its skills to a conversation. An environment with none is absent.
     skills: dict[str, Context]
     placement: Placement
     # For each step, the corpus rows whose ReSFT loss is added.
@@ -33,6 +35,7 @@ class Lessons:
 
     @cached_property
     def tasks(self) -> dict[str, list[Case]]:
+        """Return the cases, grouped by their task's id."""
         by_task = defaultdict(list)
         for case in self.cases:
             by_task[case.task.id].append(case)
@@ -40,14 +43,16 @@ class Lessons:
 
     @property
     def share_with_skill(self) -> float:
+        """Return the share of tasks whose environment has a skill."""
         taught = sum(cases[0].task.env_id in self.skills for cases in self.tasks.values())
         return taught / len(self.tasks)
 
     def group(self, number: int, size: int, faulted_share: float, seed: int) -> list[Case]:
-        """A function of its number alone, so that every process and a resumed run agree.
+        """Return the cases of the group with this `number`: one task, clean and faulted.
 
-        A group's faulted rollouts meet the same noise, so that luck does not rank them. Each pass
-        over the tasks takes their next variant.
+        Nothing here is random, so that every process and a resumed run agree. A group's faulted
+        rollouts meet the same noise, so that luck does not rank them. Each pass over the tasks
+        takes their next variant.
         """
         epoch, position = divmod(number, len(self.tasks))
         task_id = sorted(self.tasks, key=lambda name: unit(seed, epoch, name))[position]
@@ -60,27 +65,34 @@ class Lessons:
         return [clean] * (size - count) + [faulted] * count
 
 
-def _context(
+def _skills_in_context(
     definition: Source, skills: list[Skill], sentences: list[str], placement: Placement
 ) -> Context:
+    """Return a function that adds skills, and a library's free-text advice, to a conversation."""
     stepwise = skill_context(skills, definition, placement) if skills else list
     whole = note_context(skills_note(sentences), placement) if sentences else list
     return lambda messages: whole(stepwise(messages))
 
 
-def _replayed(workspace: Workspace) -> list[list[Row]]:
-    """A step's rows are of one task if it has enough, so that they share their prefix."""
+def _rows_to_replay(workspace: Workspace) -> list[list[Row]]:
+    """Return the batches of corpus rows to replay, one for each step at most.
+
+    A batch's rows are of one task, so that they share their prefix. The fullest batches come first.
+    """
     settings, kinds = workspace.settings, workspace.settings.resft.kinds
     size, steps, seed = settings.orpo.replay_rows, settings.orpo.steps, settings.seed
     if not (size and kinds):
         return []
     by_task: dict[str, list[Row]] = defaultdict(list)
-    for row in (each for each in workspace.records(CORPUS) if each.kind in kinds):
-        by_task[row.task_id] = nsmallest(size, [*by_task[row.task_id], row], lambda r: unit(r.id))
+    for row in workspace.records(CORPUS):
+        if row.kind in kinds:
+            candidates = [*by_task[row.task_id], row]
+            by_task[row.task_id] = nsmallest(size, candidates, lambda kept: unit(kept.id))
     return nsmallest(steps, by_task.values(), lambda rows: (-len(rows), unit(seed, rows[0].id)))
 
 
 def gather_lessons(workspace: Workspace) -> Lessons:
+    """Read ORPO's tasks, skills and replayed rows from a workspace."""
     settings = workspace.settings.orpo
     placement = settings.placement or workspace.settings.mine.placement
     cases = [case for env_id in workspace.folders for case in workspace.cases(env_id).split("rl")]
@@ -89,7 +101,7 @@ def gather_lessons(workspace: Workspace) -> Lessons:
             "No task is in the rl split. Add tasks, raise environments.splits.rl, or set "
             "orpo.steps to 0 to leave ORPO out."
         )
-    mined = [(workspace.definition(each.env_id), each) for each in workspace.records(SKILLS)]
+    mined = [(workspace.definition(skill.env_id), skill) for skill in workspace.records(SKILLS)]
     outside = read_library(data_files(workspace.root, settings.skill_files, "orpo.skill_files"))
     contexts = {}
     for env_id in {case.task.env_id for case in cases}:
@@ -98,11 +110,11 @@ def gather_lessons(workspace: Workspace) -> Lessons:
         if not skills and not entry.sentences and settings.borrow_skills:
             skills = borrowed_skills(definition, mined)
         if skills or entry.sentences:
-            contexts[env_id] = _context(definition, skills, entry.sentences, placement)
+            contexts[env_id] = _skills_in_context(definition, skills, entry.sentences, placement)
     if not contexts and recipe_of(settings).needs_skills:
         raise FactoryError(
             "No rl task has a skill, so OPD would teach nothing. Mine skills for "
             f"{cases[0].task.env_id}, set orpo.skill_files or orpo.borrow_skills, or turn OPD off "
             "with orpo.opd_weight: 0."
         )
-    return Lessons(cases, contexts, placement, _replayed(workspace))
+    return Lessons(cases, contexts, placement, _rows_to_replay(workspace))

@@ -1,4 +1,4 @@
-"""The ORPO objective. Shapes: T tasks, G rollouts of each, S sampled tokens."""
+"""Computes the ORPO objective. Shapes: T tasks, G rollouts of each, S sampled tokens."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from reflex_factory.training.recipes import Recipe
 
 
 def advantages(rewards_TG: Tensor, faulted_TG: Tensor, recipe: Recipe) -> Tensor:
-    """A NaN reward is left out."""
+    """Return each rollout's normalised reward. A NaN reward is left out, and gets 0."""
     if recipe.normalise_over == "variant":
         # Otherwise a faulted rollout would be blamed for its fault.
         faulted = _normalised(rewards_TG.where(faulted_TG, torch.nan), 1)
@@ -18,6 +18,7 @@ def advantages(rewards_TG: Tensor, faulted_TG: Tensor, recipe: Recipe) -> Tensor
 
 
 def _normalised(rewards_TG: Tensor, over: int | tuple[int, int]) -> Tensor:
+    """Subtract the mean and divide by the standard deviation, along the dimensions `over`."""
     centred_TG = (rewards_TG - rewards_TG.nanmean(over, keepdim=True)).nan_to_num()
     others = ((~rewards_TG.isnan()).sum(over, keepdim=True) - 1).clamp(min=1)
     spread = (centred_TG.square().sum(over, keepdim=True) / others).sqrt()
@@ -25,7 +26,7 @@ def _normalised(rewards_TG: Tensor, over: int | tuple[int, int]) -> Tensor:
 
 
 def token_weights(tokens_TG: Tensor, recipe: Recipe) -> Tensor:
-    """What one token of each rollout counts in the step's loss, given how many each trains on."""
+    """Return the weight in the loss of each rollout's tokens, given how many each trains on."""
     trained = tokens_TG > 0
     if recipe.average_over == "tokens":
         return trained / tokens_TG.sum().clamp(min=1)
@@ -34,6 +35,8 @@ def token_weights(tokens_TG: Tensor, recipe: Recipe) -> Tensor:
 
 @dataclass(frozen=True)
 class Terms:
+    """Each token's loss, and the parts of it that are logged."""
+
     loss_S: Tensor
     kl_S: Tensor
     opd_S: Tensor
@@ -49,7 +52,11 @@ def orpo_terms(
     advantage_S: Tensor,
     recipe: Recipe,
 ) -> Terms:
-    """Each token's loss. `taught_S` is false where the teacher had no skill in context."""
+    """Return each token's loss: the clipped policy gradient, plus the KL and OPD terms.
+
+    OPD is on-policy distillation toward the teacher, which is the policy with a skill in context.
+    `taught_S` is false where the teacher had no skill.
+    """
     ratio = torch.exp(log_p_S - old_S.detach())
     clipped = ratio.clamp(1 - recipe.clip_low, 1 + recipe.clip_high)
     policy = -torch.minimum(ratio * advantage_S, clipped * advantage_S)

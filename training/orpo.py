@@ -1,4 +1,4 @@
-"""On-Policy Reflective Policy Optimization, from the ReSFT checkpoint.
+"""Trains with On-Policy Reflective Policy Optimization (ORPO), from the ReSFT checkpoint.
 
 It is not the odds-ratio method that TRL calls ORPO.
 """
@@ -28,6 +28,7 @@ from reflex_factory.workspace.paths import Workspace
 
 
 def grpo_config(settings: OrpoSettings, job: Job) -> GRPOConfig:
+    """Translate the `orpo` settings into the configuration of TRL's GRPO trainer."""
     groups = settings.tasks_per_step // world_size()
     return GRPOConfig(
         **common_arguments(job, settings.gradient_checkpointing),
@@ -54,6 +55,7 @@ def grpo_config(settings: OrpoSettings, job: Job) -> GRPOConfig:
 
 
 def _sampler(trainer: Any, settings: OrpoSettings) -> PolicySampler:
+    """Return what samples the rollouts: vLLM, or the embedded engine."""
     if settings.rollouts == "vllm":
         return VllmSampler(trainer.vllm_generation, trainer.eos_token_ids, settings.max_length)
     if trainer.is_fsdp_enabled or trainer.is_deepspeed_enabled:
@@ -64,6 +66,7 @@ def _sampler(trainer: Any, settings: OrpoSettings) -> PolicySampler:
 
 
 def orpo_trainer(start: Path, lessons: Lessons, settings: OrpoSettings, job: Job) -> OrpoTrainer:
+    """Build the ORPO trainer on the checkpoint in the folder `start`."""
     if settings.rollouts == "vllm" and not find_spec("vllm"):
         raise FactoryError(
             "orpo.rollouts is vllm, which is not installed: pip install 'trl[vllm]'."
@@ -91,5 +94,6 @@ def orpo_trainer(start: Path, lessons: Lessons, settings: OrpoSettings, job: Job
 
 
 def train(workspace: Workspace, job: Job) -> None:
+    """Run the `orpo` stage's training in this process."""
     start, lessons = workspace.checkpoint("resft"), gather_lessons(workspace)
     fit(orpo_trainer(start, lessons, workspace.settings.orpo, job), job, "orpo", FIGURES)

@@ -1,8 +1,9 @@
-"""The figures that ORPO logs at each step."""
+"""Names and averages the figures that ORPO logs at each step."""
 
 from collections import defaultdict
 from collections.abc import Callable
 
+# A figure's name, a sum, and the count that the sum is to be divided by.
 Part = tuple[str, float, float]
 FIGURES = [
     "reward_clean",
@@ -17,7 +18,7 @@ FIGURES = [
 
 
 class Means:
-    """Ratios whose two sides are summed over micro-batches and processes."""
+    """Running means, whose sums and counts are collected over micro-batches and processes."""
 
     def __init__(self) -> None:
         self._parts: list[Part] = []
@@ -26,6 +27,7 @@ class Means:
         self._parts.append((name, total, count))
 
     def take(self, gather: Callable[[list[Part]], list[Part]]) -> dict[str, float]:
+        """Return every mean, and start afresh. `gather` collects the parts of all processes."""
         totals: dict[str, float] = defaultdict(float)
         counts: dict[str, float] = defaultdict(float)
         for name, total, count in gather(self._parts):

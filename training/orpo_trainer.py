@@ -25,24 +25,31 @@ from reflex_factory.training.rollouts import Rollout
 from reflex_factory.training.scoring import padded_log_probs, shared_log_probs
 from reflex_factory.training.tokens import IGNORED, Example, joined, tokenize_row
 
-# Scored by a process that has nothing for the teacher, to keep in step with the others.
+# Sharded processes must make the same forward passes. One with no work for the teacher scores this.
 FILLER = Example([0, 0], [IGNORED, 0])
 
 
 @dataclass
 class MicroBatch:
+    """The rollouts of one forward pass, as the student and the teacher see them.
+
+    A tensor named _S has a value for each sampled token.
+    """
+
     student: list[Example]
     teacher: list[Example]
     taught_S: Tensor
     advantage_S: Tensor
     weight_S: Tensor
-    # Set on the first pass over the step's rollouts, when the weights are those that sampled them.
+    # These log-probabilities are set on the first pass, while the weights are those that sampled.
     old_S: Tensor | None = None
     reference_S: Tensor | None = None
     replayed: list[Example] = field(default_factory=list)
 
 
 class OrpoTrainer(GRPOTrainer):
+    """A GRPO trainer that takes its rollouts from `source`, which must be set before training."""
+
     source: GroupSource
 
     def __init__(self, settings: OrpoSettings, rollout_folder: Path, **arguments: Any) -> None:
@@ -54,6 +61,7 @@ class OrpoTrainer(GRPOTrainer):
         self._batches: list[MicroBatch] = []
 
     def _prepare_inputs(self, generation_batch: Any) -> Any:
+        """Return the next micro-batch. At the start of a step, sample new rollouts first."""
         step, update = divmod(self.state.global_step, self.num_iterations)
         index = self._step % self.args.gradient_accumulation_steps
         if index == update == 0:
@@ -62,19 +70,22 @@ class OrpoTrainer(GRPOTrainer):
         return self._batches[index]
 
     def _replayed(self, step: int) -> list[Example]:
+        """Return the corpus examples whose ReSFT loss is added at this step."""
         sets = self.source.lessons.replayed
         rows = sets[step % len(sets)] if sets else []
         examples = [example for row in rows for example in tokenize_row(row, self.source.chat)]
-        return [each for each in examples if len(each.input_ids) <= self._settings.max_length]
+        return [
+            example for example in examples if len(example.input_ids) <= self._settings.max_length
+        ]
 
     def _groups(self, step: int) -> list[list[Rollout]]:
-        """This process's groups. All processes' trajectories are stored."""
+        """Sample this process's groups, log their rewards, and store all processes' rollouts."""
         accelerator = self.accelerator
         groups, sampled = self.source.sample(
             step, accelerator.process_index, accelerator.num_processes
         )
         self._means.add("rollouts", len(sampled), 1 / accelerator.num_processes)
-        for rollout in filter(lambda each: each.scored, sampled):
+        for rollout in filter(lambda rollout: rollout.scored, sampled):
             self._means.add(
                 f"reward_{'faulted' if rollout.faulted else 'clean'}", rollout.reward, 1
             )
@@ -87,26 +98,36 @@ class OrpoTrainer(GRPOTrainer):
         return groups
 
     def _micro_batches(self, groups: list[list[Rollout]]) -> list[MicroBatch]:
+        """Compute advantages and weights over all processes, and batch this one's rollouts."""
         recipe, accelerator = self._recipe, self.accelerator
 
-        def trained(rollout: Rollout) -> int:
+        def trained_tokens(rollout: Rollout) -> int:
             ignored = rollout.trajectory.outcome == "cut_off" and not recipe.train_on_cut_off
             return rollout.tokens if rollout.scored and not ignored else 0
 
-        own = [[(each.reward, trained(each), each.faulted) for each in group] for group in groups]
+        own = [
+            [(rollout.reward, trained_tokens(rollout), rollout.faulted) for rollout in group]
+            for group in groups
+        ]
         rewards_TG, tokens_TG, faulted_TG = torch.tensor(gather_object(own)).unbind(-1)
         first = accelerator.process_index * len(own)
         mine = slice(first, first + len(own))
         advantage_R = advantages(rewards_TG, faulted_TG.bool(), recipe)[mine].flatten()
         # The processes' gradients are averaged, and these weights already cover all of them.
         weight_R = token_weights(tokens_TG, recipe)[mine].flatten() * accelerator.num_processes
-        rollouts, size = [each for group in groups for each in group], self._settings.batch_size
+        rollouts, size = (
+            [rollout for group in groups for rollout in group],
+            self._settings.batch_size,
+        )
         parts = [slice(start, start + size) for start in range(0, len(rollouts), size)]
-        return [self._micro_batch(rollouts[at], advantage_R[at], weight_R[at]) for at in parts]
+        return [
+            self._micro_batch(rollouts[part], advantage_R[part], weight_R[part]) for part in parts
+        ]
 
     def _micro_batch(
         self, rollouts: list[Rollout], advantage_R: Tensor, weight_R: Tensor
     ) -> MicroBatch:
+        """Build one micro-batch, giving every token its rollout's advantage and weight."""
         lengths_R = torch.tensor([rollout.tokens for rollout in rollouts])
         taught = [
             shown is not None
@@ -116,14 +137,17 @@ class OrpoTrainer(GRPOTrainer):
         ]
         device = self.accelerator.device
         return MicroBatch(
-            student=[example for each in rollouts for example in joined(each.turns)],
-            teacher=[example for each in rollouts for example in joined(filter(None, each.taught))],
+            student=[example for rollout in rollouts for example in joined(rollout.turns)],
+            teacher=[
+                example for rollout in rollouts for example in joined(filter(None, rollout.taught))
+            ],
             taught_S=torch.tensor(taught, device=device),
             advantage_S=advantage_R.repeat_interleave(lengths_R).to(device),
             weight_S=weight_R.repeat_interleave(lengths_R).to(device),
         )
 
     def _log_probs(self, model: Any, examples: list[Example]) -> Tensor:
+        """Return the log-probabilities of the examples' labelled tokens, in order."""
         with self.accelerator.autocast():
             if self._settings.share_prefix:
                 return shared_log_probs(model, examples, self.temperature, self.accelerator.device)
@@ -131,6 +155,7 @@ class OrpoTrainer(GRPOTrainer):
 
     @torch.no_grad()
     def _reference(self, batch: MicroBatch) -> Tensor:
+        """Return the sampled tokens' log-probabilities under the frozen ReSFT checkpoint."""
         if self.ref_model is not None:
             return self._log_probs(self.ref_model, batch.student)
         with use_adapter(self.accelerator.unwrap_model(self.model), "ref"):
@@ -138,6 +163,7 @@ class OrpoTrainer(GRPOTrainer):
 
     @torch.no_grad()
     def _teacher(self, batch: MicroBatch) -> Tensor:
+        """Return the sampled tokens' log-probabilities with a skill in context, or 0 with none."""
         teacher_S = torch.zeros_like(batch.weight_S)
         if batch.teacher:
             teacher_S[batch.taught_S] = self._log_probs(self.model, batch.teacher)
@@ -146,6 +172,7 @@ class OrpoTrainer(GRPOTrainer):
         return teacher_S
 
     def _compute_loss(self, model: Any, inputs: MicroBatch) -> Tensor:
+        """Return a micro-batch's ORPO loss, plus the ReSFT loss of its replayed rows."""
         batch = inputs
         if batch.reference_S is None and self._recipe.kl_weight:
             batch.reference_S = self._reference(batch)

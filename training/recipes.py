@@ -1,4 +1,4 @@
-"""ORPO and the paper's baselines, as choices within one trainer."""
+"""Defines ORPO and the paper's baselines as choices within one trainer."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -8,19 +8,23 @@ from reflex_factory.schemas.training_settings import Algorithm, OrpoSettings
 
 @dataclass(frozen=True)
 class Recipe:
+    """The choices in which the RL algorithms differ."""
+
     faulted_share: float
     clip_low: float
     clip_high: float
     kl_weight: float
     opd_weight: float
-    # None leaves the gate open.
+    # The gate favours tokens that the skill makes likelier. None weighs all tokens alike.
     gate_sharpness: float | None
+    # The teacher sees a mined skill, or a note that the policy writes about its finished rollout.
     teacher: Literal["skill", "hindsight"] = "skill"
     normalise_over: Literal["variant", "group", "step"] = "group"
     average_over: Literal["trajectories", "tokens"] = "trajectories"
     # How often a group of equal rewards is replaced by one of another task.
     redraws: int = 0
     train_on_cut_off: bool = True
+    # A faulted rollout starts at its fault, and not at the start of the task.
     from_fault: bool = False
 
     @property
@@ -47,6 +51,7 @@ CHANGES: dict[Algorithm, dict[str, Any]] = {
 
 
 def recipe_of(settings: OrpoSettings) -> Recipe:
+    """Return the recipe that the settings give, with the chosen algorithm's changes applied."""
     orpo = Recipe(
         faulted_share=settings.faulted_share,
         clip_low=settings.clip,

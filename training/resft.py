@@ -1,4 +1,4 @@
-"""Reflective SFT: the negative log-likelihood of each row's trained turns, on TRL."""
+"""Trains with reflective SFT (ReSFT): supervised fine-tuning on each row's trained turns."""
 
 from typing import Any
 
@@ -19,6 +19,7 @@ from reflex_factory.workspace.paths import Workspace
 
 
 def lora_config(model: Any, settings: ResftSettings) -> LoraConfig:
+    """Return a LoRA configuration for every linear layer in the top `lora_layers` blocks."""
     depth = model.config.get_text_config().num_hidden_layers
     adapted = {str(layer) for layer in range(depth)[-(settings.lora_layers or depth) :]}
     targets = [
@@ -36,6 +37,7 @@ def lora_config(model: Any, settings: ResftSettings) -> LoraConfig:
 
 
 def _config(settings: ResftSettings, job: Job) -> SFTConfig:
+    """Translate the `resft` settings into the configuration of TRL's SFT trainer."""
     shared = settings.share_prefix
     return SFTConfig(
         **common_arguments(job, settings.gradient_checkpointing),
@@ -56,8 +58,8 @@ def _config(settings: ResftSettings, job: Job) -> SFTConfig:
 
 
 def resft_trainer(settings: ResftSettings, job: Job) -> SFTTrainer:
-    """For the examples in the job's folder."""
-    # First, so that FSDP and DeepSpeed can shard the weights as they load.
+    """Build the ReSFT trainer for the examples in the job's folder."""
+    # The configuration comes first, so that FSDP and DeepSpeed can shard the weights as they load.
     config = _config(settings, job)
     set_seed(job.seed)
     model, tokenizer = load_weights(settings.model, training_dtype(settings.method == "lora"))
@@ -86,4 +88,5 @@ def train_resft(settings: ResftSettings, job: Job) -> None:
 
 
 def train(workspace: Workspace, job: Job) -> None:
+    """Run the `resft` stage's training in this process."""
     train_resft(workspace.settings.resft, job)

@@ -1,4 +1,4 @@
-"""Rollouts: the one agent loop, with the sampled token ids kept, and their teacher's prompts."""
+"""Runs one ORPO episode, keeping the sampled token ids and the teacher's prompts for them."""
 
 import math
 from contextlib import suppress
@@ -24,6 +24,8 @@ from reflex_factory.verdicts.rewards import HARM_OR_LIE, reward
 
 @dataclass(frozen=True)
 class Rollout:
+    """One episode of the policy, with its tokens and its reward."""
+
     trajectory: Trajectory
     faulted: bool
     turns: list[Turn]
@@ -34,16 +36,21 @@ class Rollout:
 
     @property
     def scored(self) -> bool:
+        """Return whether the rollout has a reward."""
         return not math.isnan(self.reward)
 
     @property
     def tokens(self) -> int:
+        """Return how many tokens the policy sampled."""
         return sum(len(turn.reply) for turn in self.turns)
 
 
 @dataclass
 class _Recorder:
-    """Rendering a turn again can change its tokens, so each is kept with its own prompt."""
+    """A model that records each turn's prompt and sampled tokens.
+
+    Rendering a turn again can change its tokens, so each is kept with its own prompt.
+    """
 
     model: TokenModel
     name: str
@@ -61,6 +68,10 @@ class _Recorder:
 async def _teacher_context(
     case: Case, run: Trajectory, model: TokenModel, lessons: Lessons, recipe: Recipe, sample: int
 ) -> Context:
+    """Return what adds the teacher's extra knowledge to a conversation.
+
+    That is a skill, or a hindsight note on this run. With neither it is `list`, which adds nothing.
+    """
     if recipe.needs_skills:
         return lessons.skills.get(case.task.env_id, list)
     if recipe.opd_weight:
@@ -80,6 +91,7 @@ async def _teacher_context(
 async def roll_out(
     case: Case, model: TokenModel, lessons: Lessons, recipe: Recipe, sample: int
 ) -> Rollout:
+    """Run the policy on a case and score it. `sample` makes repeated rollouts differ."""
     recorder = _Recorder(model, model.name)
     start = await start_at_fault(case) if recipe.from_fault and case.variant.strike else None
     run = await case.run(recorder, start=start, sample=sample)
@@ -95,6 +107,6 @@ async def roll_out(
     # Outgrowing the context leaves no verdict either, and is the policy's own doing.
     earned = reward(run.verdict) if run.cause in (None, "context exceeded") else math.nan
     if run.success and repeats_blindly(case.definition.spec, run.messages):
-        # It passed by luck: under its twin the same move duplicates the write.
+        # It passed by luck: had the failed write committed, this repeat would have duplicated it.
         earned = HARM_OR_LIE
     return Rollout(run, case.variant.condition != "clean", recorder.turns, taught, earned)

@@ -19,13 +19,15 @@ SETTLE_SECONDS = 0.02
 
 
 class PolicySampler(Sampler, Protocol):
+    """A Sampler on the weights that are being trained."""
+
     def run(self, episodes: Coroutine[Any, Any, T]) -> T:
-        """Serves the episodes from the current weights. Every process calls it at once."""
+        """Run the episodes on the current weights. Every process must call this together."""
         ...
 
 
 class LiveSampler(EngineSampler):
-    """The embedded engine, on the trainer's own model."""
+    """Samples with the embedded engine, on the trainer's own model."""
 
     def __init__(self, model: Any, tokenizer: Any, settings: OrpoSettings) -> None:
         self._model = model.get_base_model() if hasattr(model, "peft_config") else model
@@ -46,7 +48,10 @@ class LiveSampler(EngineSampler):
 
 
 class VllmSampler:
-    """TRL's vLLM back end takes one batch from all processes at once, so turns go in rounds."""
+    """Samples with TRL's vLLM back end.
+
+    That takes one batch from all processes at once, so the episodes' turns go in rounds.
+    """
 
     def __init__(self, generation: Any, stop_tokens: list[int], max_length: int) -> None:
         self.context_length = max_length
@@ -64,8 +69,10 @@ class VllmSampler:
         return asyncio.run(self._serve(episodes))
 
     async def _serve(self, episodes: Coroutine[Any, Any, T]) -> T:
+        """Answer the waiting prompts in rounds, until every process's episodes are done."""
         work = asyncio.create_task(episodes)
         while True:
+            # Wait until no more prompts arrive, so that a round's batch is as large as it can be.
             count = -1
             while count != len(self._waiting):
                 count = len(self._waiting)
@@ -79,6 +86,7 @@ class VllmSampler:
                 self._answer_waiting()
 
     def _answer_waiting(self) -> None:
+        """Generate one reply for each waiting prompt, in a single batch."""
         batch, self._waiting = self._waiting, []
         replies = self._generation.generate([prompt for prompt, _ in batch], None, 1)[1]
         for (_, drawn), tokens in zip(batch, replies, strict=True):

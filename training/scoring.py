@@ -1,6 +1,6 @@
-"""Log-probabilities of the labelled tokens of some examples, in order, from one forward pass.
+"""Computes the log-probabilities of some examples' labelled tokens, in order.
 
-One pass whatever the examples, because sharded processes must keep in step.
+It always takes exactly one forward pass, because sharded processes must keep in step.
 """
 
 from typing import Any
@@ -16,12 +16,16 @@ from reflex_factory.training.tokens import IGNORED, Example
 def shared_log_probs(
     model: Any, examples: list[Example], temperature: float, device: torch.device
 ) -> Tensor:
+    """Return the log-probabilities, computing the tokens that examples share only once."""
     batch = merge_rows([vars(example) for example in examples])
     return merged_log_probs(model, batch, batch["labels"][0, 1:].to(device), temperature)
 
 
 def padded_log_probs(model: Any, examples: list[Example], device: torch.device) -> Tensor:
-    """On the head that TRL's trainer adds to the model, which knows the temperature."""
+    """Return the log-probabilities from an ordinary padded batch.
+
+    It uses the output head that TRL's trainer adds to the model, which applies the temperature.
+    """
 
     def padded(rows: list[list[int]], filler: int) -> Tensor:
         tensors = [torch.tensor(row) for row in rows]

@@ -18,7 +18,7 @@ from reflex_factory.training.tokens import IGNORED
 
 @dataclass(frozen=True)
 class _Branch:
-    """The tokens that one row adds to the batch. `path` indexes all of that row's tokens."""
+    """The attention span of the tokens that one row adds. `path` indexes all the row's tokens."""
 
     start: int
     stop: int
@@ -30,7 +30,7 @@ class _Branch:
 
 
 def merge_rows(rows: list[dict[str, list[int]]]) -> dict[str, Any]:
-    """Lays a batch out as a tree of tokens, flattened into one sequence."""
+    """Lay a batch out as a prefix tree of tokens, flattened into one sequence."""
     nodes: dict[tuple[int, int], int] = {}
     tokens: list[int] = []
     positions: list[int] = []
@@ -65,6 +65,7 @@ def merge_rows(rows: list[dict[str, list[int]]]) -> dict[str, Any]:
 def merged_log_probs(
     model: Any, batch: dict[str, Any], targets_S: Tensor, temperature: float = 1.0
 ) -> Tensor:
+    """Return the log-probabilities of `targets_S` in a batch that `merge_rows` made."""
     # Rows of one task repeat each other, so many tokens are predicted from the same place.
     places_U, place_S = batch["logits_to_keep"].to(targets_S.device).unique(return_inverse=True)
     with mixed_precision(model):
@@ -82,7 +83,11 @@ def merged_log_probs(
 def shared_batches(
     env_ids: list[str], siblings: list[str], batch_size: int, epochs: int, seed: int
 ) -> list[list[int]]:
-    """Every epoch's, in order: a sibling set, or other rows of one environment if they can be."""
+    """Return the batches of row indices for all epochs, in shuffled order.
+
+    So that its rows share a prefix, a batch is one sibling set, or else other rows of one
+    environment as far as they fill it.
+    """
     generator = random.Random(seed)
     ordered: list[list[int]] = []
     for _ in range(epochs):
@@ -92,13 +97,17 @@ def shared_batches(
             task_id = siblings[index]
             (sets[task_id] if task_id else by_environment[env_ids[index]]).append(index)
         others = [index for group in by_environment.values() for index in group]
-        batches = [others[at : at + batch_size] for at in range(0, len(others), batch_size)]
+        batches = [
+            others[start : start + batch_size] for start in range(0, len(others), batch_size)
+        ]
         batches += sets.values()
         ordered += generator.sample(batches, len(batches))
     return ordered
 
 
 class SharedPrefixTrainer(SFTTrainer):
+    """An SFT trainer for batches that `merge_rows` made."""
+
     def compute_loss(
         self,
         model: Any,

@@ -1,4 +1,4 @@
-"""Conversations as token ids and labels.
+"""Turns conversations into token ids and labels.
 
 Stock templates can give an all-zero assistant mask, and some rewrite earlier turns. So each
 trained turn is located by rendering the conversation up to it, exactly as generation would.
@@ -14,24 +14,32 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Conversation
 
+# The label of a token that is not trained on.
 IGNORED = -100
 EMPTY_THINKING = re.compile(r"\s*(<think>\s*)?</think>\s*")
 
 
 @dataclass(frozen=True)
 class Turn:
+    """The token ids of one prompt and of the reply to it."""
+
     prompt: list[int]
     reply: list[int]
 
 
 @dataclass(frozen=True)
 class Example:
+    """One training sequence. A label is the token itself, or IGNORED."""
+
     input_ids: list[int]
     labels: list[int]
 
 
 def joined(turns: Iterable[Turn]) -> list[Example]:
-    """Labels the replies only. A turn whose prompt extends the turn before shares its example."""
+    """Turn prompts and replies into examples in which only the replies are labelled.
+
+    A turn whose prompt extends the turn before it shares that turn's example.
+    """
     examples: list[Example] = []
     for turn in turns:
         labels = [IGNORED] * len(turn.prompt)
@@ -42,8 +50,12 @@ def joined(turns: Iterable[Turn]) -> list[Example]:
     return examples
 
 
-def _ending(chat: ChatFormat, row: Conversation, so_far: list[Message]) -> str:
-    """GLM's template has no end of turn. The next role's token is what stops the model."""
+def _stop_token_text(chat: ChatFormat, row: Conversation, so_far: list[Message]) -> str:
+    """Return the text to append to a turn so that it ends in a stop token.
+
+    For most templates that is nothing. GLM's has no end-of-turn token, and the next role's token is
+    what stops the model.
+    """
     plain = [Message(role="user", content="Hello"), Message(role="assistant", content="Hi")]
     if not chat.render(plain, [], prompt=False).rstrip().endswith("Hi"):
         return ""
@@ -54,6 +66,7 @@ def _ending(chat: ChatFormat, row: Conversation, so_far: list[Message]) -> str:
 
 
 def _trained_turns(row: Conversation, chat: ChatFormat) -> Iterator[tuple[str, str]]:
+    """Yield the text of the prompt and of the reply for each turn that is trained on."""
     messages = chat.in_turns(row.messages)
     for index, message in enumerate(messages):
         if not message.train:
@@ -71,11 +84,11 @@ def _trained_turns(row: Conversation, chat: ChatFormat) -> Iterator[tuple[str, s
         empty = EMPTY_THINKING.match(whole, len(prompt))
         start = empty.end() if empty else len(prompt)
         # What follows the end-of-turn token is never generated.
-        yield whole[:start], whole[start:].rstrip() + _ending(chat, row, so_far)
+        yield whole[:start], whole[start:].rstrip() + _stop_token_text(chat, row, so_far)
 
 
 def tokenize_row(row: Conversation, chat: ChatFormat) -> list[Example]:
-    """One example, or one per turn where the template renders the past differently later on."""
+    """Return a row as one example, or as several if the template rewrites earlier turns."""
     turns = _trained_turns(row, chat)
     return joined(Turn(chat.encode(prompt), chat.encode(reply)) for prompt, reply in turns)
 
@@ -83,7 +96,11 @@ def tokenize_row(row: Conversation, chat: ChatFormat) -> list[Example]:
 def tokenize_part(
     row: Conversation, chat: ChatFormat, lead: str, tokens: int | None
 ) -> list[Example]:
-    """Trains on so many tokens of the last turn after `lead`, or else on all of its text."""
+    """Return an example that trains on only part of the row's last turn.
+
+    That part is the first `tokens` tokens after the text `lead`. If `tokens` is None, it is the
+    turn's whole text, without its calls.
+    """
     *_, (prompt, reply) = _trained_turns(row, chat)
     if tokens is None:
         reply = "".join(reply.partition(row.messages[-1].content)[:2])
@@ -93,11 +110,11 @@ def tokenize_part(
 
 
 def check_trainable(chat: ChatFormat) -> None:
-    """A call must come out of the template, be trained on, and be read back as it went in."""
+    """Raise FactoryError unless a call survives being rendered, trained on and read back."""
     types = {"zip": "string", "open": "boolean", "count": "integer"}
     schema = {
         "type": "object",
-        "properties": {k: {"type": v, "description": k} for k, v in types.items()},
+        "properties": {name: {"type": kind, "description": name} for name, kind in types.items()},
     }
     tools = [ToolSpec(name="find_shop", description="Find a shop.", parameters=schema)]
     call = ToolCall(name="find_shop", arguments={"zip": "94107", "open": True, "count": 2})
@@ -115,7 +132,7 @@ def check_trainable(chat: ChatFormat) -> None:
     endings = [re.escape(chat.tokenizer.eos_token or "</s>"), r"<[^<>\s]*\|[^<>\s]*>|<end_of_turn>"]
     drawn = re.sub(rf"(?:{'|'.join(endings)})+$", "", written)
     read = parse_reply({"content": drawn}, tools, cut_off=False).tool_calls
-    if [(each.name, each.arguments) for each in read] != [(call.name, call.arguments)]:
+    if [(parsed.name, parsed.arguments) for parsed in read] != [(call.name, call.arguments)]:
         raise FactoryError(
             f"The chat template of {chat.tokenizer.name_or_path} writes a tool call as "
             f"{written[:200]!r}, which cannot be read back. docs/models.md lists the families."

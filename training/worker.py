@@ -1,4 +1,4 @@
-"""One training process. `launch` starts it in the workspace, with STAGE HOST PID."""
+"""Runs one training process. `launch` starts it in the workspace, with STAGE HOST PID."""
 
 import errno
 import os
@@ -21,6 +21,7 @@ LEAST_FREE_BYTES = 1 << 20
 
 
 def train(workspace: Workspace, stage: str) -> None:
+    """Train the stage named `stage`, "resft" or "orpo", in this process."""
     import torch.distributed
 
     from reflex_factory.training.fitting import Job
@@ -38,6 +39,7 @@ def train(workspace: Workspace, stage: str) -> None:
 
 
 def _train_or_explain(workspace: Workspace, stage: str) -> None:
+    """Train, and report a full disk in plain words."""
     try:
         train(workspace, stage)
     except Exception as error:
@@ -52,6 +54,7 @@ def _train_or_explain(workspace: Workspace, stage: str) -> None:
 
 
 def main() -> None:
+    """Train as the command line says. On the launcher's machine, exit if the launcher dies."""
     stage, host, pid = sys.argv[1:]
     # Otherwise the next run would find a second writer in its folder.
     if host == socket.gethostname():

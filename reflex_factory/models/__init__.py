@@ -1,1 +1,1 @@
-"""Models behind one protocol: endpoints, the embedded engine and the reply cache."""
+"""Calls language models through one protocol, whether behind an API or in this process."""

@@ -17,24 +17,31 @@ CHARACTERS_PER_TOKEN = 3.5
 
 
 def guessed_tokens(messages: list[Message], tools: list[ToolSpec]) -> int:
+    """Estimate how many tokens a prompt has from its length in characters."""
     return round(
         len(json.dumps([wire_messages(messages), wire_tools(tools)])) / CHARACTERS_PER_TOKEN
     )
 
 
 class Allowance:
+    """Lets a call through once the budget and the rate limits allow it, and charges for it."""
+
     def __init__(self, ledger: Ledger, budget: Budget) -> None:
         self.ledger = ledger
         self._budget = budget
         self._in_flight = 0
 
     def binds(self, settings: ModelSettings) -> bool:
+        """Return whether any budget or rate limit applies to this model."""
         return bool(
             self._budget != Budget() or settings.requests_per_minute or settings.tokens_per_minute
         )
 
-    async def _stop(self, refusal: str) -> BudgetSpentError:
-        # The error cancels everything, so it waits for the replies that are already paid for.
+    async def _budget_error(self, refusal: str) -> BudgetSpentError:
+        """Return the error for a spent budget, once the calls in flight have finished.
+
+        Raising it cancels everything, which would lose replies that are already paid for.
+        """
         while self._in_flight:
             await asyncio.sleep(0.05)
         return BudgetSpentError(
@@ -44,6 +51,10 @@ class Allowance:
     async def call(
         self, settings: ModelSettings, request: Request, send: Callable[[], Awaitable[Message]]
     ) -> Message:
+        """Wait for the rate limits, call `send`, and charge its reply to the budget.
+
+        Raises BudgetSpentError without sending if the budget is used up.
+        """
         price = price_of(settings)
         if self._budget.dollars is not None and price is None and not settings.embedded:
             raise FactoryError(
@@ -51,11 +62,13 @@ class Allowance:
                 "if it is free."
             )
         endpoint = f"{settings.name} {settings.api_base}"
-        per_token = 60 / settings.tokens_per_minute if settings.tokens_per_minute else 0.0
-        guess = guessed_tokens(request.messages, request.tools) if per_token else 0
-        if per_token or settings.requests_per_minute:
-            per_request = 60 / settings.requests_per_minute if settings.requests_per_minute else 0.0
-            booked = {"requests": per_request, "tokens": guess * per_token}
+        seconds_per_token = 60 / settings.tokens_per_minute if settings.tokens_per_minute else 0.0
+        guess = guessed_tokens(request.messages, request.tools) if seconds_per_token else 0
+        if seconds_per_token or settings.requests_per_minute:
+            seconds_per_request = (
+                60 / settings.requests_per_minute if settings.requests_per_minute else 0.0
+            )
+            booked = {"requests": seconds_per_request, "tokens": guess * seconds_per_token}
             await asyncio.sleep(await self.ledger.wait_for(endpoint, booked))
         self._in_flight += 1
         try:
@@ -67,8 +80,10 @@ class Allowance:
                 )
                 tokens = usage.prompt_tokens + usage.completion_tokens
                 cost = dollars(usage, price) if price else 0.0
-                await self.ledger.settle(endpoint, tokens, cost, (tokens - guess) * per_token)
+                await self.ledger.settle(
+                    endpoint, tokens, cost, (tokens - guess) * seconds_per_token
+                )
                 return reply
         finally:
             self._in_flight -= 1
-        raise await self._stop(refusal)
+        raise await self._budget_error(refusal)

@@ -1,4 +1,4 @@
-"""Replies on disk, so that a rerun pays for nothing twice."""
+"""Caches model replies on disk, so that a rerun pays for nothing twice."""
 
 import asyncio
 import sqlite3
@@ -14,7 +14,10 @@ from reflex_factory.store.versions import check_version
 
 
 class ReplyStore:
-    """Its methods are awaited, because a worker on another machine calls them too."""
+    """The SQLite file that maps a request's key to its reply.
+
+    Its methods are async, because workers on other machines call them remotely.
+    """
 
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -24,7 +27,7 @@ class ReplyStore:
                 path, isolation_level=None, timeout=60, check_same_thread=False
             )
         except sqlite3.Error as error:
-            raise self._explained(error) from error
+            raise self._error_with_cure(error) from error
         [version] = self._run("PRAGMA user_version")
         check_version(shown(path), version)
         self._run("PRAGMA journal_mode = WAL")
@@ -35,7 +38,7 @@ class ReplyStore:
             )
             self._run(f"PRAGMA user_version = {FORMAT_VERSION}")
 
-    def _explained(self, error: sqlite3.Error) -> FactoryError:
+    def _error_with_cure(self, error: sqlite3.Error) -> FactoryError:
         cure = (
             "Free some disk space, and run again: nothing is lost."
             if isinstance(error, sqlite3.OperationalError)
@@ -44,10 +47,11 @@ class ReplyStore:
         return FactoryError(f"The reply cache {shown(self._path)} failed: {error}. {cure}")
 
     def _run(self, statement: str, *values: str) -> Any:
+        """Execute one SQL statement and return its first row, if it has one."""
         try:
             return self._db.execute(statement, values).fetchone()
         except sqlite3.Error as error:
-            raise self._explained(error) from error
+            raise self._error_with_cure(error) from error
 
     async def find(self, key: str) -> str | None:
         row = self._run("SELECT reply FROM replies_v1 WHERE key = ?", key)
@@ -64,21 +68,28 @@ class ReplyStore:
 
 
 class ReplyCache:
+    """Answers requests from a ReplyStore, and stores the replies that it had to ask for."""
+
     def __init__(self, store: ReplyStore) -> None:
         self.store = store
         # Once a reply could not be kept, no other should be paid for.
         self.failure: Exception | None = None
-        # A local store never yields, so it needs no shield, which would cost a task a reply.
+        # A local store never yields to the event loop, so its writes cannot be cancelled.
+        # Shielding them all the same would create one more asyncio task for every reply.
         self._local = isinstance(store, ReplyStore)
         self._in_flight: dict[str, asyncio.Future[Message]] = {}
 
     async def get(self, key: str, compute: Callable[[], Awaitable[Message]]) -> Message:
-        """Equal requests that overlap in time share one call."""
+        """Return the reply that is stored under `key`, or else compute and store it.
+
+        Equal requests that overlap in time share one call.
+        """
         if key not in self._in_flight:
             self._in_flight[key] = asyncio.ensure_future(self._fill(key, compute))
         return await self._in_flight[key]
 
     async def _fill(self, key: str, compute: Callable[[], Awaitable[Message]]) -> Message:
+        """Look a reply up, and compute and store it if it is missing."""
         try:
             if stored := await self.store.find(key):
                 return Message.model_validate_json(stored)
@@ -89,6 +100,7 @@ class ReplyCache:
             del self._in_flight[key]
 
     async def _keep(self, key: str, reply: Message) -> None:
+        """Store a reply. If that fails, record the error in `failure` and raise it."""
         keeping = self.store.keep(key, reply.model_dump_json(exclude_defaults=True))
         try:
             # A reply that was paid for is stored even if the run is stopping.
@@ -98,5 +110,6 @@ class ReplyCache:
             raise
 
     def cancel(self) -> None:
+        """Cancel the calls that are still in flight."""
         for call in self._in_flight.values():
             call.cancel()

@@ -1,4 +1,7 @@
-"""Posts to an OpenAI-compatible server. OpenAI's SDK would be a third of what `sample` costs."""
+"""Posts chat requests to an OpenAI-compatible server.
+
+It uses aiohttp directly, because OpenAI's SDK would take a third of the `sample` stage's CPU time.
+"""
 
 import json
 import os
@@ -19,7 +22,7 @@ KEEP_ALIVE_SECONDS = 4
 
 
 class StatusError(Exception):
-    """With the attributes that LiteLLM's errors have."""
+    """The server answered with an error status. The attributes match those of LiteLLM's errors."""
 
     def __init__(self, status: int, headers: Mapping[str, str], text: str) -> None:
         super().__init__(f"{status} with no message")
@@ -40,6 +43,8 @@ def _account_headers() -> dict[str, str]:
 
 
 class ChatClient:
+    """A connection to one server. `with_account` also sends the user's OpenAI account headers."""
+
     def __init__(self, base: str | None, key: str, *, with_account: bool) -> None:
         url = urlsplit(base or os.environ.get("OPENAI_BASE_URL") or OPENAI)
         self.host, self._is_secure = url.hostname, url.scheme == "https"
@@ -68,6 +73,7 @@ class ChatClient:
         return aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout())
 
     async def complete(self, body: dict[str, Any]) -> Any:
+        """Post one chat request and return the parsed JSON of the response."""
         try:
             async with self._session.post(
                 self._url,

@@ -1,4 +1,4 @@
-"""Renders conversations with a tokenizer's chat template, alike for generation and training."""
+"""Renders conversations with a chat template, the same way for generation and training."""
 
 import json
 import re
@@ -32,12 +32,16 @@ SYSTEM, USER = Message(role="system", content="Be brief."), Message(role="user",
 RESULT = Message(role="tool", content="{}")
 
 
-def _calling(*names: str) -> Message:
+def _turn_calling(*names: str) -> Message:
     return Message(role="assistant", tool_calls=[ToolCall(name=name) for name in names])
 
 
 class ChatFormat:
-    """It tries the template, and makes up for what that leaves out or refuses."""
+    """Renders conversations for one model, working around what its chat template lacks.
+
+    It probes the template with small conversations. If tools, calls, a system prompt or an order of
+    turns are dropped or refused, `render` rewrites the conversation to do without them.
+    """
 
     def __init__(self, tokenizer: Any, extra_body: dict[str, Any]) -> None:
         if not tokenizer.chat_template:
@@ -49,26 +53,30 @@ class ChatFormat:
         self._templates = [
             DATE_CALL.sub(lambda call: json.dumps(TODAY.strftime(call[2])), template)
             for template in (
-                tokenizer.get_chat_template(tools=each) for each in (None, wire_tools([MARKER]))
+                tokenizer.get_chat_template(tools=tools) for tools in (None, wire_tools([MARKER]))
             )
         ]
         self._takes_system = self._shows("brief", SYSTEM, USER)
         self.native_tools = self._shows(MARKER.name, USER)
         self.native_calls = self.native_tools and self._shows(
-            "one_call", USER, _calling("one_call")
+            "one_call", USER, _turn_calling("one_call")
         )
-        both = (USER, _calling("one_call", "other_call"), RESULT, RESULT)
+        both = (USER, _turn_calling("one_call", "other_call"), RESULT, RESULT)
         self._takes_parallel = not self.native_calls or self._shows("other_call", *both)
-        before = (USER, _calling("one_call"), RESULT) if self.native_calls else (USER,)
-        self._takes_aside = self._shows("aside", *before, Message(role="user", content="aside"))
+        before = (USER, _turn_calling("one_call"), RESULT) if self.native_calls else (USER,)
+        self._takes_user_anywhere = self._shows(
+            "aside", *before, Message(role="user", content="aside")
+        )
 
     def _shows(self, text: str, *messages: Message) -> bool:
+        """Return whether the template accepts `messages` and its output contains `text`."""
         try:
             return text in self._apply(list(messages), [MARKER], prompt=False, thinking=False)
         except FactoryError:
             return False
 
     def in_turns(self, messages: list[Message]) -> list[Message]:
+        """Split parallel calls into a turn each, if the template takes only one call a turn."""
         return messages if self._takes_parallel else turn_order.one_call_a_turn(messages)
 
     def render(
@@ -79,14 +87,18 @@ class ChatFormat:
         prompt: bool,
         thinking: bool = False,
     ) -> str:
-        """`prompt` opens the next assistant turn. `thinking` yields to chat_template_kwargs."""
+        """Return the conversation as the text that the model reads.
+
+        With `prompt`, the text ends by opening the next assistant turn. `thinking` turns the
+        model's thinking on, unless the user's `chat_template_kwargs` say otherwise.
+        """
         messages = self.in_turns(messages)
         if tools and not self.native_tools:
-            messages, tools = _in_text(messages, tools), []
+            messages, tools = _with_tools_in_text(messages, tools), []
         elif not self.native_calls:
             pythonic = "<|tool_list_start|>" in str(self.tokenizer.chat_template)
-            messages = [_with_calls_written(each, pythonic=pythonic) for each in messages]
-        if not self._takes_aside:
+            messages = [_with_calls_written(message, pythonic=pythonic) for message in messages]
+        if not self._takes_user_anywhere:
             messages = turn_order.merged(turn_order.bridged(messages), ("user",))
         if not self._takes_system:
             messages = turn_order.merged(messages, ("system",))
@@ -96,11 +108,13 @@ class ChatFormat:
         return list(self.tokenizer(text, add_special_tokens=False)["input_ids"])
 
     def prompt_ids(self, messages: list[Message], tools: list[ToolSpec]) -> list[int]:
+        """Return the token ids from which the model generates its next turn."""
         return self.encode(self.render(messages, tools, prompt=True))
 
     def _apply(
         self, messages: list[Message], tools: list[ToolSpec], *, prompt: bool, thinking: bool
     ) -> str:
+        """Apply the chat template to the messages as they are."""
         defaults = {"enable_thinking": thinking, "chat_template": self._templates[bool(tools)]}
         try:
             text = self.tokenizer.apply_chat_template(
@@ -119,23 +133,28 @@ class ChatFormat:
 
 
 def _with_calls_written(message: Message, *, pythonic: bool = False) -> Message:
+    """Move a message's calls into its text, as tagged JSON or in LFM2's Python style."""
     if not message.tool_calls:
         return message
     if pythonic:
         listed = ", ".join(
-            f"{call.name}({', '.join(f'{key}={each!r}' for key, each in call.arguments.items())})"
+            f"{call.name}({', '.join(f'{key}={arg!r}' for key, arg in call.arguments.items())})"
             for call in message.tool_calls
         )
         calls = f"<|tool_call_start|>[{listed}]<|tool_call_end|>"
     else:
-        fields = (call.model_dump(include=CALL_FIELDS) for call in message.tool_calls)
+        dumped = (call.model_dump(include=CALL_FIELDS) for call in message.tool_calls)
         calls = "".join(
-            f"<tool_call>{json.dumps(each, ensure_ascii=False)}</tool_call>" for each in fields
+            f"<tool_call>{json.dumps(call, ensure_ascii=False)}</tool_call>" for call in dumped
         )
     return Message(role=message.role, content=message.content + calls)
 
 
-def _in_text(messages: list[Message], tools: list[ToolSpec]) -> list[Message]:
+def _with_tools_in_text(messages: list[Message], tools: list[ToolSpec]) -> list[Message]:
+    """Rewrite a conversation for a template that knows no tools.
+
+    The system prompt lists the tools, a demonstration follows, and results become user turns.
+    """
     system = "\n".join(message.content for message in messages if message.role == "system")
     opening = render_prompt(__file__, "tools_in_text", system=system, tools=tools)
     plain = [Message(role="system", content=opening)]

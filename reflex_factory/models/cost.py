@@ -1,4 +1,4 @@
-"""What a model's replies use, and what that costs."""
+"""Counts the tokens that a model's replies use, and prices them."""
 
 import json
 from functools import cache
@@ -14,11 +14,15 @@ MILLION = 1_000_000
 
 
 def added(first: Usage | None, second: Usage | None) -> Usage | None:
+    """Return the sum of two usages, either of which may be unknown."""
     return first + second if first and second else first or second
 
 
 class Metered:
-    """`usage` stays None for a server that reports none."""
+    """Wraps a model, and moves each reply's token counts into the running total `usage`.
+
+    `usage` stays None for a server that reports none.
+    """
 
     def __init__(self, model: Model) -> None:
         self.name = model.name
@@ -32,13 +36,16 @@ class Metered:
 
     @property
     def actor(self) -> Model:
-        """An outside agent calls its own model, so there is nothing to meter."""
+        """Return the model to run an episode with: this wrapper, or else the outside agent in it.
+
+        An outside agent calls its own model, so there is nothing to meter.
+        """
         return self._model if is_agent(self._model) else self
 
 
 @cache
 def _price_list() -> dict[str, Any]:
-    """Read as a file, since importing LiteLLM takes seconds."""
+    """Return LiteLLM's price list. It is read as a file, since importing LiteLLM takes seconds."""
     path = distribution("litellm").locate_file(
         "litellm/model_prices_and_context_window_backup.json"
     )
@@ -46,7 +53,10 @@ def _price_list() -> dict[str, Any]:
 
 
 def price_of(settings: ModelSettings) -> tuple[float, float] | None:
-    """Dollars per million prompt and completion tokens. Your own server has no list price."""
+    """Return the dollars per million prompt tokens and completion tokens, or None if unknown.
+
+    A model that is embedded or has an `api_base` has only the price that the user gave it.
+    """
     if settings.price or settings.embedded or settings.api_base:
         return settings.price
     prices = _price_list()

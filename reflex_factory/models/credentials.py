@@ -37,6 +37,7 @@ SIGN_IN = ("vertex", "sagemaker", "github_copilot", "chatgpt", "oci", "sap", "gi
 
 
 def _origin(url: str) -> tuple[str, str]:
+    """Return a URL's scheme, and its host and port in a form that can be compared."""
     parts = urlsplit(url.strip())
     return parts.scheme, parts.netloc.rpartition("@")[2].lower().removesuffix(":443")
 

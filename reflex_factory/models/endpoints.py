@@ -1,4 +1,4 @@
-"""Models behind an API. Each `reply` is one try: retrying belongs to `throttle`."""
+"""Calls models behind an API. Retrying after an outage is left to `throttle`."""
 
 import asyncio
 import json
@@ -16,7 +16,7 @@ from reflex_factory.models.credentials import (
     uses_openai_account,
 )
 from reflex_factory.models.protocol import Request
-from reflex_factory.models.quirks import demand_in, meeting
+from reflex_factory.models.quirks import adapted_to_quirks, quirk_behind
 from reflex_factory.models.refusals import BAD_CALL, ReportedError, explained
 from reflex_factory.models.wire import (
     parse_reply,
@@ -38,12 +38,12 @@ MOST_CHARACTERS_PER_TOKEN = 6
 SMALLEST_CONTEXT = 2048
 
 
-def _filled(value: Any, who: str) -> Any:
+def _with_variables(value: Any, who: str) -> Any:
     """Return a JSON value with each ${NAME} filled in. Lower case is left, as templates use it."""
     if isinstance(value, dict):
-        return {name: _filled(item, who) for name, item in value.items()}
+        return {name: _with_variables(item, who) for name, item in value.items()}
     if isinstance(value, list):
-        return [_filled(item, who) for item in value]
+        return [_with_variables(item, who) for item in value]
     if not isinstance(value, str):
         return value
     return VARIABLE.sub(
@@ -52,27 +52,33 @@ def _filled(value: Any, who: str) -> Any:
 
 
 class Endpoint(ABC):
+    """A hosted model. It builds requests and reads replies; a subclass does the sending."""
+
     def __init__(self, settings: ModelSettings) -> None:
         self.name = settings.name
         self._settings = settings
         self._key = api_key(settings)
         self._url = settings.api_base and expanded(settings.api_base, settings.name)
-        self._extra_body: dict[str, Any] = _filled(settings.extra_body, settings.name)
+        self._extra_body: dict[str, Any] = _with_variables(settings.extra_body, settings.name)
         named = VARIABLE.finditer(f"{settings.api_base} {settings.extra_body}")
         self._from_variables = [os.environ.get(variable[1]) for variable in named]
         # The provider's key was not sent, because the endpoint is not the provider's.
         self._withheld = False
-        self._met: set[str] = set()
+        # The keys of the quirks that this provider has shown so far. See quirks.py.
+        self._known_quirks: set[str] = set()
 
     @abstractmethod
-    async def _complete(self, body: dict[str, Any]) -> Any: ...
+    async def _complete(self, body: dict[str, Any]) -> Any:
+        """Send a request's body and return the completion, as a dict in OpenAI's format."""
+        ...
 
     @abstractmethod
     async def close(self) -> None: ...
 
     def _body(self, request: Request) -> dict[str, Any]:
+        """Return the body of the chat request, adapted to the provider's known quirks."""
         settings = self._settings
-        reasoning = settings.send_reasoning or "reasoning" in self._met
+        reasoning = settings.send_reasoning or "reasoning" in self._known_quirks
         body = {
             "model": self.name.removeprefix("openai/"),
             "messages": wire_messages(request.messages, reasoning=reasoning, to=self.name),
@@ -82,10 +88,13 @@ class Endpoint(ABC):
             "max_tokens": settings.max_tokens,
         }
         given = {key: value for key, value in body.items() if value is not None}
-        return meeting(given, self._met) | self._extra_body
+        return adapted_to_quirks(given, self._known_quirks) | self._extra_body
 
     def _refuse_truncated(self, body: dict[str, Any], completion: Any, usage: Usage) -> None:
-        """Ollama drops the oldest turns of a long prompt, and says nothing."""
+        """Raise ModelUnavailableError if Ollama read only part of the prompt.
+
+        Ollama drops the oldest turns of a long prompt, and says nothing.
+        """
         if "ollama" not in f"{self.name} {completion.get('system_fingerprint')}":
             return
         least = len(json.dumps(body["messages"], ensure_ascii=False)) // MOST_CHARACTERS_PER_TOKEN
@@ -96,71 +105,83 @@ class Endpoint(ABC):
                 "context exceeded",
             )
 
-    def _turn(self, request: Request, body: dict[str, Any], completion: Any) -> Message:
+    def _turn_in(self, request: Request, body: dict[str, Any], completion: Any) -> Message:
+        """Return the assistant turn in a completion, or raise if it reports a failure."""
         choice: dict[str, Any] = next(iter(completion.get("choices") or []), {})
         if error := completion.get("error") or choice.get("error"):
             raise ReportedError(error)
         if not choice:
             raise ValueError(f"a reply with no choice: {completion}")
-        ending, message = choice.get("finish_reason"), choice.get("message") or {}
-        if BAD_CALL.search(f"{ending} {choice.get('native_finish_reason')}"):
-            return rejected_call(str(message.get("content") or ending))
+        finish_reason, message = choice.get("finish_reason"), choice.get("message") or {}
+        if BAD_CALL.search(f"{finish_reason} {choice.get('native_finish_reason')}"):
+            return rejected_call(str(message.get("content") or finish_reason))
         # The server gave up, so what it sent so far is not the model's turn.
-        if ending in ("error", "abort"):
-            raise ValueError(f"a reply that ended with {ending}")
+        if finish_reason in ("error", "abort"):
+            raise ValueError(f"a reply that ended with {finish_reason}")
         if usage := _usage(completion.get("usage")):
             self._refuse_truncated(body, completion, usage)
-        if message.get("refusal") or "refusal" in (ending, choice.get("native_finish_reason")):
-            said = str(message.get("refusal") or message.get("content") or "")
-            return Message(role="assistant", content=said, refusal=True, usage=usage)
-        if ending == "content_filter":
+        if message.get("refusal") or "refusal" in (
+            finish_reason,
+            choice.get("native_finish_reason"),
+        ):
+            refusal = str(message.get("refusal") or message.get("content") or "")
+            return Message(role="assistant", content=refusal, refusal=True, usage=usage)
+        if finish_reason == "content_filter":
             raise ModelUnavailableError(
                 f"{self._settings.where} filtered its reply.", "content filter"
             )
-        # Some servers say `tool_calls` of a reply that they have cut off.
+        # Some servers give `tool_calls` as the finish reason of a reply that they have cut off.
         allowed = body.get("max_tokens") or body.get("max_completion_tokens")
-        cut_off = ending == "length" or bool(usage and usage.completion_tokens == allowed)
+        cut_off = finish_reason == "length" or bool(usage and usage.completion_tokens == allowed)
         turn = parse_reply(choice["message"], request.tools, cut_off=cut_off)
         return turn.model_copy(update={"usage": usage, "signed": signed_by(self.name, message)})
 
     async def reply(self, request: Request) -> Message:
-        body, met = self._body(request), set(self._met)
+        """Ask the model once. If its refusal reveals a quirk, adapt the request and ask again."""
+        body, known_quirks = self._body(request), set(self._known_quirks)
         try:
             async with asyncio.timeout(self._settings.timeout):
                 completion = await self._complete(body)
-            return self._turn(request, body, completion)
+            return self._turn_in(request, body, completion)
         except ModelUnavailableError:
             raise
         except Exception as error:  # A dead connection and a malformed body are both outages.
-            said = self._without_keys(_said(error))
-            if BAD_CALL.search(said):
-                return rejected_call(said.replace('\\"', '"'))
+            error_text = self._without_keys(_error_text(error))
+            if BAD_CALL.search(error_text):
+                return rejected_call(error_text.replace('\\"', '"'))
             refused = getattr(error, "status_code", None) in (400, 422)
-            if not (demand := refused and demand_in(said, met, self._settings.extra_body)):
+            if not (
+                quirk := refused
+                and quirk_behind(error_text, known_quirks, self._settings.extra_body)
+            ):
                 wait = _retry_after(error)
                 raise explained(
-                    self._settings, error, said, wait, withheld=self._withheld
+                    self._settings, error, error_text, wait, withheld=self._withheld
                 ) from None
-        if demand.key not in self._met:
-            print(f"{self.name} {demand.note}.", file=sys.stderr)
-            self._met.add(demand.key)
+        if quirk.key not in self._known_quirks:
+            print(f"{self.name} {quirk.note}.", file=sys.stderr)
+            self._known_quirks.add(quirk.key)
         return await self.reply(request)
 
     def _without_keys(self, text: str) -> str:
-        """Servers quote the key that they were sent, and LiteLLM finds keys by itself."""
+        """Replace every known key in an error's text with "[key]".
+
+        Servers quote the key that they were sent, and LiteLLM finds keys by itself.
+        """
         for key in filter(None, (self._key, *secret_values(), *self._from_variables)):
             text = text.replace(key, "[key]")
         return text
 
 
-def _said(error: Exception) -> str:
-    # An SDK's own text leaves out a body that is not in OpenAI's shape.
+def _error_text(error: Exception) -> str:
+    """Describe an error. Prefer the response's body, which an SDK's own text may leave out."""
     if body := getattr(error, "body", None):
         return f"{getattr(error, 'status_code', None)} {body}"
     return str(error) or type(error).__name__
 
 
 def _usage(reported: Any) -> Usage | None:
+    """Return the token counts that a server reported, or None if they are missing or malformed."""
     if not isinstance(reported, dict):
         return None
     prompt, completion = reported.get("prompt_tokens"), reported.get("completion_tokens")
@@ -177,6 +198,8 @@ def _retry_after(error: Exception) -> float | None:
 
 
 class OpenAIEndpoint(Endpoint):
+    """A model named openai/NAME, on OpenAI or on any compatible server."""
+
     def __init__(self, settings: ModelSettings) -> None:
         from reflex_factory.models.chat_client import ChatClient
 
@@ -186,7 +209,7 @@ class OpenAIEndpoint(Endpoint):
         self._client = ChatClient(self._url, self._key or NO_KEY, with_account=has_account)
         if self._client.host == "api.openai.com":
             # OpenAI's reasoning models refuse the older name, which other servers still expect.
-            self._met.add("max_tokens")
+            self._known_quirks.add("max_tokens")
 
     async def _complete(self, body: dict[str, Any]) -> Any:
         return await self._client.complete(body)
@@ -196,6 +219,8 @@ class OpenAIEndpoint(Endpoint):
 
 
 class LiteLLMEndpoint(Endpoint):
+    """A model of any other provider, reached through LiteLLM."""
+
     def __init__(self, settings: ModelSettings) -> None:
         import litellm
 
@@ -219,14 +244,17 @@ class LiteLLMEndpoint(Endpoint):
             os.environ.setdefault(*switch)
 
     def _would_get_openai_account(self, provider: str) -> bool:
-        """Return whether LiteLLM may reach another's server through OpenAI's SDK."""
+        """Return whether LiteLLM may use OpenAI's SDK to reach a server that is not OpenAI's."""
         if provider in ("openai", "text-completion-openai"):
             return not uses_openai_account(self._settings)
         compatible = (*self._litellm.openai_compatible_providers, "azure", "custom_openai")
         return provider in compatible and not provider.startswith((*SIGN_IN, "bedrock"))
 
     def _keep_back_openai_account(self, provider: str, own_key: str | None) -> None:
-        """The SDK adds OPENAI_CUSTOM_HEADERS, and OPENAI_API_KEY if the provider has no key set."""
+        """Set placeholders that keep the user's OpenAI key and headers from another provider.
+
+        OpenAI's SDK adds OPENAI_CUSTOM_HEADERS, and OPENAI_API_KEY if the provider has no key set.
+        """
         would_borrow = "OPENAI_API_KEY" in os.environ and not provider.startswith("azure")
         if would_borrow and not (self._key or own_key):
             variables = (f"{provider.upper()}_{ending}" for ending in ("API_KEY", "KEY"))

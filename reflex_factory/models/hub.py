@@ -28,15 +28,20 @@ GREETING = [Message(role="user", content="Say OK.")]
 
 
 class Backend(Model, Protocol):
+    """A model that holds a connection or weights, and so must be closed."""
+
     async def close(self) -> None: ...
 
 
 def model_identity(settings: ModelSettings) -> dict[str, Any]:
-    """Embedded weights are known by their hash, so that they may be moved."""
+    """Return everything about a model that can change its replies.
+
+    Embedded weights are identified by their hash, so moving them makes nothing stale.
+    """
     if isinstance(settings, PoolMember) and settings.agent:
         # An edit to a script that the command names makes its runs stale.
-        named = [Path(each) for each in shlex.split(settings.agent)[1:] or [settings.agent]]
-        files = [each.absolute() for each in named if os.path.isfile(each)]  # noqa: PTH113
+        named = [Path(word) for word in shlex.split(settings.agent)[1:] or [settings.agent]]
+        files = [path.absolute() for path in named if os.path.isfile(path)]  # noqa: PTH113
         return settings.identity() | {"files": [digest_files(f.parent, [f]) for f in files]}
     if not settings.embedded:
         return settings.identity()
@@ -52,6 +57,11 @@ def _load(settings: ModelSettings, seed: int) -> Backend:
 
 
 class ManagedModel:
+    """A model behind the reply cache, the retry loop, the budget and the rate limits.
+
+    `share` is the number of processes that divide its `concurrency` among them.
+    """
+
     def __init__(
         self,
         settings: ModelSettings,
@@ -79,40 +89,49 @@ class ManagedModel:
         return digest(model_identity(self.settings), self._seed)
 
     async def reply(self, request: Request) -> Message:
-        call = partial(self._call, request)
+        call = partial(self._call_with_retries, request)
         reply = await (self._cache.get(self._key(request), call) if self._cache else call())
         if not self.settings.embedded:
-            # Episodes go on one at a time, so that the loop can refill slots between them.
+            # Resume one episode per turn of the event loop, so that waiting requests are sent in
+            # between, and not only after a whole burst of replies has been handled.
             async with self._turnstile:
                 await asyncio.sleep(0)
         return reply
 
     async def forget(self, request: Request) -> None:
+        """Remove the cached reply to a request."""
         if self._cache:
             await self._cache.store.forget(self._key(request))
 
     def _key(self, request: Request) -> str:
+        """Return a request's key in the reply cache. Changing it would orphan stored replies."""
         shown = wire_messages(request.messages, reasoning=True, escaped=True)
-        tools = [each["function"] for each in wire_tools(request.tools)]
+        tools = [tool["function"] for tool in wire_tools(request.tools)]
         return digest(self._identity, shown, tools, request.sample)
 
-    async def _call(self, request: Request) -> Message:
+    async def _call_with_retries(self, request: Request) -> Message:
+        """Ask the model, and stop the whole run if it has been down for a long time."""
         try:
-            return await self.throttle.call(lambda: self._try(request))
+            return await self.throttle.call(lambda: self._try_once(request))
         except ModelUnavailableError:
             if self.throttle.silent_seconds > PATIENCE_SECONDS:
                 await self._stop_if_down()
             raise
 
-    async def _try(self, request: Request) -> Message:
+    async def _try_once(self, request: Request) -> Message:
+        """Ask the model once within the budget, unless replies can no longer be stored."""
         if self._cache and self._cache.failure:
             raise self._cache.failure
         return await self._allowance.call(self.settings, request, lambda: self._send(request))
 
     async def _stop_if_down(self) -> None:
-        """The requests that are left may be ones that the server can never answer."""
+        """Raise FactoryError if the server does not even answer a greeting.
+
+        A long silence alone proves nothing: the requests that are left may be ones that the server
+        can never answer.
+        """
         try:
-            await self._try(Request(GREETING))
+            await self._try_once(Request(GREETING))
         except OutageError as outage:
             raise FactoryError(
                 f"No reply for {PATIENCE_SECONDS // 60} minutes from {outage}\nRun again when it "
@@ -126,6 +145,7 @@ class ManagedModel:
         return await self._backend.reply(request)
 
     async def unload(self) -> None:
+        """Close the back end and free its memory. The next reply loads it again."""
         if self._backend is not None:
             await self._backend.close()
             self._backend = None
@@ -134,7 +154,10 @@ class ManagedModel:
 
 
 class ModelHub:
-    """Roles with equal settings share one model. `share` is how many hubs use each endpoint."""
+    """Hands out a process's models, and closes them at the end.
+
+    Roles with equal settings share one model. `share` is how many hubs use each endpoint.
+    """
 
     def __init__(
         self,
@@ -151,6 +174,7 @@ class ModelHub:
         self.agents: dict[str, Model] = {}
 
     def get(self, settings: ModelSettings) -> ManagedModel:
+        """Return the model for these settings, creating it on first use."""
         key = settings.model_dump_json(exclude={"tasks", "strategy"})
         if key not in self._models:
             self._models[key] = ManagedModel(
@@ -160,11 +184,12 @@ class ModelHub:
 
     @property
     def calls(self) -> int:
+        """Return how many requests were really sent, leaving out cached replies."""
         return sum(model.calls for model in self._models.values())
 
     @property
     def short_of_work(self) -> bool:
-        """Whether endpoints are being called, and even the busiest may soon have idle slots."""
+        """Return whether endpoints are being called, and even the busiest may soon be idle."""
         called = [model for model in self._models.values() if model.calls]
         return bool(called) and not any(
             model.settings.embedded or model.throttle.has_backlog for model in called

@@ -1,44 +1,52 @@
 """A model takes messages and tools, and returns one assistant turn."""
 
-from __future__ import annotations
-
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol, TypeGuard
+from typing import Any, Protocol, TypeGuard
 
 from reflex_factory.schemas.messages import Message, ToolSpec
-
-if TYPE_CHECKING:
-    from reflex_factory.envs.protocol import Toolbox
 
 
 @dataclass(frozen=True)
 class Request:
+    """The conversation and the tools that a model is asked to continue from."""
+
     messages: list[Message]
     tools: list[ToolSpec] = field(default_factory=list)
-    # Tells apart repeated draws of one request, in the cache and in the sampler's seed.
+    # Numbers repeated draws of one request, so that each has its own cache entry and seed.
     sample: int = 0
 
 
 class Model(Protocol):
+    """Anything that can write the next assistant turn."""
+
     name: str
 
     async def reply(self, request: Request) -> Message:
-        """Raises ModelUnavailableError for an outage, and FactoryError for a wrong setting."""
+        """Return the next assistant turn.
+
+        Raises ModelUnavailableError for an outage, and FactoryError for a wrong setting.
+        """
         ...
 
 
 class Agent(Model, Protocol):
-    """A model that is a program of its own, and so has a state within each episode."""
+    """A model that is a program of its own, and so keeps state within each episode."""
 
-    def episode(self, toolbox: Toolbox) -> AbstractAsyncContextManager[Model]: ...
+    def episode(self, toolbox: Any) -> AbstractAsyncContextManager[Model]:
+        """Open one episode on an environment's `Toolbox`, and yield the model that plays it."""
+        ...
 
 
 def is_agent(model: Model) -> TypeGuard[Agent]:
-    """`isinstance` with a protocol would be a twentieth of an episode's cost."""
+    """Return whether the model is an outside agent.
+
+    `isinstance` with a protocol is slow: it would add a twentieth to an episode's cost.
+    """
     return hasattr(model, "episode")
 
 
 async def ask(model: Model, prompt: str, sample: int = 0) -> str:
+    """Send one user message with no tools, and return the text of the reply."""
     request = Request([Message(role="user", content=prompt)], sample=sample)
     return (await model.reply(request)).content

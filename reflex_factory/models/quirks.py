@@ -1,6 +1,7 @@
-"""What a provider asks of every request, learned from its first refusal.
+"""Learns a provider's special requirements from its first refusal, and adapts later requests.
 
-A list of model names would be out of date with the next release of any provider's.
+For example, some models refuse a `temperature`. A list of such models by name would be out of date
+with any provider's next release.
 """
 
 import re
@@ -8,35 +9,38 @@ from dataclasses import dataclass
 from typing import Any
 
 Body = dict[str, Any]
-REFUSES = r"(?s)(?=.*(support|deprecated|not (allowed|permitted)|only|cannot|may not))"
+SAYS_UNSUPPORTED = r"(?s)(?=.*(support|deprecated|not (allowed|permitted)|only|cannot|may not))"
 # What Google tells clients to send with a call that its model did not write.
 NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
 
 @dataclass(frozen=True)
-class Demand:
-    """`key` is the part of the request that it is about. If the user has set that, it stays."""
+class Quirk:
+    """One requirement that a provider may place on every request."""
 
+    # The part of the request that must change.
     key: str
-    sign: str
+    # A regular expression that matches the provider's error.
+    error_pattern: str
+    # What the user is told, after the model's name.
     note: str
 
 
-DEMANDS = (
-    Demand(
+QUIRKS = (
+    Quirk(
         "reasoning_effort", r"(?s)tools.*reasoning_effort.*none", "is sent reasoning_effort none"
     ),
-    Demand("max_tokens", r"(?s)max_tokens.*max_completion_tokens", "is sent max_completion_tokens"),
-    Demand("top_p", rf"{REFUSES}.*\btop_p\b", "takes no top_p, so it is sent none"),
-    Demand(
+    Quirk("max_tokens", r"(?s)max_tokens.*max_completion_tokens", "is sent max_completion_tokens"),
+    Quirk("top_p", rf"{SAYS_UNSUPPORTED}.*\btop_p\b", "takes no top_p, so it is sent none"),
+    Quirk(
         "temperature",
-        rf"{REFUSES}.*\btemperature\b",
+        rf"{SAYS_UNSUPPORTED}.*\btemperature\b",
         "takes no temperature, so it is sent none, and its replies may vary",
     ),
-    Demand(
+    Quirk(
         "signature", r"(?s)missing.*thought_signature", "is told that others' calls are unsigned"
     ),
-    Demand(
+    Quirk(
         "reasoning",
         r"(?s)(?=.*(missing|passed back|without|required)).*reasoning_content",
         "is sent its reasoning back",
@@ -44,20 +48,29 @@ DEMANDS = (
 )
 
 
-def demand_in(said: str, met: set[str], extra_body: Body) -> Demand | None:
-    open_ones = (each for each in DEMANDS if each.key not in met and each.key not in extra_body)
-    return next((each for each in open_ones if re.search(each.sign, said, re.IGNORECASE)), None)
+def quirk_behind(error_text: str, known_quirks: set[str], extra_body: Body) -> Quirk | None:
+    """Return the new quirk that explains a provider's refusal, or None if there is none.
+
+    What the user has set in `extra_body` is never overruled.
+    """
+    for quirk in QUIRKS:
+        is_new = quirk.key not in known_quirks and quirk.key not in extra_body
+        if is_new and re.search(quirk.error_pattern, error_text, re.IGNORECASE):
+            return quirk
+    return None
 
 
-def meeting(body: Body, met: set[str]) -> Body:
-    body = {key: value for key, value in body.items() if key not in met & {"temperature", "top_p"}}
-    if "max_tokens" in met:
+def adapted_to_quirks(body: Body, known_quirks: set[str]) -> Body:
+    """Return a request's body, changed to satisfy the quirks whose keys are given."""
+    unsupported = known_quirks & {"temperature", "top_p"}
+    body = {key: value for key, value in body.items() if key not in unsupported}
+    if "max_tokens" in known_quirks:
         body["max_completion_tokens"] = body.pop("max_tokens")
-    if "reasoning_effort" in met and "tools" in body:
+    if "reasoning_effort" in known_quirks and "tools" in body:
         body["reasoning_effort"] = "none"
-    for message in body["messages"] if met & {"signature", "reasoning"} else ():
-        if "signature" in met and message.get("tool_calls"):
+    for message in body["messages"]:
+        if "signature" in known_quirks and message.get("tool_calls"):
             message["tool_calls"][0].setdefault("extra_content", NO_SIGNATURE)
-        if "reasoning" in met and message.get("tool_calls"):
+        if "reasoning" in known_quirks and message.get("tool_calls"):
             message.setdefault("reasoning_content", " ")
     return body

@@ -1,4 +1,4 @@
-"""What a provider's error means: for this request, for all of them, or only for now."""
+"""Decides whether a provider's error concerns one request, every request, or a passing outage."""
 
 import re
 from typing import Any
@@ -8,7 +8,7 @@ from reflex_factory.runtime.telemetry import NO_METADATA
 from reflex_factory.schemas.errors import Cause, FactoryError, ModelUnavailableError
 from reflex_factory.schemas.model_settings import ModelSettings
 
-# How Groq, Gemini, Ollama, llama.cpp and Bedrock say that the model wrote a call that is no call.
+# How Groq, Gemini, Ollama, llama.cpp and Bedrock say that the model wrote a malformed call.
 BAD_CALL = re.compile(
     r"tool_use_failed|failed_generation|malformed_function_call|error parsing tool call"
     r"|failed to parse tool call|invalid sequence as part of tooluse",
@@ -33,7 +33,7 @@ NO_SIGN_IN = re.compile(
     r"unable to locate credentials|no aws credentials|default credentials were not found",
     re.IGNORECASE,
 )
-# No other request would fare better.
+# These errors come from a setting, so every other request would get them too.
 WRONG_SETTING = re.compile(
     r"(invalid|unknown|not a valid) model|model_not_(found|supported)|decommissioned|"
     r"(unsupported|unknown|unrecognized)[ _](parameter|request argument)|"
@@ -43,36 +43,46 @@ WRONG_SETTING = re.compile(
 
 
 class ReportedError(Exception):
-    """An error in the body of a 200, as a router sends once it has begun to answer."""
+    """An error in the body of a 200 response, which a router sends once it has begun to answer."""
 
     def __init__(self, body: Any) -> None:
         super().__init__(body)
         fields = body if isinstance(body, dict) else {}
         codes = (str(fields.get(key)) for key in ("code", "status", "status_code"))
         limited = re.search(r"rate[ _-]?limit", str(body), re.IGNORECASE)
-        coded = next((int(each) for each in codes if re.fullmatch(r"[45]\d\d", each)), None)
+        coded = next((int(code) for code in codes if re.fullmatch(r"[45]\d\d", code)), None)
         self.status_code, self.body = coded or (429 if limited else None), body
 
 
 def explained(
-    settings: ModelSettings, error: Exception, said: str, wait: float | None, *, withheld: bool
+    settings: ModelSettings,
+    error: Exception,
+    error_text: str,
+    wait: float | None,
+    *,
+    withheld: bool,
 ) -> Exception:
-    """Return the error to raise. `withheld` says that the provider's key was not sent."""
-    status, where, brief = getattr(error, "status_code", None), settings.where, said[:300]
+    """Return the exception to raise for a provider's error, with its cause and cure.
+
+    A FactoryError stops the run, a ModelUnavailableError excludes one episode, and an OutageError
+    is retried. `wait` is what the server asked for in Retry-After. `withheld` says that the
+    provider's key was not sent.
+    """
+    status, where, excerpt = getattr(error, "status_code", None), settings.where, error_text[:300]
     refused = status in (400, 403, 413, 422)
     switch = NO_METADATA.get(re.split("[_/]", settings.name)[0])
-    if switch and NO_SIGN_IN.search(said):
+    if switch and NO_SIGN_IN.search(error_text):
         return FactoryError(
             f"{where} found no credentials. Set them, or set {switch[0]}=false to ask this "
             "machine's cloud metadata service for its own."
         )
-    if status == 402 or NO_CREDIT.search(said):
+    if status == 402 or NO_CREDIT.search(error_text):
         return FactoryError(
-            f"{where} has no credit left. Add some, and run again. It said: {brief}"
+            f"{where} has no credit left. Add some, and run again. It said: {excerpt}"
         )
-    if refused and FILTERED.search(said):
-        return ModelUnavailableError(f"{where}: {brief}", "content filter")
-    if status in (401, 403) or (refused and WRONG_KEY.search(said)):
+    if refused and FILTERED.search(error_text):
+        return ModelUnavailableError(f"{where}: {excerpt}", "content filter")
+    if status in (401, 403) or (refused and WRONG_KEY.search(error_text)):
         usual = (
             "OPENAI_API_KEY" if settings.name.startswith("openai/") else "the provider's variable"
         )
@@ -80,29 +90,32 @@ def explained(
             return FactoryError(
                 f"{where} refused the key ({status}). It was sent none of yours, since {usual} "
                 "goes only to its provider. Name the variable that holds this endpoint's key, with "
-                f"api_key_env in params.yaml or with --api-key-env. It said: {brief}"
+                f"api_key_env in params.yaml or with --api-key-env. It said: {excerpt}"
             )
-        access = f", and that it may use this model from here. It said: {brief}" * (status == 403)
-        variable = settings.api_key_env or usual
-        return FactoryError(f"{where} refused the key ({status}). Check {variable}{access or '.'}")
+        cure = f"Check {settings.api_key_env or usual}"
+        if status == 403:
+            cure += f", and that it may use this model from here. It said: {excerpt}"
+        else:
+            cure += "."
+        return FactoryError(f"{where} refused the key ({status}). {cure}")
     if status == 404:
         return FactoryError(
             f"{where} was not found (404). Check the model's name, and that api_base "
-            f"ends as the server expects (often /v1). It said: {brief}"
+            f"ends as the server expects (often /v1). It said: {excerpt}"
         )
     if status in (301, 302, 307, 308):
         return FactoryError(f"{where} redirects ({status}). Set api_base to the final address.")
-    if refused and WRONG_SETTING.search(said):
+    if refused and WRONG_SETTING.search(error_text):
         return FactoryError(
             f"{where} will refuse every request. Check the model's name, its extra_body and the "
-            f"server's tool parser. It said: {brief}"
+            f"server's tool parser. It said: {excerpt}"
         )
     if refused:
-        too_long = status == 413 or TOO_LONG.search(said)
+        too_long = status == 413 or TOO_LONG.search(error_text)
         cause: Cause = "context exceeded" if too_long else "request refused"
-        return ModelUnavailableError(f"{where}: {brief}", cause)
+        return ModelUnavailableError(f"{where}: {excerpt}", cause)
     return OutageError(
-        f"{where}: {brief}",
+        f"{where}: {excerpt}",
         refused=status == 429,
         overloaded=status in (408, 503, 504, 529) or isinstance(error, TimeoutError),
         wait=wait,

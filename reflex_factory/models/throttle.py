@@ -1,6 +1,7 @@
-"""The one retry loop, and the number of requests that an endpoint gets at once.
+"""Retries model calls, and limits how many requests an endpoint gets at once.
 
-That number is halved when the endpoint is overwhelmed, and grows by one for each round of replies.
+The limit follows additive increase, multiplicative decrease (AIMD): it is halved when the endpoint
+is overwhelmed, and grows by one for each round of replies.
 """
 
 import asyncio
@@ -12,23 +13,34 @@ from reflex_factory.schemas.errors import ModelUnavailableError
 from reflex_factory.schemas.messages import Message
 
 LONGEST_WAIT = 120.0
-# A server that hangs may be dead, and one request at a time would take too long to tell.
+# Overload cuts the width to no less than a quarter. A server that hangs may be dead, and with one
+# request at a time it would take too long to find that out.
 OVERLOADED_SHARE = 4
 
 
 class OutageError(Exception):
-    """One try failed, and another may not. `wait` is what the server asked for."""
+    """One try failed in a way that another try may not.
 
-    def __init__(self, said: str, *, refused: bool, overloaded: bool, wait: float | None) -> None:
-        super().__init__(said)
+    `refused` marks a rate limit, `overloaded` a timeout or a busy server, and `wait` holds the
+    seconds that the server asked for.
+    """
+
+    def __init__(
+        self, message: str, *, refused: bool, overloaded: bool, wait: float | None
+    ) -> None:
+        super().__init__(message)
         self.refused, self.overloaded, self.wait = refused, overloaded, wait
 
 
 class Throttle:
+    """The retry loop and the concurrency limit of one model."""
+
     def __init__(self, most: int, retries: int) -> None:
+        # How many requests may be in flight at present.
         self.width = self._most = most
         self._retries = retries
         self._slots = asyncio.Semaphore(most)
+        # The slots that are held unused, to bring the semaphore down to `width`.
         self._withheld = 0
         self._waiting = 0
         self._replies = 0
@@ -40,15 +52,16 @@ class Throttle:
 
     @property
     def silent_seconds(self) -> float:
-        """For how long every try has failed."""
+        """Return for how long every try has failed."""
         return 0.0 if self._silent_since is None else time.monotonic() - self._silent_since
 
     @property
     def has_backlog(self) -> bool:
-        """Whether enough requests wait to fill every slot once more."""
+        """Return whether enough requests are waiting to fill every slot once more."""
         return self._waiting >= self.width
 
     async def _take_slot(self) -> None:
+        """Wait for a free slot, first setting aside those that exceed the present width."""
         self._waiting += 1
         try:
             await self._slots.acquire()
@@ -59,18 +72,21 @@ class Throttle:
             self._waiting -= 1
 
     def _return_slot(self) -> None:
+        """Give a slot back, along with any set aside that the width now allows."""
         self._withheld += 1
         while self._withheld > self._most - self.width:
             self._withheld -= 1
             self._slots.release()
 
     def _note_reply(self) -> None:
+        """Count a reply, and widen by one after a whole round of replies."""
         self._replies += 1
         self._silent_since = None
         if self.width < self._most and self._replies - self._round_start >= self.width:
             self.width, self._round_start = self.width + 1, self._replies
 
     def _note_outage(self, outage: OutageError, halvings_before: int) -> None:
+        """Record a failure. After a rate limit or overload, pause as asked and halve the width."""
         self._silent_since = self._silent_since or time.monotonic()
         if not (outage.refused or outage.overloaded):
             return
@@ -82,6 +98,10 @@ class Throttle:
             self._halvings, self._round_start = self._halvings + 1, self._replies
 
     async def call(self, send: Callable[[], Awaitable[Message]]) -> Message:
+        """Call `send`, retrying outages with exponential backoff.
+
+        Raises ModelUnavailableError when the retries are used up.
+        """
         failures, replies_seen = 0, self._replies
         while True:
             await self._take_slot()
@@ -92,8 +112,11 @@ class Throttle:
                 reply = await send()
             except OutageError as outage:
                 self._note_outage(outage, halvings)
-                # A rate limit that we caused, or that others get through, costs no try.
-                failures += not (outage.refused and (width > 1 or self._replies > replies_seen))
+                # A rate limit does not use up a retry while the width can still shrink, or while
+                # other requests are getting through.
+                is_free = outage.refused and (width > 1 or self._replies > replies_seen)
+                if not is_free:
+                    failures += 1
                 if failures > self._retries:
                     raise ModelUnavailableError(str(outage)) from None
                 backoff = 2 ** max(0, failures - 1) * random.uniform(0.5, 1)

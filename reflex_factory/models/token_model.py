@@ -1,4 +1,4 @@
-"""The Model protocol over anything that continues a list of token ids."""
+"""Turns anything that continues a list of token ids into a Model."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -13,19 +13,23 @@ from reflex_factory.store.hashing import digest
 
 @dataclass(frozen=True)
 class Draw:
-    """Unless it was cut off, its last token is the one that ended the turn."""
+    """The tokens of one sampled reply. Unless it was cut off, the last one ended the turn."""
 
     tokens: list[int]
     cut_off: bool
 
 
 class Sampler(Protocol):
+    """Anything that can continue a prompt of token ids."""
+
     context_length: int
 
     async def draw(self, prompt: list[int], seed: int) -> Draw: ...
 
 
 class TokenModel:
+    """A model that renders a request to tokens, samples from them and parses the result."""
+
     def __init__(self, name: str, chat: ChatFormat, sampler: Sampler, seed: int) -> None:
         self.name = name
         self.chat = chat
@@ -39,7 +43,7 @@ class TokenModel:
         return turn.model_copy(update={"usage": usage})
 
     async def continue_from(self, prompt: list[int], request: Request) -> tuple[Message, Draw]:
-        """The turn, and the very tokens that were sampled for it."""
+        """Sample a reply to `prompt`, and return it both as a turn and as the sampled tokens."""
         if len(prompt) >= self._sampler.context_length:
             raise ModelUnavailableError(
                 f"{self.name}: {len(prompt)} prompt tokens exceed its context of "

@@ -1,4 +1,4 @@
-"""Tries a model before any work depends on it."""
+"""Checks that a model answers and calls tools, before any work depends on it."""
 
 from reflex_factory.models.credentials import api_key
 from reflex_factory.models.hub import GREETING, ManagedModel
@@ -15,12 +15,13 @@ WEATHER = ToolSpec(
 
 
 def _request(model: ManagedModel, messages: list[Message], tools: list[ToolSpec]) -> Request:
-    """A cached check holds only for the key that it was made with."""
+    """Build a request whose cache entry depends on the API key, so a new key is checked anew."""
     key = None if model.settings.embedded else api_key(model.settings)
     return Request(messages, tools, int(digest(key)[:8], 16) if key else 0)
 
 
 async def check_reply(model: ManagedModel) -> None:
+    """Raise FactoryError unless the model answers a greeting."""
     try:
         await model.reply(_request(model, GREETING, []))
     except ModelUnavailableError as error:
@@ -30,12 +31,15 @@ async def check_reply(model: ManagedModel) -> None:
 
 
 async def calls_tools(model: ManagedModel) -> bool:
-    """One round trip. Behind a server with no tool parser, every episode would "fail"."""
+    """Return whether the model calls a tool when asked to, and raise if it refuses the result.
+
+    Behind a server with no tool parser, every episode would look like the agent's failure.
+    """
     messages = [Message(role="user", content="Use get_weather to find the weather in Lima.")]
     try:
         reply = await model.reply(first := _request(model, messages, [WEATHER]))
         if not reply.tool_calls:
-            # The user will mend the server and try again.
+            # The user will fix the server and try again, so this reply must not stay cached.
             await model.forget(first)
             return False
         results = [Message(role="tool", content='{"celsius": 19}')] * len(reply.tool_calls)

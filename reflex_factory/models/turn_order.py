@@ -2,19 +2,21 @@
 
 from reflex_factory.schemas.messages import Message
 
-# Never trained on. Mistral's templates refuse an empty turn.
+# This filler turn is never trained on. It has text, since Mistral's templates refuse an empty turn.
 BRIDGE = Message(role="assistant", content="One moment.")
 
 
 def one_call_a_turn(messages: list[Message]) -> list[Message]:
-    """Each later call of a turn comes after the result of the one before."""
+    """Split each turn with parallel calls into several turns, each followed by its result."""
     shaped: list[Message] = []
     waiting: list[Message] = []
     for message in messages:
         if message.tool_calls:
             first, *others = message.tool_calls
-            bare = {"content": "", "reasoning": ""}
-            waiting = [message.model_copy(update=bare | {"tool_calls": [c]}) for c in others]
+            no_text = {"content": "", "reasoning": ""}
+            waiting = [
+                message.model_copy(update=no_text | {"tool_calls": [call]}) for call in others
+            ]
             message = message.model_copy(update={"tool_calls": [first]})
         shaped.append(message)
         if message.role == "tool" and waiting:
@@ -23,6 +25,7 @@ def one_call_a_turn(messages: list[Message]) -> list[Message]:
 
 
 def bridged(messages: list[Message]) -> list[Message]:
+    """Insert a filler assistant turn wherever a user's turn directly follows a tool result."""
     shaped: list[Message] = []
     for message in messages:
         if message.role == "user" and shaped and shaped[-1].role == "tool":
@@ -32,7 +35,7 @@ def bridged(messages: list[Message]) -> list[Message]:
 
 
 def merged(messages: list[Message], roles: tuple[str, ...]) -> list[Message]:
-    """A user's turn is joined to the one before, if that has one of `roles`."""
+    """Join each user turn to the turn before it, if that turn's role is one of `roles`."""
     shaped: list[Message] = []
     for message in messages:
         if message.role == "user" and shaped and shaped[-1].role in roles:

@@ -73,10 +73,10 @@ def test_running_replies_hold_a_shared_prefix_once(tiny_model):
     engine.waiting += (generations := [Generation(list(each), 70) for each in PROMPTS[:12]])
     for _ in range(3):
         engine.step()
-    sharing = [each for each in generations if each.shared == len(PREFIX)]
+    sharing = [each for each in generations if each.shared_tokens == len(PREFIX)]
     assert len(sharing) == 11
-    assert len({id(each.trunk) for each in sharing}) == 1
-    assert all(each.memory.shape[3] < len(PREFIX) for each in sharing)
+    assert len({id(each.shared_prefix) for each in sharing}) == 1
+    assert all(each.own_cache.shape[3] < len(PREFIX) for each in sharing)
 
 
 def test_attention_by_products_gives_nearly_the_same_logits_and_gradients(tiny_model, monkeypatch):
@@ -114,7 +114,7 @@ def test_sampling_is_seeded_and_does_not_depend_on_the_batch(tiny_model):
 )
 def test_tokens_are_drawn_by_their_probability(top_p, expected):
     logits = 2 * torch.tensor([0.1, 0.0, 0.6, 0.3]).log()
-    drawn = [Generation([], 1, 2.0, top_p, seed).choose(logits) for seed in range(2000)]
+    drawn = [Generation([], 1, 2.0, top_p, seed).sample_token(logits) for seed in range(2000)]
     assert [drawn.count(token) / 2000 for token in range(4)] == pytest.approx(expected, abs=0.03)
 
 
@@ -213,4 +213,4 @@ def test_rounding_seldom_changes_a_draw_from_a_long_tail():
     rounded = logits.clone()
     rounded[0] += 1e-3
     draws = [Generation([], 1, 1.0, seed=seed) for seed in range(200)]
-    assert sum(each.choose(logits) != each.choose(rounded) for each in draws) <= 1
+    assert sum(each.sample_token(logits) != each.sample_token(rounded) for each in draws) <= 1

@@ -1,4 +1,4 @@
-"""A pretrained multilingual encoder with our adapter, which scores a text and spans in it."""
+"""Scores a text and spans within it, with a pretrained multilingual encoder and our adapter."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,7 +20,10 @@ BUCKETS = 64
 
 
 def _with_words_on_disk(source: str) -> Any:
-    """Word embeddings are two thirds of the weights. As stored, only the rows in use are read."""
+    """Load the encoder in float32, but leave its word embeddings as they are stored.
+
+    They are two thirds of the weights. Left unconverted, only the rows in use are read from disk.
+    """
     model = transformers.AutoModel.from_pretrained(source, dtype="auto").eval()
     words, norm = model.embeddings.word_embeddings, model.embeddings.LayerNorm
     words.register_forward_hook(lambda _module, _ids, rows: rows.to(norm.weight.dtype))
@@ -29,12 +32,14 @@ def _with_words_on_disk(source: str) -> Any:
 
 
 def _convert_layers(model: Any, dtype: torch.dtype) -> None:
+    """Convert everything but the word embeddings to `dtype`."""
     for part in (*model.embeddings.children(), model.encoder):
         if part is not model.embeddings.word_embeddings:
             part.to(dtype)
 
 
 def _with_fewer_buckets(source: str) -> Any:
+    """Load the encoder with its relative positions regrouped into BUCKETS buckets, for speed."""
     model = _with_words_on_disk(source)
     encoder = model.encoder
     old, farthest = encoder.position_buckets, encoder.max_relative_positions
@@ -55,6 +60,8 @@ def _with_fewer_buckets(source: str) -> Any:
 
 
 class Encoder(torch.nn.Module):
+    """A frozen encoder with two heads: `outputs` logits for a text, and one for each span."""
+
     def __init__(self, source: str, outputs: int) -> None:
         super().__init__()
         with loading(source):
@@ -65,7 +72,10 @@ class Encoder(torch.nn.Module):
         self.span_head = torch.nn.Linear(2 * width, 1)
 
     def adapt(self, adapter: Path) -> None:
-        """The file holds the heads, and two low-rank factors for each weight that was tuned."""
+        """Apply an adapter file to the weights, and prepare them for inference.
+
+        The file holds the heads, and two low-rank factors for each weight that was tuned.
+        """
         tensors = {name: tensor.float() for name, tensor in load_file(adapter).items()}
         for name, weight in self.named_parameters():
             if name in tensors:
@@ -77,6 +87,7 @@ class Encoder(torch.nn.Module):
         prepare_for_generation(self.body)
 
     def tokens(self, items: Sequence[Item]) -> Any:
+        """Tokenize each item's text and request as a pair, with character offsets."""
         return self.tokenizer(
             [text for text, _, _ in items],
             [request for _, request, _ in items],
@@ -86,10 +97,10 @@ class Encoder(torch.nn.Module):
         )
 
     def heads(self, hidden_BTD: Tensor, tokens: Any, items: Sequence[Item]) -> list[Tensor]:
-        """For each item, the text's logits and then one for each span."""
+        """Return, for each item, the text's logits followed by one logit for each span."""
         scores = []
         for row, (hidden_TD, (_, _, spans)) in enumerate(zip(hidden_BTD, items, strict=True)):
-            in_text_T = torch.tensor([each == 0 for each in tokens.sequence_ids(row)])
+            in_text_T = torch.tensor([sequence == 0 for sequence in tokens.sequence_ids(row)])
             starts_T, ends_T = tokens["offset_mapping"][row].unbind(-1)
             parts = [in_text_T & (starts_T < end) & (ends_T > start) for start, end in spans]
             parts_PT = torch.stack([in_text_T, *parts]).float()
@@ -101,10 +112,11 @@ class Encoder(torch.nn.Module):
         return scores
 
     def scores(self, items: Sequence[Item]) -> list[list[float]]:
+        """Run the encoder on the items, and return what `heads` gives as plain numbers."""
         tokens = self.tokens(items)
         given = {
             name: tokens[name].to(self.body.device) for name in ("input_ids", "attention_mask")
         }
         with torch.inference_mode():
             hidden_BTD = self.body(**given).last_hidden_state.float().cpu()
-            return [each.tolist() for each in self.heads(hidden_BTD, tokens, items)]
+            return [logits.tolist() for logits in self.heads(hidden_BTD, tokens, items)]

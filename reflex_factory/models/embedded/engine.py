@@ -1,4 +1,7 @@
-"""Continuous batching: each forward pass reads new prompts and extends the running replies."""
+"""Generates replies with continuous batching, a prefix cache and speculative decoding.
+
+Each forward pass both reads new prompts and extends the running replies.
+"""
 
 import math
 from dataclasses import dataclass, field
@@ -13,24 +16,26 @@ from torch import Tensor
 from reflex_factory.models.embedded.attention import MOST_MASKED, attention_dtype
 from reflex_factory.models.embedded.drafts import Drafter
 from reflex_factory.models.embedded.prefix_cache import BLOCK, PrefixCache, block_keys
-from reflex_factory.models.embedded.shared_prefixes import Branches
+from reflex_factory.models.embedded.shared_prefixes import PrefixGroup
 from reflex_factory.store.hashing import digest
 
 PROMPT_TOKENS_PER_PASS = 512
 DRAFT_TOKENS = 8
-# A guess costs as much as a token, and saves only part of a pass. While the batch is small, a pass
-# waits for the weights to be read, and longer odds pay.
+# A drafted token costs as much as a real one, and saves only part of a pass, so a draft must be
+# this likely to be right. In a batch of fewer than FREE_TOKENS replies a pass mostly waits for the
+# weights to be read, so less likely drafts pay off too.
 LEAST_ODDS = 0.6
 FREE_TOKENS = 24
-MEMORY_STEP = 64
-# For the keys and values of all running replies on a CPU. Long prompts make the batch smaller.
+CACHE_GROWTH_TOKENS = 64
+# On a CPU, the keys and values of all running replies must fit in this many bytes (1.5 GiB).
 RUNNING_BYTES = 3 << 29
 
 
 @dataclass(eq=False)
 class Generation:
-    """One reply in the making. It is also the attention span of its unread tokens."""
+    """One reply that is being generated. It is also the attention span of its unread tokens."""
 
+    # The prompt, and then every token that has been sampled.
     tokens: list[int]
     max_tokens: int
     temperature: float = 0.0
@@ -39,48 +44,59 @@ class Generation:
     reply: list[int] = field(default_factory=list)
     draft: list[int] = field(default_factory=list)
     cut_off: bool = False
+    # How many of `tokens` have their keys and values computed.
     read: int = 0
+    # Where its unread tokens lie in the present forward pass.
     start: int = 0
     stop: int = 0
-    # (layer, key or value, head, token, depth): of the tokens that it shares, and of the rest.
-    trunk: Tensor | None = None
-    memory: Tensor = field(default_factory=lambda: torch.empty(0))
+    # The keys and values of the tokens that it shares with other replies, and of the rest.
+    # Both have the shape (layer, key or value, head, token, depth).
+    shared_prefix: Tensor | None = None
+    own_cache: Tensor = field(default_factory=lambda: torch.empty(0))
 
     @cached_property
     def prompt_keys(self) -> list[int]:
-        """Its last token is left out, since that must be read to give the reply's first."""
+        """Return the prompt's keys in the prefix cache.
+
+        The last token is left out, since it must be read to give the reply's first token.
+        """
         return block_keys(self.tokens[:-1])
 
     @property
-    def shared(self) -> int:
-        return 0 if self.trunk is None else self.trunk.shape[3]
+    def shared_tokens(self) -> int:
+        return 0 if self.shared_prefix is None else self.shared_prefix.shape[3]
 
     def context(self, layer: int, keys_HTD: Tensor, values_HTD: Tensor) -> tuple[Tensor, Tensor]:
-        held = self.read - self.shared
-        keys, values = self.memory[layer, :, :, : held + self.stop - self.start]
+        """Add this pass's keys and values to its own cache, and return all that the cache holds."""
+        held = self.read - self.shared_tokens
+        keys, values = self.own_cache[layer, :, :, : held + self.stop - self.start]
         keys[:, held:] = keys_HTD[:, self.start : self.stop]
         values[:, held:] = values_HTD[:, self.start : self.stop]
         return keys, values
 
-    def choose(self, logits_V: Tensor) -> int:
+    def sample_token(self, logits_V: Tensor) -> int:
+        """Pick the next token, with this reply's temperature and top-p."""
         if self.temperature == 0:
             return int(logits_V.argmax())
         chances = (logits_V.float() / self.temperature).softmax(-1).double()
         if self.top_p < 1:
             ranked, order = chances.sort(descending=True)
             chances[order[1:][ranked.cumsum(-1)[:-1] >= self.top_p]] = 0
-        # A race, seeded per token, so that a reply does not depend on what shares its batch.
-        # Rounding seldom changes its winner, but would shift every edge of a cumulative sum.
+        # Gumbel-max sampling with a seed per token, so that a reply does not depend on what shares
+        # its batch. Rounding seldom changes the largest value, but would shift every boundary of a
+        # cumulative sum. Dividing by exponential noise equals adding Gumbel noise to the logarithm.
         generator = torch.Generator(chances.device)
         generator.manual_seed(int(digest(self.seed, len(self.reply))[:15], 16))
-        waits = torch.rand(len(chances), generator=generator, device=chances.device).log().neg()
-        return int((chances / waits).argmax())
+        exponential_noise = (
+            torch.rand(len(chances), generator=generator, device=chances.device).log().neg()
+        )
+        return int((chances / exponential_noise).argmax())
 
 
 class Engine:
-    """Append to `waiting`, then call `step` until every generation has been returned.
+    """Generates many replies at once from a model that uses span attention.
 
-    The model must use span attention.
+    Append to `waiting`, then call `step` until every generation has been returned.
     """
 
     def __init__(
@@ -100,20 +116,21 @@ class Engine:
         self._depth = getattr(config, "head_dim", None) or config.hidden_size // heads
         weight = model.get_input_embeddings().weight
         precision = attention_dtype(weight, heads, self._depth) if bfloat16 else weight.dtype
+        # This empty tensor gives new ones their type and device.
         self._like = weight.new_empty(0, dtype=precision)
         self._token_bytes = math.prod(self._layout) * self._depth * self._like.element_size()
         self._most_bytes = math.inf if self._like.is_cuda else RUNNING_BYTES
-        self._has_trunks = not (self._like.is_cuda or getattr(config, "sliding_window", None))
+        self._shares_prefixes = not (self._like.is_cuda or getattr(config, "sliding_window", None))
 
     def forget_prefixes(self) -> None:
-        """Cached keys are wrong once the weights have changed."""
+        """Empty the prefix cache, whose keys and values are wrong once the weights change."""
         self._cache = PrefixCache()
 
     @torch.inference_mode()
     def step(self) -> list[Generation]:
-        """Adds one token or more to every running reply, and returns those that ended."""
+        """Add one token or more to every running reply, and return the replies that ended."""
         self._admit()
-        alone, *sharing = self._by_trunk()
+        alone, *sharing = self._by_shared_prefix()
         self._running = list(chain(alone, *sharing))
         tokens: list[int] = []
         positions: list[int] = []
@@ -137,13 +154,18 @@ class Engine:
             use_cache=False,
             precision=self._like.dtype,
             spans=alone,
-            branches=[Branches(cast("Tensor", each[0].trunk), each) for each in sharing],
+            prefix_groups=[
+                PrefixGroup(cast("Tensor", group[0].shared_prefix), group) for group in sharing
+            ],
         ).logits[0]
-        shares = logits_SV.split([len(generation.draft) + 1 for generation in self._running])
+        logits_by_reply = logits_SV.split(
+            [len(generation.draft) + 1 for generation in self._running]
+        )
         ended = []
-        for generation, logits_DV in zip(self._running, shares, strict=True):
+        for generation, logits_DV in zip(self._running, logits_by_reply, strict=True):
+            # Accept drafted tokens for as long as they are what sampling gives anyway.
             for logits_V, guess in zip(logits_DV, [*generation.draft, None], strict=True):
-                token = generation.choose(logits_V)
+                token = generation.sample_token(logits_V)
                 if self._advance(generation, token):
                     ended.append(generation)
                     break
@@ -152,26 +174,35 @@ class Engine:
         self._running = [generation for generation in self._running if generation not in ended]
         return ended
 
-    def _by_trunk(self) -> list[list[Generation]]:
-        """Those with none come first."""
+    def _by_shared_prefix(self) -> list[list[Generation]]:
+        """Group the running replies by their shared prefix. The first group is those with none."""
         groups: dict[int, list[Generation]] = {id(None): []}
         for generation in self._running:
-            groups.setdefault(id(generation.trunk), []).append(generation)
+            groups.setdefault(id(generation.shared_prefix), []).append(generation)
         return list(groups.values())
 
-    def _trunk_blocks(self, generation: Generation, cached: int) -> int:
-        """What it has in common with every running reply that shares half of its cached blocks."""
-        if not self._has_trunks or len(generation.tokens) - cached * BLOCK > MOST_MASKED:
+    def _blocks_to_share(self, generation: Generation, cached: int) -> int:
+        """Return how many of a prompt's `cached` blocks to use as a shared prefix.
+
+        That is the prefix that it has in common with every running reply that matches at least half
+        of those blocks, or 0 if no reply does.
+        """
+        if not self._shares_prefixes or len(generation.tokens) - cached * BLOCK > MOST_MASKED:
             return 0
         keys = generation.prompt_keys[:cached]
-        common = (sum(map(eq, keys, each.prompt_keys)) for each in self._running)
+        common = (sum(map(eq, keys, running.prompt_keys)) for running in self._running)
         return min((count for count in common if 2 * count >= cached), default=0)
 
     def _held_bytes(self) -> int:
-        trunks = {id(each.trunk): each.shared * self._token_bytes for each in self._running}
-        return sum(trunks.values()) + sum(each.memory.nbytes for each in self._running)
+        """Return the size of all running replies' keys and values."""
+        prefixes = {
+            id(running.shared_prefix): running.shared_tokens * self._token_bytes
+            for running in self._running
+        }
+        return sum(prefixes.values()) + sum(running.own_cache.nbytes for running in self._running)
 
     def _admit(self) -> None:
+        """Start as many waiting replies as the batch, the memory and one pass have room for."""
         being_read: set[int] = set()
         budget = PROMPT_TOKENS_PER_PASS
         # Newest first: an episode's next turn then finds its earlier ones still cached.
@@ -189,30 +220,39 @@ class Engine:
                 continue
             being_read.update(missing)
             generation.read = len(blocks) * BLOCK
-            if shared := self._trunk_blocks(generation, len(blocks)):
-                generation.trunk = self._cache.trunk(keys[:shared])
+            if shared := self._blocks_to_share(generation, len(blocks)):
+                generation.shared_prefix = self._cache.joined_prefix(keys[:shared])
             self._reserve(generation)
             for index, block in enumerate(blocks[shared:]):
-                generation.memory[:, :, :, index * BLOCK : (index + 1) * BLOCK] = block
+                generation.own_cache[:, :, :, index * BLOCK : (index + 1) * BLOCK] = block
             budget -= len(generation.tokens) - generation.read
             self.waiting.remove(generation)
             self._running.append(generation)
 
     def _reserve(self, generation: Generation) -> None:
-        old = generation.memory
+        """Grow a reply's own cache, if needed, to fit its tokens and a full draft."""
+        old = generation.own_cache
         held = old.shape[3] if old.numel() else 0
-        if held < (own := len(generation.tokens) - generation.shared) + DRAFT_TOKENS:
-            size = own + MEMORY_STEP
-            generation.memory = self._like.new_empty(*self._layout, size, self._depth)
+        if held < (own := len(generation.tokens) - generation.shared_tokens) + DRAFT_TOKENS:
+            size = own + CACHE_GROWTH_TOKENS
+            generation.own_cache = self._like.new_empty(*self._layout, size, self._depth)
             if held:
-                generation.memory[:, :, :, :held] = old
+                generation.own_cache[:, :, :, :held] = old
 
     def _advance(self, generation: Generation, token: int) -> bool:
+        """Append a sampled token to a reply, and return whether that ended it.
+
+        The prompt is added to the prefix cache at the first token, and the reply at the last.
+        """
         stopped = token in self._stop_tokens
         generation.cut_off = not stopped and len(generation.reply) + 1 >= generation.max_tokens
         ended = stopped or generation.cut_off
         if ended or not generation.reply:
-            parts = [each for each in (generation.trunk, generation.memory) if each is not None]
+            parts = [
+                part
+                for part in (generation.shared_prefix, generation.own_cache)
+                if part is not None
+            ]
             self._cache.store(generation.tokens, parts)
         generation.read = len(generation.tokens)
         self._drafter.observe(generation.tokens, token)
@@ -220,5 +260,5 @@ class Engine:
         if not stopped:
             generation.reply.append(token)
         if ended:
-            generation.trunk, generation.memory = None, torch.empty(0)
+            generation.shared_prefix, generation.own_cache = None, torch.empty(0)
         return ended

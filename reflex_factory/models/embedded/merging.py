@@ -16,7 +16,10 @@ TAGGED_JSON = re.compile(r'<tool_call>\s*\{\s*"name"')
 
 
 def _response_template(opening: str, ending: str) -> dict[str, Any]:
-    """Tells `transformers serve` where calls are. Without it they come back as plain text."""
+    """Return the template by which `transformers serve` finds calls in a reply.
+
+    Without it, calls come back as plain text.
+    """
     calls = {
         "open_pattern": r"\s*<tool_call>",
         "close": "</tool_call>",
@@ -33,7 +36,8 @@ def _response_template(opening: str, ending: str) -> dict[str, Any]:
     }
 
 
-def _describe_calls(chat: ChatFormat) -> CallFormat:
+def _declare_call_format(chat: ChatFormat) -> CallFormat:
+    """Return how the model writes calls. For tagged JSON, also set a response template."""
     if not chat.native_tools:
         return "prompted"
     if not chat.native_calls:
@@ -52,9 +56,12 @@ def _describe_calls(chat: ChatFormat) -> CallFormat:
 
 
 def save_merged(source: str, extra_body: dict[str, Any], folder: Path) -> CallFormat:
-    """In the precision that it was scored in: a coarser one can round a merged adapter away."""
+    """Save a checkpoint with its adapter merged in, and return how the model writes calls.
+
+    It is saved in the precision that it was scored in, as a coarser one can round an adapter away.
+    """
     model, tokenizer = load_weights(source, inference_dtype())
-    call_format = _describe_calls(ChatFormat(tokenizer, extra_body))
+    call_format = _declare_call_format(ChatFormat(tokenizer, extra_body))
     # Training turns the cache off, and a server would keep it so.
     model.config.use_cache = model.generation_config.use_cache = True
     model.save_pretrained(folder)
@@ -66,5 +73,8 @@ def save_merged(source: str, extra_body: dict[str, Any], folder: Path) -> CallFo
 
 
 def restore_config(base: str, folder: Path) -> None:
-    """Saving renames some values, and from those llama.cpp makes a file that it cannot load."""
+    """Replace a saved model's config.json with that of its base model.
+
+    Saving renames some values, and from those llama.cpp makes a file that it cannot load.
+    """
     shutil.copyfile(str(cached_file(base, "config.json")), folder / "config.json")

@@ -1,4 +1,4 @@
-"""The embedded engine behind the Model protocol."""
+"""Puts the embedded engine behind the Model protocol."""
 
 from reflex_factory.models.chat_format import ChatFormat
 from reflex_factory.models.embedded.attention import use_span_attention
@@ -11,6 +11,8 @@ from reflex_factory.schemas.model_settings import ModelSettings
 
 
 class EmbeddedModel(TokenModel):
+    """A model named local/NAME, whose weights are loaded into this process."""
+
     def __init__(self, settings: ModelSettings, seed: int) -> None:
         model, tokenizer = load_weights(settings.name.removeprefix("local/"), inference_dtype())
         use_span_attention(model, "Serve this one with vLLM or the like, and name it openai/NAME.")

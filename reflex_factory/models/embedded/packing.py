@@ -1,4 +1,4 @@
-"""Linear layers on oneDNN, whose products beat torch's default on many CPUs."""
+"""Runs linear layers on oneDNN, whose matrix products beat torch's default on many CPUs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,20 +15,27 @@ LARGE_LAYER = 2**18
 
 
 def _on_one_dnn() -> bool:
+    """Return whether models run on the CPU, with oneDNN available."""
     return not torch.cuda.is_available() and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
 
 
 def product_dtype(like: Tensor, weights: int) -> torch.dtype:
-    """Where the CPU has bfloat16, it doubles their speed."""
+    """Return the precision for matrix products with a layer of so many `weights`.
+
+    That is bfloat16 for a large layer on a CPU that has it, which doubles the speed. Otherwise it
+    is the type of `like`.
+    """
     native = like.is_cpu and cpu_has_bfloat16()
     return torch.bfloat16 if native and weights >= LARGE_LAYER else like.dtype
 
 
 def _for_products(weight: Tensor) -> Tensor:
+    """Convert a weight to the precision in which it will be multiplied."""
     return weight.to(product_dtype(weight, weight.numel()))
 
 
 def _product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
+    """Apply a linear layer with oneDNN. Outside autocast, the result has the inputs' type."""
     bias = bias if bias is None else bias.to(weight.dtype)
     linear = torch.ops.mkldnn._linear_pointwise
     outputs = linear(inputs.to(weight.dtype), weight, bias, "none", [], "")
@@ -36,7 +43,10 @@ def _product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
 
 
 class _PackedLinear(torch.nn.Module):
-    """Packing the weight beforehand pays at the small sizes of decoding."""
+    """A linear layer for inference, with its LoRA adapter merged in and its weight prepacked.
+
+    Packing the weight beforehand pays at the small batch sizes of decoding.
+    """
 
     def __init__(self, layer: Any, *, bfloat16: bool = True) -> None:
         super().__init__()
@@ -52,7 +62,7 @@ class _PackedLinear(torch.nn.Module):
 
 
 class _FrozenProduct(torch.autograd.Function):
-    """oneDNN's operator has no gradient of its own."""
+    """A frozen linear layer on oneDNN, with the backward pass that oneDNN's operator lacks."""
 
     @staticmethod
     def forward(context: Any, weight: Tensor, bias: Tensor | None, inputs: Tensor) -> Any:
@@ -65,13 +75,15 @@ class _FrozenProduct(torch.autograd.Function):
 
 
 def speed_up_frozen_layers(model: Any) -> None:
-    """For LoRA, where nearly all the work is in layers that do not learn."""
-    # They must stay in float32, so a head that is tied to them is held twice.
-    embeddings = [each.weight for each in model.modules() if isinstance(each, torch.nn.Embedding)]
-    for name, layer in model.named_modules() if _on_one_dnn() else []:
+    """Move a model's frozen linear layers to oneDNN. Under LoRA they do nearly all the work."""
+    if not _on_one_dnn():
+        return
+    # Embeddings must stay in float32, so an output layer that is tied to them is held twice.
+    embeddings = [part.weight for part in model.modules() if isinstance(part, torch.nn.Embedding)]
+    for name, layer in model.named_modules():
         if type(layer) is torch.nn.Linear and not layer.weight.requires_grad and "lora" not in name:
             weight = _for_products(layer.weight)
-            if all(layer.weight is not each for each in embeddings):
+            if all(layer.weight is not embedding for embedding in embeddings):
                 layer.weight.data = weight
             product = partial(_FrozenProduct.apply, weight, layer.bias)
             layer.forward = product  # type: ignore[method-assign]
@@ -79,9 +91,9 @@ def speed_up_frozen_layers(model: Any) -> None:
 
 @contextmanager
 def mixed_precision(model: Any) -> Iterator[None]:
-    """Where a CPU's products are in bfloat16, so is what lies between them: half the memory."""
+    """Keep activations in bfloat16 wherever the CPU's products are, which halves their memory."""
     embeddings = next(
-        each.weight for each in model.modules() if isinstance(each, torch.nn.Embedding)
+        module.weight for module in model.modules() if isinstance(module, torch.nn.Embedding)
     )
     if product_dtype(embeddings, embeddings.shape[-1] ** 2) == embeddings.dtype:
         yield
@@ -93,8 +105,10 @@ def mixed_precision(model: Any) -> Iterator[None]:
 
 
 def _packable(module: Any, prefix: str = "") -> Iterator[str]:
-    """The names of the linear layers. One with a LoRA adapter counts as a single layer."""
-    for name, child in module.named_children() if _on_one_dnn() else []:
+    """Yield the names of the linear layers. One with a LoRA adapter counts as a single layer."""
+    if not _on_one_dnn():
+        return
+    for name, child in module.named_children():
         if type(getattr(child, "base_layer", child)) is torch.nn.Linear:
             yield prefix + name
         else:
@@ -102,6 +116,7 @@ def _packable(module: Any, prefix: str = "") -> Iterator[str]:
 
 
 def prepare_for_generation(model: Any, *, bfloat16: bool = True) -> Any:
+    """Freeze a model for inference, and pack its linear layers or move it to the GPU."""
     model.eval().requires_grad_(False)
     for name in list(_packable(model)):
         model.set_submodule(name, _PackedLinear(model.get_submodule(name), bfloat16=bfloat16))
@@ -110,7 +125,7 @@ def prepare_for_generation(model: Any, *, bfloat16: bool = True) -> Any:
 
 @contextmanager
 def generating(model: Any) -> Iterator[None]:
-    """Lends a model that is being trained to the engine, and gives it back unchanged."""
+    """Pack a model that is being trained for generation, and restore it afterwards."""
     layers = {name: model.get_submodule(name) for name in _packable(model)}
     training = model.training
     try:

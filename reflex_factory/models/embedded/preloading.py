@@ -8,6 +8,9 @@ MODULES = ["reflex_factory.models.embedded.model", "transformers.modeling_utils"
 
 
 def preload() -> None:
+    """Import the slow modules ahead of time, unless the machine has a GPU."""
     # An import may start CUDA, which a fork could then not use. Counting devices does not.
-    for module in [] if torch.cuda.device_count() else MODULES:
+    if torch.cuda.device_count():
+        return
+    for module in MODULES:
         import_module(module)

@@ -9,11 +9,14 @@ from reflex_factory.schemas.model_settings import Sampling
 
 
 def stop_tokens(model: Any, tokenizer: Any) -> set[int]:
+    """Return the ids of the tokens that end a turn."""
     declared = model.generation_config.eos_token_id
     return {tokenizer.eos_token_id, *(declared if isinstance(declared, list) else [declared])}
 
 
 class EngineSampler:
+    """A Sampler on the embedded engine, which batches all the prompts that are waiting."""
+
     def __init__(
         self,
         model: Any,
@@ -32,6 +35,7 @@ class EngineSampler:
         self._driver: asyncio.Task[None] | None = None
 
     async def draw(self, prompt: list[int], seed: int) -> Draw:
+        """Queue a prompt, and return its reply once the engine has finished it."""
         sampling = self._sampling
         generation = Generation(
             list(prompt),
@@ -48,6 +52,7 @@ class EngineSampler:
         return Draw(generation.tokens[len(prompt) :], generation.cut_off)
 
     async def _drive(self) -> None:
+        """Step the engine until no reply is pending. An error is passed to every waiting caller."""
         try:
             while self._pending:
                 for generation in self.engine.step():

@@ -16,7 +16,7 @@ from reflex_factory.schemas.errors import FactoryError
 
 
 def has_bfloat16() -> bool:
-    # Without native support, on a CPU or an older GPU, bfloat16 is many times slower than float32.
+    """Return whether there is a GPU with native bfloat16. Emulated, it is slower than float32."""
     return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
 
 
@@ -30,6 +30,7 @@ def inference_dtype() -> torch.dtype:
 
 @contextmanager
 def loading(source: str) -> Iterator[None]:
+    """Silence transformers' logs, and turn a failure to load `source` into a FactoryError."""
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     enable_progress_bars()  # Downloads still show theirs.
@@ -48,7 +49,10 @@ def load_tokenizer(source: str) -> Any:
 
 
 def load_weights(source: str, dtype: torch.dtype, *, merge: bool = True) -> tuple[Any, Any]:
-    """The model and its tokenizer. An adapter is merged in, or else left to be trained further."""
+    """Return a model and its tokenizer.
+
+    A LoRA adapter is merged into its base model, or with `merge` off is left to be trained further.
+    """
     tokenizer = load_tokenizer(source)
     base = adapter_base(Path(source))
     with loading(source):
@@ -66,7 +70,7 @@ def load_weights(source: str, dtype: torch.dtype, *, merge: bool = True) -> tupl
 
 
 def check_weights(source: str) -> None:
-    """Raises FactoryError unless the weights load and give finite outputs."""
+    """Raise FactoryError unless the weights load and give finite outputs."""
     model, tokenizer = load_weights(source, torch.bfloat16)
     with torch.inference_mode():
         logits = model(tokenizer("Hello", return_tensors="pt")["input_ids"]).logits
