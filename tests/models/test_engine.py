@@ -89,7 +89,7 @@ def test_attention_by_products_gives_nearly_the_same_logits_and_gradients(tiny_m
         logits = model(**inputs, use_cache=False).logits
         keys = model.model.layers[0].self_attn.k_proj.weight
         engine, seen = engine_of(tiny_model, set()), []
-        monkeypatch.setattr(Generation, "choose", lambda _, logits: seen.append(logits) or 0)
+        monkeypatch.setattr(Generation, "sample_token", lambda _, logits: seen.append(logits) or 0)
         engine.waiting += [Generation(list(each), 1) for each in PROMPTS[:1]]
         engine.step()
         engine.waiting += [Generation(list(each), 1) for each in PROMPTS[1:4]]
