@@ -10,8 +10,7 @@ from reflex_factory.schemas.messages import Cue, Family, Fault
 from reflex_factory.schemas.records import Variant, WordingPool
 from reflex_factory.schemas.registry import FAULT_KINDS
 from reflex_factory.store.hashing import pick
-from reflex_factory.store.migrations import first_release_wordings as wordings
-from reflex_factory.store.migrations import is_from_first_release
+from reflex_factory.store.migrations import first_release_wordings, is_from_first_release
 from reflex_factory.store.user_files import read_yaml
 
 
@@ -29,7 +28,7 @@ def _templates(fault: Fault, variant: Variant) -> list[str] | None:
     if own:
         return own.get(variant.wordings)
     if is_from_first_release(variant):
-        return wordings()[fault.family].get(fault.cue, {}).get(variant.wordings)
+        return first_release_wordings()[fault.family].get(fault.cue, {}).get(variant.wordings)
     return pool_wordings(variant.wordings)[fault.family].get(fault.cue)
 
 

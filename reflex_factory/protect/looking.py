@@ -173,7 +173,7 @@ class Looker:
             else:
                 book.change(tool, entry, passes=entry.passes | {caller_mark(call): ends})
 
-        if entry.is_shown if is_own else caller_mark(call) in entry.passes:
+        if entry.is_shown or (not is_own and caller_mark(call) in entry.passes):
             return already_shown(book, call, entry, ends, record)
         call.channel.on_delivery(delivered)
         book.decisions.note("found", tool, hold=entry.id, failed=failed)

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from reflex_factory.faults.wording import filled_wording, wordings
+from reflex_factory.faults.wording import filled_wording
 from reflex_factory.onboarding.logs.survey import Survey
+from reflex_factory.store.migrations import first_release_wordings
 from tests.support.command import run_command
 from tests.support.logs import as_openai, write_lines
 
@@ -129,7 +130,7 @@ def test_an_errors_own_words_stay_though_the_run_used_them(tmp_path, error, give
 def test_nearly_all_built_in_wordings_come_through_whole(tmp_path):
     errors = [
         filled_wording(text, tool="it", seconds="3")
-        for cues in wordings().values()
+        for cues in first_release_wordings().values()
         for pools in cues.values()
         for text in pools["train"]
     ]

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from reflex_factory.faults.catalog import Catalog
-from reflex_factory.faults.wording import filled_wording, wordings
+from reflex_factory.faults.wording import filled_wording
 from reflex_factory.onboarding.logs.survey import Survey
 from reflex_factory.protect.wording.cues import category_of, cue_in
 from reflex_factory.protect.wording.unflagged import is_error
@@ -16,6 +16,7 @@ from reflex_factory.reflection.mining.logged_skills import analyze_logs, reworde
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store import json_stream
 from reflex_factory.store.entries import read_entries
+from reflex_factory.store.migrations import first_release_wordings
 from reflex_factory.store.scrubbing import Scrubber
 from tests.support.cases import Turns, wait
 from tests.support.command import run_command
@@ -194,7 +195,7 @@ def test_errors_are_sorted(text, category):
 def test_nearly_all_of_the_built_in_wordings_are_sorted_as_they_were_filed():
     sorted_right = [
         (category_of(text), cue_in(text, family)) == (family, cue)
-        for family, cues in wordings().items()
+        for family, cues in first_release_wordings().items()
         for cue, pools in cues.items()
         if cue in ("not_run", "outcome_unknown", "expired", "permanent", "moved", "rejected")
         for text in (filled_wording(each, tool="t", seconds="3") for each in pools["train"])
@@ -226,7 +227,7 @@ def test_keys_and_personal_details_are_known_by_their_form(secret):
 def test_ordinary_errors_pass_the_scrubber_unchanged():
     texts = [
         text
-        for cues in wordings().values()
+        for cues in first_release_wordings().values()
         for pools in cues.values()
         for pool in pools.values()
         for text in pool

@@ -9,7 +9,7 @@ import pytest
 from reflex_factory.envs.folders import BUILTINS
 from reflex_factory.envs.sources.native import NativeSource
 from reflex_factory.episodes.scripted import ScriptedAgent
-from reflex_factory.faults.wording import error_text, filled_wording, pool_wordings, wordings
+from reflex_factory.faults.wording import error_text, filled_wording, pool_wordings
 from reflex_factory.protect.wording.diagnosis import Diagnosis, diagnose
 from reflex_factory.reflection.mining.mine import Miner
 from reflex_factory.reflection.skills.guidance import next_step
@@ -19,6 +19,7 @@ from reflex_factory.schemas.messages import Fault, Message, tool_error
 from reflex_factory.schemas.records import Skill, Step
 from reflex_factory.schemas.settings import MineSettings
 from reflex_factory.schemas.traits import ToolTraits
+from reflex_factory.store.migrations import first_release_wordings
 from tests.reflection.test_reflection import evidence_of, skill_of
 from tests.support.cases import Turns, case_of, play, use, wait
 
@@ -49,7 +50,7 @@ def after(case, call, error):
 
 @pytest.mark.parametrize("pool", ["train", "dev"])
 def test_a_pool_fills_every_slot_with_whole_errors(pool):
-    slots = {family: set(cues) for family, cues in wordings().items()}
+    slots = {family: set(cues) for family, cues in first_release_wordings().items()}
     assert {family: set(cues) for family, cues in pool_wordings(pool).items()} == slots
     for text, demand in worded(pool):
         assert (demand.replacement or "") in text
@@ -68,7 +69,7 @@ def test_variants_of_the_first_rules_keep_their_wordings():
         variant = case_of("open", rules=rules).variant
         return {error_text(fault, variant, "{tool}", "", key) for key in range(200)}
 
-    assert texts(1) == set(wordings()["auth"]["permanent"]["train"])
+    assert texts(1) == set(first_release_wordings()["auth"]["permanent"]["train"])
     assert len(texts(2)) > 30 and not texts(1) & texts(2)
 
 

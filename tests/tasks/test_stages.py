@@ -54,7 +54,7 @@ def installed(tmp_path_factory):
     ("file", "stale"),
     [
         ("tasks/gate.py", ALL),
-        ("faults/wordings.yaml", ALL),
+        ("faults/wordings/train.yaml", ALL),
         ("onboarding/builder/prompts/tools.jinja", {"environments"}),
         ("reflection/synthesis/prompts/correct.jinja", {"synthesize", "corpus"}),
         ("training/resft.py", {"resft"}),
