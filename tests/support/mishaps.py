@@ -23,6 +23,7 @@ Fresh = get_context("forkserver")
 Fresh.set_forkserver_preload(
     [
         __name__,
+        "aiohttp",
         "great_expectations",
         "openai",
         "reflex_factory.training.resft",

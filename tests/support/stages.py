@@ -50,13 +50,14 @@ def probed(root):
 
 
 def run_stage(root, name):
+    """Run one stage, and return its summary. The probe has none."""
     if name == "probe":
         probed(root)
         publish_if_idle(stages()["logs"], Workspace(root))
-        return
+        return None
     workspace = Workspace(root)
     try:
-        wait(Driver(stages()[name], workspace).drive())
+        return wait(Driver(stages()[name], workspace).drive())
     finally:
         closing(workspace)
 

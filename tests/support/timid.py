@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from functools import cache
 
 from reflex_factory.envs.admission import admit_tasks
 from reflex_factory.envs.folders import BUILTINS, load_definition
@@ -17,15 +18,25 @@ ORDER = re.compile(r"Call (\w+) (?:again )?now")
 VALUE = re.compile(r'(\w+) (set to )?("[^"]*"|[\d.]*\d)')
 
 
+def _admitted(folder):
+    definition = load_definition(folder)
+    tasks, _ = asyncio.run(admit_tasks(definition, EnvironmentSettings()))
+    definition.close()
+    return definition.spec, tasks
+
+
+@cache
+def _admitted_builtins():
+    """Admit the built-in tasks once in each process. Other folders may be edited by a test."""
+    return [_admitted(BUILTINS / name) for name in EnvironmentSettings().builtins]
+
+
 class Timid:
     def __init__(self, folders=None):
         self.plans, self.facts = {}, {}
-        for folder in folders or [BUILTINS / name for name in EnvironmentSettings().builtins]:
-            definition = load_definition(folder)
-            tasks, _ = asyncio.run(admit_tasks(definition, EnvironmentSettings()))
-            self.plans |= {task.instruction: (task.plan, definition.spec) for task in tasks}
+        for spec, tasks in map(_admitted, folders) if folders else _admitted_builtins():
+            self.plans |= {task.instruction: (task.plan, spec) for task in tasks}
             self.facts |= {task.instruction: task.facts for task in tasks}
-            definition.close()
 
     def __call__(self, body):
         messages = body["messages"]

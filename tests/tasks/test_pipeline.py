@@ -31,7 +31,7 @@ from tests.support.cases import wait
 from tests.support.command import run_command, start_command, watching_hosts
 from tests.support.endpoint import Endpoint, Raw
 from tests.support.logs import as_openai, write_lines
-from tests.support.stages import edit_settings, replace_in, small_workspace
+from tests.support.stages import DATA_STAGES, edit_settings, replace_in, run_stage, small_workspace
 from tests.support.timid import Timid
 
 
@@ -43,6 +43,15 @@ def corpus(root):
     return [
         row for path in sorted(root.glob("data/corpus/rows/*")) for row in read_shard(path, Row)
     ]
+
+
+@pytest.fixture
+def entered(copied, monkeypatch):
+    """The copied workspace, with the folder and keys that a stage run in this process needs."""
+    monkeypatch.chdir(copied)
+    monkeypatch.setenv("POLICY_KEY", POLICY_KEY)
+    monkeypatch.setenv("JUDGE_KEY", JUDGE_KEY)
+    return copied
 
 
 def test_a_run_ends_with_scores_and_places(finished):
@@ -191,11 +200,11 @@ def test_a_second_run_does_no_work(finished, copied):
     assert (len(finished.policy.requests), content(copied / "data")) == (calls, before)
 
 
-def test_lost_data_comes_back_the_same_from_cached_replies(finished, copied):
-    calls, before = len(finished.policy.requests), content(copied / "data/sample")
-    shutil.rmtree(copied / "data/sample")
-    assert "3 of 3 shards built, 0 model calls" in run_command("stage", "sample", cwd=copied).output
-    assert (len(finished.policy.requests), content(copied / "data/sample")) == (calls, before)
+def test_lost_data_comes_back_the_same_from_cached_replies(finished, entered):
+    calls, before = len(finished.policy.requests), content(entered / "data/sample")
+    shutil.rmtree(entered / "data/sample")
+    assert "3 of 3 shards built, 0 model calls" in run_stage(entered, "sample")
+    assert (len(finished.policy.requests), content(entered / "data/sample")) == (calls, before)
 
 
 def test_a_change_redoes_one_environment_and_an_outage_is_tried_again(
@@ -326,7 +335,7 @@ def test_an_interrupted_run_leaves_no_process_and_no_traceback(
         assert content(copied / "data") == before
 
 
-def test_embedded_pool_members_are_loaded_one_at_a_time(copied, tiny_model, monkeypatch):
+def test_embedded_pool_members_are_loaded_one_at_a_time(entered, tiny_model, monkeypatch):
     loaded, most = weakref.WeakSet(), []
     load = hub._load
 
@@ -336,7 +345,7 @@ def test_embedded_pool_members_are_loaded_one_at_a_time(copied, tiny_model, monk
         return model
 
     async def scenario():
-        workspace, sample = Workspace(copied), stages()["sample"]
+        workspace, sample = Workspace(entered), stages()["sample"]
         options = {"name": f"local/{tiny_model}", "tasks": 1, "check_tools": False}
         pool = [PoolMember(**options, max_tokens=count) for count in (2, 3)]
         roles = workspace.settings.models.model_copy(update={"pool": pool})
@@ -352,30 +361,32 @@ def test_embedded_pool_members_are_loaded_one_at_a_time(copied, tiny_model, monk
             await sample.prepare(run)
             return await sample.build(run.shard("helpdesk"))
 
-    monkeypatch.setenv("POLICY_KEY", POLICY_KEY)
-    monkeypatch.setenv("JUDGE_KEY", JUDGE_KEY)
     assert len({each.id for each in wait(scenario()) if isinstance(each, Trajectory)}) == 8
     assert most == [1, 1]
 
 
-def test_logs_feed_the_catalog_and_the_skills_and_a_pool_member_has_a_strategy(finished, copied):
+def test_logs_feed_the_catalog_and_the_skills_and_a_pool_member_has_a_strategy(finished, entered):
     def recovered(tool, arguments):
         error = "Error 503: rack for ada@example.org is being dusted"
         return as_openai([(tool, arguments, error), (tool, arguments, "ok")], 0) * 2
 
     write_lines(
-        copied / "prod.jsonl",
+        entered / "prod.jsonl",
         recovered("assign_ticket", {"ticket_id": "T-1"}) + recovered("fly", {}),
     )
-    settings = Workspace(copied).settings.model_dump()
+    settings = Workspace(entered).settings.model_dump()
     pool = settings["models"]["pool"]
     pool += [pool[0] | {"strategy": strategy, "tasks": 2} for strategy in ("guard", "retry")]
     settings["logs"]["files"] = ["prod.jsonl"]
+    # The logged tool is helpdesk's, so the other environments would only add time.
+    settings["environments"] |= {"only": ["helpdesk"], "held_out": []}
     settings["faults"] |= {"kinds": [*CORE_KINDS, "slow"], "user_noise": ["chatter"]}
-    (copied / "params.yaml").write_text(render_params(Settings.model_validate(settings)))
-    assert "logs: 4 trajectories, 4 errors" in run_command("run", "corpus", cwd=copied).output
-    workspace = Workspace(copied)
-    shown = {each.content for row in corpus(copied) for each in row.messages if each.fault}
+    (entered / "params.yaml").write_text(render_params(Settings.model_validate(settings)))
+    assert "logs: 4 trajectories, 4 errors" in run_command("run", "logs", cwd=entered).output
+    for stage in DATA_STAGES[1:]:
+        run_stage(entered, stage)
+    workspace = Workspace(entered)
+    shown = {each.content for row in corpus(entered) for each in row.messages if each.fault}
     assert "Error 503: rack for [hidden] is being dusted" in shown
     assert {each.model for each in workspace.records(TRAJECTORIES)} == {
         "openai/timid",
@@ -384,8 +395,10 @@ def test_logs_feed_the_catalog_and_the_skills_and_a_pool_member_has_a_strategy(f
     }
     [replayed] = [each for each in workspace.records(SKILLS) if each.logged_at]
     assert replayed.trigger.tool == "assign_ticket" and replayed.validation.passed_with
-    run_command("export", "--format", "skills", "--output", "out", cwd=copied)
-    runbook = (copied / "out/runbook.md").read_text()
+    run_command("export", "--format", "skills", "--output", "out", cwd=entered)
+    runbook = (entered / "out/runbook.md").read_text()
     assert runbook.count("**Unvalidated**") == 1 and "After fly:\n\n1. Call it again" in runbook
-    stored = [str(pq.read_table(path).to_pylist()) for path in copied.glob("data/logs/*/*.parquet")]
+    stored = [
+        str(pq.read_table(path).to_pylist()) for path in entered.glob("data/logs/*/*.parquet")
+    ]
     assert "example.org" not in str([stored, runbook, finished.policy.requests])
