@@ -73,7 +73,7 @@ class Logs(Stage):
         records = [*wordings, *survey.spans, *pairs, *analysis.skills, entry, *analysis.dropped]
         run.shard(LOGS).write(self.writes, [*records, *broken], digest(run.stamp))
         summary = survey.summary()
-        dropped = Counter(dropped.reason for dropped in analysis.dropped) + Counter(
+        dropped = Counter(record.reason for record in analysis.dropped) + Counter(
             {"unreadable": summary["broken"], PARTLY_READ: summary["partly_read"]}
         )
         kept = {

@@ -37,6 +37,7 @@ SHARES = {
 
 
 def _rollouts(run: StageRun) -> Iterator[Trajectory]:
+    """Yield the episodes that training played, from the staged output."""
     for path in sorted((run.staged / ROLLOUTS).glob("*.parquet")):
         yield from read_shard(path, Trajectory)
 

@@ -13,6 +13,7 @@ from reflex_factory.workspace.paths import Workspace
 
 
 def _selected(case_sets: list[CaseSet], settings: Settings) -> list[Case]:
+    """Return the evaluation cases on which to score the checkpoint."""
     chosen = settings.evaluate
     return select_cases(case_sets, chosen.split, dict.fromkeys(MAIN, chosen.episodes))
 

@@ -62,6 +62,7 @@ def dvc_stale(workspace: Workspace) -> set[str]:
 
 
 def _named(env_ids: set[str]) -> str:
+    """Name the first few of these environments, and count the rest."""
     return first_few(sorted(env_ids), NAMED)
 
 

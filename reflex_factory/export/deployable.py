@@ -14,6 +14,7 @@ from reflex_factory.workspace.paths import Workspace
 
 
 def _last_checkpoint(workspace: Workspace) -> str:
+    """Return the name of the last training stage that has a checkpoint."""
     trained = [name for name in workspace.trained_stages if workspace.checkpoint(name).is_dir()]
     if not trained:
         raise FactoryError("There is no checkpoint. Run `reflex-factory run`.")

@@ -21,6 +21,7 @@ LOOP_CONFIG = f"- name: {AGENT}\n  _target_: reflex_factory.export.verl_loop.Ref
 
 
 def _row(index: int, case: Case) -> dict[str, Any]:
+    """Return a case as a row of verl's data set. Our agent loop reads its `extra_info`."""
     return {
         "data_source": f"{AGENT}/{case.task.env_id}",
         "agent_name": AGENT,

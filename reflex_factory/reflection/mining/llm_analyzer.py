@@ -21,6 +21,8 @@ PAIRS_PER_TRIGGER = 3
 
 
 class _Proposal(BaseModel):
+    """One skill as the analyzer model writes it."""
+
     trigger: Trigger
     diagnosis: str
     recovery: Annotated[str, AfterValidator(ACTIONS.checked)]
@@ -28,6 +30,8 @@ class _Proposal(BaseModel):
 
 
 class Reply(BaseModel):
+    """The JSON that the analyzer model is asked for."""
+
     description: str
     bad_patterns: list[str]
     skills: list[_Proposal]
@@ -58,6 +62,7 @@ async def ask_analyzer(
 async def _analyze_batch(
     definition: Source, batch: list[Evidence], analyzer: Model
 ) -> Reply | Dropped:
+    """Show the analyzer a batch of pairs in one prompt, and return its reply."""
     pairs = [
         {
             "trigger": paired.trigger,

@@ -113,12 +113,9 @@ async def reworded(
             for incident in incidents
             if Trigger(tool=incident.tool, cue=incident.cue) == skill.trigger
         ]
-        shown = sorted(alike, key=lambda incident: incident.id not in skill.logged_at)[
-            : INCIDENTS_SHOWN // 2
-        ]
-        shown += [incident for incident in alike if incident.success is False][
-            : INCIDENTS_SHOWN // 2
-        ]
+        supporting_first = sorted(alike, key=lambda incident: incident.id not in skill.logged_at)
+        failed = [incident for incident in alike if incident.success is False]
+        shown = supporting_first[: INCIDENTS_SHOWN // 2] + failed[: INCIDENTS_SHOWN // 2]
         reply = await ask_analyzer(
             analyzer, "analyze_logs", skill.id, LOGS, trigger=skill.trigger, spans=shown
         )

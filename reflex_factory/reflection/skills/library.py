@@ -41,6 +41,8 @@ def library_line(
 
 
 class _Line(BaseModel):
+    """One environment's line in a library file, as far as it is read."""
+
     model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     env_id: str

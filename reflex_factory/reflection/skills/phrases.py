@@ -18,6 +18,7 @@ class Phrases(Record):
 
 @cache
 def phrases() -> Phrases:
+    """Return the contents of phrases.yaml, which is read once."""
     return read_yaml(Path(__file__).with_name("phrases.yaml"), Phrases)
 
 

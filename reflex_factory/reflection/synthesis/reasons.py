@@ -13,12 +13,13 @@ from textwrap import shorten
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.envs.source import Source
 from reflex_factory.faults.kinds.lagging_read import MISSED
-from reflex_factory.schemas.messages import Cue, Family, Message, Record, ToolCall, exchanges
+from reflex_factory.schemas.messages import Cue, Family, Fault, Message, Record, ToolCall, exchanges
 from reflex_factory.store.user_files import read_yaml
 from reflex_factory.verdicts.effects import same_call
 
 MOST_VALUES = 3
 LONGEST_VALUE = 60
+Exchanges = list[tuple[ToolCall, Message]]
 
 
 class _Reasons(Record):
@@ -53,6 +54,7 @@ def lead_to_decision(text: str) -> str:
 
 
 def _sentence_for(move: str, **fields: object) -> str:
+    """Return the sentence in reasons.yaml that announces a move, with its fields filled in."""
     return _reasons().moves[move].replace("|", "").format(**fields)
 
 
@@ -86,47 +88,58 @@ def _identifying_values(write: ToolCall, read: ToolCall) -> str:
     )
 
 
+def _reason_after_error(
+    history: Exchanges, fault: Fault, following: ToolCall | None, spec: EnvSpec
+) -> str:
+    """Return the cause of the latest error and the move that follows, or "" if none fits."""
+    reasons, call = _reasons(), history[-1][0]
+    in_a_row = list(takewhile(bool, (result.fault for _, result in reversed(history))))
+    first = in_a_row[-1] or fault
+    cause = first.family and reasons.causes.get(first.cue, {}).get(first.family)
+    move = _name_of_move(call, fault.cue, following, spec)
+    if not (cause and move) or len(in_a_row) > len(reasons.failures):
+        return ""
+    failure = reasons.failures[len(in_a_row) - 1].format(cause=cause)
+    return f"{failure} {_sentence_for(move, tool=call.name, other=following and following.name)}"
+
+
+def _reason_after_read(history: Exchanges, following: ToolCall | None, spec: EnvSpec) -> str:
+    """Return what the latest call showed of a write of unknown outcome, or "" if nothing."""
+    read, result = history[-1]
+    # A lagging read that missed the write does not come between the write and its check.
+    before = [
+        (call, answer)
+        for call, answer in history[:-1]
+        if not (answer.fault and answer.fault.form == MISSED)
+    ]
+    if not before:
+        return ""
+    write, write_fault = before[-1][0], before[-1][1].fault
+    if not write_fault or write_fault.cue != "outcome_unknown":
+        return ""
+    if read.name != spec.traits(write.name).read_back:
+        return ""
+    values = _identifying_values(write, read) or "this change"
+    if result.fault:
+        return _sentence_for("write_not_yet", values=values) if same_call(following, read) else ""
+    if not same_call(following, write):
+        return _sentence_for("write_found", values=values)
+    failed = write_fault.kind == "failed_record"
+    return _sentence_for("write_failed" if failed else "write_missing", values=values)
+
+
 def reason_for(definition: Source, messages: list[Message], turn: Message) -> str:
     """Return the sentences that explain `turn`, or "" if there are none.
 
     A turn has a reason only if it follows an error, or a read that checks whether a write happened.
     """
-    history, reasons, spec = exchanges(messages), _reasons(), definition.spec
+    history = exchanges(messages)
     if not history or messages[-1].role != "tool":
         return ""
-    (call, result), following = history[-1], next(iter(turn.tool_calls), None)
-    if (fault := result.fault) and fault.form != MISSED:
-        in_a_row = list(takewhile(lambda exchange: exchange[1].fault, reversed(history)))
-        first = in_a_row[-1][1].fault or fault
-        cause = first.family and reasons.causes.get(first.cue, {}).get(first.family)
-        move = _name_of_move(call, fault.cue, following, spec)
-        if not (cause and move) or len(in_a_row) > len(reasons.failures):
-            return ""
-        failure = reasons.failures[len(in_a_row) - 1].format(cause=cause)
-        return (
-            f"{failure} {_sentence_for(move, tool=call.name, other=following and following.name)}"
-        )
-    before = [
-        exchange
-        for exchange in history[:-1]
-        if not (exchange[1].fault and exchange[1].fault.form == MISSED)
-    ]
-    for write, earlier in before[-1:]:
-        write_fault = earlier.fault
-        unsure = write_fault and write_fault.cue == "outcome_unknown"
-        if write_fault and unsure and call.name == spec.traits(write.name).read_back:
-            values = _identifying_values(write, call) or "this change"
-            if fault:
-                return (
-                    _sentence_for("write_not_yet", values=values)
-                    if same_call(following, call)
-                    else ""
-                )
-            if not same_call(following, write):
-                return _sentence_for("write_found", values=values)
-            failed = write_fault.kind == "failed_record"
-            return _sentence_for("write_failed" if failed else "write_missing", values=values)
-    return ""
+    fault, following = history[-1][1].fault, next(iter(turn.tool_calls), None)
+    if fault and fault.form != MISSED:
+        return _reason_after_error(history, fault, following, definition.spec)
+    return _reason_after_read(history, following, definition.spec)
 
 
 def with_reasons(definition: Source, messages: list[Message]) -> list[Message]:
