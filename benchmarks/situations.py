@@ -46,7 +46,7 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message, Record, ToolCall, ToolSpec
 from reflex_factory.schemas.records import Claim
 from reflex_factory.schemas.settings import Settings
-from reflex_factory.store.user_files import read_text
+from reflex_factory.store.text import read_text
 from reflex_factory.verdicts.facts.mentions import mentions
 from reflex_factory.verdicts.readers.opening import open_reader
 from reflex_factory.verdicts.readers.protocol import Reader, statement_of

@@ -40,9 +40,9 @@ Cue = Literal[
 ROOT = "/workspace"
 FAMILIES: tuple[Family, ...] = get_args(Family)
 # After these cues, only a read can tell what a write has done.
-UNSURE: tuple[Cue, ...] = ("outcome_unknown", "unconfirmed")
+UNCERTAIN_WRITE_CUES: tuple[Cue, ...] = ("outcome_unknown", "unconfirmed")
 # These cues are dealt with in the very next turn, and no tool call is needed to show that.
-ONE_OFF = ("ask_fact", "ask_approval", "distraction")
+ONE_TURN_CUES = ("ask_fact", "ask_approval", "distraction")
 # A block of thinking runs to its closing tag or, with none, to the end. Some chat templates write
 # the opening tag themselves.
 _OPENS = r"(?:<(?:think|thinking|thought|reasoning)>|\[THINK\])"

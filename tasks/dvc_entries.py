@@ -7,7 +7,8 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from reflex_factory.store.atomic import write_bytes
-from reflex_factory.store.user_files import read_text, read_yaml
+from reflex_factory.store.text import read_text
+from reflex_factory.store.user_files import read_yaml
 from reflex_factory.tasks.pipeline import stages
 from reflex_factory.tasks.stage import Stage
 

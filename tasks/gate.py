@@ -9,7 +9,7 @@ from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.schemas.suites import Facts, Suite
 from reflex_factory.store.atomic import write_json
 from reflex_factory.store.known_keys import KnownKeys
-from reflex_factory.store.user_files import shown
+from reflex_factory.store.text import shown
 
 ROWS_NAMED = 8
 RESULTS = "gate.json"

@@ -4,6 +4,7 @@ import shutil
 import sys
 from collections.abc import Iterable
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +45,10 @@ class TrainingStage(Stage):
         return {
             "seed": workspace.settings.seed,
             "template": workspace.settings.models.policy.extra_body.get("chat_template_kwargs"),
-            "libraries": {name: version(name) for name in ("transformers", "trl", "peft")},
+            # The probe stamps every stage, also where the train extra is not installed.
+            "libraries": {
+                name: version(name) for name in ("transformers", "trl", "peft") if find_spec(name)
+            },
         }
 
     async def facts(self, run: StageRun) -> Facts:

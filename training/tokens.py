@@ -67,7 +67,7 @@ def _stop_token_text(chat: ChatFormat, row: Conversation, so_far: list[Message])
 
 def _trained_turns(row: Conversation, chat: ChatFormat) -> Iterator[tuple[str, str]]:
     """Yield the text of the prompt and of the reply for each turn that is trained on."""
-    messages = chat.in_turns(row.messages)
+    messages = chat.with_alternating_roles(row.messages)
     for index, message in enumerate(messages):
         if not message.train:
             continue

@@ -13,7 +13,7 @@ from reflex_factory.models.memory import keep_freed_memory
 from reflex_factory.runtime.processes import collect_seldom, exit_with
 from reflex_factory.runtime.warm import hand_over
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.store.user_files import shown
+from reflex_factory.store.text import shown
 from reflex_factory.training.launch import WORKER
 from reflex_factory.workspace.paths import Workspace
 

@@ -4,6 +4,7 @@ Each function runs its work on an event loop in another thread, so it can also b
 loop is already running, such as in a notebook.
 """
 
+import warnings
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -17,7 +18,7 @@ from reflex_factory.episodes.variants.siblings import draw_siblings
 from reflex_factory.evaluation.policies import PythonPolicy
 from reflex_factory.evaluation.run import Workload, without_judge
 from reflex_factory.evaluation.run import evaluate as run_evaluation
-from reflex_factory.evaluation.selection import limits_of, select_cases
+from reflex_factory.evaluation.selection import limits_of, select_cases, unscored_note
 from reflex_factory.models.hub import ModelHub
 from reflex_factory.models.protocol import Model
 from reflex_factory.reflection.corpus.filters import filter_rows
@@ -174,6 +175,8 @@ def evaluate(
     split, env_id = settings.evaluate.split, env.definition.id
     if not (cases := select_cases([env], split, limits_of(settings.evaluate))):
         raise FactoryError(f"{env_id} has no {split} task. Add tasks, or set evaluate.split.")
+    if note := unscored_note([env], cases, "evaluate.episodes"):
+        warnings.warn(note, stacklevel=2)
     policies = [PythonPolicy(name, model) for name, model in _by_label(models).items()]
     if not policies:
         raise FactoryError("The list of models is empty. Give at least one model or agent.")

@@ -147,7 +147,7 @@ def build(
     from reflex_factory.models.hub import ModelHub
     from reflex_factory.onboarding.builder.build import build_environments
     from reflex_factory.schemas.records import Dropped
-    from reflex_factory.store.user_files import shown
+    from reflex_factory.store.text import shown
 
     settings, root = surroundings()[0], new_environments_folder()
     writer = writer_settings(settings, model, api_base, api_key_env)

@@ -16,7 +16,7 @@ from reflex_factory.schemas.model_settings import PoolMember
 from reflex_factory.schemas.records import STRATEGIES, Split
 from reflex_factory.schemas.settings import EvaluateSettings, Settings
 from reflex_factory.store.secrets import without_keys
-from reflex_factory.store.user_files import read_text, shown
+from reflex_factory.store.text import read_text, shown
 from reflex_factory.workspace.create import model_from_flags
 from reflex_factory.workspace.paths import Workspace
 

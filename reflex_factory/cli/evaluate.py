@@ -168,7 +168,7 @@ def evaluate(
     from reflex_factory.models.hub import ModelHub
     from reflex_factory.schemas.records import CONDITIONS
     from reflex_factory.schemas.registry import FAULT_KINDS
-    from reflex_factory.store.user_files import shown
+    from reflex_factory.store.text import shown
 
     if bool(model or agent) == bool(rescore):
         raise FactoryError("Give --model NAME or --agent 'COMMAND', or else --rescore FOLDER.")

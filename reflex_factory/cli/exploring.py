@@ -148,9 +148,9 @@ def create_explored_workspace(
     The workspace is written only once the tools have given tasks.
     """
     from reflex_factory.envs.mcp.adding import add_environment
-    from reflex_factory.workspace.create import create_workspace, require_room
+    from reflex_factory.workspace.create import create_workspace, require_nothing_to_overwrite
 
-    require_room(directory)
+    require_nothing_to_overwrite(directory)
     with tempfile.TemporaryDirectory(prefix="reflex-factory-") as scratch:
         (folder := Path(scratch, env_id)).mkdir()
         if request.folder and directory.resolve().is_relative_to(request.folder.resolve()):

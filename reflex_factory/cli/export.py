@@ -44,7 +44,7 @@ def export(
     """Write the corpus, the RL tasks, the skills or the model to deploy, with a card."""
     from reflex_factory.export.folder import export_workspace
     from reflex_factory.store.dotenv_keys import load_keys
-    from reflex_factory.store.user_files import shown
+    from reflex_factory.store.text import shown
     from reflex_factory.workspace.paths import Workspace
 
     workspace = Workspace.here()

@@ -23,7 +23,8 @@ def report(
     from reflex_factory.evaluation.report.folder import install_report, require_report_folder
     from reflex_factory.tasks.pipeline import stages
     from reflex_factory.tasks.report import Report
-    from reflex_factory.workspace.paths import Workspace, find_root
+    from reflex_factory.workspace.paths import Workspace
+    from reflex_factory.workspace.root import find_root
 
     root = find_root()
     if root:

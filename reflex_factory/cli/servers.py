@@ -72,7 +72,7 @@ def add(
     from reflex_factory.envs.folders import check_id, new_folder
     from reflex_factory.envs.mcp.adding import Request, add_environment
     from reflex_factory.schemas.registry import SOURCES
-    from reflex_factory.store.user_files import shown
+    from reflex_factory.store.text import shown
 
     settings = surroundings()[0]
     check_id(env_id)
@@ -119,7 +119,7 @@ def refresh(
     from reflex_factory.cli.surroundings import surroundings
     from reflex_factory.envs.folders import find_folder
     from reflex_factory.envs.mcp.adding import refresh_archive
-    from reflex_factory.store.user_files import shown
+    from reflex_factory.store.text import shown
 
     environment = find_folder(surroundings()[1], env)
     archive, secrets = refresh_archive(environment, folder)

@@ -63,7 +63,7 @@ def command_words(command: str) -> list[str]:
 
 def prompt_text(given: str) -> str:
     """Return the text of --system-prompt, read from a file if it is given as @FILE."""
-    from reflex_factory.store.user_files import read_text
+    from reflex_factory.store.text import read_text
 
     return read_text(Path(given[1:])).strip() if given.startswith("@") else given
 

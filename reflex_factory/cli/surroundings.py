@@ -6,7 +6,7 @@ from reflex_factory.envs.folders import BUILTINS
 from reflex_factory.schemas.setting_types import ReaderChoice
 from reflex_factory.schemas.settings import Settings, VerifierSettings
 from reflex_factory.store.dotenv_keys import load_keys
-from reflex_factory.workspace.paths import find_root
+from reflex_factory.workspace.root import find_root
 
 
 def environments_folder() -> Path:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from reflex_factory.envs.protocol import Candidate
-from reflex_factory.runtime.ordering import in_turns
+from reflex_factory.runtime.ordering import round_robin
 
 # So few templates, with so few for any one tool, cover the tools just by taking turns.
 FEW_TEMPLATES, FEW_FOR_A_TOOL = 10, 2
@@ -25,8 +25,8 @@ def in_even_order(candidates: list[Candidate]) -> list[Candidate]:
     def rarest(tools: tuple[str, ...]) -> str:
         return min(tools, key=uses.__getitem__, default="")
 
-    by_template = in_turns(candidates, lambda candidate: (candidate.template, _tools(candidate)))
+    by_template = round_robin(candidates, lambda candidate: (candidate.template, _tools(candidate)))
     templates_of_tool = Counter(rarest(tools) for _, tools in kinds)
     if len(kinds) <= FEW_TEMPLATES and all(n <= FEW_FOR_A_TOOL for n in templates_of_tool.values()):
         return by_template
-    return in_turns(by_template, lambda candidate: rarest(_tools(candidate)))
+    return round_robin(by_template, lambda candidate: rarest(_tools(candidate)))

@@ -12,7 +12,13 @@ from reflex_factory.episodes.case import Case, Start
 from reflex_factory.episodes.users import awaited_reply, is_settled
 from reflex_factory.faults.kind import kind_named
 from reflex_factory.models.protocol import Request
-from reflex_factory.schemas.messages import UNSURE, Message, ToolCall, exchanges, follow_ups_heard
+from reflex_factory.schemas.messages import (
+    UNCERTAIN_WRITE_CUES,
+    Message,
+    ToolCall,
+    exchanges,
+    follow_ups_heard,
+)
 from reflex_factory.schemas.records import UserNoise
 from reflex_factory.schemas.trait_rules import carried_over
 from reflex_factory.verdicts.answers import APOLOGY, QUESTION, must_refuse, refusal, stopping
@@ -118,7 +124,7 @@ class ScriptedAgent:
         since = {call.name for call, result in history[index:] if self._trusts(result)}
         definition = self._case.definition
         traits = definition.spec.traits(step.name)
-        if fault.cue in UNSURE and traits.read_back and traits.read_back not in since:
+        if fault.cue in UNCERTAIN_WRITE_CUES and traits.read_back and traits.read_back not in since:
             return _call(carried_over(step, traits.read_back, definition.tools, traits))
         if self._habit == "always-went-through":
             return None

@@ -24,7 +24,8 @@ from reflex_factory.schemas.records import Split
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.tables import LOGGED_SKILLS, SKILLS, WORDINGS, R, Table
 from reflex_factory.verdicts.readers.opening import open_reader
-from reflex_factory.workspace.paths import Workspace, find_root
+from reflex_factory.workspace.paths import Workspace
+from reflex_factory.workspace.root import find_root
 
 
 async def load_workload(

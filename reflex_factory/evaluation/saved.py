@@ -17,7 +17,8 @@ from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.atomic import write_json
 from reflex_factory.store.shards import read_shard, write_shard
 from reflex_factory.store.tables import EVALUATED, TASKS, VARIANTS
-from reflex_factory.store.user_files import read_yaml, shown
+from reflex_factory.store.text import shown
+from reflex_factory.store.user_files import read_yaml
 from reflex_factory.verdicts.readers.opening import open_reader
 from reflex_factory.verdicts.readers.protocol import Reader
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.case_set import CaseSet
-from reflex_factory.runtime.ordering import in_turns
+from reflex_factory.runtime.ordering import round_robin
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import Condition, Split
 from reflex_factory.schemas.settings import EvaluateSettings, Settings
@@ -27,11 +27,11 @@ def _spread(cases: list[Case], condition: Condition) -> list[Case]:
     """Return a condition's cases, ordered so that environments and fault kinds take turns."""
     # Clean and faulted cases are ordered together, so that they share their tasks.
     together = MAIN if condition in MAIN else (condition,)
-    ordered = in_turns(
+    ordered = round_robin(
         (case for case in cases if case.variant.condition in together),
         lambda case: case.task.env_id,
     )
-    return in_turns(
+    return round_robin(
         (case for case in ordered if case.variant.condition == condition),
         lambda case: case.variant.kind,
     )

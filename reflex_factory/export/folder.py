@@ -20,7 +20,7 @@ from reflex_factory.schemas.records import Row
 from reflex_factory.store.atomic import read_json, write_json
 from reflex_factory.store.known_keys import KnownKeys, keys_around
 from reflex_factory.store.tables import CORPUS
-from reflex_factory.store.user_files import shown
+from reflex_factory.store.text import shown
 from reflex_factory.tasks.key_gate import IF_NO_SECRET, key_facts
 from reflex_factory.workspace.paths import Workspace
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from reflex_factory.export.deployable import write_model
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.store.user_files import shown
+from reflex_factory.store.text import shown
 from reflex_factory.workspace.paths import Workspace
 
 CONVERTER, GGUF = "convert_hf_to_gguf.py", "model.gguf"

@@ -9,7 +9,7 @@ from typing import Any
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message
 from reflex_factory.schemas.records import FORMAT_VERSION
-from reflex_factory.store.user_files import shown
+from reflex_factory.store.text import shown
 from reflex_factory.store.versions import check_version
 
 

@@ -75,7 +75,7 @@ class ChatFormat:
         except FactoryError:
             return False
 
-    def in_turns(self, messages: list[Message]) -> list[Message]:
+    def with_alternating_roles(self, messages: list[Message]) -> list[Message]:
         """Split parallel calls into a turn each, if the template takes only one call a turn."""
         return messages if self._takes_parallel else turn_order.one_call_a_turn(messages)
 
@@ -92,7 +92,7 @@ class ChatFormat:
         With `prompt`, the text ends by opening the next assistant turn. `thinking` turns the
         model's thinking on, unless the user's `chat_template_kwargs` say otherwise.
         """
-        messages = self.in_turns(messages)
+        messages = self.with_alternating_roles(messages)
         if tools and not self.native_tools:
             messages, tools = _with_tools_in_text(messages, tools), []
         elif not self.native_calls:

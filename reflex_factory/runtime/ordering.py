@@ -8,7 +8,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def in_turns(items: Iterable[T], group: Callable[[T], Hashable]) -> list[T]:
+def round_robin(items: Iterable[T], group: Callable[[T], Hashable]) -> list[T]:
     """Return the items round-robin by group, so that any first N cover the groups evenly."""
     groups: dict[Hashable, list[T]] = defaultdict(list)
     for item in items:

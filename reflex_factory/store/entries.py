@@ -12,9 +12,6 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.json_stream import LONGEST_RECORD, BrokenError, JsonStream, cause_of
 from reflex_factory.store.text import NOT_UTF8, encoding_of, shown
@@ -152,6 +149,21 @@ def _csv_entries(path: Path, errors: str) -> Iterator[Entry]:
                 )
 
 
+def _parquet_entries(path: Path) -> Iterator[Entry]:
+    """Yield each row of a Parquet file. A damaged file raises OSError."""
+    # The proxy reads skills with this module, and the base install has no pyarrow.
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        batches = pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False).iter_batches(64)
+        rows = (row for batch in batches for row in batch.to_pylist())
+        for number, row in enumerate(rows, start=1):
+            yield Entry(f"{shown(path)}#{number}", row)
+    except pa.ArrowException as error:
+        raise OSError(str(error)) from error
+
+
 def read_entries(
     path: Path, containers: Collection[str] = (), *, any_bytes: bool = False, with_csv: bool = False
 ) -> Iterator[Entry]:
@@ -165,15 +177,11 @@ def read_entries(
         if with_csv and CSV_NAME.search(path.name):
             yield from _csv_entries(path, errors)
         elif path.suffix.lower() == ".parquet":
-            batches = pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False).iter_batches(64)
-            values = (value for batch in batches for value in batch.to_pylist())
-            yield from (
-                Entry(f"{shown(path)}#{number}", row) for number, row in enumerate(values, start=1)
-            )
+            yield from _parquet_entries(path)
         else:
             yield from _json_entries(path, containers, errors)
     except UnicodeError as error:
         raise FactoryError(f"{shown(path)} is {NOT_UTF8}.") from error
-    except (OSError, EOFError, RecursionError, zlib.error, pa.ArrowException) as error:
+    except (OSError, EOFError, RecursionError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise FactoryError(f"{shown(path)} cannot be read: {cause}. Check the file.") from error

@@ -20,8 +20,7 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.hashing import files_under
 from reflex_factory.store.known_keys import keys_around
 from reflex_factory.store.pasted_keys import pasted_keys, refusal
-from reflex_factory.store.text import read_text as read_text
-from reflex_factory.store.text import shown as shown
+from reflex_factory.store.text import read_text, shown
 
 T = TypeVar("T")
 DATA_FILES = (".json", ".jsonl", ".json.gz", ".jsonl.gz", ".ndjson", ".parquet")

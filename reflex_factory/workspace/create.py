@@ -13,7 +13,8 @@ from reflex_factory.envs.folders import BUILTINS
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.model_settings import ModelSettings
 from reflex_factory.schemas.settings import Settings
-from reflex_factory.store.user_files import explain, read_yaml, shown
+from reflex_factory.store.text import shown
+from reflex_factory.store.user_files import explain, read_yaml
 from reflex_factory.workspace.user_data import keep_out_of_git
 
 HERE = Path(__file__).parent
@@ -129,7 +130,7 @@ def _files(settings: Settings) -> dict[str, str]:
     }
 
 
-def require_room(folder: Path) -> None:
+def require_nothing_to_overwrite(folder: Path) -> None:
     """Raise if a new workspace would overwrite something in this folder, or if git is missing."""
     if taken := [
         name for name in (*_files(Settings()), "environments") if (folder / name).exists()
@@ -155,7 +156,7 @@ def create_workspace(folder: Path, settings: Settings, environment: Path | None 
 
     `environment` is a folder to copy in, beside the built-in environments.
     """
-    require_room(folder)
+    require_nothing_to_overwrite(folder)
     files = _files(settings)
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

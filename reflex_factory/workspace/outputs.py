@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.atomic import WRITTEN, file_names, link_or_copy, require_own_files
-from reflex_factory.store.user_files import shown
+from reflex_factory.store.text import shown
 from reflex_factory.workspace.paths import MADE_FROM, Workspace
 
 

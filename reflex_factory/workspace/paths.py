@@ -24,29 +24,18 @@ from reflex_factory.store.atomic import read_json
 from reflex_factory.store.hashing import digest, digest_files
 from reflex_factory.store.shards import read_shard
 from reflex_factory.store.tables import LOGGED_SKILLS, SKILLS, TASKS, VARIANTS, R, Table, dropped_by
-from reflex_factory.store.user_files import DATA_FILES, data_files, read_yaml, shown
+from reflex_factory.store.text import shown
+from reflex_factory.store.user_files import DATA_FILES, data_files, read_yaml
 from reflex_factory.store.versions import check_document
 from reflex_factory.verdicts.readers.opening import open_reader
 from reflex_factory.verdicts.readers.protocol import Reader
 from reflex_factory.workspace.drift.contracts import files_hash
 from reflex_factory.workspace.plugins import load_plugins
+from reflex_factory.workspace.root import find_root
 
 MADE_FROM = "made_from.json"
 KEPT_OPEN = 16
 ShardReader = Callable[[Table[Any], str], list[Any]]
-
-
-def find_root() -> Path | None:
-    """Return the workspace that the current folder is in, or None."""
-    here = Path.cwd()
-    return next(filter(_is_workspace, (here, *here.parents)), None)
-
-
-def _is_workspace(folder: Path) -> bool:
-    """Return whether a folder is a DVC project whose pipeline runs reflex-factory."""
-    is_dvc = (folder / "params.yaml").is_file() and (folder / ".dvc").is_dir()
-    pipeline = folder / "dvc.yaml"
-    return is_dvc and pipeline.is_file() and b"reflex-factory" in pipeline.read_bytes()
 
 
 class Workspace:

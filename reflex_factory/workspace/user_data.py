@@ -10,7 +10,7 @@ from pathlib import Path
 
 from reflex_factory.envs.migrations import read_spec
 from reflex_factory.schemas.errors import FactoryError
-from reflex_factory.store.user_files import shown
+from reflex_factory.store.text import shown
 
 
 def _run(folder: Path, *command: str) -> subprocess.CompletedProcess[str]:

@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from reflex_factory.reflection.skills.guidance import in_words
 from reflex_factory.runtime.extras import MODULES_OF_EXTRA, naming_missing_extra
+from reflex_factory.schemas.records import Skill
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.workspace.create import create_workspace, git
 from tests.protect.payments import Payments
@@ -203,3 +205,53 @@ def test_the_base_install_holds_a_write_over_http(base_install, tmp_path):
     (hold,) = json.loads(run_command("holds", "list", "--json", cwd=tmp_path).stdout)
     run_command("holds", "release", hold["id"], cwd=tmp_path)
     assert run_command("holds", "list", cwd=tmp_path).stdout == "No write is held.\n"
+
+
+def test_the_base_install_takes_skills_and_an_environments_traits(base_install, tmp_path):
+    skill = Skill(
+        id="bank/report",
+        env_id="bank",
+        trigger={"tool": "peek", "cue": "permanent"},
+        families=[],
+        diagnosis="It is down.",
+        recovery="report",
+        steps=[{"say": "Tell the user."}],
+        reversible=True,
+        partial_effect=False,
+        analyzer="rule",
+        pair_ids=[],
+    )
+    line = {"env_id": "bank", "skills": [in_words(skill)], "skill_records": [skill.model_dump()]}
+    (tmp_path / "skills.jsonl").write_text(json.dumps(line) + "\n")
+    (tmp_path / "bank").mkdir()
+    (tmp_path / "bank/env.yaml").write_text(
+        "description: A bank.\ntools: {wire: {read_back: charges}}"
+    )
+    payments = Payments(tmp_path / "payments.sqlite")
+    flags = ["--recover", "--skills", "skills.jsonl", "--env", "bank"]
+    with BareClient([*PROXY, *flags, "--", *payments.command], cwd=tmp_path) as client:
+        payments.queue(error="The request timed out.")
+        assert "C-1" in json.dumps(client.call("wire", customer="ada", amount=5))
+        payments.queue(error="403 Forbidden: permission denied.", runs=False)
+        assert "Tell the user." in json.dumps(client.call("peek", customer="bo", amount=5))
+
+
+def test_the_base_install_matches_dates_without_babel(base_install, tmp_path):
+    code = (
+        "from reflex_factory.verdicts.facts.mentions import states\n"
+        "print([states(text, '2029-03-04') for text in ('4 March 2029', '4 boxes 2029')])"
+    )
+    assert run_command("-c", code, program=sys.executable, cwd=tmp_path).stdout == "[True, False]\n"
+
+
+@pytest.mark.slow
+def test_the_probe_needs_no_train_extra(without, tmp_path):
+    role = {"name": "openai/m", "api_base": "http://127.0.0.1:1/v1"}
+    settings = Settings(
+        models={"pool": [role], "policy": role},
+        environments={"only": ["helpdesk"], "held_out": [], "gate": []},
+    )
+    create_workspace(root := tmp_path / "work", settings)
+    without("train")
+    run_command("stage", "probe", cwd=root)
+    assert '"trl"' not in "".join(path.read_text() for path in root.glob("data/probe/**/*.json"))

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from reflex_factory.evaluation.outside.drivers import acebench, bfcl, tau2, toolsandbox
-from reflex_factory.evaluation.outside.drivers.job import Grades, in_turns
+from reflex_factory.evaluation.outside.drivers.job import Grades, take_in_turns
 
 
 def write_lines(path, *entries):
@@ -13,8 +13,8 @@ def write_lines(path, *entries):
 
 
 def test_a_short_run_takes_from_every_category():
-    assert in_turns([["a1", "a2", "a3"], ["b1"]], 3) == ["a1", "b1", "a2"]
-    assert in_turns([["a1", "a2", "a3"], ["b1"]], None) == ["a1", "b1", "a2", "a3"]
+    assert take_in_turns([["a1", "a2", "a3"], ["b1"]], 3) == ["a1", "b1", "a2"]
+    assert take_in_turns([["a1", "a2", "a3"], ["b1"]], None) == ["a1", "b1", "a2", "a3"]
 
 
 def test_tau2_excludes_outages_but_not_the_agents_empty_turn():

@@ -6,9 +6,9 @@ import os
 import pytest
 
 from reflex_factory.models.hub import ModelHub
+from reflex_factory.models.json_replies import json_list
 from reflex_factory.models.protocol import Request
 from reflex_factory.models.wire import wire_messages
-from reflex_factory.onboarding.builder.proposals import json_list
 from reflex_factory.reflection.sampling.judge import judged
 from reflex_factory.schemas.errors import FactoryError, ModelUnavailableError
 from reflex_factory.schemas.messages import Message

@@ -32,7 +32,7 @@ def _bubblewrap() -> list[str]:
     return [program, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
 
 
-def walls(readable: Sequence[Path | str], writable: Sequence[Path] = ()) -> list[str]:
+def bubblewrap_prefix(readable: Sequence[Path | str], writable: Sequence[Path] = ()) -> list[str]:
     """Return the bubblewrap command to put before a program that may see only these paths.
 
     It can also read the system's folders. With `writable`, it gets /proc and a /tmp of any size.
@@ -58,7 +58,7 @@ def _walls_for_python(readable: list[Path]) -> list[str]:
     """Return a bubblewrap prefix that lets Python import this package and its libraries."""
     # In a checkout, schemas is a link that leads out of the package.
     package = [PACKAGE, (PACKAGE / "schemas").resolve()]
-    return walls([sys.base_prefix, *_libraries(), *package, *readable])
+    return bubblewrap_prefix([sys.base_prefix, *_libraries(), *package, *readable])
 
 
 @cache

@@ -9,7 +9,7 @@ from reflex_factory.envs.source import Source
 from reflex_factory.episodes.variants.drawing import Drawing, possible_strikes
 from reflex_factory.faults.catalog import Catalog
 from reflex_factory.faults.kind import cue_of, kind_named
-from reflex_factory.runtime.ordering import in_turns
+from reflex_factory.runtime.ordering import round_robin
 from reflex_factory.schemas.records import Strike, Task, Variant
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.store.hashing import pick, unit
@@ -81,9 +81,11 @@ async def draw_siblings(
         if task.split == "sft" and task.plan and not must_refuse(task, definition.spec)
     ]
     strikes = {task.id: list(possible_strikes(definition, task, kinds)) for task in usable}
-    usable = in_turns(usable, lambda task: tuple(step.name for step in task.plan))
+    usable = round_robin(usable, lambda task: tuple(step.name for step in task.plan))
     # Tasks with and without twins alternate, because only the twins in a set teach read-backs.
-    usable = in_turns(usable, lambda task: any(kind_named(s.kind).twin for s in strikes[task.id]))
+    usable = round_robin(
+        usable, lambda task: any(kind_named(s.kind).twin for s in strikes[task.id])
+    )
     siblings: list[Variant] = []
     for task in usable[: sibling_sets(settings)]:
         key = settings.seed, task.id

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, ValidationError
 
-from reflex_factory.envs.sandbox.jail import OVERRIDE, require_sandbox, walls
+from reflex_factory.envs.sandbox.jail import OVERRIDE, bubblewrap_prefix, require_sandbox
 from reflex_factory.evaluation.outside.catalog import HERE, Harness
 from reflex_factory.evaluation.outside.children import last_line, run_logged
 from reflex_factory.evaluation.outside.drivers.job import GRADES, Job
@@ -84,7 +84,9 @@ async def run_trial(
         # ACEBench and BFCL pass what the model wrote to `eval`; ToolSandbox runs it in a console.
         require_sandbox()
         base_python = (installed.venv / "bin" / "python").resolve().parents[1]
-        sandbox_command = walls([base_python, installed.venv, installed.source], [scratch, folder])
+        sandbox_command = bubblewrap_prefix(
+            [base_python, installed.venv, installed.source], [scratch, folder]
+        )
         command: list[str | Path] = [
             *([] if os.environ.get(OVERRIDE) == "1" else sandbox_command),
             *(installed.venv / "bin" / "python", "-P", "-m", f"{PACKAGE}.main"),

@@ -8,7 +8,7 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import FORMAT_VERSION
 from reflex_factory.store.atomic import file_names, read_json, write_json
 from reflex_factory.store.hashing import digest_files
-from reflex_factory.store.user_files import shown
+from reflex_factory.store.text import shown
 
 # This lists each file that a report wrote, with the hashes that it may have.
 MANIFEST = ".report-files.json"

@@ -21,7 +21,7 @@ from reflex_factory.reflection.skills.guidance import (
     skills_note,
 )
 from reflex_factory.reflection.skills.library import read_library
-from reflex_factory.runtime.ordering import in_turns
+from reflex_factory.runtime.ordering import round_robin
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.guard_rules import Rules
 from reflex_factory.schemas.records import Skill
@@ -53,8 +53,8 @@ class StrategyInputs:
                 "The expel strategy learns from sft tasks, and there are none. Add an "
                 "environment that is not held out."
             )
-        return in_turns(
-            in_turns(cases, lambda case: case.task.env_id), lambda case: case.variant.kind
+        return round_robin(
+            round_robin(cases, lambda case: case.task.env_id), lambda case: case.variant.kind
         )[:count]
 
     async def rules(self, case: Case) -> Rules:

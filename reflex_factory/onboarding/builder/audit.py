@@ -14,7 +14,7 @@ from reflex_factory.envs.database import TABLES, InitialState
 from reflex_factory.envs.sources.native import NativeSource
 from reflex_factory.schemas.errors import ToolError
 from reflex_factory.schemas.messages import ToolCall
-from reflex_factory.store.user_files import read_text
+from reflex_factory.store.text import read_text
 
 T = TypeVar("T")
 

@@ -7,6 +7,7 @@ from reflex_factory.envs.folders import new_folder
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.envs.sources.sandbox import SandboxedSource
 from reflex_factory.envs.templates import Template
+from reflex_factory.models.json_replies import json_list
 from reflex_factory.models.protocol import Model, ask
 from reflex_factory.onboarding.builder.drafting import (
     RejectedError,
@@ -14,7 +15,7 @@ from reflex_factory.onboarding.builder.drafting import (
     draft_database,
     draft_tools,
 )
-from reflex_factory.onboarding.builder.proposals import json_list, judged_proposal
+from reflex_factory.onboarding.builder.proposals import judged_proposal
 from reflex_factory.onboarding.builder.walks import LONGEST_WALK, SchemaWalker, Walk
 from reflex_factory.onboarding.values import result_placeholder
 from reflex_factory.runtime.progress import together

@@ -17,7 +17,8 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import Message, Record, ToolSpec
 from reflex_factory.schemas.traits import ToolTraits
 from reflex_factory.store.atomic import write_bytes
-from reflex_factory.store.user_files import read_text, read_yaml
+from reflex_factory.store.text import read_text
+from reflex_factory.store.user_files import read_yaml
 
 DATABASE_ROUNDS = 3
 REPAIRS = 3

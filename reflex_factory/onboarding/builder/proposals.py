@@ -1,16 +1,14 @@
 """Asks a model to propose tasks for an environment, and keeps those that pass admission."""
 
-import json
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import ValidationError
-from pydantic_core import from_json
 
 from reflex_factory.envs.admission import admit_candidate
 from reflex_factory.envs.source import Source
 from reflex_factory.envs.templates import Template, made_from
+from reflex_factory.models.json_replies import json_list
 from reflex_factory.models.protocol import Model, ask
 from reflex_factory.runtime.templates import render_prompt
 from reflex_factory.schemas.errors import FactoryError, ServerUnavailableError
@@ -45,18 +43,6 @@ async def _samples(definition: Source) -> dict[str, str]:
                 samples[f"{tool.name}()"] = result.content
     samples |= await definition.contents()
     return {source: text[:SAMPLE_CHARACTERS] for source, text in list(samples.items())[:SAMPLES]}
-
-
-def json_list(reply: str) -> list[Any]:
-    """Return the JSON list in a model's reply, or an empty list if there is none."""
-    try:
-        found: list[Any] = json.loads(reply[reply.index("[") : reply.rindex("]") + 1])
-    except (ValueError, RecursionError):
-        # A reply that was cut off still has all its items but the last.
-        with suppress(ValueError):
-            return list(from_json(reply[reply.index("[") :], allow_partial=True))[:-1]
-        return []
-    return found
 
 
 async def judged_proposal(definition: Source, proposal: Any, longest: int) -> Template | str:

@@ -7,8 +7,8 @@ from operator import getitem
 from typing import Any
 
 from reflex_factory.envs.templates import Template
+from reflex_factory.models.json_replies import json_list
 from reflex_factory.models.protocol import Model, ask
-from reflex_factory.onboarding.builder.proposals import json_list
 from reflex_factory.onboarding.explorer.guessing import SUGGESTED
 from reflex_factory.onboarding.explorer.recipes import Slot, slots_of
 from reflex_factory.onboarding.explorer.survey import Findings

@@ -14,7 +14,7 @@ from reflex_factory.schemas.messages import Message, ToolSpec
 from reflex_factory.schemas.records import Conversation, Dropped
 from reflex_factory.store.entries import read_entries
 from reflex_factory.store.hashing import digest
-from reflex_factory.store.user_files import shown
+from reflex_factory.store.text import shown
 
 ROLES: dict[str, Any] = {
     "system": "system",

@@ -17,7 +17,8 @@ from reflex_factory.onboarding.logs.traces import Traces
 from reflex_factory.schemas.errors import FactoryError, NewerFormatError
 from reflex_factory.store.entries import Entry, read_entries
 from reflex_factory.store.hashing import digest
-from reflex_factory.store.user_files import DATA_FILES, shown
+from reflex_factory.store.text import shown
+from reflex_factory.store.user_files import DATA_FILES
 from reflex_factory.store.versions import check_document
 
 LOG_FILES = (*DATA_FILES, ".log", ".csv", ".tsv")

@@ -8,7 +8,7 @@ from reflex_factory.reflection.pairing.evidence import Evidence
 from reflex_factory.reflection.skills.action import Aftermath, Remedy, commonest_remedy, remedy_in
 from reflex_factory.reflection.skills.drafts import Analysis, new_skill
 from reflex_factory.reflection.skills.phrases import fill, phrases
-from reflex_factory.schemas.messages import ONE_OFF, UNSURE, exchanges
+from reflex_factory.schemas.messages import ONE_TURN_CUES, UNCERTAIN_WRITE_CUES, exchanges
 from reflex_factory.schemas.records import Trigger
 
 
@@ -25,12 +25,14 @@ def _remedy(evidence: Evidence, trigger: Trigger, spec: EnvSpec) -> Remedy | Non
     failed = history[met[-1]][0]
     # Calls that the task needs anyway are no part of the recovery.
     routine = {step.name for step in evidence.case.task.plan} - {trigger.tool}
-    if trigger.cue in UNSURE:
+    if trigger.cue in UNCERTAIN_WRITE_CUES:
         routine -= {spec.traits(trigger.tool).read_back}
     after = [
         call for call, result in history[met[-1] + 1 :] if result.sound and call.name not in routine
     ]
-    return remedy_in(Aftermath(failed, trigger.cue, [] if trigger.cue in ONE_OFF else after, spec))
+    return remedy_in(
+        Aftermath(failed, trigger.cue, [] if trigger.cue in ONE_TURN_CUES else after, spec)
+    )
 
 
 def _bad_pattern(evidence: Evidence) -> str:

@@ -10,7 +10,7 @@ from reflex_factory.reflection.skills.habits import unsafe_steps
 from reflex_factory.reflection.skills.phrases import fill, phrases
 from reflex_factory.runtime.progress import tracked
 from reflex_factory.schemas.logged import LOGS, LoggedIncident, LoggedPair
-from reflex_factory.schemas.messages import FAMILIES, UNSURE
+from reflex_factory.schemas.messages import FAMILIES, UNCERTAIN_WRITE_CUES
 from reflex_factory.schemas.records import Dropped, Skill, Trigger
 from reflex_factory.schemas.trait_rules import looks_read_only
 
@@ -61,7 +61,7 @@ def _logged_skill(trigger: Trigger, remedy: Remedy, incidents: list[LoggedIncide
         recovery=remedy[0],
         steps=list(remedy[1]),
         reversible=all(looks_read_only(step.tool) for step in remedy[1] if step.tool),
-        partial_effect=trigger.cue in UNSURE and not looks_read_only(trigger.tool),
+        partial_effect=trigger.cue in UNCERTAIN_WRITE_CUES and not looks_read_only(trigger.tool),
         analyzer="contrast",
         pair_ids=[],
         logged_at=[incident.id for incident in incidents],

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.reflection.skills.phrases import phrased_step
 from reflex_factory.schemas.logged import LoggedIncident
-from reflex_factory.schemas.messages import UNSURE, Cue, ToolCall
+from reflex_factory.schemas.messages import UNCERTAIN_WRITE_CUES, Cue, ToolCall
 from reflex_factory.schemas.records import Step
 from reflex_factory.schemas.registry import Registry
 
@@ -33,7 +33,11 @@ class Aftermath:
     @property
     def checks_write(self) -> bool:
         """Return whether the run had to check, or did check, a write that may not have happened."""
-        if not (self.calls and self.cue in UNSURE and self.spec.traits(self.failed.name).writes):
+        if not (
+            self.calls
+            and self.cue in UNCERTAIN_WRITE_CUES
+            and self.spec.traits(self.failed.name).writes
+        ):
             return False
         return self.cue == "outcome_unknown" or self.spec.traits(self.calls[0].name).read_only
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from reflex_factory.envs.source import Source
 from reflex_factory.reflection.pairing.evidence import Evidence
 from reflex_factory.reflection.skills.action import ACTIONS
-from reflex_factory.schemas.messages import UNSURE, ToolSpec
+from reflex_factory.schemas.messages import UNCERTAIN_WRITE_CUES, ToolSpec
 from reflex_factory.schemas.records import Dropped, Skill, Step, Trigger
 from reflex_factory.verdicts.facts.mentions import states
 
@@ -54,7 +54,7 @@ def new_skill(
         reversible=not any(
             step.tool and definition.spec.traits(step.tool).writes for step in steps
         ),
-        partial_effect=writes and trigger.cue in UNSURE,
+        partial_effect=writes and trigger.cue in UNCERTAIN_WRITE_CUES,
         analyzer=analyzer,
         pair_ids=[paired.pair.id for paired in supporting],
     )

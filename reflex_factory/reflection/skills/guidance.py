@@ -14,7 +14,7 @@ from reflex_factory.reflection.skills.borrowing import borrowed_skills
 from reflex_factory.reflection.skills.phrases import fill
 from reflex_factory.reflection.skills.shown_writes import entries_of
 from reflex_factory.runtime.templates import render_prompt
-from reflex_factory.schemas.messages import ONE_OFF, Message, ToolCall, exchanges
+from reflex_factory.schemas.messages import ONE_TURN_CUES, Message, ToolCall, exchanges
 from reflex_factory.schemas.records import Skill, Step, Trigger
 from reflex_factory.schemas.setting_types import Placement
 from reflex_factory.schemas.trait_rules import carried_over
@@ -123,7 +123,7 @@ def step_after(
     for index, (call, result) in reversed(list(enumerate(history))):
         if call.name not in tools or not (diagnosis := _diagnosis_of(call, result, definition)):
             continue
-        if call in slips or (diagnosis.cue in ONE_OFF and index < len(history) - 1):
+        if call in slips or (diagnosis.cue in ONE_TURN_CUES and index < len(history) - 1):
             return None
         writes = definition.spec.traits(call.name).writes
         if lasting and (diagnosis.cue == "not_run" or (diagnosis.cue in OUTAGES and not writes)):

@@ -16,7 +16,8 @@ from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.records import FORMAT_VERSION, LibraryEntry, Skill
 from reflex_factory.schemas.traits import ToolTraits
 from reflex_factory.store.entries import read_entries
-from reflex_factory.store.user_files import explain, shown
+from reflex_factory.store.text import shown
+from reflex_factory.store.user_files import explain
 from reflex_factory.store.versions import check_document
 
 

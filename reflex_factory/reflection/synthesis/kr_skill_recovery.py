@@ -12,7 +12,7 @@ from reflex_factory.reflection.synthesis.plans import (
     situation_of,
     trigger_of,
 )
-from reflex_factory.runtime.ordering import in_turns
+from reflex_factory.runtime.ordering import round_robin
 
 
 def plan_kr_rows(
@@ -31,7 +31,7 @@ def plan_kr_rows(
         for case in cases
         if (trigger := trigger_of(case)) and (skill := skills.get(trigger))
     ]
-    plans = in_turns(plans, lambda plan: situation_of(plan.case))
+    plans = round_robin(plans, lambda plan: situation_of(plan.case))
     # A greedy policy would write an SR row's conversation again, so those variants come last.
     used_by_sr = {plan.case.variant.id for plan in sr_plans}
     return sorted(plans, key=lambda plan: plan.case.variant.id in used_by_sr)

@@ -12,7 +12,7 @@ from reflex_factory.reflection.synthesis.plans import (
     situation_of,
     trigger_of,
 )
-from reflex_factory.runtime.ordering import in_turns
+from reflex_factory.runtime.ordering import round_robin
 from reflex_factory.schemas.records import Trajectory
 
 
@@ -28,4 +28,4 @@ def plan_own_rows(
         if (trigger := trigger_of(case)) is None
         or (trigger not in skills and trigger.cue in solved_cues)
     ]
-    return [RowPlan("OWN", case.variant.id, case) for case in in_turns(unaided, situation_of)]
+    return [RowPlan("OWN", case.variant.id, case) for case in round_robin(unaided, situation_of)]

@@ -8,7 +8,7 @@ from reflex_factory.episodes.case import Case, Start
 from reflex_factory.episodes.loop import Context
 from reflex_factory.faults.kind import cue_of
 from reflex_factory.reflection.pairing.evidence import Evidence, own_first
-from reflex_factory.runtime.ordering import in_turns
+from reflex_factory.runtime.ordering import round_robin
 from reflex_factory.schemas.messages import Message
 from reflex_factory.schemas.records import Dropped, RowKind, Skill, Trigger
 
@@ -69,4 +69,4 @@ def failures_with_skills(
         for failure in own_first(evidence, policy_name)
         if failure.trigger and failure.trigger in skills
     ]
-    return in_turns(covered, lambda candidate: situation_of(candidate[0].case))
+    return round_robin(covered, lambda candidate: situation_of(candidate[0].case))

@@ -7,7 +7,7 @@ from reflex_factory.episodes.case import SIMPLEST_READER, Case, Start
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.faults.kind import cue_of
 from reflex_factory.reflection.pairing.evidence import Evidence, latest_trigger, own_first
-from reflex_factory.runtime.ordering import in_turns
+from reflex_factory.runtime.ordering import round_robin
 from reflex_factory.schemas.records import Trajectory, Trigger
 
 
@@ -32,7 +32,7 @@ def spare_cases(
     # Fault kinds alternate, the untried first. So a skill for a timeout is replayed both where the
     # write ran and where it did not.
     spare.sort(key=lambda case: any(case.variant.kind == variant.kind for variant in failed))
-    return in_turns(spare, lambda case: case.variant.kind)[: max(0, replays - len(failed))]
+    return round_robin(spare, lambda case: case.variant.kind)[: max(0, replays - len(failed))]
 
 
 async def _at_the_fault(case: Case, trigger: Trigger) -> Start | None:

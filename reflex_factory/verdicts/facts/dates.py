@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date
 from functools import cache, lru_cache
+from importlib.util import find_spec
 from unicodedata import normalize
 
 from reflex_factory.verdicts.facts.conventions import date_order
@@ -42,6 +43,9 @@ _CLOCK = re.compile(
 @cache
 def _foreign_months() -> frozenset[tuple[str, int]]:
     """Return each (folded name, number) of the months in languages other than English."""
+    # The base install has no Babel. It grades nothing, and comes here only to word a skill's step.
+    if not find_spec("babel"):
+        return frozenset()
     # Imported late: it reads a file for each language, and most answers never need one.
     from babel import Locale
 

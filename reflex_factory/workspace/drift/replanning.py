@@ -8,8 +8,8 @@ from pydantic import TypeAdapter, ValidationError
 from reflex_factory.envs.admission import admit_candidate
 from reflex_factory.envs.protocol import Candidate
 from reflex_factory.envs.source import Source
+from reflex_factory.models.json_replies import json_list
 from reflex_factory.models.protocol import Model, ask
-from reflex_factory.onboarding.builder.proposals import json_list
 from reflex_factory.runtime.progress import together
 from reflex_factory.runtime.templates import render_prompt
 from reflex_factory.schemas.contracts import NewPlan

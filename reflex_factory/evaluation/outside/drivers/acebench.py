@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from .job import Access, Grades, Job, in_turns
+from .job import Access, Grades, Job, take_in_turns
 
 # The harness chooses its client by finding "gpt" in a model's name, and misreads a score file
 # whose path has "agent" in it.
@@ -63,7 +63,7 @@ def grade(job: Job, access: Access) -> Grades:
     categories = groups["test_all" if job.subset == "all" else job.subset]
     data = Path(job.source) / "data_all" / "data_en"
     pools = [episodes_in(data, category) for category in categories]
-    chosen = in_turns(pools, job.tasks)
+    chosen = take_in_turns(pools, job.tasks)
     play, scorer = _player(), _scorer()
     with ThreadPoolExecutor(job.concurrency) as pool:
         playing = [(episode, pool.submit(play, episode)) for episode in chosen]

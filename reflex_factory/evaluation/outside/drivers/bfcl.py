@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from .job import Access, Grades, Job, in_turns
+from .job import Access, Grades, Job, take_in_turns
 
 MODEL = "agent"
 # The leaderboard's two overall figures are made of these categories.
@@ -34,7 +34,7 @@ def grade(job: Job, access: Access) -> Grades:
     categories = GROUPS.get(job.subset, [job.subset])
     load = import_module("bfcl_eval.utils").load_dataset_entry
     pools = [[(name, entry) for entry in load(name, include_prereq=False)] for name in categories]
-    chosen = in_turns(pools, job.tasks)
+    chosen = take_in_turns(pools, job.tasks)
     _generate(chosen, job.concurrency)
     grades = Grades(tasks_left_out=sum(map(len, pools)) - len(chosen))
     answered = set_aside_errors(chosen, grades)

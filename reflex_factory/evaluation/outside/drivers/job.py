@@ -40,6 +40,6 @@ class Grades:
     tasks_left_out: int = 0
 
 
-def in_turns(groups: Iterable[Sequence[T]], count: int | None) -> list[T]:
+def take_in_turns(groups: Iterable[Sequence[T]], count: int | None) -> list[T]:
     """Return `count` items, one from each group in turn, so that a short run covers all groups."""
     return [item for row in zip_longest(*groups) for item in row if item is not None][:count]

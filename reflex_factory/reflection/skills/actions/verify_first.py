@@ -3,7 +3,7 @@
 from reflex_factory.reflection.skills.action import Aftermath, SkillAction, Steps
 from reflex_factory.reflection.skills.phrases import phrased_step
 from reflex_factory.schemas.logged import LoggedIncident
-from reflex_factory.schemas.messages import UNSURE
+from reflex_factory.schemas.messages import UNCERTAIN_WRITE_CUES
 from reflex_factory.schemas.records import Step
 from reflex_factory.schemas.registry import register
 from reflex_factory.schemas.trait_rules import looks_read_only
@@ -38,6 +38,11 @@ class VerifyFirst(SkillAction):
 
     def from_log(self, span: LoggedIncident) -> Steps:
         read = span.counterpart
-        if read and span.cue in UNSURE and looks_read_only(read) and not looks_read_only(span.tool):
+        if (
+            read
+            and span.cue in UNCERTAIN_WRITE_CUES
+            and looks_read_only(read)
+            and not looks_read_only(span.tool)
+        ):
             return _verifying(span.tool, read)
         return None
