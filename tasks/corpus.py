@@ -31,12 +31,14 @@ class Corpus(ShardStage):
         return digest([shard.content(TASKS) for shard in run.shards()])
 
     async def build(self, shard: Shard) -> Sequence[Stored]:
+        """Make this stage's records for one environment."""
         kept, dropped = filter_rows(
             shard.read(ROWS), shard.read(SKILLS), _evaluation_tasks(shard.run)
         )
         return [*kept, *dropped]
 
     async def shard_facts(self, shard: Shard) -> Facts:
+        """Return the table of pass-or-fail checks on one environment's staged records."""
         cases = shard.cases()
         leaks = SkillLeaks(shard.read(SKILLS))
         first: dict[str, str] = {}
@@ -58,6 +60,7 @@ class Corpus(ShardStage):
         return {"rows": rows}
 
     def suite(self, settings: Settings) -> Suite:
+        """Return what the gate expects of those checks, with a message for each failure."""
         return {
             "rows": expect(
                 "The corpus is empty: every row was filtered out.",

@@ -79,6 +79,7 @@ class Environments(ShardStage):
     writes = [TASKS, retired_by(name)]
 
     def inputs(self, workspace: Workspace) -> dict[str, Any]:
+        """Return the settings that can change this stage's output."""
         return workspace.settings.environments.model_dump(include={"tasks", "splits"})
 
     def triggers(self, settings: Settings) -> dict[str, Any]:
@@ -97,6 +98,7 @@ class Environments(ShardStage):
         return f": {', '.join(retired[:TASKS_NAMED])}{more}"
 
     async def build(self, shard: Shard) -> Sequence[Stored]:
+        """Make this stage's records for one environment."""
         admitted, rejected = await admit_tasks(shard.definition, shard.run.settings.environments)
         admitted_ids, refusals = (
             {task.id for task in admitted},
@@ -115,6 +117,7 @@ class Environments(ShardStage):
         return [*admitted, *rejected, *retired]
 
     async def shard_facts(self, shard: Shard) -> Facts:
+        """Return the table of pass-or-fail checks on one environment's staged records."""
         reserved = shard.run.settings.environments.untrained.get(shard.env_id)
         rows = []
         for task in shard.read(TASKS):
@@ -130,6 +133,7 @@ class Environments(ShardStage):
         return {"tasks": rows, "environments": [{"id": shard.env_id, "tasks": len(rows)}]}
 
     def suite(self, settings: Settings) -> Suite:
+        """Return what the gate expects of those checks, with a message for each failure."""
         why = "`reflex-factory env check ENV` says why."
         return {
             "tasks": expect(

@@ -43,6 +43,7 @@ class Evaluate(Stage):
     needs = ["probe/contracts", "environments", "logs", "faults", "mine", "resft", "orpo"]
 
     def inputs(self, workspace: Workspace) -> dict[str, Any]:
+        """Return the settings that can change this stage's output."""
         settings = workspace.settings
         return {
             "evaluate": settings.evaluate.model_dump(exclude={"concurrency"}),
@@ -55,6 +56,7 @@ class Evaluate(Stage):
         return {"untrained": settings.environments.untrained}
 
     def roles(self, settings: Settings) -> Roles:
+        """Return the models that this stage calls, by role."""
         return {"judge": settings.models.judge}
 
     def weights(self, settings: Settings) -> list[tuple[str, str]]:
@@ -90,6 +92,7 @@ class Evaluate(Stage):
         return scores
 
     async def facts(self, run: StageRun) -> Facts:
+        """Return the tables of checks on the staged output, which the gate tests."""
         shards = [shard for shard in run.shards() if shard.path(EVALUATED).is_file()]
         return {
             "trajectories": [
@@ -98,9 +101,11 @@ class Evaluate(Stage):
         }
 
     def suite(self, settings: Settings) -> Suite:
+        """Return what the gate expects of those checks, with a message for each failure."""
         return episode_suite(settings)
 
     async def forecast(self, run: StageRun, forecast: Forecast) -> list[Spending]:
+        """Return the model calls that this stage would make."""
         workspace, chosen = run.workspace, run.settings.evaluate
         case_sets = await forecast.cases(workspace.folders)
         # The base model and each checkpoint also play the gate's cases.
@@ -116,4 +121,5 @@ class Evaluate(Stage):
         )
 
     def summary(self, run: StageRun, metrics: Metrics, work: str) -> str:
+        """Return the text to print when the stage ends."""
         return f"evaluate: {', '.join(metrics['policies'])} scored ({work})"

@@ -78,12 +78,14 @@ class Faults(ShardStage):
     reads, writes = [TASKS, WORDINGS], [VARIANTS]
 
     def inputs(self, workspace: Workspace) -> dict[str, Any]:
+        """Return the settings that can change this stage's output."""
         settings = workspace.settings
         episodes = {"seed": settings.seed, "max_calls": settings.environments.max_calls}
         siblings = {"sibling_sets": count} if (count := sibling_sets(settings)) else {}
         return episodes | siblings | super().inputs(workspace)
 
     def roles(self, settings: Settings) -> Roles:
+        """Return the models that this stage calls, by role."""
         return {"user": settings.models.user}
 
     async def work(self, run: StageRun) -> Metrics:
@@ -93,6 +95,7 @@ class Faults(ShardStage):
         return await super().work(run)
 
     async def build(self, shard: Shard) -> Sequence[Stored]:
+        """Make this stage's records for one environment."""
         user = shard.run.settings.models.user
         variants, dropped = await draw_variants(
             shard.definition,
@@ -108,6 +111,7 @@ class Faults(ShardStage):
         return [*variants, *siblings, *dropped]
 
     async def shard_facts(self, shard: Shard) -> Facts:
+        """Return the table of pass-or-fail checks on one environment's staged records."""
         cases = [case for case in shard.cases() if case.variant.condition != "clean"]
         rows = []
         for case in cases:
@@ -132,6 +136,7 @@ class Faults(ShardStage):
         return {"variants": rows, "families": families}
 
     def suite(self, settings: Settings) -> Suite:
+        """Return what the gate expects of those checks, with a message for each failure."""
         return {
             "variants": expect(
                 "No fault was admitted. Raise environments.max_calls, or widen faults.kinds.",
@@ -144,6 +149,7 @@ class Faults(ShardStage):
         }
 
     async def forecast(self, run: StageRun, forecast: Forecast) -> list[Spending]:
+        """Return the model calls that this stage would make."""
         writer = run.settings.models.user
         return [
             Spending(writer, 2 if noise.reply else 1, case)

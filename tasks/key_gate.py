@@ -46,7 +46,7 @@ def _first_key(path: Path, keys: KnownKeys) -> str | None:
 
 
 def key_facts(staged: Path, keys: KnownKeys) -> list[dict[str, Any]]:
-    """Return a row for each staged file, which is read again from the disk."""
+    """Return for each staged file whether it is free of the user's keys."""
     rows = []
     for path in files_under(staged) if staged.is_dir() else []:
         if path.suffix not in WEIGHTS and path.name not in (RESULTS, MADE_FROM):

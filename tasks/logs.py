@@ -34,6 +34,7 @@ class Logs(Stage):
     ]
 
     def inputs(self, workspace: Workspace) -> dict[str, Any]:
+        """Return the settings that can change this stage's output."""
         settings = workspace.settings
         files = workspace.file_hashes(settings.logs.files, "logs.files", LOG_FILES)
         analyzer = identity(settings.analyzer) if files else None
@@ -86,6 +87,7 @@ class Logs(Stage):
         return {"kept": kept, "dropped": dict(dropped), **summary}
 
     async def facts(self, run: StageRun) -> Facts:
+        """Return the tables of checks on the staged output, which the gate tests."""
         shard = run.shard(LOGS)
         scrubber = Scrubber(run.settings.logs.hide)
         spans = shard.read(tables.SPANS)
@@ -118,6 +120,7 @@ class Logs(Stage):
         return {"records": rows}
 
     def suite(self, settings: Settings) -> Suite:
+        """Return what the gate expects of those checks, with a message for each failure."""
         return {
             "records": expect(
                 "No log was read.",

@@ -33,9 +33,11 @@ class Mine(ShardStage):
     writes = [tables.SKILLS, tables.LIBRARY, tables.retired_by(name)]
 
     def roles(self, settings: Settings) -> Roles:
+        """Return the models that this stage calls, by role."""
         return {"policy": settings.models.policy, "analyzer": settings.analyzer}
 
     async def build(self, shard: Shard) -> Sequence[Stored]:
+        """Make this stage's records for one environment."""
         run, analyzer = shard.run, shard.run.settings.analyzer
         changes = run.workspace.changed_since(self.name).get(shard.env_id, [])
         miner = Miner(
@@ -55,6 +57,7 @@ class Mine(ShardStage):
         return await miner.mine(evidence_of(shard))
 
     async def shard_facts(self, shard: Shard) -> Facts:
+        """Return the table of pass-or-fail checks on one environment's staged records."""
         tools = shard.definition.tools
         pair_ids = {pair.id for pair in shard.read(tables.PAIRS)}
         return {
@@ -74,6 +77,7 @@ class Mine(ShardStage):
         }
 
     def suite(self, settings: Settings) -> Suite:
+        """Return what the gate expects of those checks, with a message for each failure."""
         return {
             "skills": expect(
                 "No skill helped the policy on replay. Try the other mine.placement, or a larger "
@@ -87,6 +91,7 @@ class Mine(ShardStage):
         }
 
     async def forecast(self, run: StageRun, forecast: Forecast) -> list[Spending]:
+        """Return the model calls that this stage would make."""
         settings, found = run.settings, []
         for load in await forecast.workloads():
             strikes = filter(None, (case.variant.strike for case in load.failed))

@@ -47,6 +47,7 @@ class Orpo(TrainingStage):
     needs, reads = ["probe/contracts", "resft"], [TASKS, VARIANTS, SKILLS]
 
     def inputs(self, workspace: Workspace) -> dict[str, Any]:
+        """Return the settings that can change this stage's output."""
         orpo = workspace.settings.orpo
         return super().inputs(workspace) | {
             "orpo": orpo.model_dump(exclude={"vllm_url", "vllm_memory"}),
@@ -86,6 +87,7 @@ class Orpo(TrainingStage):
         }
 
     async def facts(self, run: StageRun) -> Facts:
+        """Return the tables of checks on the staged output, which the gate tests."""
         cases = {case.variant.id: case for shard in run.shards() for case in shard.cases()}
         rollouts = [
             {
@@ -99,6 +101,7 @@ class Orpo(TrainingStage):
         return await super().facts(run) | {"rollouts": rollouts}
 
     def suite(self, settings: Settings) -> Suite:
+        """Return what the gate expects of those checks, with a message for each failure."""
         rollouts = expect(
             "There is no rollout.",
             from_rl_split="These rollouts are of tasks outside the rl split.",
@@ -107,6 +110,7 @@ class Orpo(TrainingStage):
         return super().suite(settings) | {"rollouts": rollouts} if settings.orpo.steps else {}
 
     def summary(self, run: StageRun, metrics: Metrics, work: str) -> str:
+        """Return the text to print when the stage ends."""
         if not run.settings.orpo.steps:
             return "orpo: left out, as orpo.steps is 0"
         notes = [

@@ -25,9 +25,11 @@ class Pair(ShardStage):
     reads, writes = [TASKS, VARIANTS, TRAJECTORIES], [PAIRS, FALLBACKS]
 
     def roles(self, settings: Settings) -> Roles:
+        """Return the models that this stage calls, by role."""
         return {"policy": settings.models.policy}
 
     async def build(self, shard: Shard) -> Sequence[Stored]:
+        """Make this stage's records for one environment."""
         run, earlier = shard.run, earlier_retries(shard.earlier(PAIRS), shard.earlier(FALLBACKS))
         reflector = Reflector(
             run.models.get(run.settings.models.policy), run.setup_hash("policy", "reader"), earlier
@@ -41,6 +43,7 @@ class Pair(ShardStage):
         return [f"from {record.success_source}"]
 
     async def shard_facts(self, shard: Shard) -> Facts:
+        """Return the table of pass-or-fail checks on one environment's staged records."""
         evidence = evidence_of(shard)
         tasks = len({paired.pair.task_id for paired in evidence})
         # One success serves all the failures of its variant.
@@ -67,6 +70,7 @@ class Pair(ShardStage):
         }
 
     def suite(self, settings: Settings) -> Suite:
+        """Return what the gate expects of those checks, with a message for each failure."""
         return {
             "pairs": expect(
                 "No environment has pairs from pair.min_tasks tasks. Raise sample.tasks, add a "
@@ -79,6 +83,7 @@ class Pair(ShardStage):
         }
 
     async def forecast(self, run: StageRun, forecast: Forecast) -> list[Spending]:
+        """Return the model calls that this stage would make."""
         roles, settings, found = run.settings.models, run.settings.pair, []
         for load in await forecast.workloads():
             retried = load.capped(load.pairs // len(roles.pool), settings.reflexion_variants)

@@ -41,10 +41,12 @@ class Recheck(Stage):
         return await scored(run, [policy], {"changed": cases})
 
     async def forecast(self, run: StageRun, forecast: Forecast) -> list[Spending]:
+        """Return the model calls that this stage would make."""
         changed = await forecast.cases(run.workspace.outdated_checkpoint()[1])
         return forecast.scoring(_selected(changed, run.settings), 1)
 
     def summary(self, run: StageRun, metrics: Metrics, work: str) -> str:
+        """Return the text to print when the stage ends."""
         if not metrics:
             return "recheck: the changed environments have no task to score"
         [(name, conditions)] = metrics["policies"].items()

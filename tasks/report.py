@@ -46,4 +46,5 @@ class Report(Stage):
         return {}
 
     def summary(self, run: StageRun, metrics: Metrics, work: str) -> str:
+        """Return the text to print when the stage ends."""
         return f"report: {run.workspace.report.relative_to(run.workspace.root)}"

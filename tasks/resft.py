@@ -86,6 +86,7 @@ class Resft(TrainingStage):
     needs = ["environments", "faults", "corpus", "recheck"]
 
     def inputs(self, workspace: Workspace) -> dict[str, Any]:
+        """Return the settings that can change this stage's output."""
         settings = workspace.settings
         unverified = workspace.file_hashes(settings.resft.unverified, "resft.unverified")
         return super().inputs(workspace) | {
@@ -128,6 +129,7 @@ class Resft(TrainingStage):
         }
 
     def summary(self, run: StageRun, metrics: Metrics, work: str) -> str:
+        """Return the text to print when the stage ends."""
         summary = super().summary(run, metrics, f"final loss {metrics['final_loss']:.3f}")
         if metrics["dropped"]:
             summary += "\n  data/resft/training.json names each dropped row."

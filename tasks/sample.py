@@ -145,6 +145,7 @@ class Sample(ShardStage):
     reads, writes = [TASKS, VARIANTS, LOGGED_SKILLS], [TRAJECTORIES, retired_by(name)]
 
     def inputs(self, workspace: Workspace) -> dict[str, Any]:
+        """Return the settings that can change this stage's output."""
         pool = workspace.settings.models.pool
         return {
             "sample": workspace.settings.sample,
@@ -159,6 +160,7 @@ class Sample(ShardStage):
         }
 
     def roles(self, settings: Settings) -> Roles:
+        """Return the models that this stage calls, by role."""
         members = enumerate(settings.models.pool)
         pool = {f"pool.{position}": member for position, member in members if not member.agent}
         return {**pool, "policy": settings.models.policy, "judge": settings.models.judge}
@@ -184,6 +186,7 @@ class Sample(ShardStage):
             await check_actor(run.models, roles.policy)
 
     async def build(self, shard: Shard) -> Sequence[Stored]:
+        """Make this stage's records for one environment."""
         earlier, pool = _earlier_runs(shard), range(len(shard.run.settings.models.pool))
         trajectories = await _sampled(shard, pool, earlier, judge=True)
         excluded = [run.dropped(run.id) for run in trajectories if run.exclusion]
@@ -193,6 +196,7 @@ class Sample(ShardStage):
         return ["successes"] if record.success else []
 
     def summary(self, run: StageRun, metrics: Metrics, work: str) -> str:
+        """Return the text to print when the stage ends."""
         lines, cap = [super().summary(run, metrics, work)], run.settings.sample.tasks
         counts = Counter(task.env_id for task in run.read_all(TASKS) if task.split == "sft")
         if cap and (left_out := sum(max(0, count - cap) for count in counts.values())):
@@ -203,12 +207,15 @@ class Sample(ShardStage):
         return "\n".join(lines)
 
     async def shard_facts(self, shard: Shard) -> Facts:
+        """Return the table of pass-or-fail checks on one environment's staged records."""
         return {"trajectories": await episode_facts(shard, TRAJECTORIES)}
 
     def suite(self, settings: Settings) -> Suite:
+        """Return what the gate expects of those checks, with a message for each failure."""
         return episode_suite(settings)
 
     async def forecast(self, run: StageRun, forecast: Forecast) -> list[Spending]:
+        """Return the model calls that this stage would make."""
         roles, due = run.settings.models, []
         for cases in await forecast.cases(sorted(forecast.stale)):
             earlier = _earlier_runs(run.shard(cases.definition.id))

@@ -47,12 +47,15 @@ class Synthesize(ShardStage):
     writes = [tables.ROWS, tables.retired_by(name)]
 
     def inputs(self, workspace: Workspace) -> dict[str, Any]:
+        """Return the settings that can change this stage's output."""
         return super().inputs(workspace) | {"placement": workspace.settings.mine.placement}
 
     def roles(self, settings: Settings) -> Roles:
+        """Return the models that this stage calls, by role."""
         return {"policy": settings.models.policy, "user": settings.models.user}
 
     async def build(self, shard: Shard) -> Sequence[Stored]:
+        """Make this stage's records for one environment."""
         run, roles, section = shard.run, shard.run.settings.models, shard.run.settings.synthesize
         models_hash = run.setup_hash("policy", "user", "placement", "reader")
         synthesizer = Synthesizer(
@@ -72,6 +75,7 @@ class Synthesize(ShardStage):
         return [*written, *synthesizer.earlier.retired()]
 
     async def shard_facts(self, shard: Shard) -> Facts:
+        """Return the table of pass-or-fail checks on one environment's staged records."""
         cases = shard.cases()
         rows = [
             {
@@ -93,6 +97,7 @@ class Synthesize(ShardStage):
         return {"rows": rows, "attempts": attempts}
 
     def suite(self, settings: Settings) -> Suite:
+        """Return what the gate expects of those checks, with a message for each failure."""
         least = settings.synthesize.min_yield
         return {
             "rows": expect(
@@ -109,6 +114,7 @@ class Synthesize(ShardStage):
         }
 
     async def forecast(self, run: StageRun, forecast: Forecast) -> list[Spending]:
+        """Return the model calls that this stage would make."""
         rows, roles, found = run.settings.synthesize, run.settings.models, []
         for load in await forecast.workloads():
             faulted = len([case for case in load.training if case.variant.strike])

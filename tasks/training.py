@@ -42,6 +42,7 @@ class TrainingStage(Stage):
     trainer: str
 
     def inputs(self, workspace: Workspace) -> dict[str, Any]:
+        """Return the settings that can change this stage's output."""
         return {
             "seed": workspace.settings.seed,
             "template": workspace.settings.models.policy.extra_body.get("chat_template_kwargs"),
@@ -52,6 +53,7 @@ class TrainingStage(Stage):
         }
 
     async def facts(self, run: StageRun) -> Facts:
+        """Return the tables of checks on the staged output, which the gate tests."""
         from reflex_factory.models.embedded.weights import check_weights
 
         try:
@@ -66,6 +68,7 @@ class TrainingStage(Stage):
         }
 
     def suite(self, settings: Settings) -> Suite:
+        """Return what the gate expects of those checks, with a message for each failure."""
         finite = f"The loss is not finite. Lower {self.name}.learning_rate."
         return {
             "steps": expect("Training made no update.", loss=(finite, -LARGEST, LARGEST)),

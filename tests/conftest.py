@@ -23,9 +23,6 @@ os.environ["REFLEX_READER"] = "ngrams"
 collect_seldom()
 HOSTS_TRIED = set()
 watch(HOSTS_TRIED.add)
-# The files of `make check`.
-QUICK = {"api", "environments", "facts", "faults", "guard", "new_faults", "readers", "reflection"}
-QUICK |= {"recovery", "stages", "strategies", "twins", "users", "verdicts"}
 POLICY_KEY, JUDGE_KEY = "sk-policy-0123456789", "sk-judge-9876543210"
 
 
@@ -35,8 +32,6 @@ def pytest_collection_modifyitems(items):
     for item in items:
         whole, name = "finished" in item.fixturenames, item.path.stem.removeprefix("test_")
         item.add_marker(pytest.mark.xdist_group("pipeline" if whole else name))
-        if name in QUICK and not whole and not item.get_closest_marker("slow"):
-            item.add_marker(pytest.mark.quick)
 
 
 @pytest.fixture(autouse=True)

@@ -67,3 +67,43 @@ def test_no_change_through_a_capped_read_is_no_evidence(tmp_path, source):
     reads = {name for name, traits in tools.items() if traits["read_only"]}
     assert reads == {"search_mail", "get_mail"}
     assert {name for name, traits in tools.items() if traits["idempotent"]} - reads == {"set_label"}
+
+
+NOTES = """
+import json
+NOTES = {f"N-{n}": {"note_id": f"N-{n}", "text": "milk", "credit": 1} for n in (41, 52, 63)}
+
+def list_notes() -> str:
+    "List the notes."
+    return json.dumps([*NOTES.values()])
+
+def edit_note(note_id: str) -> str:
+    "Replace milk with eggs."
+    if "milk" not in NOTES[note_id]["text"]:
+        raise ValueError("The old text was not found.")
+    NOTES[note_id]["text"] = "eggs"
+    return "Done."
+
+def spend_credit(note_id: str) -> str:
+    "Spend one credit."
+    if not NOTES[note_id]["credit"]:
+        raise ValueError("Too little credit.")
+    NOTES[note_id]["credit"] -= 1
+    return "Done."
+
+def archive_note(note_id: str) -> str:
+    "Archive a note."
+    if NOTES[note_id].get("archived"):
+        raise ValueError("It is already archived.")
+    NOTES[note_id]["archived"] = True
+    return "Done."
+"""
+
+
+def test_a_repeat_that_is_refused_only_for_these_arguments_is_no_evidence(tmp_path):
+    (tmp_path / "notes.py").write_text(NOTES)
+    run_command("env", "add", "own", "notes.py", cwd=tmp_path)
+    explored = run_command("env", "explore", "./own", "--tasks", 1, "--json", cwd=tmp_path)
+    tools = json.loads(explored.stdout)["tools"]
+    marked = {name for name, traits in tools.items() if traits["idempotent"]}
+    assert marked - {"list_notes"} == {"archive_note"}

@@ -22,7 +22,7 @@ PRIVATE_TEMP = "/dev/shm"
 PRIVATE_TEMP_BYTES = 512 << 20
 
 
-def _libraries() -> list[str]:
+def _site_packages() -> list[str]:
     return list(dict.fromkeys(sysconfig.get_path(name) for name in ("purelib", "platlib")))
 
 
@@ -54,11 +54,11 @@ def bubblewrap_prefix(readable: Sequence[Path | str], writable: Sequence[Path] =
     ]
 
 
-def _walls_for_python(readable: list[Path]) -> list[str]:
+def _python_only_prefix(readable: list[Path]) -> list[str]:
     """Return a bubblewrap prefix that lets Python import this package and its libraries."""
     # In a checkout, schemas is a link that leads out of the package.
     package = [PACKAGE, (PACKAGE / "schemas").resolve()]
-    return bubblewrap_prefix([sys.base_prefix, *_libraries(), *package, *readable])
+    return bubblewrap_prefix([sys.base_prefix, *_site_packages(), *package, *readable])
 
 
 @cache
@@ -110,7 +110,7 @@ def _failure_of(command: list[str]) -> str | None:
 @cache
 def _why_unavailable() -> str | None:
     """Return why `jailed` cannot sandbox code on this machine, or None if it can."""
-    return _failure_of([*_walls_for_python([]), *PYTHON, "-c", ""])
+    return _failure_of([*_python_only_prefix([]), *PYTHON, "-c", ""])
 
 
 @cache
@@ -126,13 +126,15 @@ def why_nothing_is_contained() -> str | None:
 def jailed(module: str, readable: list[Path]) -> tuple[list[str], dict[str, str]]:
     """Return the command that runs a Python module in the sandbox, and all of its variables.
 
-    The variables are made from nothing, so that none of the user's keys is among them.
+    Unlike a `contained` program, it can read only Python, its packages and `readable`. The
+    variables are made from nothing, so that none of the user's keys is among them. Where bubblewrap
+    is unusable and the user has set REFLEX_NO_SANDBOX=1, the command has no sandbox.
     """
-    paths = os.pathsep.join([str(PACKAGE.parent), *_libraries()])
+    paths = os.pathsep.join([str(PACKAGE.parent), *_site_packages()])
     # A set's order must be the same in every process, or results would not replay.
     variables = {"PYTHONPATH": paths, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "TZ": "UTC"}
     require_sandbox()
-    before = [] if _why_unavailable() else _walls_for_python(readable)
+    before = [] if _why_unavailable() else _python_only_prefix(readable)
     return [*before, *PYTHON, "-m", module], variables
 
 

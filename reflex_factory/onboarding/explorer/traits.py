@@ -1,6 +1,7 @@
 """Infers traits from the trials: which tools only read, can be repeated, or show a write."""
 
 import json
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,10 @@ from reflex_factory.onboarding.explorer.trials import Trial, looks_for, observe_
 from reflex_factory.onboarding.explorer.vocabulary import stems, vocabulary, words_from_verb
 
 LONGEST_QUOTE = 70
+
+EDITING_VERBS = {"edit", "replace", "patch", "apply"}
+# A refusal that says that the write's record is there already, or is gone.
+ALREADY_DONE = re.compile(r"already|exists?\b|duplicate|not found|no such|ENOENT", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -105,7 +110,12 @@ def idempotent(survey: ToolSurvey, found: Findings) -> Trait:
     if not all(trial.repeat_went_unseen for trial in effects):
         return Trait(False, "a repeat changed the state again")
     if all(trial.repeated.failed for trial in effects):
-        return Trait(True, f"a repeat was refused in {len(effects)} trials")
+        # An edit whose old text is gone, or a withdrawal from an emptied account, is refused only
+        # for the arguments that were tried. With others, the repeat would run.
+        is_edit = bool(EDITING_VERBS & {*words_from_verb(found.tool.name)})
+        if is_edit or not all(ALREADY_DONE.search(trial.repeated.text) for trial in effects):
+            return Trait(False, "a repeat was refused, but with other arguments it may run")
+        return Trait(True, f"a repeat was refused as already done in {len(effects)} trials")
     verb = next(iter(words_from_verb(found.tool.name)), "")
     if verb in known.sending_verbs:
         return Trait(False, "what it sends may go out again, whatever its state shows")

@@ -30,6 +30,7 @@ IDLE_METHODS = {"initialize", "ping", "server/discover", "logging/setLevel", LIS
 
 
 def does_work(method: str) -> bool:
+    """Return whether a request can make the server ask or log. Lists and pings cannot."""
     return method not in IDLE_METHODS and not method.endswith("/list")
 
 
@@ -53,10 +54,12 @@ class Audience:
         self._workers: OrderedDict[str, tuple[Client, float]] = OrderedDict()
 
     def remove(self, client: Client) -> None:
+        """Drop a client's session and subscriptions. Its tasks stay its own."""
         self.sessions.discard(client)
         self._subscriptions.pop(client, None)
 
     def note_work(self, call: Call) -> None:
+        """Remember the last clients to ask for work, so that late messages can be attributed."""
         if does_work(call.method):
             self._workers[call.client.key] = call.client, time.monotonic()
             self._workers.move_to_end(call.client.key)
@@ -70,17 +73,21 @@ class Audience:
             if len(self._owners) > MOST_OWNED:
                 self._owners.popitem(last=False)
 
-    def _owns_task(self, client: Client, task_id: object) -> bool:
+    def _may_access_task(self, client: Client, task_id: object) -> bool:
+        """Return whether the client owns the task, or neither it nor the owner has a session."""
         owner = self._owners.get(f"task {task_id!r}")
         # With no session, to know a task's id is to own it.
         return owner is client or not (owner is None or owner.has_session or client.has_session)
 
     def own_answer(self, client: Client, request: Json) -> Json | None:
-        """Return the reply to a request that would touch another client's task or subscription."""
+        """Record a change of subscription, and return a reply if the request must not go on.
+
+        That is so for another client's task, and for leaving a subscription that others still have.
+        """
         method, params = request["method"], request.get("params")
         task_id, uri = value_at(params, "taskId"), str(value_at(params, "uri"))
         if method.startswith("tasks/") and task_id is not None:
-            if not self._owns_task(client, task_id):
+            if not self._may_access_task(client, task_id):
                 return error_message(request["id"], "This client has no such task.", INVALID_PARAMS)
         elif method == "resources/unsubscribe":
             self._subscriptions.get(client, set()).discard(uri)
