@@ -3,7 +3,10 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 RUNNABLE := .venv/.runnable
 # The tests of `make check`, which leaves out those marked slow.
-QUICK := tests/api/test_docs.py tests/api/test_extras.py
+QUICK := tests/faults tests/reflection tests/verdicts/test_facts.py tests/verdicts/test_ambiguity.py \
+	tests/envs/test_environments.py tests/episodes/test_users.py tests/episodes/test_siblings.py \
+	tests/evaluation/test_strategies.py tests/onboarding/test_log_traces.py tests/cli/test_settings.py \
+	$(addprefix tests/protect/test_,writes.py evidence.py read_back.py functions.py guard.py)
 
 .PHONY: run check test lint bench install lock reference
 

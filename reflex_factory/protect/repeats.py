@@ -26,8 +26,8 @@ class Repeat:
         self._deadline = book.clock.now() + LONGEST_WAIT
         self.identity = identity_of(call.tool, call.arguments)
         self.arguments = book.keeper.arguments(call.arguments)
-        # The entries that no longer stand in its way, and the one of them that it replaces.
-        self._passed: set[str] = set()
+        # The entries that no longer stand in its way, as they were then, and the last of them.
+        self._passed: dict[str, Entry] = {}
         self.replaces: Entry | None = None
         # The writes that it was found to repeat. Another repeat of one of them answers it too.
         self._repeated: set[str] = set()
@@ -42,7 +42,9 @@ class Repeat:
         """Return whether an entry for the same write must be settled before this call."""
         book, call, now = self._book, self._call, self._book.clock.now()
         relation = book.relations.of(entry, call.channel.caller)
-        if entry.id in self._passed or relation == "other":
+        passed = self._passed.get(entry.id)
+        is_passed = passed and (passed.state, passed.since) == (entry.state, entry.since)
+        if is_passed or relation == "other":
             return False
         if relation == "maybe":
             lapses = min(
@@ -108,6 +110,14 @@ class Repeat:
             baseline=baseline,
             replaces=self.replaces.id if self.replaces else None,
         )
+
+    def delete_released(self) -> None:
+        """Delete the caller's entries that were proven absent, as the new one takes their place.
+
+        Until then they stay in the ledger, so that a third call cannot slip in between.
+        """
+        for entry in filter(self._is_own, self._passed.values()):
+            self._book.ledger.release(entry)
 
     def can_use_key(self, entry: Entry) -> bool:
         """Return whether this call may be sent at once, with the entry's idempotency key."""
@@ -183,8 +193,7 @@ class Repeat:
         return self._held(entry, Answer(note=note, failed=not fits, outcome=outcome))
 
     def _let_through(self, entry: Entry, evidence: str) -> None:
-        self._passed.add(entry.id)
-        self.replaces = entry
+        self._passed[entry.id] = self.replaces = entry
         self._book.decisions.note("released", self._call.tool, hold=entry.id, by=evidence)
 
     async def _answer_open(self, entry: Entry) -> Answer | None:
@@ -192,8 +201,7 @@ class Repeat:
         book, call, is_own = self._book, self._call, self._is_own(entry)
         settled = entry.since + call.tool.settle_seconds
         if is_own and is_correction(entry.error, call.tool, entry.arguments, self.arguments):
-            if book.ledger.release(entry):
-                self._let_through(entry, "correction")
+            self._let_through(entry, "correction")
             return None
         if entry.task and is_own and await call.channel.is_task_running(entry.task):
             note = notes.in_task(call.tool, entry.task)
@@ -220,8 +228,7 @@ class Repeat:
                 and began >= settled
                 and (is_own or not entry.task)
             ):
-                if not is_own or book.ledger.release(entry):
-                    self._let_through(entry, "read_back")
+                self._let_through(entry, "read_back")
                 return None
             if not entry.baseline or began >= last_look or call.channel.is_cancelled():
                 return await self._ask_or_hold(entry, finding)
@@ -232,7 +239,7 @@ class Repeat:
         """Return whether another call or a person has settled or resent the entry meanwhile."""
         current = self._book.ledger.get(entry.id)
         if current is None:
-            self._passed.add(entry.id)
+            self.replaces = entry
         return current is None or (current.state, current.since) != (entry.state, entry.since)
 
     async def _ask_or_hold(self, entry: Entry, finding: Finding | None) -> Answer | None:

@@ -51,6 +51,7 @@ class Writes:
                     }
                     entry = book.ledger.change(earlier, "unknown", replaces=earlier.id, **fields)
                 elif not earlier and (baseline or not call.tool.read_back):
+                    repeat.delete_released()
                     book.ledger.put(entry := repeat.new_entry(baseline))
                 if entry:
                     book.running.add(entry.id)

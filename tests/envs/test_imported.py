@@ -50,8 +50,10 @@ def test_verdicts_are_those_of_the_official_checker(bfcl):
     entries = data(package(), "BFCL_v4_multi_turn_base.json")
     answers = data(package(), "possible_answer/BFCL_v4_multi_turn_base.json")
     verdicts = []
-    for candidate, entry, answer in zip(definition.candidates(), entries, answers, strict=True):
-        task, truth = candidate.task, answer["ground_truth"]
+    tasks = {each.task.id.rpartition("/")[2]: each.task for each in definition.candidates()}
+    assert len(tasks) == len(entries)
+    for entry, answer in zip(entries, answers, strict=True):
+        task, truth = tasks[entry["id"]], answer["ground_truth"]
         texts = [text for turn in truth for text in turn]
         reference = [(*step, text) for step, text in zip(task.turns(), texts, strict=True)]
         for steps in (reference, damaged(reference, generator), damaged(reference, generator)):

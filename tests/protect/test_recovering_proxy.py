@@ -173,9 +173,15 @@ def test_exported_skills_bring_their_steps_and_read_backs(finished, tmp_path):
     desk = [*FACTORY, "env", "serve", "helpdesk", "--strike", "assign_ticket:transient:rate_limit"]
     line = json.loads((tmp_path / "out/skills.jsonl").read_text().splitlines()[0])
     assert line["traits"]["create_ticket"] == {"read_back": "list_tickets"}
-    with BareClient([*RECOVER, "--skills", tmp_path / "out/skills.jsonl", "--", *desk]) as client:
-        said = text(client.call("assign_ticket", ticket_id="T-104", agent="Mira"))
-    assert 'Next step: Call assign_ticket again now, with ticket_id "T-104"' in said
+    (tmp_path / "env.yaml").write_text("description: d\ntools: {assign_ticket: {idempotent: true}}")
+    said = []
+    for traits in (["--env", tmp_path], []):
+        flags = ["--skills", tmp_path / "out/skills.jsonl", *traits]
+        with BareClient([*RECOVER, *flags, "--", *desk]) as client:
+            said.append(text(client.call("assign_ticket", ticket_id="T-104", agent="Mira")))
+    assert 'Next step: Call assign_ticket again now, with ticket_id "T-104"' in said[0]
+    # A skill may not advise repeating a write whose outcome is unknown.
+    assert ("Next step" in said[1]) != ("It is not known" in said[1])
 
 
 def test_it_never_injects(tmp_path):
