@@ -178,6 +178,8 @@ class Looker:
         call.channel.on_delivery(delivered)
         book.decisions.note("found", tool, hold=entry.id, failed=failed)
         note = notes.found(tool, is_repeat=is_repeat, is_own=is_own, has_failed=failed)
+        if not fits and not failed:
+            note += f" {notes.DOES_NOT_FIT}"
         if is_repeat and fits and not failed:
             note += f" {notes.for_a_second(ends - now)}"
         outcome = Outcome("failed" if failed else "done", entry.id)

@@ -7,6 +7,7 @@ from reflex_factory.protect.tools import Tool
 NOT_SENT = "This call was not sent."
 DO_NOT_GUESS = "Do not report it as done or as failed."
 CANCELLED = "The call was cancelled before it was sent."
+DOES_NOT_FIT = "This is flagged as an error only because the record is not in the tool's own form."
 OTHER_CALLER = "from another session or with other credentials"
 
 

@@ -44,7 +44,7 @@ REFUSAL = re.compile(
     r"(invalid|missing|unsupported)(?= \w)|is (required|invalid|missing)|is a required property|"
     r"(must|should)( not)? be|is not (of type|one of|a valid)|does not exist|already exists|"
     r"(unknown|unexpected|no such)( keyword)? (tool|method|argument|parameter|field)|"
-    r"connection refused|econnrefused)\b"
+    r"no such file or directory|file (already )?exists|connection refused|econnrefused)\b"
 )
 REFUSAL_STATUS = re.compile(r"\b4(0[0-5]|1[035]|2[29])\b")
 # A success's status is no refusal, 408 and 499 are timeouts, and a 5xx can follow the work.
@@ -66,7 +66,7 @@ ORDINARY_WORDS = frozenset(
     format request requests calls required method operation action resource permission scope
     connection exceeded reached limit quota rate second minute hour day positive negative greater
     less zero empty null none number integer string boolean array object list valid positional
-    retryable true false""".split()  # noqa: SIM905
+    retryable true false with named enoent eacces eexist open rename mkdir path file""".split()  # noqa: SIM905
 )
 INVALID_STATUS = re.compile(r"\D{0,60}\b(400|422)\b")
 PARTLY_DONE = re.compile(
@@ -100,10 +100,11 @@ def is_standard_refusal(error: str, tool: Tool, arguments: Json) -> bool:
     text = REFUSAL.sub(" ", text)
     # Only a whole name or value is an echo. Single words of a memo would excuse too much.
     echoes = [tool.name, *tool.properties, *arguments, *map(str, scalars(arguments))]
-    for echo in sorted({" ".join(name_words(echo[:200])) for echo in echoes}, key=len)[::-1]:
+    for echo in sorted({" ".join(name_words(echo[:500])) for echo in echoes}, key=len)[::-1]:
         text = re.sub(rf"\b{re.escape(echo)}\b", " ", text) if echo else text
     # "customer C-1 not found" echoes customer_id.
-    nouns = {word for name in arguments for word in name_words(name)[:-1]}
+    names = {key for route, _ in nodes(arguments) for key in route if isinstance(key, str)}
+    nouns = {word for name in names for word in name_words(name)} - {"id"}
     return all(word.isdigit() or word in ORDINARY_WORDS | nouns for word in text.split())
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from reflex_factory.protect.calls import Result
 from reflex_factory.protect.identity import identity_of, is_same_write
+from reflex_factory.protect.proxy.results import structured_record
 from reflex_factory.protect.refusals import is_standard_refusal
 from reflex_factory.protect.tools import Catalog, Declarations
 from reflex_factory.protect.wording.delays import retry_after
@@ -27,6 +28,8 @@ REFUSALS = [
     "Customer 'ada' not found",
     "Insufficient funds",
     "Card declined",
+    "Customer named ada not found",
+    "ENOENT: no such file or directory, open 'ada'",
     '{"error": {"code": 429, "message": "Too many requests", "retry_after": 3}}',
     "HTTPError: 404 Client Error: Not Found for url: https://bank.test/charge",
     "ConnectionRefusedError: [Errno 111] Connection refused",
@@ -57,6 +60,7 @@ OPEN = [
     '{"ok": true, "error": "forbidden"}',
     "Invalid customer. Expected bob, but it was stored",
     "Request failed with status code 503",
+    "ENOENT: no such file or directory, open 'audit.log'",
     "408 Request Timeout",
     "500 Forbidden",
     "Error",
@@ -209,3 +213,19 @@ def test_a_tool_that_is_only_hinted_to_read_is_retried_only_on_proof(error, call
 )
 def test_the_wait_that_an_error_asks_for(text, seconds):
     assert retry_after(text) == seconds
+
+
+@pytest.mark.parametrize(
+    ("properties", "record", "expected"),
+    [
+        ({"entities": {"type": "array"}}, {"name": "Ada"}, {"entities": [{"name": "Ada"}]}),
+        ({"content": {"type": "string"}}, "milk", {"content": "milk"}),
+        ({"order_id": {"type": "string"}}, "an order for nuts", None),
+        ({"order_id": {"type": "string"}}, {"item": "nut"}, None),
+    ],
+)
+def test_a_record_is_wrapped_to_fit_an_output_schema_but_never_made_up(
+    properties, record, expected
+):
+    schema = {"type": "object", "properties": properties, "required": list(properties)}
+    assert structured_record(record, schema) == expected

@@ -14,6 +14,8 @@ OUTCOME_KEY = "reflex-factory/outcome"
 # -32602 is not among them: servers also use it for a result that fails its own schema.
 REFUSING_CODES = {-32700, -32600, -32601, -32042}
 SERVER_ERROR = -32000
+# A lone field with such a name holds the whole result, where `order_id` holds one value of it.
+WHOLE_RESULT_NAMES = {"result", "content", "text", "output"}
 
 
 def _task_of(result: Json) -> str | None:
@@ -87,10 +89,12 @@ def _forms(record: Any, schema: Json) -> Iterator[Any]:
             yield record
         if known := {name: value for name, value in record.items() if name in properties}:
             yield known
-    if len(properties) == 1 and (isinstance(record, dict) or "result" in properties):
+    if len(properties) == 1 and isinstance(record, dict):
         yield dict.fromkeys(properties, record)
-    if [*properties] == ["result"]:
-        yield {"result": record_text(record)}
+        yield dict.fromkeys(properties, [record])
+    if len(properties) == 1 and properties.keys() <= WHOLE_RESULT_NAMES:
+        yield dict.fromkeys(properties, record)
+        yield dict.fromkeys(properties, record_text(record))
 
 
 def structured_record(record: Any, schema: Json) -> Json | None:
