@@ -91,7 +91,7 @@ def _forms(record: Any, schema: Json) -> Iterator[Any]:
             yield known
     if len(properties) == 1 and isinstance(record, dict):
         yield dict.fromkeys(properties, record)
-        yield dict.fromkeys(properties, [record])
+        yield {name: [record] for name in properties}
     if len(properties) == 1 and properties.keys() <= WHOLE_RESULT_NAMES:
         yield dict.fromkeys(properties, record)
         yield dict.fromkeys(properties, record_text(record))
