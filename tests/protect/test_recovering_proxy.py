@@ -170,7 +170,7 @@ def test_a_held_call_suits_a_client_that_checks_output_schemas():
 
 def test_exported_skills_bring_their_steps_and_read_backs(finished, tmp_path):
     run_command("export", "--format", "skills", "--output", tmp_path / "out", cwd=finished.root)
-    desk = [*FACTORY, "env", "serve", "helpdesk", "--strike", "assign_ticket:transient:rate_limit"]
+    desk = [*FACTORY, "env", "serve", "helpdesk", "--strike", "assign_ticket:transient:unavailable"]
     line = json.loads((tmp_path / "out/skills.jsonl").read_text().splitlines()[0])
     assert line["traits"]["create_ticket"] == {"read_back": "list_tickets"}
     (tmp_path / "env.yaml").write_text("description: d\ntools: {assign_ticket: {idempotent: true}}")
@@ -181,7 +181,7 @@ def test_exported_skills_bring_their_steps_and_read_backs(finished, tmp_path):
             said.append(text(client.call("assign_ticket", ticket_id="T-104", agent="Mira")))
     assert 'Next step: Call assign_ticket again now, with ticket_id "T-104"' in said[0]
     # A skill may not advise repeating a write whose outcome is unknown.
-    assert ("Next step" in said[1]) != ("It is not known" in said[1])
+    assert "It is not known" in said[1] and "Next step" not in said[1]
 
 
 def test_it_never_injects(tmp_path):
