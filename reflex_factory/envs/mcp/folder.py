@@ -2,13 +2,16 @@
 
 import hashlib
 import io
+import os
 import re
 import shutil
 import tarfile
+import time
 from pathlib import Path
 
 from reflex_factory.envs.mcp.key_files import holds_keys, is_named_for_keys, without_passwords
 from reflex_factory.envs.mcp.sqlite_file import COMPANIONS, HEADER, Database, read_database
+from reflex_factory.envs.mcp.volatile import SLACK
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.store.text import shown
 
@@ -46,10 +49,14 @@ def pack(folder: Path, archive: Path) -> list[str]:
             "Name a smaller sample."
         )
     secrets: list[str] = []
+    # A time near the present is shown as a fixed one. A file that was saved a moment ago would be
+    # shown so in a run's first stages and not in its last, and its rows would not replay.
+    latest = int(time.time() - 2 * SLACK.total_seconds())
     with tarfile.open(archive, "w") as tar:
 
         def unless_secret(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
             path = folder / member.name
+            member.mtime = min(member.mtime, latest)
             if member.name != "." and holds_keys(path):
                 secrets.append(member.name.removeprefix("./"))
                 return None
@@ -79,6 +86,10 @@ def unpack(archive: Path, folder: Path) -> None:
             # An archive may have been made by hand, with its keys.
             members = [member for member in tar if not is_named_for_keys(member.name)]
             tar.extractall(folder, members, filter="data")
+        # Reading a file moves an old access time to now, so it would depend on earlier episodes.
+        for member in members:
+            if member.isfile() or member.isdir():
+                os.utime(folder / member.name, (time.time(), member.mtime))
     except tarfile.FilterError as error:
         raise FactoryError(
             f"The folder cannot be isolated: {error}. Remove that, and add it again."
