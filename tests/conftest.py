@@ -32,6 +32,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         whole, name = "finished" in item.fixturenames, item.path.stem.removeprefix("test_")
         item.add_marker(pytest.mark.xdist_group("pipeline" if whole else name))
+        if whole:
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True)

@@ -30,6 +30,7 @@ def python():
     return home / "bin/python"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("example", sorted(each.name for each in EXAMPLES.glob("*_agent.py")))
 def test_an_example_is_graded_and_recovery_helps_it(python, example, tmp_path):
     timid = Timid([BUILTINS / "helpdesk"])

@@ -37,6 +37,7 @@ def extended(tmp_path_factory):
         yield root, run_command("run", "lengths", cwd=root).output
 
 
+@pytest.mark.slow
 def test_a_stage_is_run_gated_reported_and_made_stale_by_an_edit(extended):
     root, output = extended
     rows = pd.read_parquet(root / "data/corpus/rows")

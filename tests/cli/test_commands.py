@@ -17,6 +17,7 @@ from tests.support.endpoint import Endpoint, Raw
 from tests.support.timid import Timid
 
 
+@pytest.mark.slow
 def test_init_fills_every_role_commits_and_never_overwrites(tmp_path):
     url = "http://127.0.0.1:8000/v1"
     arguments = [
@@ -43,6 +44,7 @@ def test_init_fills_every_role_commits_and_never_overwrites(tmp_path):
     assert (root / "params.yaml").read_text() == before
 
 
+@pytest.mark.slow
 def test_demo_ends_with_verified_rows_and_a_report(tmp_path):
     with Endpoint(Timid()) as endpoint:
         role = ModelSettings(name="openai/timid", api_base=endpoint.url)
@@ -75,6 +77,7 @@ def test_init_with_a_model_drops_the_caps_and_shows_the_cost(hosted):
     assert re.search(r"all +[\d,]+ to [\d,]+ +[\d.]+ to [\d.]+", shown)
 
 
+@pytest.mark.slow
 def test_run_can_be_narrowed_to_an_environment(hosted):
     before = (params := hosted[0] / "params.yaml").read_text()
     for name, cure in {"helpdsk": "There are: ", "clinic": "nothing to train on"}.items():
@@ -85,6 +88,7 @@ def test_run_can_be_narrowed_to_an_environment(hosted):
     assert {path.stem for path in params.parent.glob("data/environments/tasks/*")} == {"helpdesk"}
 
 
+@pytest.mark.slow
 def test_mistakes_get_a_cure(tmp_path):
     mistakes = {
         ("run",): "reflex-factory init",
@@ -105,6 +109,7 @@ def test_mistakes_get_a_cure(tmp_path):
     assert "The stages: probe," in run_command("run", "smaple", cwd=tmp_path / "w", ok=False).stderr
 
 
+@pytest.mark.slow
 def test_env_commands_work_outside_a_workspace(tmp_path):
     listed = json.loads(run_command("env", "list", "--json", cwd=tmp_path).stdout)
     assert sorted((e["tools"], e["tasks"]) for e in listed) == [(6, 60)] * 5 + [(9, 60)] * 2
@@ -130,6 +135,7 @@ def test_the_environment_in_the_docs_works_as_written(tmp_path):
     assert rejected["task"].startswith("library/bad-") and "no tool fly" in rejected["reason"]
 
 
+@pytest.mark.slow
 def test_evaluate_scores_an_endpoint_and_excludes_its_outages(tmp_path):
     timid = Timid()
 

@@ -52,6 +52,7 @@ def test_every_entry_turns_telemetry_off_for_itself_and_its_children(entry, pyte
     assert {name: variables.get(name) for name in NO_TELEMETRY} == NO_TELEMETRY
 
 
+@pytest.mark.slow
 def test_the_python_api_contacts_only_its_endpoint(tmp_path):
     # With no usage in the reply, LiteLLM may count tokens with a tokenizer for the model's name.
     message = {"role": "assistant", "content": "Hello."}

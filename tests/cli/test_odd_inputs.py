@@ -120,6 +120,7 @@ def test_a_full_disk_is_named_before_the_server_starts(tmp_path, monkeypatch):
         pass
 
 
+@pytest.mark.slow
 def test_a_shard_that_is_damaged_in_its_middle_is_made_again(copied):
     path = copied / "data/pair/pairs/helpdesk.parquet"
     before, whole = Workspace(copied).read(PAIRS, "helpdesk"), path.read_bytes()

@@ -127,6 +127,7 @@ def call_all(folder, tools):
         return {tool: wait(definition.open("").call(use(tool, text="a"))) for tool in tools}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "source", [["--keep-running", "--", sys.executable, "office.py", "notes"], ["office.py"]]
 )
@@ -181,6 +182,7 @@ def test_a_stored_environment_that_cannot_be_contained_opens_with_its_reads(
     assert names == ["notes_read", "append"] and len(tasks) == 1
 
 
+@pytest.mark.slow
 def test_a_function_is_a_reset_only_if_the_user_says_so(tmp_path):
     (home := tmp_path / "home").mkdir()
     (home / "todo.py").write_text(TODO)
@@ -263,6 +265,7 @@ def test_files_of_keys_are_not_copied(tmp_path, notes):
     assert (copy / "todo").exists() and not (copy / ".env").exists()
 
 
+@pytest.mark.slow
 def test_data_stays_out_of_git_and_a_teammate_gets_it_from_dvc(tmp_path, notes, office):
     (notes / ".env").write_text(f"KEY={KEY}\n")
     source = ["office.py", "--folder", "notes", "--tools", "list_notes,read_note"]

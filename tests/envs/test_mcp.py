@@ -93,6 +93,7 @@ def case_for(definition, task, **strike):
     )
 
 
+@pytest.mark.slow
 def test_fresh_ids_and_times_replay_in_another_process(shop, shop_folder, load):
     definition = load(shop_folder)
     (order, undo), [rejected] = wait(admit_tasks(definition, EnvironmentSettings()))
@@ -117,6 +118,7 @@ def test_fresh_ids_and_times_replay_in_another_process(shop, shop_folder, load):
     assert refusal.error and "for ${SHOP_KEY}" in refusal.content
 
 
+@pytest.mark.slow
 def test_a_reset_that_resets_nothing_is_found_out(shop, tmp_path, load):
     add_shop(shop, tmp_path, "--reset", "true", "--allow-writes", "create_order")
     (tmp_path / "shop/tasks.yaml").write_text(ORDER_TASKS.split("- name: undo")[0])
@@ -194,6 +196,7 @@ def notes(tmp_path_factory):
     return root / "notes"
 
 
+@pytest.mark.slow
 def test_episodes_get_copies_of_the_folder_and_a_crash_or_hang_costs_one(notes, load):
     definition = load(notes)
     [task], [] = wait(admit_tasks(definition, EnvironmentSettings()))

@@ -91,6 +91,7 @@ def test_nothing_that_a_native_tool_gives_out_holds_its_key(leaky, capsys):
     assert (sys.stdout, sys.stderr) == streams
 
 
+@pytest.mark.slow
 def test_a_served_or_listed_environment_shows_no_key(leaky):
     launch = StdioServerParameters(
         command=sys.executable, args=["-m", "reflex_factory", "env", "serve", str(leaky)]

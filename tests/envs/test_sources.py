@@ -99,6 +99,7 @@ def test_an_sse_server_is_reached_by_its_address_or_its_type(tmp_path):
         assert "rent" in names("mcp.json", cwd=tmp_path)
 
 
+@pytest.mark.slow
 def test_a_tool_list_that_never_ends_is_refused(tmp_path):
     async def page(context, asked):
         return ListToolsResult(tools=[], next_cursor=os.urandom(8).hex())
@@ -192,6 +193,7 @@ def test_the_tools_of_frameworks_are_known_by_what_they_offer():
         framework_tools(SimpleNamespace(name="p", takes_ctx=True, function_schema=None))
 
 
+@pytest.mark.slow
 def test_spare_servers_start_from_a_clean_copy_and_end_with_their_environment(tmp_path, added):
     (notes := tmp_path / "notes").mkdir()
     (notes / "a").write_text("")
@@ -224,6 +226,7 @@ def test_spellings_of_one_path_are_one_call():
     assert not any(same_call(call("a/b.txt"), call(each)) for each in ("/a/b.txt", "../a/b.txt"))
 
 
+@pytest.mark.slow
 def test_a_sign_in_opens_the_browser_once(tmp_path):
     from fastmcp import FastMCP
     from fastmcp.server.auth.providers.in_memory import InMemoryOAuthProvider

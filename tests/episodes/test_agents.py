@@ -61,6 +61,7 @@ def evaluated(desk, *flags, ok=True):
     return json.loads(done.stdout)["policies"], done.stderr
 
 
+@pytest.mark.slow
 def test_an_agent_that_reads_back_passes_every_lost_reply_and_a_blind_one_none(desk):
     flags = ["--agent", command("careful"), "--agent", command("blind"), "--recover"]
     flags += ["--kinds", "committed,transient", "--episodes", 8, "--save", "run"]
@@ -79,6 +80,7 @@ def test_an_agent_that_reads_back_passes_every_lost_reply_and_a_blind_one_none(d
     assert (desk.parent / "report/index.html").is_file()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("habit", "cause"), [("crash", "exited with 3"), ("hang", "no answer in")])
 def test_a_crash_or_a_hang_fails_with_its_stderr_and_leaves_no_process(desk, habit, cause):
     flags = ["--agent", command(habit, "pids"), "--name", "mine", "--episodes", 1]
@@ -138,6 +140,7 @@ def test_the_api_takes_plain_and_async_functions(desk):
     assert wait(case_of("open").run(slow)).outcome == "crashed"
 
 
+@pytest.mark.slow
 def test_the_faults_of_a_log_are_replayed_in_their_own_words(desk):
     def logged(tool, error):
         call = {"id": "1", "type": "function", "function": {"name": tool, "arguments": "{}"}}
@@ -165,6 +168,7 @@ def test_instructions_reach_the_system_prompt_of_one_more_policy(desk):
     assert shown == {"a": False, "a+instructions": True}
 
 
+@pytest.mark.slow
 def test_an_agent_in_the_pool_has_its_failures_paired_and_mined(tmp_path):
     desk = make_desk(tmp_path / "desk")
     with Endpoint(Timid([desk])) as endpoint:

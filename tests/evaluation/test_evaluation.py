@@ -198,6 +198,7 @@ def test_prices_come_from_the_settings_or_the_list_and_never_for_your_own_server
     )
 
 
+@pytest.mark.slow
 def test_models_are_compared_saved_scored_again_and_held_to_a_bar(tmp_path):
     timid = Timid()
     with (

@@ -82,6 +82,7 @@ def test_a_gate_says_what_it_cannot_show():
     assert "cannot show that a checkpoint avoids duplicating" in limit
 
 
+@pytest.mark.slow
 def test_the_default_gate_judges_environments_that_are_neither_trained_nor_test():
     settings = profile_settings("local")
     section = settings.environments

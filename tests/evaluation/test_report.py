@@ -116,6 +116,7 @@ def test_the_data_docs_are_linked_and_load_nothing(page, finished):
     expect(page.locator("body")).to_contain_text("holds_on_replay")
 
 
+@pytest.mark.slow
 def test_text_stays_text_and_search_finds_it_among_many(page, copied):
     path = TRAJECTORIES.shard(copied / "data/sample", "helpdesk")
     runs = read_shard(path, TRAJECTORIES.record_type)
@@ -210,6 +211,7 @@ def fits(page):
     return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
+@pytest.mark.slow
 def test_the_overview_opens_with_the_checkpoint_and_each_harm_leads_to_its_episodes(
     page, site, stored
 ):
@@ -286,6 +288,7 @@ def test_retired_and_dropped_records_are_explained(page, site, stored):
     expect(page.locator(".turn.trained").first).to_be_visible()
 
 
+@pytest.mark.slow
 def test_every_row_links_to_its_pair_or_says_why_it_has_none(page, site, stored):
     for row in Workspace(stored).records(CORPUS):
         page.goto(f"{site}/browse.html#rows?row={row.kind}")

@@ -84,6 +84,7 @@ def test_any_other_checkpoint_is_refused_unless_forced_and_the_report_agrees(gat
     assert not summary["promoted"] and reason in (gated / "out/README.md").read_text()
 
 
+@pytest.mark.slow
 def test_the_command_fails_without_the_flag(first):  # noqa: F811
     assert "--force" in run_command("export", "--format", "model", cwd=first, ok=False).stderr
     assert not (first / "exports/model").exists()

@@ -31,6 +31,7 @@ def until(found, seconds=600):
     return value
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
 def test_a_scheduled_run_mines_again_and_a_run_from_the_ui_waits_its_turn(
     finished, copied, monkeypatch
@@ -146,6 +147,7 @@ def test_a_scheduled_run_mines_again_and_a_run_from_the_ui_waits_its_turn(
     assert "Everything is up to date." in run_command("status", cwd=copied).stdout
 
 
+@pytest.mark.slow
 def test_a_teammate_who_pulls_recomputes_nothing(finished, copied, tmp_path):
     run_command(
         "remote", "add", "--default", "team", tmp_path / "remote", program="dvc", cwd=copied

@@ -17,6 +17,7 @@ from tests.support.stages import edit_settings, run_stages, small_workspace
 from tests.support.timid import Timid
 
 
+@pytest.mark.slow
 def test_runs_under_a_budget_add_up_to_one_run_without(tmp_path):
     timid = Timid()
     with Endpoint(lambda body: time.sleep(0.002) or timid(body)) as endpoint:

@@ -41,6 +41,7 @@ def generate(engine, prompts, **sampling):
     return [each.reply for each in generations]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "config, options", [(LlamaConfig, {}), (MistralConfig, {"sliding_window": 20})]
 )
@@ -134,6 +135,7 @@ def test_large_frozen_layers_give_nearly_the_same_outputs_and_gradients():
         assert (ours - expected).norm() < 0.01 * expected.norm()
 
 
+@pytest.mark.slow
 def test_the_embedded_model_serves_concurrent_requests_and_names_its_limits(tiny_model):
     async def scenario():
         async with ModelHub() as hub:

@@ -54,6 +54,7 @@ def test_a_call_that_the_server_could_not_parse_counts_against_the_model(reply):
     assert all(each.error for each in run.messages if each.role == "tool")
 
 
+@pytest.mark.slow
 def test_fail_under_fails_when_too_many_episodes_are_excluded(tmp_path):
     timid, openings = Timid(), itertools.count()
 

@@ -104,6 +104,7 @@ def test_a_form_of_call_that_cannot_be_read_is_named(chat_of):
         check_trainable(chat)
 
 
+@pytest.mark.slow
 def test_a_run_that_could_not_train_calls_no_model(tiny_model, tmp_path):
     mute = shutil.copytree(tiny_model, tmp_path / "mute")
     (mute / "chat_template.jinja").write_text("{{ tools }}{{ messages | length }}")

@@ -43,6 +43,7 @@ def short_waits(monkeypatch):
     monkeypatch.setattr(throttle, "LONGEST_WAIT", 0.01)
 
 
+@pytest.mark.slow
 def test_a_flaky_endpoint_gives_the_data_of_a_sound_one(tmp_path):
     timid, chance, met = Timid(), random.Random(0), Counter()
 

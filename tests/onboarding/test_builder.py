@@ -82,6 +82,7 @@ def test_a_servers_tool_that_is_left_out_rejects_the_topic(folder):
         drafted(draft_tools, Author(), folder, 10, tools=[wanted])
 
 
+@pytest.mark.slow
 def test_a_topic_becomes_a_folder_of_sixty_tasks_and_a_hopeless_one_stops_nothing(tmp_path):
     with Endpoint(Author()) as endpoint:
         arguments = [
@@ -102,6 +103,7 @@ def test_a_topic_becomes_a_folder_of_sixty_tasks_and_a_hopeless_one_stops_nothin
     assert "{result.visit_id}" in (tmp_path / "a-vet/tasks.yaml").read_text()
 
 
+@pytest.mark.slow
 def test_the_environments_stage_builds_its_topics_once(tmp_path):
     with Endpoint(Author()) as endpoint:
         settings = {

@@ -72,6 +72,7 @@ def test_no_write_is_taken_for_a_read_whatever_its_name(rental):
     ) | {"get_bike": "bike_card", "bike_card": "get_bike"}
 
 
+@pytest.mark.slow
 def test_its_tasks_are_admitted_and_meet_committed_faults(rental):
     folder, found = rental
     checked = report("check", "./own", cwd=folder)
@@ -83,6 +84,7 @@ def test_its_tasks_are_admitted_and_meet_committed_faults(rental):
     assert closing_plans and all("rent" in [step.name for step in each] for each in closing_plans)
 
 
+@pytest.mark.slow
 def test_a_seed_gives_the_same_files_and_a_second_run_keeps_every_edit(rental, tmp_path):
     explored(tmp_path, rentals.__file__)
     spec, tasks = tmp_path / "own/env.yaml", tmp_path / "own/tasks.yaml"
@@ -97,6 +99,7 @@ def test_a_seed_gives_the_same_files_and_a_second_run_keeps_every_edit(rental, t
     assert spec.read_text().startswith("# Mine.") and tasks.read_text().startswith(edited)
 
 
+@pytest.mark.slow
 def test_a_server_with_no_annotations_and_one_that_lies(tmp_path):
     command = [sys.executable, rental_servers.__file__, "", "get_next_job", "get_bike"]
     only = "list_bikes,get_bike,rent,find_rentals,get_next_job"
@@ -106,6 +109,7 @@ def test_a_server_with_no_annotations_and_one_that_lies(tmp_path):
     assert found["tools"]["rent"]["read_back"] == "find_rentals" and found["tasks"] == 3
 
 
+@pytest.mark.slow
 def test_without_isolation_only_declared_reads_are_called_and_within_the_budget(tmp_path):
     log = tmp_path / "calls.log"
     command = [sys.executable, rental_servers.__file__, log, "list_bikes", "get_bike"]
@@ -118,6 +122,7 @@ def test_without_isolation_only_declared_reads_are_called_and_within_the_budget(
     assert short["calls"] <= 40 and "Raise --budget" in short["warnings"][-1]
 
 
+@pytest.mark.slow
 def test_a_web_api_is_explored_from_its_document(tmp_path):
     rentals.reset()
     with servers.serving(rental_servers.web_api()) as address:
@@ -130,6 +135,7 @@ def test_a_web_api_is_explored_from_its_document(tmp_path):
     assert found["tools"]["rent"]["read_back"] == "find_rentals"
 
 
+@pytest.mark.slow
 def test_init_makes_a_workspace_of_a_database_and_never_writes_to_it(tmp_path):
     (tmp_path / "shop").mkdir()
     with closing(sqlite3.connect(database := tmp_path / "shop/shop.db")) as db:
@@ -146,6 +152,7 @@ def test_init_makes_a_workspace_of_a_database_and_never_writes_to_it(tmp_path):
     assert spec.traits("query").writes and spec.mcp.keep_running
 
 
+@pytest.mark.slow
 def test_a_server_that_remembers_is_restarted(tmp_path):
     (tmp_path / "notes").mkdir()
     (tmp_path / "s.py").write_text(
@@ -164,6 +171,7 @@ def test_a_server_that_remembers_is_restarted(tmp_path):
     assert not read_spec(tmp_path / "own").mcp.keep_running
 
 
+@pytest.mark.slow
 def test_a_bad_source_leaves_nothing_behind(tmp_path):
     (tmp_path / "none.py").write_text("def reset():\n    pass\ndef beep():\n    'Beeps.'\n")
     for arguments, cause in {
@@ -176,6 +184,7 @@ def test_a_bad_source_leaves_nothing_behind(tmp_path):
         assert cause in done.stderr and [each.name for each in tmp_path.iterdir()] == ["none.py"]
 
 
+@pytest.mark.slow
 def test_a_model_supplies_what_cannot_be_guessed_and_only_fitting_wordings_are_kept(tmp_path):
     (tmp_path / "vault.py").write_text(
         "def reset():\n    pass\n"

@@ -56,6 +56,7 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "source", [["mail.py"], ["--reset", "true", "--", sys.executable, "mail.py"]]
 )

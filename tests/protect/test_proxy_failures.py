@@ -104,6 +104,7 @@ def test_a_broken_reply_with_no_id_ends_only_the_call_that_gets_no_other():
     wait(scenario())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("back", ["stdio", "http"])
 def test_a_silent_call_is_given_up_but_not_one_with_progress_or_a_subscription(back):
     async def scenario():
@@ -295,6 +296,7 @@ def test_draining_is_bounded_and_health_names_a_problem():
     wait(scenario())
 
 
+@pytest.mark.slow
 @ALL_WAYS
 def test_large_replies_are_not_kept(front, back):
     async def scenario():

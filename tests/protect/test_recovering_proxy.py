@@ -65,6 +65,7 @@ def order_blindly(client, episodes, patience):
     return Counter(each["item"] for each in json.loads(text(client.call("orders"))))
 
 
+@pytest.mark.slow
 def test_with_a_server_that_drops_replies_1000_blind_orders_are_each_made_once():
     with BareClient(server(0.3)) as client:
         assert max(order_blindly(client, 30, 0.02).values()) > 1
@@ -168,6 +169,7 @@ def test_a_held_call_suits_a_client_that_checks_output_schemas():
     assert held.is_error and stock.structured_content["units"] == 99
 
 
+@pytest.mark.slow
 def test_exported_skills_bring_their_steps_and_read_backs(finished, tmp_path):
     run_command("export", "--format", "skills", "--output", tmp_path / "out", cwd=finished.root)
     desk = [*FACTORY, "env", "serve", "helpdesk", "--strike", "assign_ticket:transient:unavailable"]

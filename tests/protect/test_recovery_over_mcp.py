@@ -140,6 +140,7 @@ def post(url, tool, token=None, **arguments):
     ).json()["result"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_tokens", [True, False])
 def test_50_clients_that_make_the_same_write_at_once_each_get_their_own(payments, has_tokens):
     for _ in range(50):

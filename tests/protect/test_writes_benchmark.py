@@ -19,6 +19,7 @@ PLAN = Plan(episodes=60, seed=0, concurrency=60, kill_every=2)
 STORED_BEFORE_ITS_ERROR = ("timeout, committed", "500, committed", "late commit")
 
 
+@pytest.mark.slow
 def test_with_no_proxy_a_blind_agent_pays_twice_and_a_careful_one_once(tmp_path):
     scores, kills = wait(run_layer(NO_PROXY, PLAN, tmp_path))
     struck = [result for result in scores if result.episode.fault in STORED_BEFORE_ITS_ERROR]
@@ -28,6 +29,7 @@ def test_with_no_proxy_a_blind_agent_pays_twice_and_a_careful_one_once(tmp_path)
     assert f"| all | none | {PLAN.episodes} |" in tables({NO_PROXY: scores})
 
 
+@pytest.mark.slow
 def test_behind_killed_proxies_no_covered_write_is_stored_twice_or_misreported(tmp_path):
     scores, kills = wait(run_layer(OURS, PLAN, tmp_path))
     covered = [result for result in scores if result.episode.is_covered]

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from reflex_factory.episodes.scripted import ScriptedAgent
 from reflex_factory.reflection.sampling.adaptive import Ladder, climb_all, fork_of
 from reflex_factory.schemas.messages import Message
@@ -61,6 +63,7 @@ def test_a_run_that_went_wrong_before_its_fault_or_met_none_is_not_forked():
     assert wait(fork_of(case, play(case, "No."))) is None
 
 
+@pytest.mark.slow
 def test_an_adaptive_workspace_pays_less_for_as_many_paired_variants(tmp_path):
     timid = Timid()
 

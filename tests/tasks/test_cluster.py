@@ -56,6 +56,7 @@ def cluster(monkeypatch, tmp_path):
     assert tried and not {host for host in tried if not LOOPBACK.fullmatch(host)}
 
 
+@pytest.mark.slow
 def test_two_nodes_give_the_same_shards_under_one_budget_and_with_a_worker_killed(
     cluster, tmp_path
 ):

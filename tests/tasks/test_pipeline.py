@@ -98,6 +98,7 @@ def test_dvc_plots_the_training_logs(copied):
     assert all(name in page for name in ('"loss"', "reward_faulted", "groups_without_signal"))
 
 
+@pytest.mark.slow
 def test_an_experiment_trains_a_baseline_without_sampling_again(finished, copied):
     calls = len(finished.policy.requests)
     author = {
@@ -112,6 +113,7 @@ def test_an_experiment_trains_a_baseline_without_sampling_again(finished, copied
     assert row["orpo.algorithm"] == "reinforce++" and float(row["groups_without_signal"]) > 0.5
 
 
+@pytest.mark.slow
 def test_an_outside_corpus_is_mixed_in_and_marked(copied):
     leaked = Workspace(copied).cases("banking").split("test")[0].task.instruction
     rows = [
@@ -151,6 +153,7 @@ def test_each_role_sends_its_own_key_and_none_is_stored(finished):
             assert POLICY_KEY.encode() not in held and JUDGE_KEY.encode() not in held, path
 
 
+@pytest.mark.slow
 def test_no_host_but_the_endpoints_is_contacted(finished, tmp_path):
     assert finished.hosts == {"127.0.0.1"}
     through_litellm = ["--model", "hosted_vllm/timid", "--api-base", finished.policy.url]
@@ -160,6 +163,7 @@ def test_no_host_but_the_endpoints_is_contacted(finished, tmp_path):
     assert set(log.read_text().split()) == {"127.0.0.1"}
 
 
+@pytest.mark.slow
 def test_a_wrong_key_stops_a_run_before_its_first_stage(finished, copied, monkeypatch):
     monkeypatch.setattr(finished.judge, "keys_seen", set())
     (copied / ".env").write_text(f"POLICY_KEY={POLICY_KEY}\nJUDGE_KEY=sk-mistyped\n")
@@ -169,6 +173,7 @@ def test_a_wrong_key_stops_a_run_before_its_first_stage(finished, copied, monkey
     assert "Running stage" not in output and "sk-mistyped" not in output
 
 
+@pytest.mark.slow
 def test_weights_that_cannot_be_found_stop_only_a_run_that_trains(tmp_path):
     with Endpoint(Timid()) as endpoint:
         root = small_workspace(tmp_path / "w", endpoint, ["helpdesk"], resft={"model": "no/such"})
@@ -191,6 +196,7 @@ def test_settings_in_utf_16_are_refused_in_our_own_words(copied):
     assert "params.yaml:1: it is UTF-16" in run_command("run", cwd=copied, ok=False).output
 
 
+@pytest.mark.slow
 def test_a_second_run_does_no_work(finished, copied):
     calls, before = len(finished.policy.requests), content(copied / "data")
     output = run_command("repro", program="dvc", cwd=copied).output
@@ -207,6 +213,7 @@ def test_lost_data_comes_back_the_same_from_cached_replies(finished, entered):
     assert (len(finished.policy.requests), content(entered / "data/sample")) == (calls, before)
 
 
+@pytest.mark.slow
 def test_a_change_redoes_one_environment_and_an_outage_is_tried_again(
     finished, copied, monkeypatch
 ):
@@ -252,6 +259,7 @@ def test_a_change_redoes_one_environment_and_an_outage_is_tried_again(
     }
 
 
+@pytest.mark.slow
 def test_a_failed_gate_stops_dvc_and_leaves_the_last_good_output(copied):
     path = copied / "data/synthesize/rows/helpdesk.parquet"
     rows = read_shard(path, Row)
@@ -299,6 +307,7 @@ def test_the_probe_imports_neither_prefect_nor_the_gates(copied):
     assert not imported & {"prefect", "great_expectations", "torch", "litellm"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "send, interrupt",
     [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM), (os.kill, signal.SIGKILL)],
@@ -365,6 +374,7 @@ def test_embedded_pool_members_are_loaded_one_at_a_time(entered, tiny_model, mon
     assert most == [1, 1]
 
 
+@pytest.mark.slow
 def test_logs_feed_the_catalog_and_the_skills_and_a_pool_member_has_a_strategy(finished, entered):
     def recovered(tool, arguments):
         error = "Error 503: rack for ada@example.org is being dusted"

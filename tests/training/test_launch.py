@@ -70,6 +70,7 @@ def alone(tmp_path_factory, tiny_model):
     return workspace
 
 
+@pytest.mark.slow
 def test_two_processes_give_the_losses_of_one(tmp_path, tiny_model, alone):
     workspace = small_workspace(tmp_path, tiny_model, launch={"processes": 2})
     launch(workspace, "resft")
@@ -80,6 +81,7 @@ def test_two_processes_give_the_losses_of_one(tmp_path, tiny_model, alone):
     assert len(two) == 60 and two[:10] == pytest.approx(one[:10], rel=1e-3)
 
 
+@pytest.mark.slow
 def test_a_second_machine_joins_orpo_and_the_update_is_that_of_one(tmp_path, tiny_model, alone):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
@@ -110,6 +112,7 @@ def test_a_second_machine_joins_orpo_and_the_update_is_that_of_one(tmp_path, tin
     assert (first - second).norm() < 0.05 * first.norm()
 
 
+@pytest.mark.slow
 def test_training_ends_with_a_killed_stage_and_resumes(tmp_path, tiny_model, alone, capfd):
     workspace = small_workspace(tmp_path, tiny_model, launch={"save_minutes": 0})
     script = (

@@ -91,6 +91,7 @@ class Gradients(TrainerCallback):
         self.seen.append(torch.cat([each.grad.flatten() for each in learning]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method, share_prefix", [("lora", True), ("full", True), ("lora", False)])
 def test_without_opd_the_gradients_are_those_of_trls_grpo(tmp_path, starts, method, share_prefix):
     options = {
@@ -190,6 +191,7 @@ def test_a_faulted_rollout_can_start_at_its_fault(tmp_path, starts):
         assert ("<|tool|>" in first_prompt) is rollout.faulted
 
 
+@pytest.mark.slow
 def test_replayed_rows_are_learnt_where_rewards_give_no_signal(tmp_path, starts, rows):  # noqa: F811
     settings = settings_of(opd_weight=0, kl_weight=0, steps=3)
     replaying = replace(lessons(), replayed=[rows[:2]])
@@ -198,6 +200,7 @@ def test_replayed_rows_are_learnt_where_rewards_give_no_signal(tmp_path, starts,
     assert 0 < steps[-1]["loss"] < steps[0]["loss"]
 
 
+@pytest.mark.slow
 def test_the_engine_samples_from_the_current_weights_and_its_ids_are_kept(tmp_path, starts):
     settings = settings_of(temperature=1e-4, max_tokens=12, steps=1, opd_weight=1, gate=False)
     trainer = orpo_trainer(starts["lora"], lessons("system"), settings, Job(tmp_path))
@@ -213,6 +216,7 @@ def test_the_engine_samples_from_the_current_weights_and_its_ids_are_kept(tmp_pa
     assert chat.encode(chat.tokenizer.decode(after.reply)) != after.reply
 
 
+@pytest.mark.slow
 def test_equal_rewards_give_no_nan_and_opd_alone_moves_the_weights(tmp_path, starts):
     def weights_after(name, **changes):
         job = Job(tmp_path / name)
@@ -256,6 +260,7 @@ def test_each_algorithm_trains_with_its_own_parts(tmp_path, starts, algorithm, f
     assert ("Call get_ticket again" in shown) is (algorithm == "orpo")
 
 
+@pytest.mark.slow
 def test_dapo_draws_again_while_a_group_has_no_signal(tmp_path, starts):
     settings = settings_of(algorithm="dapo", steps=1)
     [step] = trained(orpo_trainer(starts["lora"], lessons(), settings, Job(tmp_path)))
@@ -268,6 +273,7 @@ class Kill(TrainerCallback):
             raise KeyboardInterrupt
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["lora", "full"])
 def test_a_stopped_run_resumes_to_the_same_weights(tmp_path, starts, method, capsys):
     options = {"steps": 3, "updates_per_step": 2, "gradient_checkpointing": method == "full"}

@@ -113,6 +113,7 @@ def test_each_epoch_holds_every_row_and_most_batches_one_environment():
     assert sum(len({env_ids[index] for index in batch}) > 1 for batch in batches) <= 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "method, checkpointing", [("lora", False), ("lora", True), ("full", False)]
 )

@@ -4,6 +4,7 @@ import json
 import sys
 
 import pyarrow.parquet as pq
+import pytest
 
 from tests.support.command import run_command
 from tests.support.endpoint import Endpoint
@@ -39,6 +40,7 @@ for message in map(json.loads, sys.stdin):
 """
 
 
+@pytest.mark.slow
 def test_no_key_reaches_any_output(tmp_path, monkeypatch):
     (script := tmp_path / "server.py").write_text(SERVER)
     variables = {"AUTH": f"Bearer {KEYS['bearer']}", "DB_URL": f"pg://me:{KEYS['url']}@db/x"}

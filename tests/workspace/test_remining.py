@@ -93,6 +93,7 @@ def full_run(endpoint, tmp_path_factory):
     return root, len(requests_during(endpoint, lambda: run_stages(root))[1]), forecast
 
 
+@pytest.mark.slow
 def test_a_renamed_parameter_costs_only_its_own_tasks(full_run, endpoint):
     root, first_calls, forecast = full_run
     stages = forecast["stages"]
@@ -150,6 +151,7 @@ def test_a_renamed_parameter_costs_only_its_own_tasks(full_run, endpoint):
     assert unknown_names(outdated, after.definition("helpdesk").tools) == ["ticket_id"]
 
 
+@pytest.mark.slow
 def test_a_live_server_that_changes_between_runs(full_run, endpoint):
     root, first_calls, _ = full_run
     server = Path(root.parent / "depot_server.py")
@@ -182,6 +184,7 @@ def desk(endpoint, tmp_path):
     return root
 
 
+@pytest.mark.slow
 def test_a_new_description_costs_nothing_and_a_renamed_tool_keeps_its_skills_ids(desk, endpoint):
     tools = desk / "environments/helpdesk/tools.py"
     replace_in(tools, "Create a new ticket.", "Open a ticket.")
@@ -251,6 +254,7 @@ def test_a_broken_plan_is_proposed_again_and_only_the_rest_is_set_aside(desk, en
     )
 
 
+@pytest.mark.slow
 def test_a_new_model_a_new_environment_or_more_tasks_compute_only_the_new_part(desk, endpoint):
     def sampled(change):
         edit_settings(desk, change)
