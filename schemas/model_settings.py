@@ -142,6 +142,7 @@ class PoolMember(ModelSettings):
 
     @model_validator(mode="after")
     def _suits_an_agent(self) -> Self:
+        """Refuse a strategy that an outside agent cannot use, or a badly quoted command."""
         if self.agent and self.strategy not in (None, *AGENT_STRATEGIES):
             raise ValueError(f"is an agent, whose strategies are {', '.join(AGENT_STRATEGIES)}.")
         # Raises a ValueError that names an open quote.

@@ -61,7 +61,7 @@ async def build_shard(stage: ShardStage, shard: Shard, fingerprint: str) -> None
 
 
 async def gate(stage: Stage, run: StageRun) -> int:
-    """Return how many expectations the staged output met, or raise GateError."""
+    """Test the staged output, also for keys. Return the expectations met, or raise GateError."""
     suite, keys = stage.suite(run.settings), keys_around(run.workspace.root)
     facts = await stage.facts(run) if suite else {}
     files = key_facts(run.staged, keys)
@@ -96,6 +96,7 @@ class Driver:
         self.stage, self.workspace = stage, workspace
 
     def open_accounts(self) -> AbstractAsyncContextManager[Accounts]:
+        """Open the reply cache and the count of this run's spending."""
         return local_accounts(self.workspace)
 
     async def step(self, name: str, work: Callable[[], Awaitable[T]]) -> T:

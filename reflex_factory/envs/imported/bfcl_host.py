@@ -37,6 +37,7 @@ def _public(world: World) -> dict[tuple[str, str], Any]:
 
 
 def _change(place: tuple[str, str], value: Any) -> Change:
+    """Return one attribute's value as a change of state, for a verdict's diff."""
     return Change(table=place[0], operation="update", row=0, values={place[1]: repr(value)[:300]})
 
 

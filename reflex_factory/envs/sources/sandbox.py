@@ -47,6 +47,7 @@ class NativeHost(Host[NativeEnvironment]):
             return str(error)
 
     async def objection(self, candidate: Any, task: Any) -> str | None:
+        """Return why the sandboxed source cannot admit this task, or None if it can."""
         given = TypeAdapter(Candidate).validate_python(candidate)
         return await self._definition.objection(given, Task.model_validate(task))
 
@@ -77,6 +78,7 @@ class SandboxedSource(Source):
         return with_former_names(listed, self.folder)
 
     def open(self, seed: str) -> RemoteEnvironment:
+        """Return a fresh episode in the sandbox. `seed` is the task's id."""
         return RemoteEnvironment(self.sandbox, seed, self.tools)
 
     def rows(self, query: str) -> list[dict[str, Any]]:
@@ -86,7 +88,9 @@ class SandboxedSource(Source):
         return found
 
     async def contents(self) -> dict[str, str]:
+        """Return the initial data as text, by table."""
         return dict(self.sandbox.ask("contents"))
 
     async def objection(self, candidate: Candidate, task: Task) -> str | None:
+        """Return why the sandboxed source cannot admit this task, or None if it can."""
         return self.sandbox.ask("objection", candidate=candidate, task=task) or None
