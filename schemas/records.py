@@ -99,6 +99,8 @@ class Task(Stored):
     split: Split = "sft"
     # What the user says after each answer, in order.
     follow_ups: list[str] = []
+    # A right reply to each request, for prefilled rows. No verdict or prompt may read them.
+    replies: list[str] = Field(default=[], exclude_if=lambda replies: not replies)
     # Read-only calls that show the state, where it cannot be read directly.
     checks: list[ToolCall] = []
     # For each call of the plan, how many follow-ups come before it. Empty means none do.

@@ -35,29 +35,35 @@ tasks:
     say: ['who sings "{t.title}"?', 'Which artist is "{t.title}" by?']
     do: search_tracks(title=t.title)
     tell: t.artist.name
-    then: {say: Queue it up., do: add_to_queue(uri=t)}
+    reply: "That one's by {t.artist.name}."
+    then: {say: Queue it up., do: add_to_queue(uri=t), reply: '"{t.title}" is in your queue.'}
   tempo:
     pick: t = track
     say: ['What BPM is "{t.title}"?', 'I need the tempo of "{t.title}" for a dance class.']
     do: search_tracks(title=t.title); get_audio_features(uri=t)
     tell: t.bpm
+    reply: '"{t.title}" runs at {t.bpm} BPM.'
   hit:
     pick: a = artist; t = track where artist = a highest plays; p = playlist
     say: ["Add the most played song by {a.name} to {p.name}.",
       "put the biggest hit by {a.name} on my {p.name} playlist"]
     do: search_artists(name=a.name); search_tracks(artist_id=a); get_playlists(); add_playlist_item(playlist_id=p, uri=t)
+    reply: 'I added "{t.title}", the most played song by {a.name}, to {p.name}.'
   binge:
     pick: a = artist; ts = all track where artist = a
     say: ["Queue everything by {a.name}.", "I'm seeing {a.name} tonight, queue all their songs"]
     do: search_artists(name=a.name); search_tracks(artist_id=a); add_to_queue(uri=ts)
+    reply: "Queued everything by {a.name}: {ts.title}."
   remove:
     pick: e = entry
     say: ['Take "{e.track.title}" out of {e.playlist.name}.',
       'sick of "{e.track.title}", drop it from my {e.playlist.name} playlist']
     do: get_playlists(); get_playlist_items(playlist_id=e.playlist); remove_playlist_item(item_id=e)
+    reply: 'Done, I took "{e.track.title}" out of {e.playlist.name}.'
   louder:
     pick: s = speaker; n = 5..20 by 5
     say: ['Turn the {s.name} speaker up by {n}.', '{s.name} speaker is too quiet, volume up {n}']
     do: volume_up(speaker=s.name, steps=n)
+    reply: I turned the {s.name} speaker up by {n}.
   fans: {pick: a = artist, say: ["How many monthly listeners for {a.name}?", "listener count, {a.name}"],
-    do: search_artists(name=a.name), tell: a.listeners}
+    do: search_artists(name=a.name), tell: a.listeners, reply: "{a.name} has {a.listeners} monthly listeners."}

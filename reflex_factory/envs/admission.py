@@ -158,10 +158,10 @@ async def _with_expectations(definition: Source, candidate: Candidate) -> Task:
     if any(isinstance(value, bytes) for change in changes for value in change.values.values()):
         raise _RejectedError("it writes a BLOB, which a snapshot cannot hold: store text instead")
     facts = [str(_from_result(fact, last)) for fact in task.facts]
+    replies = [str(_from_result(reply, last)) for reply in task.replies]
     no_change = not (writes or facts or definition.imported) and (task.from_table or not plan)
-    task = task.model_copy(
-        update={"plan": plan, "changes": changes, "facts": facts, "no_change": no_change}
-    )
+    expected = {"changes": changes, "facts": facts, "replies": replies, "no_change": no_change}
+    task = task.model_copy(update={"plan": plan} | expected)
     if task.refuse and changes:
         raise _RejectedError(
             "it is to be refused, and its plan makes a change: drop one of the two"

@@ -85,6 +85,8 @@ def migrated_task(task: Task, migrations: Migrations) -> Task:
             },
             "plan": plan,
             "facts": proposed.facts if proposed else _renamed_result_fields(task.facts, fields),
+            # They tell of the old plan's calls.
+            "replies": [] if proposed else _renamed_result_fields(task.replies, fields),
             "checks": [
                 _renamed_call(migrations, check.name, check.arguments) for check in task.checks
             ],

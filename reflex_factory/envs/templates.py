@@ -49,6 +49,7 @@ class Template(Record):
     follow_ups: list[str] = []
     plan: list[PlannedCall]
     answer: list[str] = []
+    reply: list[str] = []
     check: str | None = None
     checks: list[PlannedCall] = []
     refuse: bool | None = None
@@ -61,7 +62,7 @@ class Template(Record):
         """Return the name as a part of an id: its words, in any script, joined by hyphens."""
         return "".join(letter if _fits_an_id(letter) else "-" for letter in self.name.strip())
 
-    @field_validator("instruction", "follow_ups", "answer", mode="before")
+    @field_validator("instruction", "follow_ups", "answer", "reply", mode="before")
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
         """Accept a single text in the place of a list of them."""
@@ -99,6 +100,12 @@ class Template(Record):
         return self
 
     @model_validator(mode="after")
+    def _check_replies(self) -> Self:
+        if len(self.reply) not in (0, len(self.follow_ups) + 1):
+            raise ValueError("needs one `reply` for its instruction, and one for each follow-up.")
+        return self
+
+    @model_validator(mode="after")
     def _check_turn_order(self) -> Self:
         turns = [step.turn for step in self.plan]
         if turns != sorted(turns) or max(turns, default=0) > len(self.follow_ups):
@@ -132,6 +139,7 @@ def made_from(
         plan_turns=[step.turn for step in template.plan] if template.follow_ups else [],
         checks=_filled_calls(template.checks, row, tools),
         facts=[str(with_values(fact, row)) for fact in template.answer],
+        replies=[str(with_values(reply, row)) for reply in template.reply],
         refuse=template.refuse,
         look_first=template.look_first,
         from_table=template.imported,

@@ -14,7 +14,7 @@ from reflex_factory.envs.blueprints.expressions import (
     paths_in,
     slug,
 )
-from reflex_factory.envs.blueprints.patterns import TOTALS, Pattern, Step
+from reflex_factory.envs.blueprints.patterns import TOTALS, Pattern, Step, Turn
 from reflex_factory.envs.blueprints.picks import Group, UnfitError, World
 from reflex_factory.envs.blueprints.records import TODAY, Row
 from reflex_factory.envs.blueprints.running import Outcome
@@ -54,6 +54,7 @@ class Draft:
         self._texts: list[str] = []
         self._plan: list[tuple[int, ToolCall]] = []
         self._facts: list[str] = []
+        self._replies: list[str] = []
         self.check_unambiguous()
 
     def check_unambiguous(self) -> None:
@@ -89,13 +90,24 @@ class Draft:
             raise UnfitError(f"`{path.text}` is empty")
         return value
 
-    def _say(self, wording: Text) -> None:
-        def spell(path: Path) -> str:
-            scopes = self._scopes([path])
-            self._known |= {path.cell(scope, self._tables) for scope in scopes}
-            return listing([spelled(self._value(path, s), path.field, self._habit) for s in scopes])
+    def _spelled(self, path: Path) -> str:
+        values = (self._value(path, scope) for scope in self._scopes([path]))
+        return listing([spelled(value, path.field, self._habit) for value in values])
 
-        self._requests.append(wording.filled(spell))
+    def _cells(self, path: Path) -> set[Hashable]:
+        return {path.cell(scope, self._tables) for scope in self._scopes([path])}
+
+    def _say(self, wording: Text) -> None:
+        self._requests.append(wording.filled(self._spelled))
+        self._known = self._known.union(*map(self._cells, wording.paths.values()))
+
+    def _reply(self, turn: Turn, wording: Text) -> None:
+        """Fill in the reply that goes with this wording of the request."""
+        reply = turn.replies[turn.wordings.index(wording) % len(turn.replies)]
+        for path in reply.paths.values():
+            if not self._cells(path) <= self._known:
+                raise UnfitError(f"its reply has `{path.text}`, which no request or result shows")
+        self._replies.append(reply.filled(self._spelled))
 
     def _check_known(self, step: Step, name: str, value: Value, scope: Scope) -> None:
         """Raise unless an agent could know this argument by now."""
@@ -172,6 +184,8 @@ class Draft:
                 yield from self._run(step, number)
             for path in turn.facts:
                 self._tell(path)
+            if turn.replies:
+                self._reply(turn, self._wordings[number])
 
     def _free_text(self) -> list[str]:
         """Return the optional free text that the plan leaves out, and an agent may well add."""
@@ -197,6 +211,7 @@ class Draft:
             plan=[call for _, call in self._plan],
             plan_turns=[turn for turn, _ in self._plan] if follow_ups else [],
             facts=list(dict.fromkeys(self._facts)),
+            replies=self._replies,
             refuse=self._pattern.refuse,
             volatile=self._free_text(),
         )

@@ -74,15 +74,17 @@ class CaseEntry(Record):
     if_: str = Field(default="", alias="if")
     do: Statements = ""
     tell: Statements = ""
+    reply: Wordings = []
     refuse: bool = False
 
 
 class TurnEntry(Record):
-    """A request, with the calls and the facts that answer it."""
+    """A request, with the calls, the facts and the words that answer it."""
 
     say: Wordings = Field(min_length=1)
     do: Statements = ""
     tell: Statements = ""
+    reply: Wordings = []
     then: "TurnEntry | None" = None
 
 

@@ -40,6 +40,7 @@ class Turn:
     wordings: list[Text]
     steps: list[Step]
     facts: list[Path]
+    replies: list[Text]
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,11 @@ def _turns(
 ) -> list[Turn]:
     turns = []
     entry: TurnEntry | None = first.model_copy(
-        update={"do": f"{first.do}; {case.do}", "tell": f"{first.tell}; {case.tell}"}
+        update={
+            "do": f"{first.do}; {case.do}",
+            "tell": f"{first.tell}; {case.tell}",
+            "reply": case.reply or first.reply,
+        }
     )
     while entry:
         wordings = [parse_text(wording, names, kinds) for wording in entry.say]
@@ -100,8 +105,11 @@ def _turns(
         facts = [parse_path(text, names, kinds) for text in split(entry.tell, "[;,]")]
         if vague := [fact for fact in facts if fact.field.schema["type"] in ("boolean", "object")]:
             raise BlueprintError(f"`{vague[0].text}` has no one wording. Tell a text or a number.")
-        turns.append(Turn(wordings, steps, facts))
+        replies = [parse_text(reply, names, kinds) for reply in entry.reply]
+        turns.append(Turn(wordings, steps, facts, replies))
         entry = entry.then
+    if len({bool(turn.replies) for turn in turns}) > 1:
+        raise BlueprintError("only some of its turns have a `reply`. Give one to each, or to none.")
     writes = any(step.tool.action in WRITES for turn in turns for step in turn.steps)
     if not (writes or case.refuse) and not any(turn.facts for turn in turns):
         raise BlueprintError("it changes nothing and tells nothing. Give it a `tell`.")

@@ -70,7 +70,8 @@ async def _replan(
         # Each call is tied to a turn, so a plan with follow-ups must keep its length.
         if old.follow_ups and len(calls) != len(old.plan):
             continue
-        task = candidate.task.model_copy(update={"plan": calls, "facts": old.facts})
+        replanned = {"plan": calls, "facts": old.facts, "replies": []}
+        task = candidate.task.model_copy(update=replanned)
         outcome = await admit_candidate(definition, replace(candidate, task=task))
         if isinstance(outcome, Dropped):
             problem = f"{outcome.reason} {outcome.detail}"

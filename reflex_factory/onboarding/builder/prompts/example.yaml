@@ -46,10 +46,12 @@ tasks:
     say: ["Where do we keep {b.title}?", "Someone is asking for {b.title}. Which shelf is it on?"]
     do: search_books(query=b.title)
     tell: b.shelf
+    reply: "{b.title} is on shelf {b.shelf}."
   cancel:
     pick: h = hold if status != cancelled
     say: "{h.member.name} no longer wants {h.book.title}. Please cancel the hold."
     do: find_member(name=h.member.name); search_books(query=h.book.title); list_holds(card=h.member); cancel_hold(hold_id=h)
+    reply: "I cancelled {h.member.name}'s hold on {h.book.title}."
   hold:
     pick: m = member; b = book; day = date 2..10
     say: "Reserve {b.title} for {m.name} until {day} and give me the hold number."
@@ -57,5 +59,7 @@ tasks:
     cases:
       - if: m.owes_usd > 10
         refuse: true
+        reply: "I placed no hold, since {m.name} owes ${m.owes_usd} and the limit is $10."
       - do: search_books(query=b.title); h = place_hold(card=m, book_id=b, collect_by=day)
         tell: h.id
+        reply: "{b.title} is reserved for {m.name} until {day}, as hold {h.id}."
