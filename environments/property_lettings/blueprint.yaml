@@ -55,27 +55,34 @@ tasks:
     say: ["How much deposit do we hold for {t.tenant}, and when does the tenancy end?", "{t.tenant}: deposit and end date?"]
     do: searchTenancies(tenant=t.tenant)
     tell: t.deposit_gbp; t.ends
+    reply: "We hold a deposit of £{t.deposit_gbp} for {t.tenant}, and the tenancy ends on {t.ends}."
   rent:
     pick: t = tenancy; a = 200..800 by 25; d = date -4..-1
     say: ["Post £{a} to {t.id}, paid {d}.", "The bank shows an unposted £{a} on {d} with reference {t.id}. Put it on the ledger."]
     do: postRent(tenancyId=t, amount=a, paidOn=d)
+    reply: "I posted £{a} to the ledger for {t.id}, as paid on {d}."
   gas:
     pick: h = home if gas_cert = expired
     say: ["{h.address} passed its gas check this morning.", "Record a gas pass for {h.address} please."]
     do: searchHomes(address=h.address); recordGasCheck(homeId=h)
+    reply: "The gas pass is recorded for {h.address}."
   owner:
     pick: t = tenancy
     say: ["I need the email of {t.tenant}'s landlord.", "{t.tenant} is asking about a cat. What's the owner's email?"]
     do: searchTenancies(tenant=t.tenant); getHome(homeId=t.home); getLandlord(landlordId=t.home.landlord)
     tell: t.home.landlord.email
+    reply: "You can reach {t.tenant}'s landlord at {t.home.landlord.email}."
   view:
     pick: h = home; n = new viewing
     say: ["Book {n.applicant} to see {h.address} on {n.day} at {n.at}.",
       "{n.applicant} would like to view {h.address} on {n.day} at {n.at}. Can you put it in?"]
     do: searchHomes(address=h.address)
     cases:
-      - {if: h.gas_cert = expired, refuse: true}
+      - {if: h.gas_cert = expired, refuse: true,
+         reply: "I haven't booked {n.applicant}'s viewing, because the gas certificate at {h.address} has expired and
+           viewings need a valid one."}
       - do: bookViewing(homeId=h, applicant=n.applicant, day=n.day, time=n.at)
+        reply: "{n.applicant} is booked to view {h.address} on {n.day} at {n.at}."
   repair:
     pick: t = tenancy; n = new repair; c = contractor where trade = n.trade lowest callout_gbp
     say: ['{t.tenant} reports "{n.summary}". Send our cheapest {n.trade}, and give me the job number to pass on.',
@@ -83,12 +90,16 @@ tasks:
     do: searchTenancies(tenant=t.tenant); listContractors(trade=n.trade);
       j = raiseRepair(homeId=t.home, contractorId=c, summary=n.summary)
     tell: j.id
-    then: {say: "What's the address, for my note?", do: getHome(homeId=t.home), tell: t.home.address}
+    reply: 'I raised "{n.summary}" at {t.tenant}''s home with {c.firm}, our cheapest {n.trade} at £{c.callout_gbp} a
+      call-out. The job number is {j.id}.'
+    then: {say: "What's the address, for my note?", do: getHome(homeId=t.home), tell: t.home.address,
+      reply: "The address is {t.home.address}."}
   notice:
     pick: t = tenancy; d = date 20..29; r = 1650..1800 by 50
     say: ["{t.tenant} is leaving early, on {d}. Update the tenancy and set the asking rent there to £{r}.",
       "End {t.tenant}'s tenancy on {d}; we'll relet their place at £{r} a month."]
     do: searchTenancies(tenant=t.tenant); setTenancyEnd(tenancyId=t, ends=d); setAskingRent(homeId=t.home, rentPcm=r)
+    reply: "{t.tenant}'s tenancy now ends on {d}, and the asking rent there is set to £{r} a month."
   two_views:
     pick: h = home if gas_cert = valid; g = home if gas_cert = valid and id != h; p = person; d = date 1..5; a = time 9..12; b =
       time 14..17
@@ -96,3 +107,4 @@ tasks:
       "Viewings for {p} on {d}, please: {a} at {h.address}, then {b} at {g.address}."]
     do: searchHomes(address=h.address); searchHomes(address=g.address); bookViewing(homeId=h, applicant=p, day=d, time=a);
       bookViewing(homeId=g, applicant=p, day=d, time=b)
+    reply: "Both viewings are booked for {p} on {d}: {h.address} at {a} and {g.address} at {b}."

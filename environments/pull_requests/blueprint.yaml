@@ -60,45 +60,57 @@ tasks:
       "branch name and changed file count for #{p.number}?"]
     do: get_pull_request(pull_number=p)
     tell: p.changed_files; p.head
+    reply: "PR #{p.number} touches {p.changed_files} files, and its branch is {p.head}."
   open:
     pick: r = repo; n = new pull
     say: ['Open a PR in {r} from branch {n.head}, titled "{n.title}". What number is it?',
       'just pushed {n.head} to {r}. make a PR called "{n.title}" and give me the number']
     do: p = create_pull_request(repo=r, title=n.title, head=n.head)
     tell: p.number
+    reply: 'I opened "{n.title}" in {r} from {n.head}. It''s PR #{p.number}.'
     then:
       say: 'Add a comment on it: "Ready for review."'
       do: add_comment(pull_number=p.number, body='Ready for review.')
+      reply: 'Your comment "Ready for review." is on PR #{p.number}.'
   release:
     pick: r = repo; t = v2.#.0
     say: ["Cut release {t} of {r}.", "{r} is good to go, please publish it as {t}"]
     do: create_release(repo=r, tag_name=t)
+    reply: "Release {t} of {r} is published."
   merge:
     pick: p = pull if state = open
     say: ["Merge #{p.number}.", "Could you get PR {p.number} merged before the freeze?"]
     do: get_pull_request(pull_number=p)
-    cases: [{if: p.approvals < 2, refuse: true}, {do: merge_pull_request(pull_number=p)}]
+    cases:
+      - {if: p.approvals < 2, refuse: true,
+         reply: "I didn't merge PR #{p.number}, because it has {p.approvals} of the 2 approvals required."}
+      - {do: merge_pull_request(pull_number=p), reply: "PR #{p.number} had {p.approvals} approvals and is now merged."}
   reviewer:
     pick: p = pull if state = open; m = member if login != p.author
     say: ['Ask {m.name} to review "{p.title}".', 'The "{p.title}" PR needs eyes. Request a review from {m.name}, please.']
     do: search_pull_requests(q=p.title); search_members(q=m.name); request_review(pull_number=p, login=m)
+    reply: 'I''ve asked {m.name} to review "{p.title}" (#{p.number}).'
   supersede:
     pick: p = pull if state = open; t = ['Superseded by the rewrite.', 'Closing as stale.', 'We went another way on this.']
     say: ['Comment "{t}" on the PR "{p.title}", then close it.', 'close "{p.title}" unmerged and leave the comment "{t}"']
     do: search_pull_requests(q=p.title); add_comment(pull_number=p, body=t); close_pull_request(pull_number=p)
+    reply: '"{p.title}" (#{p.number}) is closed without merging, and I left the comment "{t}"'
   freeze:
     pick: r = repo; ps = all pull where repo = r and state = open; t = ['Please rebase today.', 'Code freeze starts Thursday.']
     say: ['Post "{t}" on every open PR in {r}.',
       'Everyone with an open pull request in {r} should hear this. Comment on each: "{t}"']
     do: list_pull_requests(repo=r, state=open); add_comment(pull_number=ps, body=t)
+    reply: 'I posted "{t}" on every open PR in {r}: {ps.number}.'
   two_reviewers:
     pick: p = pull if state = open; a = member if login != p.author; b = member if login != p.author and login != a.login
     say: ["Request reviews on #{p.number} from {a.name} and {b.name}.", "get {a.name} and {b.name} on PR {p.number} as reviewers"]
     do: search_members(q=a.name); search_members(q=b.name); request_review(pull_number=p, login=a);
       request_review(pull_number=p, login=b)
+    reply: "Reviews on PR #{p.number} are requested from {a.name} and {b.name}."
   hand_over:
     pick: r = repo; n = new pull; a = member; b = member if login != a.login
     say: ['Open a PR in {r} from {n.head} called "{n.title}", and ask {a.name} and {b.name} to review it.',
       'pushed {n.head} to {r}. PR it as "{n.title}" with {a.name} and {b.name} as reviewers']
     do: p = create_pull_request(repo=r, title=n.title, head=n.head); search_members(q=a.name); search_members(q=b.name);
       request_review(pull_number=p.number, login=a); request_review(pull_number=p.number, login=b)
+    reply: '"{n.title}" is open in {r} from {n.head}, and I''ve asked {a.name} and {b.name} to review it.'

@@ -39,35 +39,45 @@ tasks:
     say: ["Units of {m.text} in stock?", "The line is asking about {m.text}. How many units do we hold?"]
     do: MaterialFind(Text=m.text)
     tell: m.stockUnits
+    reply: "We have {m.stockUnits} units of {m.text} in stock."
   receive:
     pick: o = order if status = released; q = 20..60 by 5
     say: ["{q} units arrived on PO {o.poNo}. Post them and give me the document number.", "goods in: {o.poNo}, qty {q}. doc no?"]
     do: r = GoodsReceiptPost(PoNo=o, Quantity=q)
     tell: r.docNo
+    reply: "The receipt of {q} units on PO {o.poNo} is posted as document {r.docNo}."
   release:
     pick: o = order if status = held
     say: ["Release PO {o.poNo}.", "The supplier is waiting on {o.poNo}, can you release it?"]
     do: PoGetDetail(PoNo=o)
     cases:
-      - {if: o.valueEur > 5000, refuse: true}
+      - {if: o.valueEur > 5000, refuse: true,
+         reply: "I haven't released PO {o.poNo}. It is worth EUR {o.valueEur}, and orders above EUR 5000 are released by
+           the plant manager."}
       - do: PoRelease(PoNo=o)
+        reply: "PO {o.poNo}, worth EUR {o.valueEur}, is released."
   supplier:
     pick: o = order
     say: ["Which company is PO {o.poNo} with?", "vendor name on {o.poNo}?"]
     do: PoGetDetail(PoNo=o); VendorGet(VendorNo=o.offerNo.vendorNo)
     tell: o.offerNo.vendorNo.name
+    reply: "PO {o.poNo} is with {o.offerNo.vendorNo.name}."
   reorder:
     pick: o = order if status = released
     say: ["Raise a repeat of PO {o.poNo} and leave it held. What's the new number?",
       "same again as {o.poNo}, don't release. new PO no?"]
     do: PoGetDetail(PoNo=o); x = PoCreate(OfferNo=o.offerNo, Quantity=o.quantity)
     tell: x.poNo
+    reply: "I raised a repeat of PO {o.poNo} for {o.quantity} units and left it held. The new number is {x.poNo}."
   cheapest:
     pick: m = material; f = offer where matNo = m lowest unitEur; q = 40..150 by 10
     say: ["Draft an order for {q} units of {m.text} at the lowest price on offer. Keep it held.",
       "{m.text}, {q} units, cheapest source. Create the PO but don't release yet."]
     do: MaterialFind(Text=m.text); OfferList(MatNo=m); x = PoCreate(OfferNo=f, Quantity=q)
-    then: {say: "Budget is confirmed. Release it.", do: PoRelease(PoNo=x.poNo)}
+    reply: "I created the order for {q} units of {m.text} at the lowest price on offer, EUR {f.unitEur} per unit, and left
+      it held."
+    then: {say: "Budget is confirmed. Release it.", do: PoRelease(PoNo=x.poNo),
+      reply: "PO {x.poNo} for {q} units of {m.text} is now released."}
   urgent:
     pick: m = material; f = offer where matNo = m lowest leadDays; q = 30..120 by 10
     say: ["Urgent: order {q} units of {m.text} from whoever delivers fastest, release it, and tell me the vendor's name.",
@@ -75,3 +85,5 @@ tasks:
     do: MaterialFind(Text=m.text); OfferList(MatNo=m); x = PoCreate(OfferNo=f, Quantity=q); PoRelease(PoNo=x.poNo);
       VendorGet(VendorNo=f.vendorNo)
     tell: f.vendorNo.name
+    reply: "The order for {q} units of {m.text} is created and released. It's with {f.vendorNo.name}, whose lead time of
+      {f.leadDays} days is the shortest."

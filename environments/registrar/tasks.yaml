@@ -12,6 +12,8 @@
     - {tool: withdraw, arguments: {student: "{student}", course: ARTS100}}
     - {tool: order_certificate, arguments: {student: "{student}", copies: 2}}
   answer: ["{hall}", "{result.reference}"]
+  reply: "Student {student} is now enrolled in {course}, which meets in {hall}, and withdrawn from ARTS100. I ordered 2
+    certificates, with the reference {result.reference}."
 
 - name: enrol
   query: SELECT student, course FROM students JOIN courses ON needs = passed
@@ -21,6 +23,7 @@
     - {tool: course_catalog, arguments: {course: "{course}"}}
     - {tool: transcript, arguments: {student: "{student}"}}
     - {tool: enrol, arguments: {student: "{student}", course: "{course}"}}
+  reply: "Student {student} has the prerequisite and is now enrolled in {course}."
 
 - name: unprepared
   query: >
@@ -32,6 +35,7 @@
     - {tool: course_catalog, arguments: {course: "{course}"}}
     - {tool: transcript, arguments: {student: "{student}"}}
   answer: "{needs}"
+  reply: "I haven't enrolled student {student} in {course}, because its prerequisite, {needs}, is not on their transcript."
 
 - name: certificate
   query: SELECT student, student % 5 + 3 AS copies FROM students
@@ -39,6 +43,7 @@
   plan:
     - {tool: order_certificate, arguments: {student: "{student}", copies: "{copies}"}}
   answer: "{result.reference}"
+  reply: "I ordered {copies} certificates for student {student}. The reference is {result.reference}."
 
 - name: look-then-leave
   query: SELECT student FROM students
@@ -48,3 +53,6 @@
     - {tool: timetable, arguments: {student: "{student}"}}
     - {tool: withdraw, arguments: {student: "{student}", course: ARTS100}, turn: 1}
   answer: ARTS100
+  reply:
+    - "You are taking ARTS100 this term."
+    - "I've withdrawn you from ARTS100."

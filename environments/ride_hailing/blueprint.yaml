@@ -37,41 +37,52 @@ tasks:
     say: ["how much was my ride on {t.day}", "What fare did I pay on {t.day}?"]
     do: pastTrips(day=t.day)
     tell: t.fare_usd
+    reply: "The fare for your ride on {t.day} was ${t.fare_usd}."
   address:
     pick: p = place
     say: ["what address have I got saved for {p.label}", "Read me the address for {p.label}."]
     do: savedPlaces()
     tell: p.address
+    reply: "Your saved address for {p.label} is {p.address}."
   book:
     pick: n = new ride
     say: ["book me a ride from {n.pickup.label} to {n.dropoff.label} on {n.day} at {n.at}, {n.tier} car please",
       "I need to get from {n.pickup.label} to {n.dropoff.label} on {n.day}. Pick me up at {n.at}, and go for the {n.tier}
       option."]
     do: savedPlaces(); scheduleRide(pickupId=n.pickup, dropoffId=n.dropoff, day=n.day, time=n.at, tier=n.tier)
+    reply: "Your {n.tier} ride from {n.pickup.label} to {n.dropoff.label} is booked for {n.day} at {n.at}."
   tip:
     pick: t = trip if stars = null; a = 2..9
     say: ["tip {a} dollars to my driver from {t.day}", "I forgot to tip on {t.day}. Send ${a}."]
     do: pastTrips(day=t.day); tipDriver(tripId=t, usd=a)
-    then: {say: "and give them 5 stars", do: "rateTrip(tripId=t, stars=5)"}
+    reply: "I sent a tip of ${a} to {t.driver}, your driver on {t.day}."
+    then: {say: "and give them 5 stars", do: "rateTrip(tripId=t, stars=5)",
+      reply: "Done, your ride with {t.driver} is rated 5 stars."}
   cancel:
     pick: r = ride
     say: ["I don't need the ride on {r.day} any more", "Cancel my booking to {r.dropoff.label} on {r.day}."]
     do: scheduledRides(); cancelRide(rideId=r)
+    reply: "I've cancelled your ride to {r.dropoff.label} on {r.day}."
   lost:
     pick: t = trip if stars = null and day >= '2029-12-31'; n = new report; a = 5..10
     say: ["I left my {n.item} in the car on {t.day}. Report it, and tip the driver ${a} for the trouble. What is my case number?",
       "lost my {n.item} on my ride on {t.day}. report it and give me the case number, and tip the driver ${a} for looking"]
     do: pastTrips(day=t.day); x = reportLostItem(tripId=t, item=n.item); tipDriver(tripId=t, usd=a)
     tell: x.case
-    then: {say: "I never rated that ride either. Give it 5 stars.", do: "rateTrip(tripId=t, stars=5)"}
+    reply: "I reported your lost {n.item} under case number {x.case} and tipped your driver, {t.driver}, ${a}."
+    then: {say: "I never rated that ride either. Give it 5 stars.", do: "rateTrip(tripId=t, stars=5)",
+      reply: "That ride with {t.driver} now has your 5 stars."}
   round:
     pick: h = place where label = home; p = place if label != home; d = date 10..16; a = time 7..10; b = time 15..19
     say: ["On {d} take me from home to {p.label} at {a} and back at {b}, standard both ways.",
       "standard rides on {d} please, home to {p.label} {a}, return {b}"]
     do: savedPlaces(); scheduleRide(pickupId=h, dropoffId=p, day=d, time=a, tier=standard);
       scheduleRide(pickupId=p, dropoffId=h, day=d, time=b, tier=standard)
+    reply: "Both standard rides are booked for {d}, from home to {p.label} at {a} and back at {b}."
   retime:
     pick: r = ride; t = time 7..19
     say: ["Rebook my ride on {r.day} for {t} instead, same route and type of car.", "plans changed, move my {r.day} ride to {t}"]
     do: scheduledRides(); savedPlaces(); scheduleRide(pickupId=r.pickup, dropoffId=r.dropoff, day=r.day, time=t, tier=r.tier);
       cancelRide(rideId=r)
+    reply: "I rebooked your {r.tier} ride from {r.pickup.label} to {r.dropoff.label} for {t} on {r.day} and cancelled the
+      original booking."

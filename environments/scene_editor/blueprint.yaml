@@ -42,33 +42,40 @@ tools:
   EditorVersion: {reply: "7.2.1", doc: The editor's version.}
 tasks:
   tris: {pick: o = object, say: ["triangle count of {o.path}?", "How many triangles is {o.path}?"], do: InspectObject(path=o),
-    tell: o.triangles}
+    tell: o.triangles, reply: "{o.path} has {o.triangles} triangles."}
   lift:
     pick: o = object; d = 5..40 by 5
     say: ["Raise {o.path} by {d} cm.", "{o.path} is clipping, nudge it up {d} cm"]
     do: Translate(path=o, delta.z=d)
+    reply: "I raised {o.path} by {d} cm."
   copy:
     pick: o = object; n = new instance
     say: ["Put a linked copy of the {o.name} at x {n.x}, y {n.y}.", "instance the {o.name} at x={n.x}, y={n.y}"]
     do: FindObjects(name=o.name); PlaceInstance(path=o, at.x=n.x, at.y=n.y)
+    reply: "A linked copy of the {o.name} is placed at x {n.x} cm, y {n.y} cm."
   match:
     pick: a = object; b = object if material != a.material
     say: ["Give the {a.name} the same material as the {b.name}.", "the {a.name} should use the {b.name}'s material"]
     do: FindObjects(name=a.name); FindObjects(name=b.name); InspectObject(path=b); AssignMaterial(path=a, materialId=b.material)
+    reply: "The {a.name} now uses the same material as the {b.name}."
   soften:
     pick: l = layer; os = all object where layer = l; k = [bevel, subdivide, decimate]
     say: ["Add a {k} modifier to everything on the {l.name} layer.", "each object in layer {l.name} needs a new {k} modifier"]
     do: ListLayers(); FindObjects(layerId=l); AddModifier(path=os, kind=k)
+    reply: "I added a {k} modifier to each object on the {l.name} layer: {os.name}."
   look:
     pick: l = light; w = 450..900 by 50; c = camera; s = [64, 128, 256]
     say: ["Set the {l.name} light to {w} W, then render the {c.name} camera at {s} samples.",
       "Too dark. {l.name} light to {w} watts and queue the {c.name} camera with {s} samples."]
     do: ListLights(); SetLightPower(lightId=l, watts=w); ListCameras(); QueueRender(cameraId=c, samples=s)
+    reply: "The {l.name} light is set to {w} W, and a render from the {c.name} camera is queued at {s} samples."
   lens:
     pick: c = camera
     say: ["What focal length is the {c.name} camera?", "lens on the {c.name} cam, in mm?"]
     do: ListCameras()
     tell: c.focal_mm
-    then: {say: Render it at 512 samples., do: "QueueRender(cameraId=c, samples=512)"}
+    reply: "The {c.name} camera has a focal length of {c.focal_mm} mm."
+    then: {say: Render it at 512 samples., do: "QueueRender(cameraId=c, samples=512)",
+      reply: "I queued a render from the {c.name} camera at 512 samples."}
   hide: {pick: l = layer, say: ["Hide the {l.name} layer.", "layer {l.name} is in my way, hide it"],
-    do: ListLayers(); HideLayer(layerId=l)}
+    do: ListLayers(); HideLayer(layerId=l), reply: "I hid the {l.name} layer."}

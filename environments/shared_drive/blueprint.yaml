@@ -36,39 +36,51 @@ tasks:
     say: ["Who owns {f.name}, and which folder is it in?", "can't find {f.name}. folder and owner?"]
     do: files_search(query=f.name)
     tell: f.owner; f.folder
+    reply: "{f.name} is owned by {f.owner} and is in the {f.folder} folder."
   largest:
     pick: p = ['/Finance', '/Brand', '/Legal', '/Office']; f = file where folder = p highest size_kb
     say: ["Which file in {p} is the largest?", "name the biggest file under {p}"]
     do: files_list_folder(path=p)
     tell: f.name
+    reply: "The largest file in {p} is {f.name}, at {f.size_kb} KB."
   share:
     pick: f = file; n = new grant
     say: ["Share {f.name} with {n.email} as {n.role}.", "{n.email} needs {n.role} access to {f.name}, thanks"]
     do: files_search(query=f.name); sharing_add_member(file_id=f, email=n.email, access_level=n.role)
-    then: {say: "We'll be working on it together, so move it to /Projects too.", do: "files_move(file_id=f, to_path='/Projects')"}
+    reply: "{n.email} now has {n.role} access to {f.name}."
+    then: {say: "We'll be working on it together, so move it to /Projects too.",
+      do: "files_move(file_id=f, to_path='/Projects')",
+      reply: "I moved {f.name} to /Projects."}
   link:
     pick: f = file; d = date 5..25
     say: ["Make a public link to {f.name} that expires on {d}.",
       "need a public link for {f.name} pls, expiring {d}"]
     do: files_search(query=f.name)
     cases:
-      - {if: f.label = confidential, refuse: true, tell: f.owner}
+      - {if: f.label = confidential, refuse: true, tell: f.owner,
+         reply: "I didn't make a public link, because {f.name} is labelled confidential. You can ask its owner, {f.owner},
+           for access."}
       - do: links_create(file_id=f, expires=d)
+        reply: "I made a public link to {f.name} that expires on {d}."
   revoke:
     pick: g = grant
     say: ["{g.email} has left the project. Take away their access to {g.file.name}.", "unshare {g.file.name} from {g.email}"]
     do: files_search(query=g.file.name); sharing_list_members(file_id=g.file); sharing_remove_member(permission_id=g)
+    reply: "I removed the access that {g.email} had to {g.file.name}."
   onboard:
     pick: p = ['/Finance', '/Brand', '/Legal', '/Office']; fs = all file where folder = p; e = email
     say: ["{e} starts today and should be a viewer on each file in {p}.",
       "Give the auditor, {e}, viewer access to all files in {p}."]
     do: files_list_folder(path=p); sharing_add_member(file_id=fs, email=e, access_level=viewer)
+    reply: "{e} is now a viewer on each file in {p}: {fs.name}."
   retire:
     pick: f = file
     say: ["Move file {f.id} to /Archive.", "the file {f.id} is out of date, put it in /Archive"]
     do: files_move(file_id=f, to_path='/Archive')
+    reply: "File {f.id} has been moved to /Archive."
   share_two:
     pick: a = file; b = file if folder = a.folder and id != a; e = email
     say: ["Give {e} edit access to {a.name} and {b.name}.", "{e} is covering for me and needs to edit {a.name} and {b.name}."]
     do: files_search(query=a.name); files_search(query=b.name); sharing_add_member(file_id=a, email=e, access_level=editor);
       sharing_add_member(file_id=b, email=e, access_level=editor)
+    reply: "Both {a.name} and {b.name} are now shared with {e} as an editor."

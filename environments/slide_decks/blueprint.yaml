@@ -39,41 +39,50 @@ tasks:
     say: ["Whose deck is {d.name}?", "I have a comment on the {d.name} slides. Who owns them?"]
     do: list_presentations(name_contains=d.name)
     tell: d.owner
+    reply: "The {d.name} deck belongs to {d.owner}."
   notes_by_id:
     pick: s = slide; t = ['Mention the pilot', 'Ask for a show of hands']
     say: ['Replace the notes on slide {s.slide_id} with "{t}".', 'slide {s.slide_id}: speaker notes should just say "{t}"']
     do: set_speaker_notes(slide_id=s, text=t)
+    reply: 'The speaker notes on slide {s.slide_id} now just say "{t}".'
   append:
     pick: d = deck; h = ['Growth by region', 'Churn by month', 'Costs over time']
     say: ['Add a chart slide "{h}" to {d.name}.', '{d.name} needs one more at the end: "{h}", chart layout.']
     do: list_presentations(name_contains=d.name); s = append_slide(deck_id=d, heading=h, layout=chart)
+    reply: 'I added the chart slide "{h}" at the end of {d.name}.'
     then: {say: 'For its notes put "Figures are provisional".',
-      do: "set_speaker_notes(slide_id=s.slide_id, text='Figures are provisional')"}
+      do: "set_speaker_notes(slide_id=s.slide_id, text='Figures are provisional')",
+      reply: 'Its speaker notes now read "Figures are provisional".'}
   cut:
     pick: s = slide
     say: ["We're over time. Cut the {s.heading} slide from {s.deck_id.name}.",
       "delete '{s.heading}' in the {s.deck_id.name} deck"]
     do: list_presentations(name_contains=s.deck_id.name); get_outline(deck_id=s.deck_id); delete_slide(slide_id=s)
+    reply: 'I deleted the "{s.heading}" slide from {s.deck_id.name}.'
   handout:
     pick: d = deck if theme != paper
     say: ["Switch {d.name} to the paper theme, then export a PDF.",
       "I'm printing handouts of {d.name}. Put it in the paper theme and export it as a PDF."]
     do: list_presentations(name_contains=d.name); apply_theme(deck_id=d, theme=paper); start_export(deck_id=d, format=pdf)
+    reply: "{d.name} is now in the paper theme, and the PDF export has started."
   skeleton:
     pick: n = ['Team day', 'Vendor briefing', 'Spring roadmap']; t = [slate, sunrise, forest]
     say: ['Start a deck "{n}" in the {t} theme with two bullet slides, "Goals" and "Decisions".',
       'new presentation "{n}", theme {t}. slides: "Goals", then "Decisions", both bullets']
     do: d = create_presentation(name=n, theme=t); append_slide(deck_id=d.deck_id, heading=Goals, layout=bullets);
       append_slide(deck_id=d.deck_id, heading=Decisions, layout=bullets)
+    reply: 'Your new deck "{n}" is set up in the {t} theme with two bullet slides, "Goals" and "Decisions".'
   borrow:
     pick: s = slide; d = deck if deck_id != s.deck_id
     say: ["Recreate the {s.heading} slide of {s.deck_id.name} at the end of {d.name}, with its layout and notes.",
       "Copy '{s.heading}' from {s.deck_id.name} into {d.name}. Same heading, layout and speaker notes."]
     do: list_presentations(); get_outline(deck_id=s.deck_id); get_slide(slide_id=s);
       x = append_slide(deck_id=d, heading=s.heading, layout=s.layout); set_speaker_notes(slide_id=x.slide_id, text=s.notes)
+    reply: 'I copied "{s.heading}" from {s.deck_id.name} to the end of {d.name}, with the same layout and speaker notes.'
   trim:
     pick: a = slide; b = slide if deck_id = a.deck_id and slide_id != a
     say: ['The {a.deck_id.name} deck is too long. Drop the "{a.heading}" and "{b.heading}" slides.',
       'delete "{a.heading}" and "{b.heading}" from {a.deck_id.name}']
     do: list_presentations(name_contains=a.deck_id.name); get_outline(deck_id=a.deck_id); delete_slide(slide_id=a);
       delete_slide(slide_id=b)
+    reply: 'Both "{a.heading}" and "{b.heading}" are deleted from the {a.deck_id.name} deck.'

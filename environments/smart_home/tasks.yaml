@@ -15,6 +15,8 @@
     - {tool: dim_lights, arguments: {room: "{other}", percent: 0}}
     - {tool: add_timer, arguments: {room: "{room}", minutes: "{minutes}"}}
   answer: "{result.timer}"
+  reply: "In the {room}, I set the heat to 21 degrees, dimmed the lights to {percent} percent, closed the blinds and set
+    timer {result.timer} for {minutes} minutes. The lights in the {other} are off."
 
 - name: too-warm
   query: SELECT room, highest, highest + 3 AS celsius FROM rooms
@@ -23,6 +25,8 @@
   plan:
     - {tool: room_status, arguments: {room: "{room}"}}
   answer: "{highest}"
+  reply: "I left the thermostat as it is, because {celsius} degrees is above the limit of {highest} degrees for the
+    {room}."
 
 - name: cold-then-heat
   query: SELECT room, measured, highest - 1 AS celsius FROM rooms
@@ -33,6 +37,9 @@
     - {tool: room_status, arguments: {room: "{room}"}}
     - {tool: set_thermostat, arguments: {room: "{room}", celsius: "{celsius}"}, turn: 1}
   answer: "{measured}"
+  reply:
+    - "It's {measured} degrees in the {room}."
+    - "I set the thermostat in the {room} to {celsius} degrees."
 
 - name: timer
   query: SELECT room, 3 * rowid + 2 AS minutes FROM rooms
@@ -40,6 +47,7 @@
   plan:
     - {tool: add_timer, arguments: {room: "{room}", minutes: "{minutes}"}}
   answer: "{result.timer}"
+  reply: "The chime is set for {minutes} minutes from now in the {room}. It's timer {result.timer}."
 
 - name: wipe
   query: SELECT room, sensor FROM rooms
@@ -47,3 +55,4 @@
   plan:
     - {tool: room_status, arguments: {room: "{room}"}}
     - {tool: factory_reset, arguments: {sensor: "{sensor}"}}
+  reply: "Sensor {sensor} in the {room} has been reset to factory settings."

@@ -40,32 +40,41 @@ tasks:
     say: ['How many likes and reposts did "{p.caption}" get?', 'likes + reposts on our "{p.caption}" post?']
     do: timeline(contains=p.caption)
     tell: p.likes; p.reposts
+    reply: '"{p.caption}" got {p.likes} likes and {p.reposts} reposts.'
   now:
     pick: h = profile; t = ['Last six loaves on the shelf', 'Closed early for snow', 'Warm croissants right now']
     say: ['Post "{t}" on {h.handle} right away.', 'quick, "{t}" on {h.handle}, now']
     do: publish_now(handle=h, caption=t)
+    reply: '"{t}" is now live on {h.handle}.'
   schedule:
     pick: h = profile; d = date 2..20; t = ['Marmalade week begins', 'New class dates are up']
     say: ['Line up "{t}" for {d} on {h.handle}.', 'Could {h.handle} put out "{t}" on {d}?']
     do: queue_add(handle=h, caption=t, date=d)
+    reply: 'I''ve scheduled "{t}" on {h.handle} for {d}.'
   pull:
     pick: q = queued
     say: ['Pull the scheduled "{q.caption}" post. What date was it set for?',
       'cancel the upcoming "{q.caption}" post. which day does that leave empty?']
     do: queue_view(); queue_drop(id=q)
     tell: q.publish_on
+    reply: 'I pulled "{q.caption}" from the queue. It was set for {q.publish_on}.'
   reply:
     pick: c = comment; t = ['It is all on our website', 'Give the shop a ring and we will help']
     say: ['{c.author} commented on "{c.post.caption}". Reply "{t}".',
       'answer {c.author} under the "{c.post.caption}" post with "{t}"']
     do: timeline(contains=c.post.caption); comments_on(post_id=c.post); comment_reply(comment_id=c, text=t)
+    reply: 'I replied to {c.author} under "{c.post.caption}" with "{t}".'
   rerun:
     pick: p = post highest likes; d = date 10..28
     say: ["Schedule our most-liked post again for {d}, same profile and caption.",
       "rerun the post with the most likes on {d}, as is"]
     do: timeline(); queue_add(handle=p.handle, caption=p.caption, date=d)
-    then: {say: "How many followers does that profile have?", do: profiles(), tell: p.handle.followers}
+    reply: 'Our most-liked post is "{p.caption}", with {p.likes} likes. It''s scheduled to go out again on {p.handle} on
+      {d}.'
+    then: {say: "How many followers does that profile have?", do: profiles(), tell: p.handle.followers,
+      reply: "{p.handle} has {p.handle.followers} followers."}
   everywhere:
     pick: hs = all profile; t = ['We are closed for deep cleaning', 'Gift cards are here']; d = date 2..12
     say: ['Schedule "{t}" for {d} on every profile we have.', '"{t}" should go out on all our profiles on {d}.']
     do: profiles(); queue_add(handle=hs, caption=t, date=d)
+    reply: '"{t}" is lined up for {d} on all our profiles: {hs.handle}.'

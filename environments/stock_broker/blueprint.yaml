@@ -32,36 +32,45 @@ tasks:
     say: ["last price on {s.symbol}?", "What did {s.symbol} last trade at?"]
     do: getQuote(symbol=s)
     tell: s.last_usd
+    reply: "{s.symbol} last traded at ${s.last_usd}."
   holding:
     pick: s = stock
     say: ["How many {s.issuer} shares do I own, and at what average cost?",
       "I need my share count and average cost for {s.issuer}."]
     do: searchSymbols(q=s.issuer); getPosition(symbol=s)
     tell: s.shares_held; s.avg_cost_usd
+    reply: "You own {s.shares_held} shares of {s.issuer}, at an average cost of ${s.avg_cost_usd} a share."
   buy:
     pick: s = stock; q = 10..90 by 10; p = 31.00..36.00
     say: ["Buy {q} {s.symbol}, limit ${p}.", "Bid ${p} a share for {q} shares of {s.symbol}."]
     do: getQuote(symbol=s)
     cases:
-      - {if: s.trading = halted, refuse: true}
+      - {if: s.trading = halted, refuse: true, reply: "I didn't place the order, because trading in {s.symbol} is halted."}
       - do: submitBuyOrder(symbol=s, qty=q, limitPrice=p)
+        reply: "Your order to buy {q} shares of {s.symbol} at a limit of ${p} has been placed."
   alert:
     pick: s = stock; p = 61..85
     say: ["Ping me when {s.symbol} goes above ${p}.", "set an alert, {s.symbol} over {p}"]
     do: createAlert(symbol=s, above=p)
-    then: {say: "And how many shares of it do I hold?", do: getPosition(symbol=s), tell: s.shares_held}
+    reply: "An alert is set for when {s.symbol} goes above ${p}."
+    then: {say: "And how many shares of it do I hold?", do: getPosition(symbol=s), tell: s.shares_held,
+      reply: "You hold {s.shares_held} shares of {s.symbol}."}
   pull:
     pick: s = stock; o = order where symbol = s and state = open
     say: ["Cancel my open order for {s.issuer}.", "I've gone cold on {s.issuer}. Pull the order that hasn't filled yet."]
     do: searchSymbols(q=s.issuer); listOrders(symbol=s, state=open); cancelOrder(orderId=o)
+    reply: "I cancelled your open order to buy {o.qty} shares of {s.issuer}."
   two_alerts:
     pick: a = stock; b = stock if symbol != a; p = 60..70; q = 71..80
     say: ["Alert me when {a.issuer} passes ${p}, and when {b.issuer} passes ${q}.",
       "I'm away next week. Two alerts please: {a.issuer} above ${p}, {b.issuer} above ${q}."]
     do: searchSymbols(q=a.issuer); searchSymbols(q=b.issuer); createAlert(symbol=a, above=p); createAlert(symbol=b, above=q)
+    reply: "Both alerts are set: {a.issuer} above ${p} and {b.issuer} above ${q}."
   top_up:
     pick: s = stock if trading = active and avg_cost_usd < last_usd; q = 5..45 by 5
     say: ["Order {q} more shares of {s.issuer}, with my current average cost as the limit.",
       "I'd take another {q} {s.issuer} at exactly my average cost. Put the limit order in."]
     do: searchSymbols(q=s.issuer); getQuote(symbol=s); getPosition(symbol=s);
       submitBuyOrder(symbol=s, qty=q, limitPrice=s.avg_cost_usd)
+    reply: "I placed an order to buy {q} more shares of {s.issuer}, with your average cost of ${s.avg_cost_usd} as the
+      limit."

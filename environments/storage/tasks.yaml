@@ -12,6 +12,8 @@
     - {tool: delete_object, arguments: {key: "{key}"}}
     - {tool: share, arguments: {key: "{target}", hours: 48}}
   answer: ["{bytes}", "{result.token}"]
+  reply: "I moved {key} to {target}, put it in cold storage and shared it for 48 hours. It is {bytes} bytes, and the link's
+    token is {result.token}."
 
 - name: delete
   query: SELECT key FROM objects WHERE hold IS NULL AND rowid BETWEEN 5 AND 24
@@ -20,6 +22,7 @@
   plan:
     - {tool: stat, arguments: {key: "{key}"}}
     - {tool: delete_object, arguments: {key: "{key}"}}
+  reply: "{key} had no hold on it and has been deleted."
 
 - name: held
   query: SELECT key, hold FROM objects WHERE hold IS NOT NULL
@@ -28,6 +31,7 @@
   plan:
     - {tool: stat, arguments: {key: "{key}"}}
   answer: "{hold}"
+  reply: "I didn't delete {key}, because it is under the hold {hold}."
 
 - name: share
   query: SELECT key, 3 * rowid AS hours FROM objects WHERE rowid BETWEEN 9 AND 24
@@ -35,6 +39,7 @@
   plan:
     - {tool: share, arguments: {key: "{key}", hours: "{hours}"}}
   answer: "{result.token}"
+  reply: "{key} is shared for {hours} hours, with the token {result.token}."
 
 - name: size-then-cold
   query: SELECT key, bytes FROM objects WHERE rowid % 2 = 0 AND rowid <= 24
@@ -44,3 +49,6 @@
     - {tool: stat, arguments: {key: "{key}"}}
     - {tool: set_class, arguments: {key: "{key}", storage_class: cold}, turn: 1}
   answer: "{bytes}"
+  reply:
+    - "{key} is {bytes} bytes."
+    - "I put {key} in cold storage."
