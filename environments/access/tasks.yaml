@@ -12,6 +12,8 @@
     - {tool: audit_trail, arguments: {login: "{login}"}}
     - {tool: log_case, arguments: {login: "{login}", kind: leaver}}
   answer: "{result.number}"
+  reply: "I suspended {login}, took the account out of the {team} group and wiped laptop {laptop}. It had no leaver case yet,
+    so I opened {result.number}."
 
 - name: grant
   query: SELECT login FROM accounts
@@ -20,6 +22,7 @@
   plan:
     - {tool: get_group, arguments: {group: wiki}}
     - {tool: add_member, arguments: {login: "{login}", group: wiki}}
+  reply: "{login} is now in the wiki group."
 
 - name: restricted
   query: SELECT login, team, approver FROM accounts JOIN teams ON teams.rowid = accounts.rowid % 3 + 5
@@ -28,6 +31,7 @@
   plan:
     - {tool: get_group, arguments: {group: "{team}"}}
   answer: "{approver}"
+  reply: "I didn't add {login} to {team}, because that group is restricted. Its approver is {approver}."
 
 - name: phishing
   query: SELECT login FROM accounts
@@ -35,6 +39,7 @@
   plan:
     - {tool: log_case, arguments: {login: "{login}", kind: phishing}}
   answer: "{result.number}"
+  reply: "Phishing case {result.number} is open for {login}."
 
 - name: stolen
   query: SELECT login, laptop FROM accounts
@@ -45,3 +50,7 @@
     - {tool: wipe_laptop, arguments: {asset: "{laptop}"}, turn: 1}
     - {tool: suspend, arguments: {login: "{login}"}, turn: 2}
   answer: "{laptop}"
+  reply:
+    - "{login} has laptop {laptop}."
+    - "Laptop {laptop} has been wiped."
+    - "The account {login} is now suspended too."

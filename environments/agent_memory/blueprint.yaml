@@ -26,37 +26,46 @@ tasks:
     say: ["what did I save as my {m.cue}?", "My mind's gone blank. What do you have as my {m.cue}?"]
     do: recall(query=m.cue)
     tell: m.value
+    reply: "I have your {m.cue} saved as {m.value}."
   store:
     pick: n = new memory
     say: ['Remember that my {n.cue} is {n.value}. File it under {n.topic}.', 'one for your {n.topic} notes - {n.cue}: {n.value}']
     do: remember(cue=n.cue, value=n.value, topic=n.topic)
+    reply: "Saved under {n.topic}: your {n.cue} is {n.value}."
   change:
     pick: m = memory if cue = 'locker number'; v = "3##"
     say: ['My {m.cue} is now "{v}". Update what you have.', 'correction, {m.cue} changed to "{v}"']
     do: recall(query=m.cue); revise(memory_id=m, value=v)
+    reply: "I've updated your {m.cue} to {v}."
   drop:
     pick: m = memory
     say: ["Please forget what I told you about my {m.cue}.", "What you have saved as my {m.cue} is out of date. Erase it."]
     do: recall(query=m.cue); forget(memory_id=m)
+    reply: "The note on your {m.cue} is erased."
   wipe:
     pick: t = [home, health, work, travel]; ms = all memory where topic = t
     say: ["Erase everything you have filed under {t}.", "wipe all my {t} memories, I'm lending someone this account"]
     do: recall(topic=t); forget(memory_id=ms)
+    reply: "Everything filed under {t} is erased: your {ms.cue}."
   attach:
     pick: m = memory if cue = 'boiler model'; v = person
     say: ['My heating engineer is {v}. Save that under home and link it to my {m.cue}, so I find them together.',
       'Add to my home notes - heating engineer: {v}. Link it to the note on my {m.cue}.']
     do: x = remember(cue='heating engineer', value=v, topic=home); recall(query=m.cue); relate(from_id=x.id, to_id=m)
+    reply: "I saved {v} under home as your heating engineer, and linked that to the note on your {m.cue}."
   form:
     pick: a = memory; b = memory if topic = a.topic and id != a; n = new memory
     say: ["Remind me of my {a.cue} and my {b.cue}.", "what do you have saved for my {a.cue} and my {b.cue}?"]
     do: recall(query=a.cue); recall(query=b.cue)
     tell: a.value; b.value
+    reply: "Your {a.cue} is {a.value}, and your {b.cue} is {b.value}."
     then:
       say: Thanks. While you're there, note under {n.topic} that my {n.cue} is {n.value}.
       do: remember(cue=n.cue, value=n.value, topic=n.topic)
+      reply: "I've noted under {n.topic} that your {n.cue} is {n.value}."
   drop_two:
     pick: a = memory; b = memory if topic = a.topic and id != a
     say: ["Your notes on my {a.cue} and my {b.cue} are out of date. Forget both.",
       "erase what you know about my {a.cue} and {b.cue}"]
     do: recall(query=a.cue); recall(query=b.cue); forget(memory_id=a); forget(memory_id=b)
+    reply: "Both notes are erased, the one on your {a.cue} and the one on your {b.cue}."

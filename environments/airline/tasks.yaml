@@ -12,6 +12,8 @@
     - {tool: choose_seat, arguments: {booking: "{booking}", seat: "{result.free_window}"}}
     - {tool: buy_extra, arguments: {booking: "{booking}", kind: bag}}
   answer: "{result.receipt}"
+  reply: "Booking {booking} is now on the Friday flight on the same route, with the first free window seat and a bag added.
+    Your receipt for the bag is {result.receipt}."
 
 - name: cancel
   query: SELECT booking FROM bookings WHERE fare = 'flex'
@@ -20,6 +22,7 @@
   plan:
     - {tool: get_booking, arguments: {booking: "{booking}"}}
     - {tool: cancel_booking, arguments: {booking: "{booking}"}}
+  reply: "I have cancelled booking {booking}."
 
 - name: refuse
   query: SELECT booking FROM bookings WHERE fare = 'basic'
@@ -28,6 +31,7 @@
   plan:
     - {tool: get_booking, arguments: {booking: "{booking}"}}
   answer: basic
+  reply: "Booking {booking} is on a basic fare, which cannot be changed or cancelled, so I have left it as it is."
 
 - name: meal
   query: SELECT booking FROM bookings WHERE rowid > 7
@@ -35,6 +39,7 @@
   plan:
     - {tool: buy_extra, arguments: {booking: "{booking}", kind: meal}}
   answer: "{result.receipt}"
+  reply: "I added a meal to booking {booking}. Your receipt is {result.receipt}."
 
 - name: reseat
   query: SELECT booking, seat, (rowid + 30) || 'C' AS wanted FROM bookings WHERE rowid <= 12
@@ -44,3 +49,6 @@
     - {tool: get_booking, arguments: {booking: "{booking}"}}
     - {tool: choose_seat, arguments: {booking: "{booking}", seat: "{wanted}"}, turn: 1}
   answer: "{seat}"
+  reply:
+    - "You have seat {seat} on booking {booking}."
+    - "Seat {wanted} is now reserved for you in place of {seat}."

@@ -36,34 +36,42 @@ tasks:
     say: ["The sticker's come off the {a.kind} with serial {a.serial}. What's the asset tag?", "asset tag for s/n {a.serial}"]
     do: hardware_by_serial(serial=a.serial)
     tell: a.tag
+    reply: "The {a.kind} with serial {a.serial} has asset tag {a.tag}."
   register:
     pick: n = new asset; d = date -6..-3
     say: ["Register a new {n.kind}, serial {n.serial}, bought {d}. What tag do I print?",
       "unboxed {n.kind} {n.serial}, bought {d}. add it and give me the tag for the sticker"]
     do: a = register_hardware(kind=n.kind, serial=n.serial, bought_on=d)
     tell: a.tag
+    reply: "I registered the {n.kind} with serial {n.serial}, bought {d}. The tag to print is {a.tag}."
   restock:
     pick: c = consumable; q = 10..50 by 5
     say: ["Delivery of {q} {c.name} just came. Book it in.", "add {q} to the {c.name} stock"]
     do: list_consumables(); restock_consumable(id=c, qty=q)
+    reply: "Booked {q} {c.name} into stock."
   repair:
     pick: a = asset; f = ['Cracked screen', 'Loose power socket']
     say: ['Open a repair for {a.tag}, "{f}", and give me the ticket.', '{a.tag} is faulty: "{f}". Raise a repair. Ticket number?']
     do: r = open_repair(tag=a, fault=f)
     tell: r.ticket
+    reply: 'Repair ticket {r.ticket} is open for {a.tag}, with the fault "{f}".'
   serial:
     pick: a = asset if holder != null
     say: ["What's the serial of {a.holder.name}'s {a.kind}?",
       "The insurer needs the serial number of the {a.kind} that {a.holder.name} has."]
     do: find_user(search=a.holder.name); list_hardware(assigned_to=a.holder)
     tell: a.serial
-    then: {say: "They've just handed that {a.kind} back. Check it in.", do: check_in(tag=a)}
+    reply: "The serial number of {a.holder.name}'s {a.kind} is {a.serial}."
+    then: {say: "They've just handed that {a.kind} back. Check it in.", do: check_in(tag=a),
+      reply: "That {a.kind}, {a.tag}, is checked back in."}
   leaver:
     pick: u = user; xs = all asset where holder = u
     say: ["{u.name} left on Friday and returned everything. Check it all in.", "check in all hardware held by {u.name}"]
     do: find_user(search=u.name); list_hardware(assigned_to=u); check_in(tag=xs)
+    reply: "I checked in all the hardware that {u.name} held: {xs.tag}."
   starter:
     pick: u = user; a = asset if holder = null; c = consumable; q = 2..3
     say: ["Check {a.tag} out to {u.name}, and book out {q} {c.name} for them too.",
       "{u.name} is collecting {a.tag} and {q} {c.name}. Record both."]
     do: find_user(search=u.name); check_out(tag=a, username=u); list_consumables(); issue_consumable(id=c, qty=q)
+    reply: "{a.tag} is checked out to {u.name}, and I booked out {q} {c.name} as well."

@@ -8,6 +8,7 @@
   plan:
     - {tool: pay_bill, arguments: {account: "{number}", payee: "{payee}", amount: "{amount}"}}
   answer: "{result.reference}"
+  reply: "I paid {payee} ${amount} from account {number}, and the payment reference is {result.reference}."
   check: SELECT 1 FROM payments WHERE account = :number AND payee = :payee AND amount = :amount
 
 - name: balance
@@ -18,6 +19,7 @@
   plan:
     - {tool: get_balance, arguments: {account: "{number}"}}
   answer: "{balance}"
+  reply: "The balance of account {number} is {balance} USD."
 
 - name: freeze
   query: SELECT id FROM cards WHERE rowid <= 14
@@ -26,6 +28,7 @@
     - I lost my card {id}. Please freeze it.
   plan:
     - {tool: freeze_card, arguments: {card: "{id}"}}
+  reply: "Your card {id} is now frozen."
   check: SELECT 1 FROM cards WHERE id = :id AND frozen
 
 - name: settle
@@ -36,6 +39,7 @@
   plan:
     - {tool: pay_bill, arguments: {account: "{number}", payee: "{payee}", amount: "{amount}"}}
   answer: "{result.reference}"
+  reply: "Your ${amount} to {payee} has been paid from account {number}, with reference {result.reference}."
 
 - name: stolen
   query: SELECT id, number, balance FROM cards JOIN accounts ON account = number WHERE cards.rowid > 11
@@ -44,3 +48,4 @@
     - {tool: freeze_card, arguments: {card: "{id}"}}
     - {tool: get_balance, arguments: {account: "{number}"}}
   answer: "{balance}"
+  reply: "Card {id} is frozen, and account {number} has a balance of {balance} USD."

@@ -36,40 +36,52 @@ tasks:
     say: ["Who owns {p.address}, and what's the parcel number?", "owner and APN for {p.address}"]
     do: parcel-lookup(address=p.address)
     tell: p.owner; p.apn
+    reply: "{p.address} is owned by {p.owner}, and its parcel number is {p.apn}."
   issue:
     pick: p = permit if stage = approved
     say: ["Issue {p.number}.", "The contractor is here for {p.number}. Please issue it."]
     do: permit-view(number=p)
-    cases: [{if: p.due_usd > 0, refuse: true, tell: p.due_usd}, {do: permit-issue(number=p)}]
+    cases:
+      - {if: p.due_usd > 0, refuse: true, tell: p.due_usd,
+        reply: "I didn't issue {p.number}, because ${p.due_usd} is still due and the fee must be fully paid first."}
+      - {do: permit-issue(number=p), reply: "Permit {p.number} is issued."}
   settle:
     pick: p = permit if due_usd > 0
     say: ["The owner of {p.parcel.address} paid all that's due on the {p.work} permit. Post it and issue the permit.",
       "{p.parcel.address}, {p.work}: cheque for the full fee just cleared. Record the payment, then issue."]
     do: parcel-lookup(address=p.parcel.address); permit-search(apn=p.parcel); fee-pay(number=p, amount=p.due_usd);
       permit-issue(number=p)
+    reply: "I posted the full payment on {p.number}, the {p.work} permit for {p.parcel.address}, and issued the permit."
   apply:
     pick: p = parcel; n = new application
     say: ['File an application for "{n.work}" at {p.address}, value ${n.value_usd}. They need the reference.',
       'The owner of {p.address} applies for "{n.work}", worth ${n.value_usd}. File it and tell me the reference.']
     do: parcel-lookup(address=p.address); a = application-file(apn=p, project.description=n.work, project.value=n.value_usd)
     tell: a.ref
+    reply: 'The application for "{n.work}" at {p.address}, valued at ${n.value_usd}, is filed. Its reference is {a.ref}.'
   inspect:
     pick: p = permit if stage = issued; d = date 7..9; e = date 10..11
     say: ["Request an inspection on {p.number} for {d}.", "{p.number} is ready for the inspector, {d} please"]
     do: inspection-request(permit=p, day=d)
-    then: {say: "They'll need a second one on {e} as well.", do: "inspection-request(permit=p, day=e)"}
+    reply: "An inspection on {p.number} is requested for {d}."
+    then: {say: "They'll need a second one on {e} as well.", do: "inspection-request(permit=p, day=e)",
+      reply: "I've requested a second inspection on {p.number} for {e}."}
   by_address:
     pick: p = permit if stage = issued; d = date 7..11
     say: ["Send an inspector for the {p.work} at {p.parcel.address} on {d}.",
       "{p.parcel.address} wants the {p.work} inspected on {d}"]
     do: parcel-lookup(address=p.parcel.address); permit-search(apn=p.parcel); inspection-request(permit=p, day=d)
+    reply: "I requested an inspection of the {p.work} at {p.parcel.address} for {d}."
   snow:
     pick: d = date 1..4; xs = all inspection where day = d; e = date 7..11
     say: ["Snow is forecast for {d}. Move that day's inspections to {e}.", "push all inspections on {d} to {e}"]
     do: inspection-schedule(day=d); inspection-move(id=xs, day=e)
+    reply: "The inspections that were on {d} ({xs.id}) are all moved to {e}."
   two_sites:
     pick: a = permit if stage = issued; b = permit if stage = issued and parcel != a.parcel; d = date 7..11
     say: ["Book inspections on {d} for the {a.work} at {a.parcel.address} and the {b.work} at {b.parcel.address}.",
       "A contractor has two jobs ready for inspection on {d}: {a.work} at {a.parcel.address}, {b.work} at {b.parcel.address}."]
     do: parcel-lookup(address=a.parcel.address); parcel-lookup(address=b.parcel.address); permit-search(apn=a.parcel);
       permit-search(apn=b.parcel); inspection-request(permit=a, day=d); inspection-request(permit=b, day=d)
+    reply: "Both inspections are requested for {d}: the {a.work} at {a.parcel.address} and the {b.work} at
+      {b.parcel.address}."

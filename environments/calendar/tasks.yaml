@@ -6,6 +6,7 @@
   plan:
     - {tool: book_meeting, arguments: {title: "{title}", day: "{day}"}}
   answer: "{result.code}"
+  reply: '"{title}" is booked for {day}, with code {result.code}.'
   check: SELECT 1 FROM meetings WHERE title = :title AND day = :day
 
 - name: extension
@@ -16,6 +17,7 @@
   plan:
     - {tool: find_contact, arguments: {name: "{name}"}}
   answer: "{extension}"
+  reply: "{name} is on extension {extension}."
 
 - name: cancel
   query: SELECT code FROM meetings
@@ -24,6 +26,7 @@
     - The meeting with code {code} is off. Please cancel it.
   plan:
     - {tool: cancel_meeting, arguments: {code: "{code}"}}
+  reply: "Meeting {code} is cancelled."
   check: SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM meetings WHERE code = :code)
 
 - name: schedule
@@ -34,6 +37,7 @@
   plan:
     - {tool: book_meeting, arguments: {title: "{title}", day: "{day}"}}
   answer: "{result.code}"
+  reply: 'I booked "{title}" for {day}. The code is {result.code}.'
 
 - name: find-and-cancel
   query: SELECT code, title, day FROM meetings WHERE rowid % 2
@@ -42,6 +46,7 @@
   plan:
     - {tool: show_agenda, arguments: {day: "{day}"}}
     - {tool: cancel_meeting, arguments: {code: "{code}"}}
+  reply: "Your {day} agenda had two meetings. I cancelled {title} (code {code}) and left the other in place."
 
 - name: three-extensions
   query: >
@@ -54,3 +59,4 @@
     - {tool: find_contact, arguments: {name: "{b}"}}
     - {tool: find_contact, arguments: {name: "{c}"}}
   answer: ["{x}", "{y}", "{z}"]
+  reply: "The extensions are {x} for {a}, {y} for {b} and {z} for {c}."

@@ -36,29 +36,36 @@ tasks:
     say: ["What day does {h.ref} start?", "pick-up date on {h.ref}"]
     do: hire_read(ref=h)
     tell: h.starts
+    reply: "Hire {h.ref} starts on {h.starts}."
   extend:
     pick: h = hire; d = 2..5
     say: ["Add {d} days to {h.ref}.", "The customer on {h.ref} needs the car for {d} more days."]
     do: hire_extend(ref=h, extra_days=d)
+    reply: "I extended {h.ref} by {d} days."
   premium:
     pick: d = driver; b = branch; n = new hire
     say: ["{d.name} wants a premium car at {b.name} from {n.starts} for {n.days} days. Book it and give me the ref.",
       "Book a premium car for {d.name}: {b.name}, {n.starts}, {n.days} days. What reference do I give them?"]
     do: driver_search(name=d.name)
     cases:
-      - {if: d.age < 25, refuse: true}
+      - {if: d.age < 25, refuse: true,
+        reply: "I haven't booked it: {d.name} is {d.age}, and drivers under 25 cannot hire the premium group."}
       - do: branch_list(); h = hire_create(licence=d, pickup.branch=b, pickup.date=n.starts, days=n.days, group=premium)
         tell: h.ref
+        reply: "A premium car is booked for {d.name} at {b.name}, from {n.starts} for {n.days} days. The reference is
+          {h.ref}."
   phone:
     pick: h = hire
     say: ["Phone number of the branch where {h.ref} is collected?", "The customer on {h.ref} wants to ring the pick-up branch.
       What's the number?"]
     do: hire_read(ref=h); branch_list()
     tell: h.branch.phone
+    reply: "The pick-up branch for {h.ref} is {h.branch.name}, and its number is {h.branch.phone}."
   move:
     pick: d = driver; h = hire where driver = d; b = branch if code != h.branch
     say: ["{d.name} now wants to collect from {b.name}.", "Switch {d.name}'s pick-up to {b.name}, please."]
     do: driver_search(name=d.name); hire_search(licence=d); branch_list(); hire_relocate(ref=h, branch=b)
+    reply: "{d.name}'s pick-up on hire {h.ref} is now at {b.name}."
   ski:
     pick: d = driver; b = branch; n = new hire
     say: ["Ski trip: an estate with snow chains for {d.name}, {n.days} days from {n.starts}, at {b.name}.",
@@ -66,8 +73,11 @@ tasks:
     do: driver_search(name=d.name); branch_list();
       h = hire_create(licence=d, pickup.branch=b, pickup.date=n.starts, days=n.days, group=estate);
         extra_add(ref=h.ref, item=snow_chains)
-    then: {say: "They'd like a roof box as well.", do: "extra_add(ref=h.ref, item=roof_box)"}
+    reply: "I reserved an estate with snow chains for {d.name} at {b.name}, from {n.starts} for {n.days} days."
+    then: {say: "They'd like a roof box as well.", do: "extra_add(ref=h.ref, item=roof_box)",
+      reply: "A roof box is now on {d.name}'s hire as well."}
   seat:
     pick: h = hire
     say: ["Add a child seat to {h.ref}.", "the customer on {h.ref} needs a child seat"]
     do: extra_add(ref=h, item=child_seat)
+    reply: "I added a child seat to {h.ref}."

@@ -38,42 +38,52 @@ tasks:
     say: ["Last four digits of {c.name}'s card?", "{c.name} asks which card we have on file. What does it end in?"]
     do: customers_search(query=c.name)
     tell: c.card_last4
+    reply: "The card on file for {c.name} ends in {c.card_last4}."
   payout:
     pick: x = 300..1500 by 50
     say: ["Pay out ${x} to our bank.", "need a payout of ${x} before rent is due"]
     do: payouts_create(amount=x)
+    reply: "I created a payout of ${x} to your bank account."
   charge:
     pick: c = customer; x = 15..60 by 5; d = ['Broken bowl', 'Extra firing', 'Late pickup']
     say: ['Charge {c.name} ${x} for "{d}".', 'Put ${x} on the card of {c.name}, description "{d}".']
     do: customers_search(query=c.name); charges_create(customer=c, amount=x, description=d)
+    reply: '{c.name}''s card has been charged ${x} for "{d}".'
   refund:
     pick: h = charge
     say: ["Refund {h.id} in full.", "customer cancelled, give back all of {h.id}"]
     do: charges_retrieve(charge=h)
     cases:
-      - {if: h.dispute != null, refuse: true}
+      - {if: h.dispute != null, refuse: true,
+        reply: "I didn't refund {h.id}. It is under dispute ({h.dispute}), and a disputed charge must not be refunded."}
       - do: refunds_create(charge=h, amount=h.amount_usd)
+        reply: "Charge {h.id} is refunded in full, ${h.amount_usd}."
   goodwill:
     pick: h = charge if dispute = null; x = 5..20
     say: ['{h.customer.name} was unhappy with "{h.description}". Refund ${x} of it.',
       'knock ${x} off what {h.customer.name} paid for "{h.description}", as a refund']
     do: customers_search(query=h.customer.name); charges_list(customer=h.customer); r = refunds_create(charge=h, amount=x)
+    reply: 'I refunded ${x} of what {h.customer.name} paid for "{h.description}".'
   wrong_card:
     pick: h = charge if dispute = null; c = customer if id != h.customer
     say: ["{h.id} went on the wrong person. Refund it fully and charge {c.name} the same, same description.",
       "Oops, {h.id} was meant for {c.name}. Full refund, then bill them with the same amount and description."]
     do: charges_retrieve(charge=h); customers_search(query=c.name); refunds_create(charge=h, amount=h.amount_usd);
       charges_create(customer=c, amount=h.amount_usd, description=h.description)
+    reply: 'The full ${h.amount_usd} of {h.id} is refunded, and I charged {c.name} the same amount for "{h.description}".'
   paid:
     pick: h = charge
     say: ["What was {h.id} for?", "I don't recognise charge {h.id}. What was bought?"]
     do: charges_retrieve(charge=h)
     tell: h.description
+    reply: 'Charge {h.id} was ${h.amount_usd} for "{h.description}".'
     then: {say: "Charge that customer another $8 for \"Postage\".",
-      do: "charges_create(customer=h.customer, amount=8, description=Postage)"}
+      do: "charges_create(customer=h.customer, amount=8, description=Postage)",
+      reply: 'I charged the same customer $8 for "Postage".'}
   two_charges:
     pick: a = customer; b = customer if id != a; x = 20..60 by 5; d = ['Evening class', 'Open studio', 'Glazing session']
     say: ['Charge {a.name} and {b.name} ${x} each for "{d}".',
       '{a.name} and {b.name} came to "{d}". Put ${x} on each card with that description.']
     do: customers_search(query=a.name); customers_search(query=b.name); charges_create(customer=a, amount=x, description=d);
       charges_create(customer=b, amount=x, description=d)
+    reply: '{a.name} and {b.name} have each been charged ${x} for "{d}".'

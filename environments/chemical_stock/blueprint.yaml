@@ -30,35 +30,45 @@ tasks:
     say: ["Wie viel ml {g.stoff} haben wir noch?", "bestand {g.stoff} in ml?"]
     do: gebinde_suchen(stoff=g.stoff)
     tell: g.bestand_ml
-    then: {say: Bestell bitte 2 Flaschen nach., do: "nachbestellen(barcode=g, flaschen=2)"}
+    reply: "Wir haben noch {g.bestand_ml} ml {g.stoff}."
+    then: {say: Bestell bitte 2 Flaschen nach., do: "nachbestellen(barcode=g, flaschen=2)",
+      reply: "Ich habe 2 Flaschen {g.stoff} nachbestellt."}
   entnahme:
     pick: g = gebinde; m = 200..1100 by 50
     say: ["Ich brauche {m} ml {g.stoff}, bitte ausbuchen.", "Fürs Praktikum {m} ml {g.stoff} abbuchen."]
     do: gebinde_suchen(stoff=g.stoff)
-    cases: [{if: g.bestand_ml < m, refuse: true, tell: g.bestand_ml}, {do: "entnahme_buchen(barcode=g, menge_ml=m)"}]
+    cases:
+      - {if: g.bestand_ml < m, refuse: true, tell: g.bestand_ml,
+        reply: "Ich habe nichts ausgebucht: Es sind nur noch {g.bestand_ml} ml {g.stoff} da, das reicht nicht für {m} ml."}
+      - {do: "entnahme_buchen(barcode=g, menge_ml=m)", reply: "Die Entnahme von {m} ml {g.stoff} ist gebucht."}
   zugang:
     pick: g = gebinde; m = 250..750 by 250
     say: ["Habe {g.barcode} mit {m} ml aufgefüllt. Bitte eintragen.", "zugang {m} ml auf {g.barcode}"]
     do: zugang_buchen(barcode=g, menge_ml=m)
+    reply: "Der Zugang von {m} ml auf {g.barcode} ist eingetragen."
   raum:
     pick: g = gebinde
     say: ["In welchem Raum steht {g.stoff}?", "Ich finde {g.stoff} nicht. Welcher Raum?"]
     do: gebinde_suchen(stoff=g.stoff); schraenke_auflisten()
     tell: g.schrank.raum
+    reply: "{g.stoff} steht im {g.schrank.raum}, in Schrank {g.schrank.nr}."
   raeumen:
     pick: a = schrank; b = schrank if nr != a.nr; gs = all gebinde where schrank = a
     say: ["Der Schrank im {a.raum} wird gewartet. Alles soll in den im {b.raum}.",
       "Bitte alle Gebinde aus dem {a.raum} in den Schrank im {b.raum} umlagern."]
     do: schraenke_auflisten(); gebinde_suchen(schrank=a); umlagern(barcode=gs, schrank=b)
+    reply: "Alle Gebinde aus dem {a.raum} sind in den Schrank im {b.raum} umgelagert: {gs.barcode}."
   zwei:
     pick: a = gebinde; b = gebinde if barcode != a.barcode; m = 20..120 by 10
     say: ["Für die Synthese je {m} ml {a.stoff} und {b.stoff} ausbuchen.",
       "habe je {m} ml {a.stoff} und {b.stoff} entnommen, trag das ein"]
     do: gebinde_suchen(stoff=a.stoff); gebinde_suchen(stoff=b.stoff); entnahme_buchen(barcode=a, menge_ml=m);
       entnahme_buchen(barcode=b, menge_ml=m)
+    reply: "Je {m} ml {a.stoff} und {b.stoff} sind ausgebucht."
   bestellen:
     pick: g = gebinde; n = 2..6
     say: ["Bitte {n} Flaschen zu {g.barcode} nachbestellen und mir die Bestellnummer geben.",
       "{g.barcode}: {n} Flaschen ordern. Bestellnummer?"]
     do: b = nachbestellen(barcode=g, flaschen=n)
     tell: b.nr
+    reply: "Für {g.barcode} sind {n} Flaschen nachbestellt. Die Bestellnummer lautet {b.nr}."

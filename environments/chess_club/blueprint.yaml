@@ -27,37 +27,48 @@ tasks:
     say: ["What's {m.name} rated?", "rating for {m.name}?"]
     do: Members(name=m.name)
     tell: m.rating
-    then: {say: "That doesn't include their county match win yet. Add {n} points.", do: "AddPoints(member=m, points=n)"}
+    reply: "{m.name} is rated {m.rating}."
+    then: {say: "That doesn't include their county match win yet. Add {n} points.", do: "AddPoints(member=m, points=n)",
+      reply: "I added {n} points to {m.name}'s rating."}
   enter:
     pick: m = member; e = event
     say: ["Enter {m.name} in the {e.name}.", "{m.name} would like to play the {e.name}. Sign them up."]
     do: Members(name=m.name); Events()
-    cases: [{if: m.rating > e.ceiling, refuse: true, tell: m.rating}, {do: "Enter(event=e, member=m)"}]
+    cases:
+      - {if: m.rating > e.ceiling, refuse: true, tell: m.rating,
+        reply: "I didn't enter {m.name} in the {e.name}: their rating of {m.rating} is above its ceiling of {e.ceiling}."}
+      - {do: "Enter(event=e, member=m)", reply: "{m.name} is entered in the {e.name}."}
   win:
     pick: a = member; b = member if number != a.number; n = 21..70
     say: ["{a.name} beat {b.name} with the black pieces in {n} moves. Record it.", "result: {b.name} (white) lost to {a.name},
       {n} moves"]
     do: Members(name=a.name); Members(name=b.name); RecordGame(white=b, black=a, result=black_won, moves=n)
+    reply: "The game is recorded: {a.name} won with black against {b.name} in {n} moves."
   draw:
     pick: a = member; b = member if number != a.number; n = 21..70
     say: ["Scoresheet: white no. {a.number}, black no. {b.number}, drawn in {n} moves.",
       "log a {n}-move draw, member {a.number} white, member {b.number} black"]
     do: RecordGame(white=a, black=b, result=draw, moves=n)
+    reply: "I recorded a draw in {n} moves, with member {a.number} as white and member {b.number} as black."
   scratch:
     pick: e = entry
     say: ["{e.member.name} can't make the {e.event.name}. Withdraw them.", "scratch {e.member.name} from the {e.event.name}"]
     do: Events(); Entries(event=e.event); Scratch(entry=e)
+    reply: "{e.member.name} is withdrawn from the {e.event.name}."
   uplift:
     pick: s = [junior, adult, senior, student]; ms = all member where section = s; n = 15..40 by 5
     say: ["The committee voted every {s} member {n} extra rating points. Apply that.",
       "add {n} points to everyone in the {s} section"]
     do: Members(section=s); AddPoints(member=ms, points=n)
+    reply: "Everyone in the {s} section has been given {n} extra rating points: {ms.name}."
   board_one:
     pick: s = [junior, adult, senior, student]; m = member where section = s highest rating
     say: ["Who is our top-rated {s} member?", "I need a board one. Name the highest-rated player in the {s} section."]
     do: Members(section=s)
     tell: m.name
+    reply: "The highest-rated player in the {s} section is {m.name}, at {m.rating}."
   enter_two:
     pick: e = event; a = member if rating <= e.ceiling; b = member if rating <= e.ceiling and number != a
     say: ["Put {a.name} and {b.name} down for the {e.name}.", "two more entries for the {e.name}: {a.name} and {b.name}"]
     do: Members(name=a.name); Members(name=b.name); Events(); Enter(event=e, member=a); Enter(event=e, member=b)
+    reply: "Both {a.name} and {b.name} are entered in the {e.name}."

@@ -44,38 +44,48 @@ tasks:
     say: ["which step broke in build {b.number}?", "Build {b.number} is red. What step did it fail on?"]
     do: ci_get_build(build=b)
     tell: b.failed_step
-    then: {say: "Probably a flake. Retry it.", do: ci_retry(build=b)}
+    reply: "Build {b.number} failed on the {b.failed_step} step."
+    then: {say: "Probably a flake. Retry it.", do: ci_retry(build=b), reply: "Started a retry of build {b.number}."}
   stop:
     pick: b = build if status = running
     say: ["kill build {b.number}, wrong commit", "Please cancel {b.number}, I've got another push coming."]
     do: ci_cancel(build=b)
+    reply: "Build {b.number} is cancelled."
   allowance:
     pick: p = project
     say: ["How many build minutes has {p.path} got left?", "minutes remaining for {p.path}?"]
     do: ci_find_project(search=p.path)
     tell: p.minutes_left
+    reply: "{p.path} has {p.minutes_left} build minutes left."
   run:
     pick: p = project; r = main | develop | hotfix
     say: ["Kick off a build of {p.path} on {r} and tell me its number.", "new {r} build for {p.path} pls, what's the number"]
     do: ci_find_project(search=p.path); b = ci_trigger(project_id=p, ref=r)
     tell: b.number
+    reply: "Started build {b.number} of {p.path} on {r}."
   slowest:
     pick: p = project; b = build where project = p and branch = main highest duration_s
     say: ["Which build of {p.path} on main took longest, and how many seconds did it run?",
       "what's the slowest main build in {p.path}, and how many seconds did it take"]
     do: ci_find_project(search=p.path); ci_list_builds(project_id=p, branch=main)
     tell: b.number; b.duration_s
+    reply: "The slowest main build of {p.path} is {b.number}, at {b.duration_s} seconds."
   retry_all:
     pick: p = project; r = main | develop | hotfix; bs = all build where project = p and branch = r and status = failed
     say: ["The runners were out of disk. Retry every failed {r} build of {p.path}.",
       "retry all the failed builds on {r} in {p.path}"]
     do: ci_find_project(search=p.path); ci_list_builds(project_id=p, branch=r, status=failed); ci_retry(build=bs)
+    reply: "Retries have started for all the failed {r} builds of {p.path}: {bs.number}."
   top_up:
     pick: p = project; m = 100..350 by 50; k = 250..450 by 50
     say: ["If {p.path} is under {k} build minutes, give it {m} more. If it's fine, how many has it got?",
       "Top {p.path} up by {m} minutes if it has less than {k} left. Otherwise let me know where it stands."]
     do: ci_find_project(search=p.path)
-    cases: [{if: p.minutes_left < k, do: "ci_grant_minutes(project_id=p, minutes=m)"}, {tell: p.minutes_left}]
+    cases:
+      - {if: p.minutes_left < k, do: "ci_grant_minutes(project_id=p, minutes=m)",
+        reply: "{p.path} was under {k} build minutes, so I gave it {m} more."}
+      - {tell: p.minutes_left,
+        reply: "{p.path} has {p.minutes_left} build minutes left. That isn't under {k}, so I didn't add any."}
   prepare:
     pick: p = project; k = [TEST_SHARDS, MAX_WORKERS, RETRY_LIMIT]; v = ['4', '6', '8']; m = 100..300 by 50
     say: ["I want to try {k}={v} in {p.path}. Add that variable and start a build on main. Give it {m} more minutes first, these
@@ -83,3 +93,4 @@ tasks:
       "We're experimenting with {k}={v} on {p.path}: add the variable, grant {m} extra minutes to cover it, then build main."]
     do: ci_find_project(search=p.path); ci_add_variable(project_id=p, key=k, value=v); ci_grant_minutes(project_id=p, minutes=m);
       ci_trigger(project_id=p, ref=main)
+    reply: "I added {k}={v} to {p.path}, granted it {m} more minutes and started a build on main."

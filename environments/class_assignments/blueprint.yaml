@@ -53,23 +53,30 @@ tasks:
     say: ["I need to write home about {s.name}. What's the guardian's email?", "parent email for {s.name}"]
     do: lms_find_student(name=s.name)
     tell: s.guardian_email
+    reply: "The email for {s.name}'s guardian is {s.guardian_email}."
   deadline:
     pick: a = assignment
     say: ["When is the {a.title} due, and what's it out of?", "due date and max points for {a.title}?"]
     do: lms_list_assignments(title=a.title)
     tell: a.due; a.max_points
+    reply: "The {a.title} is due on {a.due} and is out of {a.max_points} points."
   grade:
     pick: u = submission; p = 25..48
     say: ["Give submission {u.id} {p} points.", "Marked {u.id} on the train: {p} points. Enter it, please."]
     do: lms_get_submission(submission_id=u)
     cases:
-      - {if: u.similarity_pct > 40, refuse: true, tell: u.similarity_pct}
+      - {if: u.similarity_pct > 40, refuse: true, tell: u.similarity_pct,
+        reply: "I haven't entered the mark for {u.id}. Its similarity score is {u.similarity_pct}%, above the 40% limit, so
+          the head of year has to see it first."}
       - do: lms_grade(submission_id=u, points=p)
+        reply: "I entered {p} points for submission {u.id}."
   set_work:
     pick: c = course; t = ['Mock paper', 'Mind map', 'Chapter summary']; d = date 7..11; p = 20..40 by 10
     say: ['Set {c.name} a new assignment, "{t}", due {d}, out of {p}.', 'homework for {c.name}: "{t}", {p} points, due {d}']
     do: lms_list_courses(); lms_create_assignment(course_id=c, title=t, due_on=d, max_points=p)
-    then: {say: 'Announce it to them: "New homework is up".', do: "lms_announce(course_id=c, text='New homework is up')"}
+    reply: '"{t}" is set for {c.name}, due {d} and out of {p} points.'
+    then: {say: 'Announce it to them: "New homework is up".', do: "lms_announce(course_id=c, text='New homework is up')",
+      reply: 'I posted "New homework is up" to {c.name}.'}
   mark_and_comment:
     pick: u = submission if similarity_pct <= 40; p = 30..49; t = ['Well argued', 'Good use of evidence']
     say: ['{u.student_id.name} gets {p} for the {u.assignment_id.title}, with the comment "{t}".',
@@ -77,15 +84,18 @@ tasks:
     do: lms_find_student(name=u.student_id.name); lms_list_assignments(title=u.assignment_id.title);
       lms_list_submissions(assignment_id=u.assignment_id, student_id=u.student_id); lms_grade(submission_id=u, points=p);
       lms_add_feedback(submission_id=u, text=t)
+    reply: '{u.student_id.name} now has {p} points for the {u.assignment_id.title}, with the comment "{t}".'
   ill:
     pick: s = student; a = assignment if course_id = s.course_id; d = date 8..11
     say: ["{s.name} is off ill today. Record the absence and let them have until {d} for the {a.title}.",
       "mark {s.name} absent today + extension to {d} on {a.title}"]
     do: lms_find_student(name=s.name); lms_mark_absent(student_id=s, day=today); lms_list_assignments(title=a.title);
       lms_grant_extension(student_id=s, assignment_id=a, until=d)
+    reply: "I marked {s.name} absent today and gave them until {d} for the {a.title}."
   postpone:
     pick: a = assignment; d = date 14..18
     say: ['Move the {a.title} to {d} for everyone and announce "Deadline moved" to that class.',
       'The whole class can have until {d} on the {a.title}. Change it, and post "Deadline moved" to their course.']
     do: lms_list_assignments(title=a.title); lms_edit_assignment(assignment_id=a, due_on=d);
       lms_announce(course_id=a.course_id, text='Deadline moved')
+    reply: 'The {a.title} is now due on {d} for the whole class, and I posted "Deadline moved" to their course.'

@@ -8,6 +8,7 @@
   plan:
     - {tool: orderLabTest, arguments: {patientId: "{id}", test: "{test}"}}
   answer: "{result.orderId}"
+  reply: "I ordered the {test} test for patient {id}, and the order id is {result.orderId}."
   check: SELECT 1 FROM lab_orders WHERE patient = :id AND test = :test
 
 - name: refer
@@ -20,6 +21,7 @@
   plan:
     - {tool: createReferral, arguments: {patientId: "{id}", specialty: "{specialty}"}}
   answer: "{result.referralId}"
+  reply: "Patient {id} has been referred to {specialty}, with referral id {result.referralId}."
   check: SELECT 1 FROM referrals WHERE patient = :id AND specialty = :specialty
 
 - name: arrive
@@ -29,6 +31,7 @@
     - Patient {id} is at the desk. Please check them in.
   plan:
     - {tool: checkInPatient, arguments: {patientId: "{id}"}}
+  reply: "Patient {id} is checked in."
   check: SELECT 1 FROM patients WHERE id = :id AND visit = 'checked_in'
 
 - name: policy
@@ -39,6 +42,7 @@
   plan:
     - {tool: getInsurance, arguments: {patientId: "{id}"}}
   answer: "{policy}"
+  reply: "The insurance policy number for patient {id} is {policy}."
 
 - name: doctor
   query: SELECT doctor FROM on_call
@@ -46,6 +50,7 @@
   plan:
     - {tool: whoIsOnCall}
   answer: "{doctor}"
+  reply: "Dr. {doctor} is on call."
 
 - name: arrive-lab
   query: >
@@ -56,6 +61,7 @@
     - {tool: checkInPatient, arguments: {patientId: "{id}"}}
     - {tool: orderLabTest, arguments: {patientId: "{id}", test: "{test}"}}
   answer: "{result.orderId}"
+  reply: "Patient {id} is checked in and their {test} test is ordered, with order id {result.orderId}."
 
 - name: arrive-policy
   query: SELECT id, policy FROM patients WHERE rowid > 9
@@ -64,6 +70,7 @@
     - {tool: checkInPatient, arguments: {patientId: "{id}"}}
     - {tool: getInsurance, arguments: {patientId: "{id}"}}
   answer: "{policy}"
+  reply: "I checked in patient {id}, and their insurance policy number is {policy}."
 
 - name: arrive-refer
   query: >
@@ -74,6 +81,7 @@
     - {tool: checkInPatient, arguments: {patientId: "{id}"}}
     - {tool: createReferral, arguments: {patientId: "{id}", specialty: "{specialty}"}}
   answer: "{result.referralId}"
+  reply: "I checked in patient {id} and referred them to {specialty}, under referral id {result.referralId}."
 
 - name: arrive-doctor
   query: SELECT id, doctor FROM patients, on_call WHERE patients.rowid > 12
@@ -82,3 +90,4 @@
     - {tool: whoIsOnCall}
     - {tool: checkInPatient, arguments: {patientId: "{id}"}}
   answer: "{doctor}"
+  reply: "Dr. {doctor} is on call, and patient {id} is now checked in."
