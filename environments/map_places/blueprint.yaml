@@ -30,28 +30,34 @@ tasks:
     say: ["How far away is {p.name}?", "distance to {p.name}?"]
     do: searchPlaces(text=p.name)
     tell: p.distanceM
-    then: {say: "What's the address?", do: placeDetails(placeId=p), tell: p.address}
+    reply: "{p.name} is {p.distanceM} metres away."
+    then: {say: "What's the address?", do: placeDetails(placeId=p), tell: p.address, reply: "It's at {p.address}."}
   nearest:
     pick: k = [cafe, bookshop, bakery, pub]; p = place where kind = k lowest distanceM
     say: ["Name and phone number of the nearest {k}?", "I need to ring the closest {k}. Which is it, and what's the number?"]
     do: searchPlaces(type=k); placeDetails(placeId=p)
     tell: p.name; p.phone
+    reply: The nearest {k} is {p.name}, and its number is {p.phone}.
   save:
     pick: p = place; l = list
     say: ['Save {p.name} to my "{l.title}" list.', 'add {p.name} to "{l.title}"']
     do: searchPlaces(text=p.name); myLists(); savePlace(listId=l, placeId=p)
+    reply: I saved {p.name} to your "{l.title}" list.
   crawl:
     pick: k = [cafe, bookshop, bakery, pub]; ps = all place where kind = k; t = [Saturday tour, Birthday route, Town trail]
     say: ['Make a list "{t}" with every {k} in town.', 'I want to try each {k} here. Put them all in a new list called "{t}".']
     do: searchPlaces(type=k); l = newList(title=t); savePlace(listId=l.listId, placeId=ps)
+    reply: 'Your new list "{t}" has every {k} in town: {ps.name}.'
   unsave:
     pick: p = pin
     say: ['Take {p.place.name} off "{p.list.title}".', 'Gone off {p.place.name}. Remove it from my "{p.list.title}" list.']
     do: myLists(); listPins(listId=p.list); removePin(pinId=p)
+    reply: '{p.place.name} is off your "{p.list.title}" list.'
   start: {pick: "t = [Lunch spots, Date ideas, Near work]", say: ['new list "{t}"', 'Start an empty list named "{t}".'],
-    do: newList(title=t)}
+    do: newList(title=t), reply: 'I started an empty list called "{t}".'}
   addresses:
     pick: a = place; b = place if placeId != a.placeId
     say: ["The taxi needs addresses for {a.name} and {b.name}.", "What are the addresses of {a.name} and {b.name}?"]
     do: searchPlaces(text=a.name); searchPlaces(text=b.name); placeDetails(placeId=a); placeDetails(placeId=b)
     tell: a.address; b.address
+    reply: "{a.name} is at {a.address}, and {b.name} is at {b.address}."

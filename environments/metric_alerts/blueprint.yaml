@@ -37,42 +37,52 @@ tasks:
     say: ["what's {m.metric} at", "Could you give me the latest value of {m.metric}?"]
     do: metric_query(metric=m.metric)
     tell: m.current
+    reply: The latest value of {m.metric} is {m.current}.
   annotate:
     pick: m = monitor; t = [Load test begins, Config change applied, Failover drill]
     say: ['Annotate the {m.metric} graph with "{t}".', 'drop a marker on {m.metric}: "{t}"']
     do: annotation_add(metric=m.metric, text=t)
+    reply: I marked the {m.metric} graph with "{t}".
   how_bad:
     pick: m = monitor if state = firing
     say: ['"{m.name}" is going off. What is the reading, and what is the threshold?',
       'current value vs threshold for the "{m.name}" alert?']
     do: monitor_search(name=m.name); monitor_get(id=m)
     tell: m.current; m.threshold
+    reply: For "{m.name}", {m.metric} reads {m.current} against a threshold of {m.threshold}.
   mute:
     pick: m = monitor if state = firing; n = [20, 45, 75]; t = [fix in progress, vendor is on it]
     say: ['Silence monitor {m.id} for {n} minutes, reason "{t}".', 'mute {m.id} for {n} min. reason: "{t}"']
     do: monitor_get(id=m)
     cases:
-      - {if: m.severity = critical, refuse: true}
+      - {if: m.severity = critical, refuse: true,
+         reply: 'I didn''t silence monitor {m.id} ("{m.name}"). It''s critical, and I can''t silence critical monitors.'}
       - do: silence_create(monitor_id=m, minutes=n, reason=t)
+        reply: Monitor {m.id} ("{m.name}") is silenced for {n} minutes, with the reason "{t}".
   unmute:
     pick: s = silence
     say: ['Work is finished, lift the silence on "{s.monitor.name}".', 'unmute the "{s.monitor.name}" monitor']
     do: monitor_search(name=s.monitor.name); silence_list(monitor_id=s.monitor); silence_expire(silence_id=s)
+    reply: I lifted the silence on "{s.monitor.name}".
   reroute:
     pick: m = monitor; c = channel if uid != m.channel
     say: ['Send "{m.name}" alerts to {c.label} from now on.', '{c.label} should be the channel for the "{m.name}" monitor']
     do: monitor_search(name=m.name); channel_list(); monitor_edit(id=m, options.channel_uid=c)
+    reply: Alerts from "{m.name}" now go to {c.label}.
   window:
     pick: a = monitor if severity = warning; b = monitor if severity = warning and id != a.id; n = [40, 50, 100]
     say: ['Maintenance starts now. Silence "{a.name}" and "{b.name}" for {n} minutes each, with the reason "planned work".',
       '{n} minute silences on "{a.name}" and "{b.name}", reason "planned work"']
     do: monitor_search(name=a.name); monitor_search(name=b.name); silence_create(monitor_id=a, minutes=n, reason='planned work');
       silence_create(monitor_id=b, minutes=n, reason='planned work')
+    reply: '"{a.name}" and "{b.name}" are silenced for {n} minutes each, with the reason "planned work".'
   retune:
     pick: m = monitor if state = firing
     say: ['"{m.name}" is too noisy, and this level is normal now. Raise its threshold to the current reading.',
       'raise the threshold of "{m.name}" to exactly what it reads now']
     do: monitor_search(name=m.name); monitor_get(id=m); monitor_edit(id=m, options.threshold=m.current)
+    reply: I raised the threshold of "{m.name}" to its current reading, {m.current}.
     then:
       say: Mark that on its metric's graph as "Threshold raised".
       do: annotation_add(metric=m.metric, text='Threshold raised')
+      reply: The {m.metric} graph now has the annotation "Threshold raised".

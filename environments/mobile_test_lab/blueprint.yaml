@@ -49,41 +49,50 @@ tasks:
     say: ["Which test failed in {r}?", "{r} went red, name of the failing test?"]
     do: GetRunReport(runId=r)
     tell: r.failedTest
+    reply: The test that failed in {r} is {r.failedTest}.
     then:
       say: Run the same suite again, same build and phone, and give me the new run id.
       do: n = ScheduleRun(appId=r.build, udid=r.device, suite=r.suite)
       tell: n.runId
+      reply: I scheduled the {r.suite} suite again with the same build and phone. The new run is {n.runId}.
   charge:
     pick: d = device
     say: ["How much battery does the {d.model} have?", "battery % on the lab's {d.model}"]
     do: ListDevices()
     tell: d.batteryPercent
+    reply: The {d.model} is at {d.batteryPercent}% battery.
   extend:
     pick: b = booking; n = [15, 30, 45]
     say: ["Add {n} minutes to my booking {b.bookingId}.", "booking {b.bookingId} won't be enough, extend by {n} min"]
     do: ExtendBooking(bookingId=b, extraMinutes=n)
+    reply: I extended booking {b.bookingId} by {n} minutes.
   book:
     pick: d = device; day = date 1..4; n = [30, 60, 90]
     say: ["Book me the {d.model} for {n} minutes on {day}.", "need {n} min on the {d.model}, {day}. can you book it"]
     do: ListDevices(); BookDevice(udid=d, slot.date=day, slot.minutes=n)
+    reply: You have the {d.model} booked for {n} minutes on {day}.
   oldest:
     pick: b = build; d = device where platform = b.platform lowest osVersion; s = smoke | regression
     say: ["Run the {s} suite for {b.file} on the {b.platform} phone with the oldest OS. Which model is that?",
       "{s} tests, {b.file}, on our lowest {b.platform} version. tell me the model you used"]
     do: ListBuilds(fileName=b.file); ListDevices(platform=b.platform); ScheduleRun(appId=b, udid=d, suite=s)
     tell: d.model
+    reply: The {d.model} has the oldest {b.platform} version, so I scheduled the {s} suite for {b.file} on it.
   matrix:
     pick: b = build; ds = all device where platform = b.platform; s = smoke | accessibility
     say: ["{b.file} is the release candidate. Run the {s} suite on every {b.platform} phone.",
       "{s} run of {b.file} across all {b.platform} devices"]
     do: ListBuilds(fileName=b.file); ListDevices(platform=b.platform); ScheduleRun(appId=b, udid=ds, suite=s)
+    reply: "I scheduled the {s} suite for {b.file} on every {b.platform} phone: {ds.model}."
   failures:
     pick: b = build; rs = all run where build = b and result = failed
     say: ["Which tests have failed on {b.file}, across its runs?", "names of all failing tests for {b.file}"]
     do: ListBuilds(fileName=b.file); ListRuns(appId=b); GetRunReport(runId=rs)
     tell: rs.failedTest
+    reply: Across the runs of {b.file}, the failed tests are {rs.failedTest}.
   debug:
     pick: r = run if result = failed; day = date 1..4
     say: ["I want to debug {r} by hand. Book the phone it ran on for 60 minutes on {day}.",
       "reserve the device from {r}: {day}, 60 minutes"]
     do: GetRunReport(runId=r); BookDevice(udid=r.device, slot.date=day, slot.minutes=60)
+    reply: The phone that {r} ran on is booked for you for 60 minutes on {day}.

@@ -51,38 +51,50 @@ tasks:
     say: ["Who owns {m}?", "I have a question about the {m} model. Who's its owner?"]
     do: list_registered_models()
     tell: m.owner
+    reply: "{m.owner} owns {m}."
   best:
     pick: m = model; r = run where experiment = m.name highest f1
     say: ["Which {m} run has the best F1? Name and score.", "top run for {m} by f1: its name and the f1"]
     do: search_runs(experiment=m)
     tell: r.run_name; r.f1
+    reply: The best {m} run is {r.run_name}, with an F1 of {r.f1}.
     then:
       say: Register it and give me the version id.
       do: v = register_version(run_id=r)
       tell: v.version_id
+      reply: I registered {r.run_name} as version {v.version_id} of {m}.
   stage:
     pick: v = version if stage = candidate
     say: ["Move {v} to staging.", "{v} passed offline eval, put it in staging"]
     do: transition_stage(version_id=v, stage=staging)
+    reply: "{v} is now in staging."
   serve:
     pick: v = version if stage != archived; n = 2..4
     say: ["Serve {v} on {n} replicas. What's the endpoint id?", "spin up {v} on {n} replicas and tell me which endpoint to call"]
     do: e = create_endpoint(version_id=v, config.replicas=n)
     tell: e.endpoint_id
+    reply: I created endpoint {e.endpoint_id} to serve {v} on {n} replicas.
   lineage:
     pick: v = version
     say: ["What learning rate and how many epochs was {v} trained with?", "reproducing {v}, need its lr and epoch count"]
     do: get_version(version_id=v); get_run(run_id=v.run)
     tell: v.run.learning_rate; v.run.epochs
+    reply: "{v} was trained for {v.run.epochs} epochs with a learning rate of {v.run.learning_rate}."
   label:
     pick: r = run; t = [leaky split, paper figure, keep artifacts]
     say: ['Label the run {r.run_name} "{t}".', 'add the label "{t}" to {r.run_name}']
     do: search_runs(run_name=r.run_name); add_run_label(run_id=r, label=t)
+    reply: Run {r.run_name} now has the label "{t}".
   gate:
     pick: v = version if stage != archived
     say: ["Promote {v} to production.", "the team is happy with {v}, can you move it to production?"]
     do: get_version(version_id=v); get_run_metrics(run_id=v.run)
-    cases: [{if: v.run.f1 < 0.82, refuse: true}, {do: "transition_stage(version_id=v, stage=production)"}]
+    cases:
+      - if: v.run.f1 < 0.82
+        refuse: true
+        reply: I didn't promote {v}. Its run has an F1 of {v.run.f1}, and production needs at least 0.82.
+      - do: "transition_stage(version_id=v, stage=production)"
+        reply: I promoted {v} to production, as its run's F1 of {v.run.f1} meets the 0.82 minimum.
   fastest:
     pick: m = model; r = run where experiment = m.name lowest latency_ms; n = 2..3
     say: ["Register the lowest-latency {m} run as a new version, move it to staging and serve it on {n} replicas. Which endpoint
@@ -91,13 +103,17 @@ tasks:
     do: search_runs(experiment=m); v = register_version(run_id=r); transition_stage(version_id=v.version_id, stage=staging);
       e = create_endpoint(version_id=v.version_id, config.replicas=n)
     tell: e.endpoint_id
+    reply: The fastest {m} run is {r.run_name}, which I registered as a new version and moved to staging. Its endpoint is
+      {e.endpoint_id}, with {n} replicas.
   retire:
     pick: m = model; vs = all version where model = m.name and stage != archived
     say: ["The training data of {m} was bad. Archive all its versions that aren't archived yet.",
       "archive every remaining version of {m}"]
     do: list_versions(model=m); transition_stage(version_id=vs, stage=archived)
+    reply: "All the remaining versions of {m} are archived: {vs.version_id}."
   face_off:
     pick: a = version; b = version if model = a.model and run != a.run
     say: ["What's the latency in ms of {a}, and of {b}?", "latency (ms) for {a} vs {b}?"]
     do: get_version(version_id=a); get_version(version_id=b); get_run_metrics(run_id=a.run); get_run_metrics(run_id=b.run)
     tell: a.run.latency_ms; b.run.latency_ms
+    reply: Latency is {a.run.latency_ms} ms for {a} and {b.run.latency_ms} ms for {b}.

@@ -36,31 +36,40 @@ tasks:
     say: ["What is {o.accession} insured for?", "insured value of {o.accession}?"]
     do: objects_registrar_file(accession=o)
     tell: o.insured_eur
-    then: {say: "The new appraisal says {v} euros. Update it.", do: "objects_revalue(accession=o, eur=v)"}
+    reply: "{o.accession}, {o.title}, is insured for €{o.insured_eur}."
+    then: {say: "The new appraisal says {v} euros. Update it.", do: "objects_revalue(accession=o, eur=v)",
+      reply: "I updated the insured value of {o.title} to €{v}."}
   where:
     pick: o = object
     say: ["A visitor is looking for {o.title}. Where is it at the moment?", "Which room is {o.title} in?"]
     do: objects_search(title=o.title); rooms_list()
     tell: o.room.name
+    reply: "{o.title} is in the {o.room.name}."
   lend:
     pick: o = object; b = borrower; d = date 60..180
     say: ["Lend {o.title} to {b.name} until {d}.", "{b.name} asks for {o.title} through {d}. Set up the loan."]
     do: objects_search(title=o.title); objects_registrar_file(accession=o)
     cases:
-      - {if: o.grade = fragile, refuse: true}
+      - {if: o.grade = fragile, refuse: true,
+         reply: "I didn't set up the loan to {b.name}. {o.title} is graded fragile, and fragile objects never go out on
+           loan."}
       - do: borrowers_list(); loans_open(accession=o, borrower_id=b, until=d)
+        reply: The loan of {o.title} to {b.name} is set up, until {d}.
   move:
     pick: o = object; r = room if code != o.room
     say: ["We've carried {o.title} to the {r.name}. Record it.", "new location for {o.title}: {r.name}"]
     do: objects_search(title=o.title); rooms_list(); objects_relocate(accession=o, room_code=r)
+    reply: "{o.title} is now recorded as being in the {r.name}."
   survey:
     pick: r = room; os = all object where room = r; t = [light surface dust, no change since last check, no sign of pests]
     say: ['I checked the {r.name}. File "{t}" for each object there.',
       'Condition report "{t}" on everything in the {r.name}, please.']
     do: rooms_list(); objects_search(room_code=r); reports_add(accession=os, finding=t)
+    reply: 'I filed "{t}" for each object in the {r.name}: {os.title}.'
   report:
     pick: o = object; n = new report
     say: ['Condition report for {o.accession}: "{n.finding}".', 'file "{n.finding}" against {o.accession}']
     do: reports_add(accession=o, finding=n.finding)
+    reply: The condition report "{n.finding}" is filed against {o.accession}.
   contact: {pick: b = borrower, say: ["Email address for {b.name}?", "What email do we have for {b.name}?"],
-    do: borrowers_list(), tell: b.contact}
+    do: borrowers_list(), tell: b.contact, reply: "The email we have for {b.name} is {b.contact}."}

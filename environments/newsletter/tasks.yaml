@@ -12,6 +12,8 @@
     - {tool: preview, arguments: {draft: "{result.draft}"}}
     - {tool: send, arguments: {draft: "{result.draft}", address: "{address}"}}
   answer: "{result.delivery}"
+  reply: I added tides to the topics of {address}, then made "{title}" with the sections {topics} and tides, previewed it
+    and mailed it to them. The delivery id is {result.delivery}.
 
 - name: send
   query: SELECT address, 'DR-' || (11 + rowid % 3) AS draft FROM subscribers WHERE opted_out IS NULL
@@ -21,6 +23,7 @@
     - {tool: subscriber, arguments: {address: "{address}"}}
     - {tool: send, arguments: {draft: "{draft}", address: "{address}"}}
   answer: "{result.delivery}"
+  reply: "{draft} has been mailed to {address}. The delivery id is {result.delivery}."
 
 - name: opted-out
   query: SELECT address, opted_out, 'DR-' || (11 + rowid % 3) AS draft FROM subscribers WHERE opted_out IS NOT NULL
@@ -29,6 +32,7 @@
   plan:
     - {tool: subscriber, arguments: {address: "{address}"}}
   answer: "{opted_out}"
+  reply: I didn't mail {draft}, because {address} opted out on {opted_out}.
 
 - name: draft
   query: SELECT 'Field notes ' || (rowid + 70) AS title FROM subscribers WHERE rowid <= 12
@@ -36,6 +40,7 @@
   plan:
     - {tool: create_draft, arguments: {title: "{title}"}}
   answer: "{result.draft}"
+  reply: Your new issue, "{title}", is draft {result.draft}.
 
 - name: topics-then-change
   query: SELECT address, topics FROM subscribers WHERE rowid BETWEEN 3 AND 14
@@ -45,3 +50,6 @@
     - {tool: subscriber, arguments: {address: "{address}"}}
     - {tool: set_topics, arguments: {address: "{address}", topics: [moss, insects]}, turn: 1}
   answer: "{topics}"
+  reply:
+    - "{address} subscribes to {topics}."
+    - Their topics are now moss and insects, in place of {topics}.

@@ -51,47 +51,61 @@ tasks:
     pick: i = incident if status = triggered
     say: ["ack {i.number}", "I'm looking at incident {i.number}, acknowledge it for me."]
     do: AcknowledgeIncident(Number=i)
+    reply: Incident {i.number} is acknowledged.
   who:
     pick: s = service
     say: ["Who's on call for {s.name}?", "need the name of whoever has the {s.name} pager"]
     do: ListServices(Query=s.name)
     tell: s.on_call.name
-    then: {say: "And their phone number?", do: GetResponder(ResponderId=s.on_call), tell: s.on_call.phone}
+    reply: "{s.on_call.name} is on call for {s.name}."
+    then: {say: "And their phone number?", do: GetResponder(ResponderId=s.on_call), tell: s.on_call.phone,
+      reply: "You can reach {s.on_call.name} on {s.on_call.phone}."}
   timeline:
     pick: i = incident if status != resolved; t = ['Rollback started.', 'Status page updated.', 'Failing over to standby.']
     say: ['Timeline for {i.number}: "{t}"', 'Record "{t}" on incident {i.number}.']
     do: AddTimelineEntry(Incident=i, Content=t)
+    reply: 'Added to the timeline of incident {i.number}: "{t}"'
   declare:
     pick: s = service; n = new incident
     say: ['Open a {n.urgency} urgency incident on {s.name}, "{n.title}", and give me the number.',
       '{s.name} is in trouble. New incident "{n.title}", urgency {n.urgency}. What number do I give the team?']
     do: ListServices(Query=s.name); i = TriggerIncident(ServiceId=s, Title=n.title, Urgency=n.urgency)
     tell: i.number
+    reply: I opened "{n.title}" on {s.name} with {n.urgency} urgency. It's incident {i.number}.
   page:
     pick: i = incident if status != resolved; r = responder; c = sms | voice | push
     say: ["Page {r.name} by {c} about incident {i.number}.", "we need {r.name} on {i.number}, send a page ({c})"]
     do: FindResponders(Name=r.name); GetResponder(ResponderId=r)
     cases:
-      - {if: r.pages_this_week >= 4, refuse: true}
+      - {if: r.pages_this_week >= 4, refuse: true,
+         reply: "I didn't page {r.name}. They've already had {r.pages_this_week} pages this week, and I can't page anyone
+           who has had 4 or more."}
       - do: SendPage(Incident=i, ResponderId=r, Channel=c)
+        reply: The {c} page to {r.name} about incident {i.number} is queued.
   page_owner:
     pick: i = incident if status = triggered and service.on_call.pages_this_week < 4; c = sms | voice
     say: ["Nobody has picked up {i.number}. Page whoever is on call for its service, by {c}.",
       "page the on-call for incident {i.number} by {c}, please"]
     do: GetIncident(Number=i); ListServices(); GetResponder(ResponderId=i.service.on_call);
       SendPage(Incident=i, ResponderId=i.service.on_call, Channel=c)
+    reply: "{i.service.on_call.name} is on call for {i.service.name}, so I queued a page to them by {c} about incident
+      {i.number}."
   swap:
     pick: s = service; r = responder if id != s.on_call; d = date 2..12
     say: ["{r.name} will cover {s.name} on {d}. Put that in.", "Add an on-call override for {s.name}: {r.name}, {d}."]
     do: ListServices(Query=s.name); FindResponders(Name=r.name); CreateOverride(ServiceId=s, ResponderId=r, Date=d)
+    reply: "The override is in: {r.name} covers {s.name} on {d}."
   all_clear:
     pick: s = service; xs = all incident where service = s and status != resolved
     say: ["{s.name} is healthy again. Resolve everything still open on it.",
       "all clear on {s.name}, resolve its unresolved incidents"]
     do: ListServices(Query=s.name); ListIncidents(ServiceId=s); ResolveIncident(Number=xs)
+    reply: "I resolved everything still open on {s.name}: incidents {xs.number}."
   escalate:
     pick: s = service if on_call.pages_this_week < 4; n = new incident; c = sms | voice
     say: ['Open a high urgency incident on {s.name}, "{n.title}", and page its on-call by {c}.',
       '{s.name} is in trouble. raise "{n.title}" as high urgency and page whoever is on call ({c})']
     do: ListServices(Query=s.name); i = TriggerIncident(ServiceId=s, Title=n.title, Urgency=high);
       GetResponder(ResponderId=s.on_call); SendPage(Incident=i.number, ResponderId=s.on_call, Channel=c)
+    reply: '"{n.title}" is open on {s.name} as a high urgency incident. I queued a page by {c} to {s.on_call.name}, who is
+      on call.'

@@ -26,31 +26,37 @@ tools:
   RenewApiKey: {renew: true, doc: Replace an expired key.}
 tasks:
   people: {pick: a = area, say: ["population of {a.code}?", "How many people live in area {a.code}?"], do: GetCensus(areaCode=a),
-    tell: a.population}
+    tell: a.population, reply: "Area {a.code} has a population of {a.population}."}
   jobless:
     pick: a = area
     say: ["What is the unemployment rate in {a.name}?", "Fact-checking a speech: jobless rate for {a.name}?"]
     do: GetAreas(name=a.name); GetLabourFinal(areaCode=a)
     tell: a.jobless_pct
-    then: {say: "And the provisional figure?", do: GetLabourFlash(areaCode=a), tell: a.provisional_pct}
+    reply: The unemployment rate in {a.name} is {a.jobless_pct}%, on the final figures.
+    then: {say: "And the provisional figure?", do: GetLabourFlash(areaCode=a), tell: a.provisional_pct,
+      reply: "The provisional rate for {a.name} is {a.provisional_pct}%."}
   profile:
     pick: a = area
     say: ["For a funding bid I need {a.name}'s population and median pay.", "{a.name}: median pay and population"]
     do: GetAreas(name=a.name); GetCensus(areaCode=a); GetLabourFinal(areaCode=a)
     tell: a.population; a.median_pay
+    reply: "{a.name} has a population of {a.population}, and its median pay is {a.median_pay}."
   county:
     pick: c = [Uplands, Coast, Vale, Forest]; xs = all area where county = c
     say: ["Median pay in each district of {c} county, please.", "I'm charting {c} county. What's the median pay per district?"]
     do: GetAreas(county=c); GetLabourFinal(areaCode=xs)
     tell: xs.median_pay
+    reply: In {c} county, median pay for {xs.name} is {xs.median_pay} respectively.
   size: {pick: d = dataset, say: ["How many rows has the {d.title} dataset?", "row count of the {d.title} dataset?"],
-    do: GetDatasets(keyword=d.title), tell: d.rows}
+    do: GetDatasets(keyword=d.title), tell: d.rows, reply: "There are {d.rows} rows in the {d.title} dataset."}
   order:
     pick: d = dataset; a = area; f = [csv, xlsx, json]
     say: ["Order the {d.title} data for {a.name} as {f}.", "queue an extract: {d.title}, {a.name}, {f}"]
     do: GetDatasets(keyword=d.title); GetAreas(name=a.name); OrderExtract(datasetId=d, areaCode=a, format=f)
+    reply: Your {f} extract of {d.title} for {a.name} is queued.
   order_county:
     pick: d = dataset; c = [Uplands, Coast, Vale, Forest]; xs = all area where county = c
     say: ["I need a csv extract of {d.title} for every district in {c} county.",
       "Order {d.title} in csv for each {c} county district."]
     do: GetDatasets(keyword=d.title); GetAreas(county=c); OrderExtract(datasetId=d, areaCode=xs, format=csv)
+    reply: "I queued a csv extract of {d.title} for each district in {c} county: {xs.name}."

@@ -42,41 +42,51 @@ tasks:
     say: ["Legal wants to know the licence of {p}.", "what license is {p} under"]
     do: view(package=p)
     tell: p.license
+    reply: "{p} is licensed under {p.license}."
   deprecate:
     pick: v = version; t = ['Leaks file handles', 'No longer supported', 'Broken on ARM']
     say: ['Deprecate {v.package} {v.semver} with the message "{t}".', 'mark {v.package}@{v.semver} deprecated: "{t}"']
     do: deprecate(package=v.package, version=v.semver, message=t)
+    reply: I deprecated {v.package} {v.semver} with the message "{t}".
   popular:
     pick: p = package; v = version where package = p highest weekly_downloads
     say: ["Which version of {p} is downloaded most, and how often per week?", "top version of {p} and its weekly downloads?"]
     do: versions(package=p)
     tell: v.semver; v.weekly_downloads
+    reply: Version {v.semver} of {p} is downloaded most, at {v.weekly_downloads} downloads a week.
   discover:
     pick: p = package
     say: ['What is our "{p.description}" package called, and what licence is it under?',
       'can''t remember the name of our "{p.description}" package. what is it, and what license?']
     do: search(text=p.description); view(package=p)
     tell: p.name; p.license
+    reply: That package is {p.name}, and it's licensed under {p.license}.
   yank:
     pick: v = version
     say: ["Yank {v.package} {v.semver}, it shipped with debug code in it.", "please yank {v.package}@{v.semver}"]
     do: versions(package=v.package)
     cases:
-      - {if: v.weekly_downloads > 500, refuse: true}
+      - {if: v.weekly_downloads > 500, refuse: true,
+         reply: "I didn't yank {v.package} {v.semver}. It has {v.weekly_downloads} weekly downloads, and a version with more
+           than 500 must not be yanked."}
       - do: yank(package=v.package, version=v.semver)
+        reply: "{v.package} {v.semver} is yanked."
   invite:
     pick: p = package; a = account; r = owner | publisher
     say: ["Invite {a.name} to {p} with the {r} role.", "{a.name} is going to help maintain {p}. send them an invite as {r}"]
     do: whois(name=a.name); invite(package=p, handle=a, role=r)
+    reply: "{a.name} has been invited to {p} with the {r} role."
   onboard:
     pick: a = account; p = package; q = package if name != p.name; s = package if name != p.name and name != q.name
     say: ["{a.name} joined the platform team. Invite them as a publisher of {p}, {q} and {s}.",
       "publisher invites for {a.name} please: {p}, {q}, {s}"]
     do: whois(name=a.name); invite(package=p, handle=a, role=publisher); invite(package=q, handle=a, role=publisher);
       invite(package=s, handle=a, role=publisher)
+    reply: I sent {a.name} publisher invitations for {p}, {q} and {s}.
   sunset:
     pick: p = package; vs = all version where package = p; a = account
     say: ['We are retiring {p}. Deprecate all its versions with "End of life", and invite {a.name} as owner to look after it.',
       'Put the deprecation message "End of life" on every version of {p}, and send {a.name} an owner invitation for it.']
     do: versions(package=p); deprecate(package=p, version=vs.semver, message='End of life'); whois(name=a.name);
       invite(package=p, handle=a, role=owner)
+    reply: Every version of {p} ({vs.semver}) is deprecated with "End of life", and I invited {a.name} as an owner.

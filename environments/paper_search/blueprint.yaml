@@ -23,38 +23,44 @@ tools:
   get_author: {get: author, by: author_id=id, doc: An author's profile and metrics.}
 tasks:
   cited: {pick: p = paper, say: ["How often has {p.doi} been cited?", "citation count for {p.doi}"], do: get_paper(doi=p),
-    tell: p.citations}
+    tell: p.citations, reply: "{p.doi} has been cited {p.citations} times."}
   doi:
     pick: p = paper
     say: ['My bibliography lacks the DOI and year of "{p.title}". Can you find them?', 'doi and year for "{p.title}" please']
     do: search_papers(q=p.title)
     tell: p.doi; p.year
-    then: {say: "And who wrote it?", do: get_paper(doi=p), tell: p.author.name}
+    reply: '"{p.title}" is from {p.year}, and its DOI is {p.doi}.'
+    then: {say: "And who wrote it?", do: get_paper(doi=p), tell: p.author.name, reply: "It was written by {p.author.name}."}
   orcid:
     pick: a = author
     say: ["The grant form wants {a.name}'s ORCID.", "What is the ORCID of {a.name}?"]
     do: search_authors(name=a.name); get_author(author_id=a)
     tell: a.orcid
+    reply: "{a.name}'s ORCID is {a.orcid}."
   referee:
     pick: p = paper
     say: ['The author of "{p.title}" might referee for us. Name and h-index?',
       'Who wrote "{p.title}", and what is their h-index?']
     do: search_papers(q=p.title); get_paper(doi=p); get_author(author_id=p.author)
     tell: p.author.name; p.author.h_index
+    reply: The author of "{p.title}" is {p.author.name}, whose h-index is {p.author.h_index}.
   latest:
     pick: a = author; p = paper where author = a highest year
     say: ["Give me the title of {a.name}'s newest paper and its citation count.",
       "latest paper by {a.name}: title and citations?"]
     do: search_authors(name=a.name); search_papers(author_id=a); get_paper(doi=p)
     tell: p.title; p.citations
+    reply: '{a.name}''s newest paper is "{p.title}" ({p.year}), with {p.citations} citations.'
   compare:
     pick: p = paper; q = paper if doi != p.doi
     say: ['I need the citation counts of "{p.title}" and "{q.title}".',
       'How many citations has "{p.title}" got? And "{q.title}"?']
     do: search_papers(q=p.title); search_papers(q=q.title); get_paper(doi=p); get_paper(doi=q)
     tell: p.citations; q.citations
+    reply: '"{p.title}" has {p.citations} citations, and "{q.title}" has {q.citations}.'
   dossier:
     pick: a = author; ps = all paper where author = a
     say: ["For a tenure file, list the citation count of every paper by {a.name}.", "citations for each of {a.name}'s papers?"]
     do: search_authors(name=a.name); search_papers(author_id=a); get_paper(doi=ps)
     tell: ps.citations
+    reply: The papers by {a.name} are {ps.title}. They have {ps.citations} citations respectively.

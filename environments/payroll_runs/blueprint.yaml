@@ -43,24 +43,29 @@ tasks:
     say: ["Which tax code is {e.name} on?", "tax code for {e.name} pls"]
     do: GetEmployees(Name=e.name)
     tell: e.tax_code
+    reply: "{e.name} is on tax code {e.tax_code}."
   bank:
     pick: r = run
     say: ["The bank wants the reference of the {r.month} run. Also, who approved it?",
       "{r.month} payroll: approver and bank ref?"]
     do: GetPayRuns(Month=r.month)
     tell: r.bank_ref; r.approved_by
-    then: {say: "And the net total paid?", do: "t = GetRunTotals(RunId=r)", tell: t.sum}
+    reply: The {r.month} run was approved by {r.approved_by}, and its bank reference is {r.bank_ref}.
+    then: {say: "And the net total paid?", do: "t = GetRunTotals(RunId=r)", tell: t.sum,
+      reply: "The net total paid in the {r.month} run was £{t.sum}."}
   slip:
     pick: p = payslip
     say: ["How much tax was taken on payslip {p.slip_no}?", "Someone is querying slip {p.slip_no}. What's the tax line?"]
     do: GetPayslipDetail(SlipNo=p)
     tell: p.tax_gbp
+    reply: Tax on payslip {p.slip_no} was £{p.tax_gbp}.
   whose:
     pick: p = payslip
     say: ["Payslip {p.slip_no} was left on the printer. Whose is it, and which site are they at?",
       "name and site for slip {p.slip_no}"]
     do: GetPayslipDetail(SlipNo=p); GetEmployees()
     tell: p.emp_no.name; p.emp_no.site
+    reply: Payslip {p.slip_no} belongs to {p.emp_no.name}, at the {p.emp_no.site} site.
   take_home:
     pick: p = payslip
     say: ["What did {p.emp_no.name} take home in {p.run_id.month}, and how many overtime hours did they do?",
@@ -68,15 +73,18 @@ tasks:
     do: GetEmployees(Name=p.emp_no.name); GetPayRuns(Month=p.run_id.month); GetPayslips(RunId=p.run_id, EmpNo=p.emp_no);
       GetPayslipDetail(SlipNo=p)
     tell: p.net_gbp; p.overtime_h
+    reply: In {p.run_id.month}, {p.emp_no.name} took home £{p.net_gbp} and did {p.overtime_h} hours of overtime.
   top:
     pick: r = run; p = payslip where run_id = r highest gross_gbp
     say: ["Who had the biggest gross payslip in {r.month}, and what did they take home?",
       "who grossed the most on one payslip in {r.month}? need their net pay too"]
     do: GetPayRuns(Month=r.month); GetPayslips(RunId=r); GetPayslipDetail(SlipNo=p); GetEmployees()
     tell: p.emp_no.name; p.net_gbp
+    reply: "{p.emp_no.name} had the biggest gross payslip in {r.month}, and took home £{p.net_gbp} from it."
   compare:
     pick: a = run; b = run if run_id != a
     say: ["Give me the net totals of the {a.month} and {b.month} runs.",
       "Reconciling the bank. Net paid in {a.month}, and in {b.month}?"]
     do: GetPayRuns(); x = GetRunTotals(RunId=a); y = GetRunTotals(RunId=b)
     tell: x.sum; y.sum
+    reply: Net pay came to £{x.sum} in {a.month} and £{y.sum} in {b.month}.

@@ -12,6 +12,8 @@
     - {tool: reorder, arguments: {drug: "{drug}", packs: "{packs}"}}
     - {tool: text_patient, arguments: {patient: "{patient}", notice: ready}}
   answer: "{result.message}"
+  reply: I filled {rx}, checked the shelf stock of {drug} and put {packs} packs on order. The text telling the patient that
+    it's ready has been sent, as message {result.message}.
 
 - name: fill
   query: SELECT rx, patient FROM prescriptions WHERE rowid BETWEEN 3 AND 16
@@ -22,6 +24,7 @@
     - {tool: patient_record, arguments: {patient: "{patient}"}}
     - {tool: dispense, arguments: {rx: "{rx}"}}
   answer: "{result.label}"
+  reply: "{rx} is filled, and the label is {result.label}."
 
 - name: allergic
   query: SELECT rx, patient, drug FROM prescriptions WHERE rowid BETWEEN 17 AND 24
@@ -31,6 +34,7 @@
     - {tool: prescription, arguments: {rx: "{rx}"}}
     - {tool: patient_record, arguments: {patient: "{patient}"}}
   answer: "{drug}"
+  reply: I didn't fill {rx}. It's for {drug}, and the patient's record shows an allergy to that drug.
 
 - name: delay
   query: SELECT patient FROM patients WHERE rowid > 10
@@ -38,6 +42,7 @@
   plan:
     - {tool: text_patient, arguments: {patient: "{patient}", notice: delayed}}
   answer: "{result.message}"
+  reply: I texted {patient} that their medicine is delayed. The message id is {result.message}.
 
 - name: which-then-order
   query: SELECT rx, drug, 40 + rowid AS packs FROM prescriptions WHERE rowid % 2 = 1 AND rowid <= 24
@@ -47,6 +52,9 @@
     - {tool: prescription, arguments: {rx: "{rx}"}}
     - {tool: reorder, arguments: {drug: "{drug}", packs: "{packs}"}, turn: 1}
   answer: "{drug}"
+  reply:
+    - "{rx} is for {drug}."
+    - There are now {packs} packs of {drug} on order.
 
 - name: fill-and-count
   query: SELECT rx, patient, drug FROM prescriptions WHERE rowid BETWEEN 5 AND 14
@@ -58,3 +66,4 @@
     - {tool: dispense, arguments: {rx: "{rx}"}}
     - {tool: shelf_count, arguments: {drug: "{drug}"}}
   answer: "{result.packs}"
+  reply: I filled {rx}, which leaves {result.packs} packs of {drug} on the shelf.

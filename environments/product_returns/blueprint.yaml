@@ -37,43 +37,53 @@ tasks:
     say: ["How much was paid on order {p.order_no}?", "price paid for {p.order_no}?"]
     do: find-purchase(search=p.order_no)
     tell: p.paid_eur
+    reply: The customer paid €{p.paid_eur} on order {p.order_no}.
   checkin:
     pick: r = rma if parcel = awaited
     say: ["{r.id} just came off the van. Check it in.", "mark {r.id} as arrived"]
     do: mark-received(rma=r)
+    reply: "{r.id} is checked in as received."
   label:
     pick: r = rma if parcel = awaited
     say: ["Send a fresh label for {r.id} and tell me the tracking number.",
       "Customer lost the label for {r.id}. Send a new one and let me have the tracking number."]
     do: l = send-label(rma=r)
     tell: l.tracking
+    reply: A new label for {r.id} has been emailed. The tracking number is {l.tracking}.
   start:
     pick: p = purchase if days_since_delivery > 25; why = faulty | unwanted | damaged
     say: ["{p.buyer} wants to send their order back as {why}. Open a return and give me the RMA number.",
       "Open a return for {p.buyer}, the item is {why}. What RMA number do I give them?"]
     do: find-purchase(search=p.buyer)
     cases:
-      - {if: p.days_since_delivery > 30, refuse: true}
+      - {if: p.days_since_delivery > 30, refuse: true,
+         reply: "I didn't open a return for {p.buyer}. Their order was delivered {p.days_since_delivery} days ago, and the
+           limit is 30 days."}
       - do: r = open-rma(order=p, reason=why)
         tell: r.id
+        reply: I opened a return for {p.buyer}'s order, with the reason "{why}". The RMA number is {r.id}.
   partial:
     pick: r = rma if parcel = received; a = 12..28
     say: ["Parts are missing from {r.id}, so refund only €{a}.", "We settled on €{a} for {r.id}. Pay that out."]
     do: issue-refund(rma=r, amount=a)
-    then: {say: "Which order number was that?", do: get-rma(rma=r), tell: r.purchase}
+    reply: I refunded €{a} on {r.id}.
+    then: {say: "Which order number was that?", do: get-rma(rma=r), tell: r.purchase, reply: "That was order {r.purchase}."}
   full:
     pick: r = rma if parcel = received
     say: ["{r.id} passed inspection. Refund the full price and tell me how much that was.",
       "Full refund on {r.id}, please. What's the amount?"]
     do: get-rma(rma=r); find-purchase(search=r.purchase); issue-refund(rma=r, amount=r.purchase.paid_eur)
     tell: r.purchase.paid_eur
+    reply: "{r.id} is refunded in full, which came to €{r.purchase.paid_eur}."
   counter:
     pick: p = purchase; r = rma where purchase = p if parcel = awaited
     say: ["{p.buyer} has brought their return to the counter. Check it in and refund them.",
       "Parcel here from {p.buyer} with no RMA number on it. Book it in against their return and refund in full."]
     do: find-purchase(search=p.buyer); list-rmas(order=p); mark-received(rma=r); issue-refund(rma=r, amount=p.paid_eur)
+    reply: "{p.buyer}'s return, {r.id}, is checked in, and I refunded the full €{p.paid_eur}."
   arrived:
     pick: r = rma if parcel = awaited
     say: ["{r.id} has arrived and it's all there. Check it in and refund in full.",
       "book in {r.id} and give the customer their money back"]
     do: get-rma(rma=r); find-purchase(search=r.purchase); mark-received(rma=r); issue-refund(rma=r, amount=r.purchase.paid_eur)
+    reply: I checked in {r.id} and refunded {r.purchase.buyer} the full €{r.purchase.paid_eur}.
