@@ -38,33 +38,41 @@ tasks:
     say: ["what's {u.name}'s desk number?", "{u.name} isn't answering chat. Is there a phone number on the profile?"]
     do: chat_find_user(name=u.name)
     tell: u.desk_phone
+    reply: "{u.name}'s desk number is {u.desk_phone}."
   unpin:
     pick: m = message if pinned = true
     say: ["Unpin message {m.id}, it's old news.", "take the pin off {m.id}"]
     do: chat_unpin(ts=m)
+    reply: Message {m.id} is no longer pinned.
   announce:
     pick: c = channel; t = ['Fire drill at 11 tomorrow', 'Standup is cancelled today', 'Cake in the kitchen']
     say: ['Post "{t}" in #{c.name}.', 'can you drop "{t}" into #{c.name} for me']
     do: chat_list_channels(); p = chat_post(channel_id=c, text=t)
-    then: {say: ["Pin it too.", "People will miss that. Pin it, please."], do: chat_pin(ts=p.id)}
+    reply: 'I posted "{t}" in #{c.name}.'
+    then: {say: ["Pin it too.", "People will miss that. Pin it, please."], do: chat_pin(ts=p.id),
+      reply: "It's now pinned in #{c.name}."}
   dm:
     pick: u = user; t = ['Your parcel is at reception', 'Call me when you land', 'Running ten minutes late']
     say: ['DM {u.name}: "{t}"', 'Please send {u.name} a private message saying "{t}".']
     do: chat_find_user(name=u.name); chat_send_dm(user_id=u, text=t)
+    reply: Sent {u.name} a DM saying "{t}".
   who_said:
     pick: m = message
     say: ["Who posted about {m.subject} in #{m.channel.name}? Give me their name.",
       "I need the name of whoever mentioned {m.subject} in #{m.channel.name}."]
     do: chat_list_channels(); chat_history(channel_id=m.channel); chat_user_info(user_id=m.author)
     tell: m.author.name
+    reply: "It was {m.author.name} who posted about {m.subject} in #{m.channel.name}."
   crosspost:
     pick: a = channel; b = channel if id != a; u = user; t = ['The office closes at 3 today', 'VPN maintenance starts at noon']
     say: ['Get "{t}" out to #{a.name} and #{b.name}, and by DM to {u.name}, who mutes both.',
       'Post "{t}" in #{a.name} and #{b.name}, and DM it to {u.name} as well.']
     do: chat_list_channels(); chat_post(channel_id=a, text=t); chat_post(channel_id=b, text=t); chat_find_user(name=u.name);
       chat_send_dm(user_id=u, text=t)
+    reply: '"{t}" is posted in #{a.name} and #{b.name}, and I sent it to {u.name} by DM.'
   topic:
     pick: c = channel; t = ['Questions in threads please', 'Q1 planning until Friday']
     say: ['Set the topic of #{c.name} to "{t}" and DM its owner "Topic updated".',
       '#{c.name} needs the topic "{t}". Then message the channel owner privately: "Topic updated".']
     do: chat_list_channels(); chat_set_topic(channel_id=c, topic=t); chat_send_dm(user_id=c.owner, text='Topic updated')
+    reply: 'The topic of #{c.name} is now "{t}", and I sent its owner a DM saying "Topic updated".'

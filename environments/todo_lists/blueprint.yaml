@@ -23,36 +23,44 @@ tasks:
     pick: t = new todo
     say: ['add "{t.what}" to {t.list}, due {t.due}', 'Before I forget: "{t.what}", {t.list} list, by {t.due}.']
     do: add(what=t.what, list=t.list, due=t.due)
+    reply: Added "{t.what}" to {t.list}, due {t.due}.
   tick_number:
     pick: t = todo if state = open
     say: ["tick off {t.n}", "Number {t.n} is done."]
     do: tick(n=t)
+    reply: Number {t.n} is ticked off.
   next:
     pick: l = [home, work, errands]; t = todo where list = l and state = open lowest due; d = date 10..16
     say: ["what's the earliest-due thing still open on my {l} list?",
       "Of what's left on my {l} list, what is due first, overdue included?"]
     do: todos(list=l, state=open)
     tell: t.what
-    then: {say: "no chance. make it {d}", do: "snooze(n=t, until=d)"}
+    reply: '"{t.what}" is due first.'
+    then: {say: "no chance. make it {d}", do: "snooze(n=t, until=d)", reply: "Moved it to {d}."}
   snooze:
     pick: t = todo if state = open; d = date 10..20
     say: ['"{t.what}" can wait till {d}', 'No time for "{t.what}". Push it to {d}.']
     do: todos(text=t.what); snooze(n=t, until=d)
+    reply: '"{t.what}" is now due {d}.'
   again:
     pick: t = todo if state = open; d = date 25..50
     say: ['Tick "{t.what}" and add it again on the same list for {d}.',
       'did "{t.what}". tick it + make a fresh one due {d}, same list']
     do: todos(text=t.what); tick(n=t); add(what=t.what, list=t.list, due=d)
+    reply: Ticked "{t.what}" and added a fresh one to {t.list}, due {d}.
   away:
     pick: l = [home, work, errands]; ts = all todo where list = l and state = open; d = date 14..24
     say: ["I'm going away. Make everything still open on my {l} list due {d}.", "snooze all open {l} items to {d}"]
     do: todos(list=l, state=open); snooze(n=ts, until=d)
+    reply: Everything open on your {l} list is now due {d}.
   two:
     pick: a = new todo; b = ['Ring the bank', 'Recycle the batteries']; d = date 1..6
     say: ['Two for {d}: "{a.what}" on {a.list} and "{b}" on errands.',
       'add "{b}" (errands) and "{a.what}" ({a.list}), both due {d}']
     do: add(what=a.what, list=a.list, due=d); add(what=b, list=errands, due=d)
+    reply: 'Both added for {d}: "{a.what}" on {a.list} and "{b}" on errands.'
   did_two:
     pick: a = todo if state = open; b = todo if state = open and n != a
     say: ['did "{a.what}" and "{b.what}", tick them off', 'Good day: "{a.what}" and "{b.what}" are both done.']
     do: todos(text=a.what); todos(text=b.what); tick(n=a); tick(n=b)
+    reply: Ticked off "{a.what}" and "{b.what}".

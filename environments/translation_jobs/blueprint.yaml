@@ -39,11 +39,13 @@ tasks:
     say: ["¿Cuántas palabras tiene {e.ref}?", "Voy a facturar {e.ref}. Dime el número de palabras."]
     do: verEncargo(ref=e)
     tell: e.palabras
+    reply: El encargo {e.ref} tiene {e.palabras} palabras.
   tarifa:
     pick: t = traductor
     say: ["¿A cuánto cobra la palabra {t.nombre}?", "tarifa por palabra de {t.nombre}, porfa"]
     do: listarTraductores(nombre=t.nombre)
     tell: t.tarifa_eur_palabra
+    reply: "{t.nombre} cobra {t.tarifa_eur_palabra} € por palabra."
   alta:
     pick: n = new encargo
     say: ['Nuevo encargo: "{n.documento}", al {n.idioma}, {n.palabras} palabras,
@@ -51,19 +53,25 @@ tasks:
       'Da de alta "{n.documento}" ({n.palabras} palabras) al {n.idioma}, a {n.plazo_dias} días, y pásame la referencia.']
     do: e = crearEncargo(documento=n.documento, idioma=n.idioma, palabras=n.palabras, plazo_dias=n.plazo_dias)
     tell: e.ref
+    reply: He dado de alta "{n.documento}" al {n.idioma}, con {n.palabras} palabras y un plazo de {n.plazo_dias} días. Su
+      referencia es {e.ref}.
   prorroga:
     pick: e = encargo; d = 2..6
     say: ['El cliente nos da {d} días más para "{e.documento}".', 'amplía {d} días el plazo de "{e.documento}"']
     do: buscarEncargos(texto=e.documento); ampliarPlazo(ref=e, dias=d)
+    reply: El plazo de "{e.documento}" queda ampliado en {d} días.
     then:
       say: El cliente pide también una entrada en el glosario, "Grupo Alba", con la nota "No traducir".
       do: anotarGlosario(ref=e, termino='Grupo Alba', nota='No traducir')
+      reply: Ya está "Grupo Alba" en el glosario de "{e.documento}", con la nota "No traducir".
   economico:
     pick: e = encargo; t = traductor where idioma = e.idioma lowest tarifa_eur_palabra
     say: ["Asigna {e.ref} a quien cobre menos en ese idioma y dime quién es.",
       "{e.ref} tiene poco margen: dáselo al más barato del idioma. ¿Quién es?"]
     do: verEncargo(ref=e); listarTraductores(idioma=e.idioma); asignarEncargo(ref=e, traductor_id=t)
     tell: t.nombre
+    reply: "He asignado {e.ref} a {t.nombre}, que tiene la tarifa más baja en {e.idioma}: {t.tarifa_eur_palabra} € por
+      palabra."
   otro_idioma:
     pick: e = encargo; t = traductor if idioma != e.idioma
     say: ['Quieren "{e.documento}" también en {t.idioma}. Crea otro encargo con igual título, palabras y plazo,
@@ -72,8 +80,11 @@ tasks:
     do: buscarEncargos(texto=e.documento); listarTraductores(nombre=t.nombre);
       x = crearEncargo(documento=e.documento, idioma=t.idioma, palabras=e.palabras, plazo_dias=e.plazo_dias);
       asignarEncargo(ref=x.ref, traductor_id=t)
+    reply: Ya está creado el encargo de "{e.documento}" al {t.idioma}, con las mismas palabras y el mismo plazo, y lo lleva
+      {t.nombre}.
   baja:
     pick: i = [inglés, francés, alemán]; es = all encargo where idioma = i; d = 2..5
     say: ["La revisora de {i} está de baja. Suma {d} días a todos los encargos de ese idioma.",
       "{d} días más para cada encargo al {i}"]
     do: buscarEncargos(idioma=i); ampliarPlazo(ref=es, dias=d)
+    reply: He sumado {d} días al plazo de todos los encargos al {i}.

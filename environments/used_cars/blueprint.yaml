@@ -30,38 +30,48 @@ tasks:
     say: ["What are they asking for stock number {c.stock_no}?", "price on ad {c.stock_no}?"]
     do: get_advert(stock_no=c)
     tell: c.price_eur
-    then: {say: "Who's selling it?", do: get_dealer(dealer_id=c.dealer), tell: c.dealer.name}
+    reply: They're asking €{c.price_eur} for stock number {c.stock_no}, the {c.model}.
+    then: {say: "Who's selling it?", do: get_dealer(dealer_id=c.dealer), tell: c.dealer.name,
+      reply: "The seller is {c.dealer.name}."}
   service:
     pick: c = car
     say: ["When was VIN {c.vin} last serviced?", "I'm stood next to {c.vin} and the book's missing. Date of last service?"]
     do: history_check(vin=c.vin)
     tell: c.last_service
+    reply: That car was last serviced on {c.last_service}.
   cheapest:
     pick: x = car; c = car where model = x.model lowest price_eur
     say: ["Cheapest {x.model} you can find: stock number and price.", "what's the lowest priced {x.model}? stock no and price"]
     do: search_stock(model=x.model)
     tell: c.stock_no; c.price_eur
+    reply: The cheapest {x.model} is stock number {c.stock_no}, at €{c.price_eur}.
   haggle:
     pick: c = car
     say: ["I want to haggle on stock {c.stock_no}. What's its trade value?",
       "What would a dealer pay for the car in advert {c.stock_no}?"]
     do: get_advert(stock_no=c); trade_valuation(vin=c.vin)
     tell: c.trade_value_eur
+    reply: Stock {c.stock_no} has a trade value of €{c.trade_value_eur}, against an asking price of €{c.price_eur}.
   ring:
     pick: x = car; c = car where model = x.model lowest mileage_km
     say: ["What number do I ring about the lowest-mileage {x.model}?",
       "Find the {x.model} with fewest km and get me the seller's phone."]
     do: search_stock(model=x.model); get_advert(stock_no=c); get_dealer(dealer_id=c.dealer)
     tell: c.dealer.phone
+    reply: Ring {c.dealer.name} on {c.dealer.phone}. They have the lowest-mileage {x.model}, stock number {c.stock_no},
+      with {c.mileage_km} km.
   versus:
     pick: a = car; b = car if stock_no != a
     say: ["I'm torn between stock {a.stock_no} and {b.stock_no}. When was each last serviced?",
       "last service dates for ads {a.stock_no} and {b.stock_no}"]
     do: get_advert(stock_no=a); get_advert(stock_no=b); history_check(vin=a.vin); history_check(vin=b.vin)
     tell: a.last_service; b.last_service
+    reply: Stock {a.stock_no} was last serviced on {a.last_service}, and stock {b.stock_no} on {b.last_service}.
   homework:
     pick: c = car
     say: ["I'm viewing the car in ad {c.stock_no} tomorrow. Get me its trade value, last service date and the dealer's phone.",
       "For advert {c.stock_no}: dealer's number, date last serviced, trade value."]
     do: get_advert(stock_no=c); history_check(vin=c.vin); trade_valuation(vin=c.vin); get_dealer(dealer_id=c.dealer)
     tell: c.trade_value_eur; c.last_service; c.dealer.phone
+    reply: The car in advert {c.stock_no} has a trade value of €{c.trade_value_eur} and was last serviced on
+      {c.last_service}. You can reach the dealer, {c.dealer.name}, on {c.dealer.phone}.

@@ -44,42 +44,52 @@ tools:
   out_of_hours: {reply: Ring 555-0142 after 18:30., doc: Emergency cover.}
 tasks:
   price: {pick: p = product, say: ["What do we charge for the {p.name}?", "price of {p.name}?"], do: price_list(item=p.name),
-    tell: p.price_gbp}
+    tell: p.price_gbp, reply: "We charge £{p.price_gbp} for the {p.name}."}
   stray:
     pick: p = pet
     say: ["A stray came in with chip {p.microchip}. Owner's name and number?",
       "Scanned {p.microchip}. Who's the owner, and what's their phone?"]
     do: lookup_microchip(chip=p.microchip); get_client(client_id=p.owner)
     tell: p.owner.name; p.owner.phone
+    reply: That chip is {p.name}'s. The owner is {p.owner.name}, on {p.owner.phone}.
     then: {say: 'No answer. Text them "Your pet is safe with us".',
-      do: "text_client(client_id=p.owner, message='Your pet is safe with us')"}
+      do: "text_client(client_id=p.owner, message='Your pet is safe with us')",
+      reply: 'I texted {p.owner.name} "Your pet is safe with us".'}
   book:
     pick: p = pet; v = vet; d = date 10..11; t = time 9..16
     say: ["Book {p.name} the {p.species} with {v.name}, {d} at {t}.",
       "Can {v.name} see {p.name} on {d} at {t}? Put it in the diary."]
     do: find_pet(name=p.name); get_client(client_id=p.owner)
     cases:
-      - {if: p.owner.owes_gbp > 250, refuse: true, tell: p.owner.owes_gbp}
+      - {if: p.owner.owes_gbp > 250, refuse: true, tell: p.owner.owes_gbp,
+        reply: "I haven't booked {p.name} in, because the owner, {p.owner.name}, owes £{p.owner.owes_gbp}, which is over
+          our £250 limit."}
       - do: list_vets(); book_appointment(pet_id=p, vet_id=v, day=d, at=t)
+        reply: "{p.name} is booked in with {v.name} on {d} at {t}."
   booster:
     pick: p = pet; n = new jab
     say: ["{p.name} just had the {p.vaccine} booster, batch {n.batch}. Record it.", "log booster batch {n.batch} for {p.name}"]
     do: find_pet(name=p.name); record_vaccination(pet_id=p, batch=n.batch)
+    reply: Today's booster is on {p.name}'s record, with batch {n.batch}.
   pay:
     pick: c = client; m = 10..45 by 5
     say: ["Client {c.id} paid £{m} cash, please record it.", "take £{m} off what client {c.id} owes, they've just paid"]
     do: take_payment(client_id=c, amount=m)
+    reply: I recorded a payment of £{m} from client {c.id}.
   sell:
     pick: c = client; p = product
     say: ["{c.name} is taking the {p.name} home. Put that on their account.", "charge {c.name} for 1 x {p.name}"]
     do: find_client(name=c.name); price_list(item=p.name); add_charge(client_id=c, amount=p.price_gbp)
+    reply: I put £{p.price_gbp} on {c.name}'s account for the {p.name}.
   cover:
     pick: a = vet; b = vet if id != a.id; xs = all appointment where vet = a
     say: ["{a.name} is off sick. Give all their appointments to {b.name}, same times.",
       "move {a.name}'s whole diary over to {b.name}"]
     do: list_vets(); list_appointments(vet_id=a); move_appointment(id=xs, vet_id=b)
+    reply: All of {a.name}'s appointments are now with {b.name}, on the same days and at the same times.
   weight:
     pick: p = pet
     say: ["I'm working out a dose. What does {p.name} weigh?", "{p.name}'s weight in kg?"]
     do: find_pet(name=p.name); get_pet(pet_id=p)
     tell: p.weight_kg
+    reply: "{p.name} weighs {p.weight_kg} kg."

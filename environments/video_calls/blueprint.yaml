@@ -36,32 +36,40 @@ tasks:
     say: ["Passcode for {m.meetingId}? A guest is asking.", "what's the passcode on meeting {m.meetingId}"]
     do: getMeeting(meetingId=m)
     tell: m.passcode
+    reply: The passcode for meeting {m.meetingId} is {m.passcode}.
   share:
     pick: r = recording
     say: ['I missed "{r.title}". What is the share code of the recording?', 'share code for the "{r.title}" recording please']
     do: listRecordings(title=r.title)
     tell: r.shareCode
+    reply: The share code for the "{r.title}" recording is {r.shareCode}.
   invite:
     pick: m = meeting; e = email
     say: ["Invite {e} to the {m.topic} call.", "We left {e} off the {m.topic} call. Could you add them?"]
     do: listMeetings(topic=m.topic); addInvitee(meetingId=m, email=e)
+    reply: I invited {e} to the {m.topic} call.
   schedule:
     pick: n = new meeting
     say: ['Set up "{n.topic}" on {n.day}, {n.durationMin} minutes, and send me the meeting ID and passcode.',
       'new call: "{n.topic}", {n.day}, {n.durationMin} min. need id + passcode']
     do: m = scheduleMeeting(topic=n.topic, schedule.date=n.day, schedule.minutes=n.durationMin)
     tell: m.meetingId; m.passcode
+    reply: '"{n.topic}" is set for {n.day}, for {n.durationMin} minutes. The meeting ID is {m.meetingId} and the passcode
+      is {m.passcode}.'
   postpone:
     pick: m = meeting; d = date 7..11
     say: ["{m.topic} has to move to {d}.", "Half of us are away. Postpone {m.topic} to {d}."]
     do: listMeetings(topic=m.topic); updateMeeting(meetingId=m, date=d)
-    then: {say: "How many invitees does that affect?", do: "l = listInvitees(meetingId=m)", tell: l.count}
+    reply: "{m.topic} is now on {d}."
+    then: {say: "How many invitees does that affect?", do: "l = listInvitees(meetingId=m)", tell: l.count,
+      reply: "The invitee count for {m.topic} is {l.count}."}
   space:
     pick: r = recording
     say: ['Storage is full. Delete the "{r.title}" recording and tell me how many MB that frees.',
       'drop the recording of "{r.title}" - how many MB was it?']
     do: listRecordings(title=r.title); deleteRecording(recordingId=r)
     tell: r.sizeMb
+    reply: I deleted the "{r.title}" recording, which took up {r.sizeMb} MB.
   sequel:
     pick: m = meeting; is = all invitee where meetingId = m; d = date 14..18
     say: ['Schedule "Part two" on {d} for 45 minutes and invite everyone who is invited to {m.topic}.',
@@ -69,9 +77,11 @@ tasks:
     do: listMeetings(topic=m.topic); listInvitees(meetingId=m);
       x = scheduleMeeting(topic='Part two', schedule.date=d, schedule.minutes=45);
       addInvitee(meetingId=x.meetingId, email=is.email)
+    reply: '"Part two" is scheduled on {d} for 45 minutes, and I invited everyone from {m.topic}: {is.email}.'
   move_and_invite:
     pick: m = meeting; d = date 7..11; a = email; b = email
     say: ["Move the {m.topic} call to {d} so that {a} and {b} can join, and invite them both.",
       "{m.topic} is now on {d}. Please reschedule it and add {a} and {b}."]
     do: listMeetings(topic=m.topic); updateMeeting(meetingId=m, date=d); addInvitee(meetingId=m, email=a);
       addInvitee(meetingId=m, email=b)
+    reply: I moved {m.topic} to {d} and invited {a} and {b}.

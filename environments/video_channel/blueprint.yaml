@@ -37,31 +37,39 @@ tasks:
     say: ['views on "{v.title}"?', 'How many views is "{v.title}" up to?']
     do: videosSearch(q=v.title)
     tell: v.views
-    then: {say: "And watch hours?", do: videosAnalytics(videoId=v), tell: v.watchHours}
+    reply: '"{v.title}" is up to {v.views} views.'
+    then: {say: "And watch hours?", do: videosAnalytics(videoId=v), tell: v.watchHours,
+      reply: "It has {v.watchHours} watch hours in total."}
   unlist:
     pick: v = video if privacy = public
     say: ["Make {v.videoId} unlisted.", "unlist video {v.videoId}, I'm reshooting it"]
     do: videosUpdate(videoId=v, status.privacy=unlisted)
+    reply: Video {v.videoId} is now unlisted.
   retitle:
     pick: v = video
     say: ['Rename "{v.title}" to "{v.title} (Updated)".', 'new title for "{v.title}": "{v.title} (Updated)"']
     do: "videosSearch(q=v.title); videosUpdate(videoId=v, snippet.title='{v.title} (Updated)')"
+    reply: I renamed the video to "{v.title}".
   top:
     pick: v = video; c = comment where video = v highest likes if flag = none; n = new reply
     say: ['Reply "{n.text}" to the most liked comment on "{v.title}".',
       'On "{v.title}", answer the comment with most likes: "{n.text}"']
     do: videosSearch(q=v.title); commentsList(videoId=v); repliesInsert(parentId=c, text=n.text)
+    reply: I replied "{n.text}" to the most liked comment on "{v.title}", the one by {c.author}.
   thanks:
     pick: v = video; cs = all comment where video = v and flag = none; n = new reply
     say: ['Answer every comment on "{v.title}" that is not flagged as spam with "{n.text}".',
       'reply "{n.text}" to all non-spam comments under "{v.title}"']
     do: videosSearch(q=v.title); commentsList(videoId=v); repliesInsert(parentId=cs, text=n.text)
+    reply: Your reply "{n.text}" is now under every comment on "{v.title}" that is not flagged as spam.
   remove:
     pick: c = comment if flag = spam
     say: ['Delete the comment by {c.author} on "{c.video.title}".',
       '{c.author} is spamming "{c.video.title}". Remove their comment.']
     do: videosSearch(q=c.video.title); commentsList(videoId=c.video); commentsDelete(commentId=c)
+    reply: The comment by {c.author} on "{c.video.title}" is deleted.
   reply:
     pick: c = comment if flag = none; n = new reply
     say: ['reply to {c.commentId}: "{n.text}"', 'Post "{n.text}" under comment {c.commentId}.']
     do: repliesInsert(parentId=c, text=n.text)
+    reply: Your reply "{n.text}" is posted under comment {c.commentId}.

@@ -46,40 +46,52 @@ tasks:
     say: ["Welche VPN-IP hat {g}?", "brauche für die Fernwartung kurz die IP von {g}"]
     do: geraetAnzeigen(hostname=g)
     tell: g.vpn_ip
+    reply: "{g.hostname} hat die VPN-IP {g.vpn_ip}."
   verloren:
     pick: g = geraet if status = aktiv
     say: ["{g} wurde im Zug vergessen. Bitte sofort sperren!", "sperr bitte {g}, das Gerät ist weg"]
     do: geraetSperren(hostname=g)
+    reply: Das Gerät {g.hostname} ist jetzt gesperrt.
     then:
       say: Erzeuge für den Besitzer einen Einrichtungsschlüssel, 48 Stunden gültig, und schick ihn mir.
       do: geraetAnzeigen(hostname=g); s = schluesselErzeugen(kennung=g.besitzer, stunden=48)
       tell: s.code
+      reply: "Ich habe für den Besitzer ({g.besitzer}) einen Einrichtungsschlüssel erzeugt, der 48 Stunden gilt: {s.code}."
   volumen:
     pick: b = benutzer; n = 10..30 by 5
     say: ["Bitte {n} GB zusätzlich für die Kennung {b}.", "{b} hat kaum noch Datenvolumen, stock um {n} GB auf"]
     do: volumenAufstocken(kennung=b, gb=n)
+    reply: Ich habe das Datenvolumen von {b.kennung} um {n} GB aufgestockt.
   freigeben:
     pick: g = geraet if status = wartend
     say: ["Kannst du {g} freigeben?", "{g} wartet noch auf die Freigabe fürs VPN. Bitte erledigen."]
     do: geraetAnzeigen(hostname=g)
-    cases: [{if: g.client_version < 40, refuse: true}, {do: geraetFreigeben(hostname=g)}]
+    cases:
+      - {if: g.client_version < 40, refuse: true,
+        reply: "Ich habe {g.hostname} nicht freigegeben: Das Gerät hat die Client-Version {g.client_version}, nötig ist
+          mindestens Version 40."}
+      - do: geraetFreigeben(hostname=g)
+        reply: "{g.hostname} ist jetzt fürs VPN freigegeben."
   neues_geraet:
     pick: b = benutzer; h = [8, 12, 72]
     say: ["{b.name} bekommt ein neues Notebook. Ich brauche einen Einrichtungsschlüssel für {h} Stunden.",
       "einmal Einrichtungsschlüssel für {b.name}, {h} Std. gültig. wie lautet er?"]
     do: benutzerSuchen(name=b.name); s = schluesselErzeugen(kennung=b, stunden=h)
     tell: s.code
+    reply: Der neue Einrichtungsschlüssel für {b.name} lautet {s.code} und ist {h} Stunden gültig.
   altgeraet:
     pick: b = benutzer; g = geraet where besitzer = b lowest zuletzt_online
     say: ["Welches Gerät von {b.name} war am längsten nicht online?",
       "Für die Inventur: Welches Gerät hat {b.name} am längsten nicht benutzt?"]
     do: benutzerSuchen(name=b.name); geraeteAuflisten(kennung=b)
     tell: g.hostname
+    reply: Bei {b.name} war das Gerät {g.hostname} am längsten nicht online.
   austritt:
     pick: b = benutzer; gs = all geraet where besitzer = b and status != gesperrt
     say: ["{b.name} hat die Firma verlassen. Sperre alle Geräte, die noch nicht gesperrt sind.",
       "Austritt {b.name}: bitte sämtliche Geräte sperren, auch die wartenden."]
     do: benutzerSuchen(name=b.name); geraeteAuflisten(kennung=b); geraetSperren(hostname=gs)
+    reply: Alle Geräte von {b.name} sind jetzt gesperrt.
   einsatz:
     pick: b = benutzer; z = Labor | Buchhaltung | Lager; n = [15, 25, 40]
     say: ["{b.name} arbeitet ab morgen von zu Hause: Teilnetz {z} zuweisen, {n} GB mehr Volumen, und mir einen Schlüssel für 24
@@ -89,3 +101,5 @@ tasks:
     do: benutzerSuchen(name=b.name); netzZuweisen(kennung=b, netz=z); volumenAufstocken(kennung=b, gb=n);
       s = schluesselErzeugen(kennung=b, stunden=24)
     tell: s.code
+    reply: "{b.name} hat jetzt Zugang zum Teilnetz {z} und {n} GB mehr Datenvolumen. Der Einrichtungsschlüssel lautet
+      {s.code} und gilt 24 Stunden."

@@ -9,6 +9,7 @@
     - {tool: ship_item, arguments: {sku: "{sku}", quantity: "{quantity}", city: "{city}"}}
   answer: "{result.tracking}"
   check: SELECT 1 FROM shipments WHERE sku = :sku AND quantity = :quantity AND city = :city
+  reply: Shipped {quantity} units of {sku} to {city}. The tracking number is {result.tracking}.
 
 - name: count
   query: SELECT sku, units FROM items
@@ -18,6 +19,7 @@
   plan:
     - {tool: check_stock, arguments: {sku: "{sku}"}}
   answer: "{units}"
+  reply: There are {units} units of {sku} in stock.
 
 - name: move
   query: SELECT sku, 'K' || (rowid % 9 + 1) AS shelf FROM items WHERE rowid <= 14
@@ -27,6 +29,7 @@
   plan:
     - {tool: move_item, arguments: {sku: "{sku}", shelf: "{shelf}"}}
   check: SELECT 1 FROM items WHERE sku = :sku AND shelf = :shelf
+  reply: "{sku} is now on shelf {shelf}."
 
 - name: order
   query: >
@@ -36,6 +39,7 @@
   plan:
     - {tool: ship_item, arguments: {sku: "{sku}", quantity: "{quantity}", city: "{city}"}}
   answer: "{result.tracking}"
+  reply: I shipped the {quantity} units of {sku} to {city}, under tracking number {result.tracking}.
 
 - name: compare
   query: >
@@ -46,3 +50,4 @@
     - {tool: check_stock, arguments: {sku: "{first}"}}
     - {tool: check_stock, arguments: {sku: "{second}"}}
   answer: ["{first_units}", "{second_units}"]
+  reply: We have {first_units} units of {first} and {second_units} units of {second}.

@@ -53,41 +53,51 @@ tasks:
     say: ["How many of the {p.title} have we got?", "stock level, {p.title}?"]
     do: products(query=p.title)
     tell: p.onHand
+    reply: We have {p.onHand} of the {p.title} in stock.
   promo:
     pick: n = new discount
     say: ["Make a code {n.code} for {n.percentOff}% off, ending {n.ends}.",
       "I promised the newsletter {n.percentOff}% off with {n.code} until {n.ends}. Set it up."]
     do: discountCreate(code=n.code, percentOff=n.percentOff, endsOn=n.ends)
+    reply: The code {n.code} is set up for {n.percentOff}% off, ending {n.ends}.
   gift:
     pick: o = order if state = unfulfilled; t = [Gift wrap this one, Leave out the invoice, Use the small box]
     say: ['Comment on order {o.number}: "{t}"', 'Leave the packers a comment on {o.number} saying "{t}".']
     do: orderCommentAdd(number=o, body=t)
+    reply: I left the comment "{t}" on order {o.number}.
   delivery:
     pick: p = product; u = 12..72 by 12
     say: ["{u} units of the {p.title} just arrived. Add them to stock.", "book in {u} x {p.title}"]
     do: products(query=p.title); inventoryReceive(sku=p, units=u)
-    then: {say: "Ugh, 3 of them are damaged. Write those off.", do: "inventoryWriteOff(sku=p, units=3)"}
+    reply: Added {u} units of the {p.title} to stock.
+    then: {say: "Ugh, 3 of them are damaged. Write those off.", do: "inventoryWriteOff(sku=p, units=3)",
+      reply: "I wrote off the 3 damaged units of the {p.title}."}
   redirect:
     pick: o = order; a = address
     say: ['Send order {o.number} to "{a}" instead.',
       'The customer on order {o.number} has moved. Can you change the address to "{a}"?']
     do: order(number=o)
     cases:
-      - {if: o.state = shipped, refuse: true}
+      - {if: o.state = shipped, refuse: true,
+        reply: "I can't change the address on order {o.number}, because it has already {o.state}."}
       - do: orderAddressUpdate(number=o, shipTo=a)
+        reply: Order {o.number} is now addressed to {a}.
   sorry:
     pick: o = order; a = 5..20 by 5
     say: ["Order {o.number} was held up. Give its buyer ${a} of store credit.",
       "${a} goodwill credit for whoever placed {o.number}"]
     do: order(number=o); customerCreditAdd(id=o.customer, amount=a)
+    reply: I gave ${a} of store credit to the buyer of order {o.number}.
   ship_all:
     pick: c = customer; os = all order where customer = c and state = unfulfilled
     say: ["I've just posted everything {c.name} was waiting for. Mark those orders shipped.",
       "fulfil all of {c.name}'s outstanding orders"]
     do: customers(query=c.name); orders(customerId=c, state=unfulfilled); orderFulfill(number=os)
+    reply: Orders {os.number} for {c.name} are now marked as shipped.
   swap:
     pick: a = product if visibility = hidden; b = product if visibility = live; u = 10..40 by 10
     say: ["Add {u} units to the {a.title} and put it live. Hide the {b.title}.",
       "Range change: the {b.title} comes off the site and the {a.title} goes on, with {u} more in stock."]
     do: products(query=a.title); products(query=b.title); inventoryReceive(sku=a, units=u); productPublish(sku=a);
       productUnpublish(sku=b)
+    reply: The {a.title} is live with {u} more units in stock, and the {b.title} is hidden.
