@@ -29,31 +29,37 @@ tools:
   session_extend: {renew: true, doc: Extend a timed-out session.}
 tasks:
   ground: {pick: c = club, say: ["Where do {c.name} play, and how many points have they?", "{c.name}: ground and points?"],
-    do: table_get(), tell: c.ground; c.points}
+    do: table_get(), tell: c.ground; c.points, reply: "{c.name} play at {c.ground} and have {c.points} points."}
   scorer:
     pick: c = club; p = player where club = c highest goals if goals > 1
     say: ["Who's top scorer for {c.name}, and with how many?", "For the programme: leading scorer at {c.name} and their tally."]
     do: table_get(); player_search(club_id=c)
     tell: p.name; p.goals
-    then: {say: "They got 2 more yesterday that aren't in yet. Add them.", do: "player_add_goals(reg=p, n=2)"}
+    reply: "{p.name} is top scorer for {c.name}, with {p.goals} goals."
+    then: {say: "They got 2 more yesterday that aren't in yet. Add them.", do: "player_add_goals(reg=p, n=2)",
+      reply: "I've added 2 goals to {p.name}'s tally."}
   card: {pick: p = player, say: ["yellow card for {p.reg}", "The ref's report has a caution for {p.reg}. Record it."],
-    do: player_caution(reg=p)}
+    do: player_caution(reg=p), reply: "The yellow card is recorded against {p.reg}."}
   report:
     pick: a = player; b = player if reg != a.reg; n = 2..3
     say: ["From the weekend: {a.name} scored {n} and {b.name} was booked. Enter both.",
       "add {n} goals for {a.name}, and a yellow for {b.name}"]
     do: player_search(name=a.name); player_search(name=b.name); player_add_goals(reg=a, n=n); player_caution(reg=b)
+    reply: "Both are entered: {n} goals for {a.name} and a yellow card for {b.name}."
   sanction:
     pick: c = club; f = new fine; n = 2..3
     say: ['Dock {c.name} {n} points and fine them £{f.pounds}, reason "{f.reason}".',
       'Panel ruling on {c.name}: £{f.pounds} fine for "{f.reason}", minus {n} points.']
     do: table_get(); points_deduct(club_id=c, n=n); fine_issue(club_id=c, pounds=f.pounds, reason=f.reason)
+    reply: '{c.name} have been docked {n} points and fined £{f.pounds} for "{f.reason}".'
   injured:
     pick: a = referee; b = referee if id != a.id; fs = all fixture where referee = a
     say: ["Referee {a.name} is injured. Give their matches to {b.name}.", "appoint {b.name} to every fixture {a.name} has"]
     do: referee_list(); fixture_search(referee_id=a); fixture_appoint(fixture_id=fs, referee_id=b)
+    reply: "{b.name} now has all of {a.name}'s matches: fixtures {fs.id}."
   whistle:
     pick: f = fixture
     say: ["Who referees {f.home.name} at home to {f.away.name}?", "ref for {f.home.name} (home) v {f.away.name}?"]
     do: fixture_search()
     tell: f.referee.name
+    reply: "{f.referee.name} is the referee for {f.home.name} at home to {f.away.name}."

@@ -47,32 +47,45 @@ tasks:
     say: ["how many coins has {p.tag} got", "Coin balance of {p.tag}?"]
     do: whois(tag=p.tag)
     tell: p.coins
-    then: {say: "Some were duped. Take {n} away.", do: "eco_take(tag=p.tag, amount=n)"}
+    reply: "{p.tag} has {p.coins} coins."
+    then: {say: "Some were duped. Take {n} away.", do: "eco_take(tag=p.tag, amount=n)",
+      reply: "Took {n} coins away from {p.tag}."}
   ban:
     pick: p = player
     say: ["ban {p.tag}", "{p.tag} is griefing again. Ban them."]
     do: whois(tag=p.tag)
-    cases: [{if: p.strikes < 3, refuse: true}, {do: ban(player=p)}]
-  strike: {pick: p = player, say: ["Give {p.tag} a strike for spamming.", "one strike for {p.tag}"], do: strike(tag=p.tag)}
+    cases:
+      - if: p.strikes < 3
+        refuse: true
+        reply: "I didn't ban {p.tag}. Their strike count is {p.strikes}, and a ban needs 3 or more."
+      - do: ban(player=p)
+        reply: "{p.tag} had {p.strikes} strikes and is now banned."
+  strike: {pick: p = player, say: ["Give {p.tag} a strike for spamming.", "one strike for {p.tag}"], do: strike(tag=p.tag),
+    reply: "Added one strike to {p.tag}."}
   refund:
     pick: p = player; i = item; n = 2..16
     say: ["{p.tag} lost stuff in the crash. Send them {n} x {i.name}.", "mail {p.tag} {n} x {i.name}"]
     do: whois(tag=p.tag); items(name=i.name); give(player=p, item=i, count=n)
+    reply: "Mailed {n} x {i.name} to {p.tag}."
   prize:
     pick: w = world; ps = all player where world = w; n = 100..500 by 100
     say: ["Everyone in {w.name} beat the boss. {n} coins each.", "pay {n} coins to each player in {w.name}"]
     do: worlds(); who(world=w); eco_give(tag=ps.tag, amount=n)
+    reply: "Everyone in {w.name} got {n} coins each: {ps.tag}."
   patch:
     pick: w = world if difficulty != hard; t = ['Hard mode is on', 'Difficulty just went up', 'Gear up for hard mode']
     say: ['Back up {w.name}, switch it to hard, and announce "{t}".',
       '{w.name}: snapshot first, then hard mode. Also tell everyone "{t}".']
     do: worlds(); backup(world=w); difficulty(world=w, level=hard); broadcast(text=t)
+    reply: '{w.name} is backed up and now set to hard, and I announced "{t}" to everyone.'
   warp:
     pick: w = world; n = new warp
     say: ['Add a warp "{n.name}" in {w.name} at x {n.x}, z {n.z}.', 'new warp in {w.name}: "{n.name}", x={n.x} z={n.z}']
     do: worlds(); setwarp(world=w, name=n.name, pos.x=n.x, pos.z=n.z)
+    reply: 'The "{n.name}" warp is set in {w.name} at x {n.x}, z {n.z}.'
   join:
     pick: a = player; b = player if world != a.world
     say: ["{a.tag} and {b.tag} want to play together. Send {a.tag} over to {b.tag}'s world.",
       "{a.tag} wants to join {b.tag}'s world, move them"]
     do: whois(tag=a.tag); whois(tag=b.tag); tp(player=a, world=b.world)
+    reply: "Teleported {a.tag} to {b.tag}'s world."

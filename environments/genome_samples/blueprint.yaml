@@ -27,35 +27,49 @@ tasks:
     say: ["which box is {s.accession} in", "I'm at the freezer. Which box holds {s.accession}?"]
     do: sample_show(accession=s)
     tell: s.box
-    then: {say: Found it and took 5 ul. Log that., do: "sample_draw(accession=s, ul=5)"}
+    reply: "{s.accession} is in box {s.box}."
+    then: {say: Found it and took 5 ul. Log that., do: "sample_draw(accession=s, ul=5)",
+      reply: "Logged the 5 ul you took from {s.accession}."}
   queue:
     pick: s = sample; d = [15, 30, 60]
     say: ["Sequence {s.accession} at {d}x.", "Could {s.accession} go in the queue at {d}x depth?"]
     do: sample_show(accession=s)
-    cases: [{if: s.conc_ng_ul < 10, refuse: true, tell: s.conc_ng_ul}, {do: "job_submit(accession=s, depth_x=d)"}]
+    cases:
+      - if: s.conc_ng_ul < 10
+        refuse: true
+        tell: s.conc_ng_ul
+        reply: "I didn't queue {s.accession}: its concentration is {s.conc_ng_ul} ng/ul, below the 10 ng/ul minimum for
+          sequencing."
+      - do: "job_submit(accession=s, depth_x=d)"
+        reply: "{s.accession} is queued for sequencing at {d}x."
   best:
     pick: p = project; s = sample where project = p highest conc_ng_ul if conc_ng_ul > 10; d = [15, 30, 60]
     say: ["Queue the most concentrated {p.title} sample at {d}x and send me the job id.",
       "Pilot for {p.title}: sequence its highest-concentration sample, {d}x. Job id?"]
     do: project_find(title=p.title); sample_list(project=p); j = job_submit(accession=s, depth_x=d)
     tell: j.id
+    reply: "The most concentrated {p.title} sample, {s.accession}, is queued at {d}x as job {j.id}."
   qc:
     pick: p = project; ss = all sample where project = p; v = 2..8
     say: ["I took {v} ul from every {p.title} sample for a gel. Update the volumes.",
       "deduct {v} ul from each tube of the {p.title} project"]
     do: project_find(title=p.title); sample_list(project=p); sample_draw(accession=ss, ul=v)
+    reply: "I deducted {v} ul from each {p.title} sample: {ss.accession}."
   beside:
     pick: a = sample; b = sample if box != a.box
     say: ["I put {a.accession} in the same box as {b.accession}. Fix the record.",
       "{a.accession} now lives in {b.accession}'s box, update it"]
     do: sample_show(accession=b); sample_rebox(accession=a, box=b.box)
+    reply: "The record now has {a.accession} in box {b.box}, with {b.accession}."
   lead:
     pick: p = project
     say: ["Who leads the {p.title} project?", "We have a billing query on {p.title}. Who is the lead?"]
     do: project_find(title=p.title)
     tell: p.lead
+    reply: "{p.lead} leads the {p.title} project."
   weakest:
     pick: p = project; s = sample where project = p lowest conc_ng_ul
     say: ["How many ul are left of the most dilute {p.title} sample?", "{p.title}: volume left in the lowest-concentration tube?"]
     do: project_find(title=p.title); sample_list(project=p); sample_show(accession=s)
     tell: s.volume_ul
+    reply: "There are {s.volume_ul} ul left of {s.accession}, the most dilute {p.title} sample."

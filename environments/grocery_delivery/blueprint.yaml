@@ -30,37 +30,47 @@ tasks:
     say: ["how much is the {p.name}?", "What do you charge for {p.name} at the moment?"]
     do: searchProducts(term=p.name)
     tell: p.price_gbp
+    reply: "It's £{p.price_gbp} for the {p.name}."
   fee:
     pick: d = date 1..4; s = slot where day = d lowest fee_gbp
     say: ["What's the lowest delivery fee on {d}?", "cheapest delivery charge for {d}? just looking"]
     do: deliverySlots(day=d)
     tell: s.fee_gbp
+    reply: "The lowest delivery fee on {d} is £{s.fee_gbp}."
   add:
     pick: p = product if price_gbp > 2; q = 2..4
     say: ["Add {q} x {p.name} to my basket.", "can I have {q} of the {p.name} please"]
     do: searchProducts(term=p.name)
     cases:
-      - {if: p.allergen = nuts, refuse: true}
+      - if: p.allergen = nuts
+        refuse: true
+        reply: "I haven't added the {p.name}, because it contains nuts and you're allergic to them."
       - do: addToBasket(productId=p, qty=q)
+        reply: "I've popped {q} x {p.name} in your basket."
   more:
     pick: l = line; q = 4..8
     say: ["Change the quantity of {l.product.name} in my basket to {q}.", "guests coming, change the {l.product.name} to {q}"]
     do: viewBasket(); setQuantity(lineId=l, qty=q)
+    reply: "You now have {q} x {l.product.name} in your basket."
   slot:
     pick: d = date 1..4; s = slot where day = d lowest fee_gbp
     say: ["Hold the cheapest slot on {d} and tell me when it starts.",
       "I'm in all day {d}. Grab the lowest-fee slot; what time is it?"]
     do: deliverySlots(day=d); holdSlot(slotId=s)
     tell: s.starts
+    reply: "I'm holding the cheapest slot on {d} for you. It starts at {s.starts} and costs £{s.fee_gbp}."
   swap:
     pick: l = line; p = product if allergen != nuts and price_gbp > 2; q = 1..3
     say: ["Take out the {l.product.name}, and add {q} x {p.name}.",
       "Turns out I have {l.product.name} at home, so drop it. I do need {q} x {p.name} though."]
     do: viewBasket(); removeLine(lineId=l); searchProducts(term=p.name); addToBasket(productId=p, qty=q)
+    reply: "I've taken the {l.product.name} out of your basket and added {q} x {p.name}."
   two:
     pick: a = product if allergen != nuts and price_gbp > 2; b = product if allergen != nuts and price_gbp > 2 and id != a;
       x = 2..4; y = 1..3; d = date 1..4;
       s = slot where day = d lowest starts
     say: ["Add {x} x {a.name} and {y} x {b.name} to the basket.", "nearly forgot, I need {x} x {a.name} and {y} x {b.name}"]
     do: searchProducts(term=a.name); searchProducts(term=b.name); addToBasket(productId=a, qty=x); addToBasket(productId=b, qty=y)
-    then: {say: "Now hold the earliest slot on {d}.", do: deliverySlots(day=d); holdSlot(slotId=s)}
+    reply: "Both are in your basket: {x} x {a.name} and {y} x {b.name}."
+    then: {say: "Now hold the earliest slot on {d}.", do: deliverySlots(day=d); holdSlot(slotId=s),
+      reply: "The earliest slot on {d} starts at {s.starts}, and it's now held for you."}

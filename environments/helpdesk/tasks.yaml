@@ -9,6 +9,7 @@
     - {tool: create_ticket, arguments: {customer: "{customer}", subject: "{subject}"}}
   answer: "{result.new_ticket_id}"
   check: SELECT 1 FROM tickets WHERE customer = :customer AND subject = :subject
+  reply: 'I created ticket {result.new_ticket_id} for {customer} with the subject "{subject}".'
 
 - name: subject
   query: SELECT id, subject FROM tickets
@@ -18,6 +19,7 @@
   plan:
     - {tool: get_ticket, arguments: {ticket_id: "{id}"}}
   answer: "{subject}"
+  reply: 'The subject of ticket {id} is "{subject}".'
 
 - name: assign
   query: >
@@ -29,6 +31,7 @@
   plan:
     - {tool: assign_ticket, arguments: {ticket_id: "{id}", agent: "{name}"}}
   check: SELECT 1 FROM tickets WHERE id = :id AND agent = :name
+  reply: "Ticket {id} is now assigned to {name}."
 
 - name: report
   query: >
@@ -38,6 +41,7 @@
   plan:
     - {tool: create_ticket, arguments: {customer: "{customer}", subject: "{subject}"}}
   answer: "{result.new_ticket_id}"
+  reply: 'The report from {customer}, "{subject}", is filed as ticket {result.new_ticket_id}.'
 
 - name: find-and-assign
   query: >
@@ -49,3 +53,4 @@
     - {tool: list_tickets, arguments: {customer: "{customer}"}}
     - {tool: assign_ticket, arguments: {ticket_id: "{id}", agent: "{name}"}}
   check: SELECT 1 FROM tickets WHERE id = :id AND agent = :name
+  reply: "I found ticket {id} for {customer} and assigned it to {name}."

@@ -44,36 +44,47 @@ tasks:
     say: ["When does {b.guest} want to arrive?", "what's the arrival date for {b.guest}"]
     do: search-bookings(guest=b.guest)
     tell: b.arrives
+    reply: "{b.guest}'s arrival date is {b.arrives}."
   write:
     pick: b = booking; t = [Dogs are very welcome, The lane is steep so take it slowly, Logs are in the porch]
     say: ['Tell the guest on {b.code}: "{t}"', 'Reply "{t}" on booking {b.code}.']
     do: message-guest(code=b, text=t)
+    reply: 'I sent "{t}" to the guest on booking {b.code}.'
   price:
     pick: l = listing; p = 90..240 by 10
     say: ["Make {l.title} £{p} a night.", "New nightly price for {l.title}: £{p}."]
     do: list-listings(); set-nightly-price(listing=l, pounds=p)
+    reply: "{l.title} is now £{p} a night."
   keys:
     pick: b = booking if status = confirmed
     say: ["What key safe code will {b.guest} need?",
       "I'm writing {b.guest}'s welcome letter. What's the key safe code where they're staying?"]
     do: search-bookings(guest=b.guest); get-access-details(listing=b.listing)
     tell: b.listing.keysafe_code
+    reply: "The key safe code for {b.guest}'s stay is {b.listing.keysafe_code}."
   party:
     pick: b = booking; n = 3..6
     say: ["{b.guest} says there will be {n} of them now. Can you update the booking?", "Change {b.guest}'s party to {n} people."]
     do: search-bookings(guest=b.guest); list-listings()
     cases:
-      - {if: n > b.listing.sleeps, refuse: true}
+      - if: n > b.listing.sleeps
+        refuse: true
+        reply: "I haven't changed {b.guest}'s party to {n}, because {b.listing.title} only sleeps {b.listing.sleeps}."
       - do: change-party-size(code=b, guests=n)
+        reply: "{b.guest}'s booking at {b.listing.title} is now for {n} people."
   welcome:
     pick: b = booking if status = requested; t = [Looking forward to having you, All confirmed and see you soon]
     say: ['Accept {b.guest}, send them "{t}", and book a clean there for their arrival day.',
       'Say yes to the request from {b.guest}. Message "{t}" and get the cleaner in on the day they arrive.']
     do: search-bookings(guest=b.guest); accept-request(code=b); message-guest(code=b, text=t);
       book-cleaner(listing=b.listing, day=b.arrives)
+    reply: "I accepted {b.guest}'s request and sent them \"{t}\". A clean is booked there for {b.arrives}, the day they
+      arrive."
   cleans:
     pick: a = listing; b = listing if id != a; d = date 2..9; e = date 10..16
     say: ["Book cleans for {a.title} and {b.title} on {d}.",
       "The builders left dust everywhere. Cleaner to both {a.title} and {b.title}, {d}."]
     do: list-listings(); book-cleaner(listing=a, day=d); book-cleaner(listing=b, day=d)
-    then: {say: "And another at {a.title} on {e}.", do: "book-cleaner(listing=a, day=e)"}
+    reply: "Cleans are booked at {a.title} and {b.title} for {d}."
+    then: {say: "And another at {a.title} on {e}.", do: "book-cleaner(listing=a, day=e)",
+      reply: "{a.title} has another clean booked for {e}."}

@@ -52,40 +52,51 @@ tasks:
     say: ["Which room is {s.guest} down for?", "room no. for {s.guest}?"]
     do: pms_find_stay(guest=s.guest)
     tell: s.room
+    reply: "{s.guest} is down for room {s.room}."
   fault:
     pick: r = room; n = new job
     say: ['Maintenance job for room {r.number}: "{n.fault}".', 'Please report "{n.fault}" in {r.number}.']
     do: eng_report_fault(room=r, fault=n.fault)
+    reply: 'I raised a maintenance job for room {r.number}: "{n.fault}".'
   release:
     pick: r = room if condition = dirty
     say: ["Housekeeping rang, {r.number} is done.", "mark room {r.number} clean"]
     do: hk_mark_clean(room=r)
+    reply: "Room {r.number} is marked clean."
   arrive:
     pick: s = stay if state = due_in
     say: ["{s.guest} is here. Check them in.", "Can you check in {s.guest}?"]
     do: pms_find_stay(guest=s.guest); pms_get_room(room=s.room)
     cases:
-      - {if: s.room.condition = dirty, refuse: true}
+      - if: s.room.condition = dirty
+        refuse: true
+        reply: "I haven't checked {s.guest} in, because room {s.room} is still dirty."
       - do: pms_check_in(confirmation=s)
+        reply: "{s.guest} is checked in to room {s.room}."
   post:
     pick: s = stay if state = in_house; n = new charge
     say: ["Add a {n.outlet} charge of €{n.amount_eur} to {s.guest}'s bill.",
       "There's a {n.outlet} slip for {s.guest}, €{n.amount_eur}. Post it please."]
     do: pms_find_stay(guest=s.guest); folio_post(confirmation=s, outlet=n.outlet, amount_eur=n.amount_eur)
-    then: {say: "What do their extras add up to now?", do: t = folio_total(confirmation=s), tell: t.sum}
+    reply: "Posted €{n.amount_eur} to {s.guest}'s bill as a {n.outlet} charge."
+    then: {say: "What do their extras add up to now?", do: t = folio_total(confirmation=s), tell: t.sum,
+      reply: "{s.guest}'s extras now come to €{t.sum}."}
   dispute:
     pick: c = charge
     say: ["{c.stay.guest} disputes the {c.outlet} charge and the manager agrees. Void it.",
       "Take the {c.outlet} line off {c.stay.guest}'s bill."]
     do: pms_find_stay(guest=c.stay.guest); folio_lines(confirmation=c.stay); folio_void(line=c)
+    reply: "The €{c.amount_eur} {c.outlet} charge on {c.stay.guest}'s bill is voided."
   early:
     pick: s = stay if state = in_house; a = time 5..6; b = time 7..9; x = 15..40
     say: ["{s.guest} wants a wake-up at {a} and a taxi at {b} tomorrow.",
       "Early start for {s.guest} tomorrow: a wake-up call at {a} and a cab at {b}, please."]
     do: pms_find_stay(guest=s.guest); pbx_set_wakeup(room=s.room, time=a); concierge_book_taxi(confirmation=s, time=b)
+    reply: "{s.guest} has a wake-up call set for {a} tomorrow and a taxi booked for {b}."
     then:
       say: They have also left some laundry with us. Post €{x} for it.
       do: folio_post(confirmation=s, outlet=laundry, amount_eur=x)
+      reply: "I posted €{x} for laundry to {s.guest}'s bill."
   leave:
     pick: c = charge; x = 15..45 by 5
     say: ["{c.stay.guest} is leaving today after all. Add €{x} for parking, tell me what their extras come to and check them
@@ -94,3 +105,4 @@ tasks:
     do: pms_find_stay(guest=c.stay.guest); folio_post(confirmation=c.stay, outlet=parking, amount_eur=x); t =
       folio_total(confirmation=c.stay); pms_check_out(confirmation=c.stay)
     tell: t.sum
+    reply: "I posted €{x} for parking and checked {c.stay.guest} out. Their extras come to €{t.sum}, parking included."

@@ -58,44 +58,56 @@ tasks:
     say: ["who's on {i.key}?", "A customer is chasing {i.key}. Who is it assigned to?"]
     do: getIssue(issueKey=i)
     tell: i.assignee.displayName
+    reply: "{i.key} is assigned to {i.assignee.displayName}."
   log:
     pick: i = issue if status != Todo; m = 15..55 by 5
     say: ["Log {m} minutes on {i.key}, please.", "forgot to book my time on {i.key} on friday, it was {m} min. add it"]
     do: logWork(issueKey=i, minutes=m)
+    reply: "Logged {m} minutes on {i.key}."
   file:
     pick: n = new issue; u = user
     say: ['File "{n.summary}" as a {n.type} for {u.displayName}. What key did it get?',
       'New {n.type} out of planning: "{n.summary}". {u.displayName} will take it. Send me the key.']
     do: findUsers(query=u.displayName); c = createIssue(summary=n.summary, issueType=n.type, assigneeId=u)
     tell: c.key
+    reply: 'I filed "{n.summary}" as a {n.type} for {u.displayName}. Its key is {c.key}.'
     then:
       say: They've started on it already, so mark it as in progress.
       do: transitionIssue(issueKey=c.key, to=InProgress)
+      reply: "{c.key} is now marked as in progress."
   comment:
     pick: i = issue if status != Done; t = [Blocked on design review., Picking this up after lunch., Please add a test plan.]
     say: ['Comment "{t}" on the issue called "{i.summary}".', 'There is a ticket "{i.summary}". Add this comment to it: "{t}"']
     do: searchIssues(text=i.summary); addComment(issueKey=i, body=t)
+    reply: 'Your comment is on {i.key}, "{i.summary}". It reads "{t}"'
   plan:
     pick: i = issue if status != Done; s = sprint if id != i.sprint
     say: ["Pull {i.key} into sprint {s.name}.", "We agreed to do {i.key} in the {s.name} sprint. Can you move it there?"]
     do: getIssue(issueKey=i)
     cases:
-      - {if: i.points > 8, refuse: true}
+      - if: i.points > 8
+        refuse: true
+        reply: "I didn't move {i.key} into {s.name}: it's estimated at {i.points} points, and issues over 8 can't go into a
+          sprint."
       - do: listSprints(); moveToSprint(issueKey=i, sprintId=s)
+        reply: "{i.key} is now in the {s.name} sprint."
   handover:
     pick: a = user; b = user if accountId != a.accountId; xs = all issue where assignee = a and status = Todo
     say: ["{a.displayName} is off for three weeks. Give all the issues they haven't started to {b.displayName}.",
       "reassign everything {a.displayName} still has in the to-do column to {b.displayName}"]
     do: findUsers(query=a.displayName); findUsers(query=b.displayName); searchIssues(assigneeId=a, status=Todo);
       assignIssue(issueKey=xs, accountId=b)
+    reply: "I reassigned {a.displayName}'s to-do issues to {b.displayName}: {xs.key}."
   wrap_up:
     pick: i = issue if status = InProgress; m = 20..90 by 10; t = [Merged today., Verified with QA., Shipped at noon.]
     say: ['I finished "{i.summary}". Log a last {m} minutes on it, comment "{t}" and mark it done.',
       'Wrap up "{i.summary}" for me: mark it done, log {m} more minutes and comment "{t}"']
     do: searchIssues(text=i.summary); logWork(issueKey=i, minutes=m); addComment(issueKey=i, body=t);
       transitionIssue(issueKey=i, to=Done)
+    reply: '"{i.summary}" ({i.key}) is marked done. I logged {m} more minutes on it and commented "{t}"'
   compare:
     pick: a = issue; b = issue if key != a.key
     say: ["How many minutes have gone into {a.key}, and how many into {b.key}?", "minutes logged on {a.key} and on {b.key}?"]
     do: getIssue(issueKey=a); getIssue(issueKey=b)
     tell: a.minutesSpent; b.minutesSpent
+    reply: "{a.key} has {a.minutesSpent} minutes logged, and {b.key} has {b.minutesSpent} minutes."

@@ -40,38 +40,49 @@ tasks:
     say: ["Who is hiring manager for the {j.title} role?", "whose req is {j.title}?"]
     do: ats-list-jobs(title=j.title)
     tell: j.manager
+    reply: "{j.manager} is the hiring manager for the {j.title} role."
   note:
     pick: c = candidate; t = ['Notice period is two months', 'Needs visa sponsorship']
     say: ['Note on candidate {c.id}: "{t}"', 'For candidate {c.id}, please record "{t}".']
     do: ats-add-note(candidate_id=c, body=t)
+    reply: 'I saved the note "{t}" on candidate {c.id}.'
   apply:
     pick: j = job; n = new candidate
     say: ["Enter {n.name} ({n.email}) for the {j.title} opening.",
       "CV came by post: {n.name}, {n.email}, applying as {j.title}. Add them."]
     do: ats-list-jobs(title=j.title); c = ats-add-candidate(req=j, name=n.name, email=n.email)
-    then: {say: 'Note "Strong cover letter" on them.', do: "ats-add-note(candidate_id=c.id, body='Strong cover letter')"}
+    reply: "{n.name} ({n.email}) is entered as a candidate for the {j.title} opening."
+    then: {say: 'Note "Strong cover letter" on them.', do: "ats-add-note(candidate_id=c.id, body='Strong cover letter')",
+      reply: "Noted \"Strong cover letter\" on {n.name}'s application."}
   offer:
     pick: c = candidate if stage = interview
     say: ["Move {c.name} to offer.", "We'd like to hire {c.name}. Put them in the offer stage."]
     do: ats-search-candidates(name=c.name)
     cases:
-      - {if: c.score < 70, refuse: true, tell: c.score}
+      - if: c.score < 70
+        refuse: true
+        tell: c.score
+        reply: "I haven't moved {c.name} to offer: their assessment score is {c.score}, and an offer needs at least 70."
       - do: ats-move-stage(candidate_id=c, to=offer)
+        reply: "{c.name} scored {c.score} on the assessment and is now in the offer stage."
   meet_manager:
     pick: c = candidate if stage = screen; d = date 7..11
     say: ["Advance {c.name} to interview and book them with the job's hiring manager on {d}.",
       "{c.name} passed the screen. Move them to interview and book the hiring manager for {d}."]
     do: ats-search-candidates(name=c.name); ats-list-jobs(); ats-move-stage(candidate_id=c, to=interview);
       ats-schedule-interview(candidate_id=c, interviewer=c.req.manager, day=d)
+    reply: "I moved {c.name} to the interview stage and booked them with the hiring manager, {c.req.manager}, on {d}."
   withdraw:
     pick: i = interview
     say: ["{i.candidate.name} took another job. Cancel their interview and mark them rejected.",
       "reject {i.candidate.name} and call off the interview"]
     do: ats-search-candidates(name=i.candidate.name); ats-list-interviews(candidate_id=i.candidate);
       ats-cancel-interview(interview_id=i); ats-move-stage(candidate_id=i.candidate, to=rejected)
+    reply: "{i.candidate.name} is marked rejected, and their interview on {i.day} is cancelled."
   best:
     pick: j = job; c = candidate where req = j highest score
     say: ["Name and email of the highest-scoring {j.title} applicant, at any stage?",
       "who scored best for {j.title}? need their email too"]
     do: ats-list-jobs(title=j.title); ats-list-applications(req=j); ats-get-candidate(candidate_id=c)
     tell: c.name; c.email
+    reply: "The highest-scoring {j.title} applicant is {c.name}, with a score of {c.score}. Their email is {c.email}."

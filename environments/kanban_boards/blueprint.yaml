@@ -39,36 +39,47 @@ tasks:
     say: ['How many points did we give "{c.title}"?', 'estimate on the "{c.title}" card?']
     do: searchCards(text=c.title)
     tell: c.points
+    reply: 'The points estimate on "{c.title}" is {c.points}.'
   review:
     pick: c = card if column = doing
     say: ["Card {c.id} is ready for review.", "move {c.id} over to review"]
     do: moveCard(cardId=c, column=review)
+    reply: "Card {c.id} is now in review."
   start:
     pick: c = card if column = backlog
     say: ['I am starting on "{c.title}". Move it to doing.', 'pull "{c.title}" into doing']
     do: searchCards(text=c.title)
     cases:
-      - {if: c.blockedBy != null, refuse: true, tell: c.blockedBy}
+      - if: c.blockedBy != null
+        refuse: true
+        tell: c.blockedBy
+        reply: "I didn't move \"{c.title}\" to doing, because it's blocked by {c.blockedBy}."
       - do: moveCard(cardId=c, column=doing)
+        reply: 'Nothing blocks "{c.title}", so I moved it to doing.'
   create:
     pick: n = new card; b = board
     say: ['New card on {b.name}: "{n.title}", points: {n.points}.',
       'Put "{n.title}" in the {b.name} backlog, sized at {n.points}.']
     do: getBoards(); c = createCard(boardId=b, title=n.title, points=n.points)
-    then: {say: 'Start its checklist with "Find an owner".', do: "addChecklistItem(cardId=c.id, label='Find an owner')"}
+    reply: '"{n.title}" is in the {b.name} backlog, with a points estimate of {n.points}.'
+    then: {say: 'Start its checklist with "Find an owner".', do: "addChecklistItem(cardId=c.id, label='Find an owner')",
+      reply: 'Added "Find an owner" to the checklist of "{n.title}".'}
   checklist:
     pick: c = card; a = ['Check last year', 'Ask for examples']; b = ['Write it up', 'Tell the team']
     say: ['Add "{a}" and "{b}" to the checklist of "{c.title}".', '"{c.title}" needs two more checklist items: "{a}", "{b}"']
     do: searchCards(text=c.title); addChecklistItem(cardId=c, label=a); addChecklistItem(cardId=c, label=b)
+    reply: 'The checklist of "{c.title}" now includes "{a}" and "{b}".'
   delegate:
     pick: n = new card; b = board; m = member
     say: ['Create "{n.title}" on the {b.name} board (points: {n.points}) and give it to {m.fullName}.',
       '{m.fullName} volunteered for "{n.title}". Add it to {b.name} with an estimate of {n.points} and assign it.']
     do: getBoards(); getBoardMembers(); c = createCard(boardId=b, title=n.title, points=n.points);
       assignCard(cardId=c.id, memberId=m)
+    reply: 'I created "{n.title}" on the {b.name} board, sized at {n.points}, and assigned it to {m.fullName}.'
   heaviest:
     pick: b = board; c = card where board = b highest points; m = member if id != c.assignee
     say: ["Hand the card with the most points on {b.name} to {m.fullName}, and tell me which one that is.",
       "{m.fullName} has spare time. Assign them the biggest card on {b.name}. Which is it?"]
     do: getBoards(); getCards(boardId=b); getBoardMembers(); assignCard(cardId=c, memberId=m)
     tell: c.title
+    reply: "The biggest card on {b.name} is \"{c.title}\", sized at {c.points}. It's now assigned to {m.fullName}."

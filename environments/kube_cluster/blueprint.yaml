@@ -59,42 +59,51 @@ tasks:
     say: ["what image tag is the {d} deployment on", "Which image tag is deployment {d} running at the moment?"]
     do: deployments_get(name=d)
     tell: d.image_tag
-    then: {say: "Move it to 2.0.1.", do: "deployments_set_image(name=d, tag='2.0.1')"}
+    reply: "The {d} deployment is on image tag {d.image_tag}."
+    then: {say: "Move it to 2.0.1.", do: "deployments_set_image(name=d, tag='2.0.1')",
+      reply: "I set the image tag of {d} to 2.0.1."}
   bounce:
     pick: d = deployment
     say: ["Do a rolling restart of {d} so it picks up the new config.", "rolling restart on {d} please"]
     do: rollout_restart(deployment=d)
+    reply: "Triggered a rolling restart of {d}."
   job:
     pick: n = namespace; c = [migrate-schema, warm-cache, rebuild-index, purge-temp]
     say: ['Run "{c}" as a one-off job in the {n} namespace and tell me the job name.', 'run "{c}" as a one-off job in {n}. I need
       the job name to follow it']
     do: j = jobs_create(metadata.namespace=n, spec.command=c)
     tell: j.name
+    reply: 'I created the one-off job for "{c}" in the {n} namespace. Its name is {j.name}.'
   match:
     pick: d = deployment; e = deployment if namespace = d.namespace and replicas != d.replicas
     say: ["Scale {d} to match the replica count of {e}.", "{d} should run as many replicas as {e} does. Make it so."]
     do: deployments_get(name=e); deployments_scale(name=d, replicas=e.replicas)
+    reply: "Scaled {d} to {e.replicas} replicas, the same as {e}."
   crash:
     pick: d = deployment; p = pod where deployment = d and phase = CrashLoopBackOff
     say: ["A pod of {d} is crash-looping. Which one, and what's the last thing it logged?",
       "name and last log line of the crashing {d} pod?"]
     do: pods_list(deployment=d); pods_log(pod=p)
     tell: p.name; p.last_log
+    reply: 'The crash-looping {d} pod is {p.name}, and the last thing it logged is "{p.last_log}".'
   hot_node:
     pick: z = [eu-1a, eu-1b, eu-1c]; n = node where zone = z highest cpu_percent
     say: ["Cordon the node in {z} with the highest CPU use and tell me which it was.",
       "cordon whichever {z} node is hottest on cpu and let me know which one"]
     do: nodes_list(zone=z); nodes_top(); nodes_cordon(name=n)
     tell: n.name
+    reply: "I cordoned {n.name}, which had the highest CPU use in {z} at {n.cpu_percent}%."
   restart_namespace:
     pick: n = namespace; ds = all deployment where namespace = n.name
     say: ["We rotated the certificates in the {n} namespace. Restart all its deployments.",
       "rolling restart of every deployment in ns {n}"]
     do: deployments_list(namespace=n); rollout_restart(deployment=ds)
+    reply: "Rolling restarts are triggered for every deployment in the {n} namespace: {ds.name}."
   drain:
     pick: n = node; ps = all pod where node = n
     say: ["{n} is due for a kernel patch. Cordon it, then delete the pods on it.", "cordon {n} and delete every pod it's hosting"]
     do: nodes_cordon(name=n); pods_list(node=n); pods_delete(pod=ps)
+    reply: "Node {n} is cordoned, and I deleted the pods on it: {ps.name}."
   release:
     pick: d = deployment; t = 2.#.#; n = 9..12
     say: ['Release day for {d}: run "migrate-schema" as a job in its namespace, then set its image tag to {t} and scale it to
@@ -102,3 +111,5 @@ tasks:
       'one-off job "migrate-schema" in the namespace of {d}, then move {d} to tag {t} with {n} replicas']
     do: deployments_get(name=d); jobs_create(metadata.namespace=d.namespace, spec.command='migrate-schema');
       deployments_set_image(name=d, tag=t); deployments_scale(name=d, replicas=n)
+    reply: 'I created the "migrate-schema" job in the {d.namespace} namespace, then set {d} to image tag {t} and scaled it
+      to {n} replicas.'
