@@ -64,35 +64,49 @@ tasks:
     say: ["What's the private IP of the VM named {i.Name}?", "private ip for the {i.Name} instance?"]
     do: DescribeInstances(Filter.Name=i.Name)
     tell: i.PrivateIp
+    reply: The private IP of {i.Name} is {i.PrivateIp}.
   extend:
     pick: v = volume; n = 10..100 by 10
     say: ["{v} is nearly full. Add {n} GiB and tell me the new size.", "grow {v} by {n} GiB. how big is it then?"]
     do: x = ExtendVolume(VolumeId=v, AddGiB=n)
     tell: x.SizeGiB
+    reply: I added {n} GiB to {v}, so it is now {x.SizeGiB} GiB.
   launch:
     pick: n = new instance; m = image; c = [4, 8]; s = size where VCpus >= c lowest HourlyUsd
     say: ["Launch a VM named {n.Name} with {m.Os}, on the cheapest size that has at least {c} vCPUs. I'll need the instance id.",
       "I need a sandbox called {n.Name}: {m.Os}, {c} vCPUs or more, as cheap as possible. Send the instance id."]
     do: DescribeSizes(); DescribeImages(); i = RunInstance(Name=n.Name, Size=s, ImageId=m)
     tell: i.InstanceId
-    then: {say: "Attach a new 200 GiB volume to it.", do: "CreateVolume(InstanceId=i.InstanceId, SizeGiB=200)"}
+    reply: I launched {n.Name} with {m.Os} on {s}, the cheapest size with at least {c} vCPUs. Its instance id is
+      {i.InstanceId}.
+    then: {say: "Attach a new 200 GiB volume to it.", do: "CreateVolume(InstanceId=i.InstanceId, SizeGiB=200)",
+      reply: "A new 200 GiB volume is attached to {n.Name}."}
   terminate:
     pick: i = instance
     say: ["Terminate the {i.Name} VM, the project has ended.", "nobody seems to use the {i.Name} instance. terminate it"]
     do: DescribeInstances(Filter.Name=i.Name)
-    cases: [{if: i.Tier = production, refuse: true}, {do: TerminateInstance(InstanceId=i)}]
+    cases:
+      - if: i.Tier = production
+        refuse: true
+        reply: I didn't terminate {i.Name}. It is in the production tier, and production instances can't be terminated
+          through this assistant.
+      - do: TerminateInstance(InstanceId=i)
+        reply: The {i.Name} instance ({i}) has been terminated.
   resize:
     pick: i = instance if State = running; s = size if Name != i.Size
     say: ["Change the {i.Name} VM to {s}. Downtime is fine, but have it running again afterwards.",
       "stop the {i.Name} instance, make it size {s}, start it back up"]
     do: DescribeInstances(Filter.Name=i.Name); StopInstance(InstanceId=i); ModifyInstanceSize(InstanceId=i, Size=s);
       StartInstance(InstanceId=i)
+    reply: I stopped {i.Name}, changed its size to {s} and started it again.
   snapshot:
     pick: i = instance; vs = all volume where InstanceId = i; t = [pre-upgrade, audit copy, handover]
     say: ['Snapshot each volume of the {i.Name} VM with the description "{t}".',
       'snapshots of all disks on {i.Name}, described as "{t}"']
     do: DescribeInstances(Filter.Name=i.Name); DescribeVolumes(InstanceId=i); CreateSnapshot(VolumeId=vs, Description=t)
+    reply: 'I snapshotted each volume of the {i.Name} VM with the description "{t}": {vs}.'
   port:
     pick: i = instance; p = [5432, 8080, 8888, 9090]; c = [10.20.0.0/16, 10.8.4.0/24, 172.16.0.0/12]
     say: ["Open port {p} on {i} to {c}.", "The lab network ({c}) can't reach {i} on {p}. Please allow it."]
     do: AuthorizeIngress(InstanceId=i, Port=p, Cidr=c)
+    reply: Port {p} on {i} is now open to {c}.

@@ -57,56 +57,68 @@ tasks:
     say: ["Where is {f}? File and line.", "file + line for finding {f}"]
     do: findings-show(finding=f)
     tell: f.file; f.line
-    then: {say: "And what CWE does it fall under?", do: rules-show(key=f.rule), tell: f.rule.cwe}
+    reply: "{f} is in {f.file}, at line {f.line}."
+    then: {say: "And what CWE does it fall under?", do: rules-show(key=f.rule), tell: f.rule.cwe,
+      reply: "It falls under {f.rule.cwe} ({f.rule.title})."}
   fixed_in:
     pick: d = dependency
     say: ["Which version fixes {d}?", "what do I upgrade to for {d}?"]
     do: advisories-show(advisory=d)
     tell: d.fixed_in
+    reply: Version {d.fixed_in} of {d.package} fixes {d}.
   rule_count:
     pick: r = rule
     say: ["How many open findings do we have for rule {r}, over all projects?", "how many {r} findings are still open
       company-wide?"]
     do: c = findings-count(rule=r, status=open)
     tell: c.count
+    reply: Across all projects, the number of open findings for rule {r} is {c.count}.
   effort:
     pick: f = finding if status = open
     say: ["How many minutes should fixing {f} take?", "estimated fix time for {f}, in minutes?"]
     do: findings-show(finding=f); rules-show(key=f.rule)
     tell: f.rule.fix_minutes
+    reply: Fixing {f} should take an estimated {f.rule.fix_minutes} minutes.
   scorecard:
     pick: p = project
     say: ["For the steering slides: coverage of {p.name}, its lead, and its number of open findings.",
       "{p.name}: who leads it, coverage %, how many findings open"]
     do: projects-search(q=p.name); measures-component(component=p); c = findings-count(project=p, status=open)
     tell: p.coverage_pct; p.lead; c.count
+    reply: "{p.name} is led by {p.lead} and has {p.coverage_pct}% coverage. Its count of open findings is {c.count}."
   oldest:
     pick: p = project; f = finding where project = p and status = open lowest found_on
     say: ["Who wrote the code behind the oldest open finding in {p.name}, and what CWE is it?",
       "oldest open finding of {p.name}: author's email and CWE"]
     do: projects-search(q=p.name); findings-search(project=p, status=open); findings-show(finding=f); rules-show(key=f.rule)
     tell: f.author; f.rule.cwe
+    reply: The oldest open finding in {p.name} is {f}. Its author is {f.author}, and it falls under {f.rule.cwe}.
   worst_dependency:
     pick: p = project; d = dependency where project = p highest cvss
     say: ["Which dependency of {p.name} has the highest CVSS score, and what version fixes it?",
       "worst package in {p.name} by cvss, and the version to move to"]
     do: projects-search(q=p.name); advisories-search(project=p); advisories-show(advisory=d)
     tell: d.package; d.fixed_in
+    reply: In {p.name}, {d.package} has the highest CVSS score, {d.cvss}. Version {d.fixed_in} fixes it.
   upgrades:
     pick: p = project; ds = all dependency where project = p
     say: ["I'm patching {p.name} today. List the fixed version for each of its vulnerable dependencies.",
       "target versions for all the advisories on {p.name}?"]
     do: projects-search(q=p.name); advisories-search(project=p); advisories-show(advisory=ds)
     tell: ds.fixed_in
+    reply: For {p.name}, upgrade {ds.package} to {ds.fixed_in}, respectively.
   locations:
     pick: p = project; s = blocker | major | minor; fs = all finding where project = p and status = open and severity = s
     say: ["I'm fixing the open {s} findings in {p.name}. Which file and line is each one at?",
       "file and line for all the open {s} findings in {p.name}?"]
     do: projects-search(q=p.name); findings-search(project=p, status=open, severity=s); findings-show(finding=fs)
     tell: fs.file; fs.line
+    reply: The open {s} findings in {p.name} are {fs.id}. In that order, they are in {fs.file}, at lines {fs.line}.
   fix_brief:
     pick: p = project; f = finding where project = p and status = open highest found_on
     say: ["Where is the newest open finding in {p.name}, file and line, and how many minutes should the fix take?",
       "I'll take the latest open finding in {p.name}. Which file and line, and what's the estimated fix time?"]
     do: projects-search(q=p.name); findings-search(project=p, status=open); findings-show(finding=f); rules-show(key=f.rule)
     tell: f.file; f.line; f.rule.fix_minutes
+    reply: The newest open finding in {p.name} is {f}, in {f.file} at line {f.line}. The estimated fix time is
+      {f.rule.fix_minutes} minutes.

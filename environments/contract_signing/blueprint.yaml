@@ -44,41 +44,52 @@ tasks:
     say: ["When does {e.signer}'s envelope expire?", "By what date does {e.signer} have to sign?"]
     do: Envelopes_Search(signerName=e.signer)
     tell: e.expires
-    then: {say: "Give them until 28 February.", do: "Envelopes_Extend(envelopeId=e, expires='2030-02-28')"}
+    reply: "{e.signer}'s envelope expires on {e.expires}."
+    then: {say: "Give them until 28 February.", do: "Envelopes_Extend(envelopeId=e, expires='2030-02-28')",
+      reply: "I extended the envelope, so {e.signer} now has until 28 February to sign."}
   address:
     pick: e = envelope
     say: ["Which email address did envelope {e.envelopeId} go to?", "signer email on {e.envelopeId}?"]
     do: Envelopes_Get(envelopeId=e)
     tell: e.signerEmail
+    reply: That envelope went to {e.signerEmail}.
   void:
     pick: e = envelope if status = sent; r = ['Terms changed', 'Sent in error', 'Deal called off']
     say: ['Void {e.envelopeId} with the reason "{r}".', 'withdraw envelope {e.envelopeId}, reason: "{r}"']
     do: Envelopes_Void(envelopeId=e, reason=r)
+    reply: Envelope {e.envelopeId} is voided, with the reason "{r}".
   send:
     pick: t = template; n = new envelope
     say: ["Send the {t.name} to {n.signer}, {n.signerEmail}.",
       "{n.signer} ({n.signerEmail}) is ready to sign our {t.name}. Get it out."]
     do: Templates_List(); x = Envelopes_Send(templateId=t, signer.name=n.signer, signer.email=n.signerEmail)
+    reply: I sent the {t.name} to {n.signer} at {n.signerEmail} for signature.
   remind:
     pick: e = envelope if status = sent
     say: ["{e.signer} still hasn't signed. Send a reminder.", "nudge {e.signer} about their envelope"]
     do: Envelopes_Search(signerName=e.signer)
     cases:
-      - {if: e.reminders >= 3, refuse: true}
+      - {if: e.reminders >= 3, refuse: true,
+         reply: "I didn't send another reminder. {e.signer} has already had {e.reminders}, which is the most a signer
+           gets."}
       - do: Envelopes_Remind(envelopeId=e)
+        reply: A reminder has been emailed to {e.signer}.
   cc:
     pick: e = envelope if status = sent; c = email
     say: ["Copy {c} on the envelope that's with {e.signer}.", "{c} should get the signed copy of {e.signer}'s contract."]
     do: Envelopes_Search(signerName=e.signer); Recipients_AddCopy(envelopeId=e, email=c)
+    reply: I added {c} to {e.signer}'s envelope to receive the signed copy.
   replace:
     pick: e = envelope if status = sent; t = template if templateId != e.templateId
     say: ['{e.signer} got the wrong document. Void it with reason "Wrong document" and send them the {t.name}.',
       'Replace the envelope out to {e.signer} with the {t.name}. The void reason is "Wrong document".']
     do: Envelopes_Search(signerName=e.signer); Templates_List(); Envelopes_Void(envelopeId=e, reason='Wrong document');
       Envelopes_Send(templateId=t, signer.name=e.signer, signer.email=e.signerEmail)
+    reply: I voided {e.signer}'s envelope with the reason "Wrong document" and sent them the {t.name} at {e.signerEmail}.
   nudge_two:
     pick: a = envelope if status = sent and reminders < 3; b = envelope if status = sent and reminders < 3 and envelopeId != a
     say: ["We're still waiting on {a.signer} and {b.signer}. Remind them both.",
       "send signing reminders to {a.signer} and {b.signer}"]
     do: Envelopes_Search(signerName=a.signer); Envelopes_Search(signerName=b.signer); Envelopes_Remind(envelopeId=a);
       Envelopes_Remind(envelopeId=b)
+    reply: Reminders have gone to both {a.signer} and {b.signer}.

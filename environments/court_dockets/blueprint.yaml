@@ -44,44 +44,54 @@ tasks:
     say: ["What fees are due on {c.number}?", "counsel is asking what's owed in {c.number}"]
     do: case_summary(case_no=c)
     tell: c.fees_due_usd
-    then: {say: "They've handed over ${m}. Receipt it.", do: "receipt_fee(case_no=c, usd=m)"}
+    reply: The fees due on {c.number} are ${c.fees_due_usd}.
+    then: {say: "They've handed over ${m}. Receipt it.", do: "receipt_fee(case_no=c, usd=m)",
+      reply: "I recorded the ${m} payment on {c.number}."}
   file:
     pick: c = case; n = new filing
     say: ['Docket "{n.title}", {n.pages} pages, in {c.caption}.',
       'Received at the counter for {c.caption}: "{n.title}" ({n.pages} pages). Enter it.']
     do: search_cases(party=c.caption); case_summary(case_no=c)
     cases:
-      - {if: c.status = closed, refuse: true, tell: c.judge.name}
+      - {if: c.status = closed, refuse: true, tell: c.judge.name,
+         reply: 'I did not docket "{n.title}", because {c.caption} is closed. Judge {c.judge.name} can reopen it.'}
       - do: docket_filing(case_no=c, title=n.title, pages=n.pages)
+        reply: '"{n.title}" ({n.pages} pages) is entered on the docket in {c.caption}.'
   room:
     pick: c = case if status = open
     say: ["Which courtroom is {c.caption} heard in?",
       "A witness for {c.caption} is lost. Which courtroom should I send them to?"]
     do: search_cases(party=c.caption); case_summary(case_no=c); list_judges()
     tell: c.judge.courtroom
+    reply: "{c.caption} is heard in courtroom {c.judge.courtroom}, before Judge {c.judge.name}."
   hearing:
     pick: c = case if status = open; d = date 14..18
     say: ["Set a hearing in {c.number} for {d}.", "chambers wants {c.number} on the calendar for {d}, as an additional hearing"]
     do: set_hearing(case_no=c, date=d)
+    reply: A hearing in {c.number} is set for {d}.
   adjourn:
     pick: h = hearing; d = date 21..25
     say: ["Move the {h.date} hearing in {h.case.caption} to {d}.",
       "By order, {h.case.caption} is continued from {h.date} to {d}. Update it."]
     do: search_cases(party=h.case.caption); list_hearings(case_no=h.case); continue_hearing(hearing_id=h, new_date=d)
+    reply: I moved that hearing in {h.case.caption} to {d}.
   retire:
     pick: a = judge; b = judge if id != a.id; cs = all case where judge = a
     say: ["Judge {a.name} is retiring. Transfer all their cases, closed ones too, to Judge {b.name}.",
       "Reassign every case of Judge {a.name}, whatever its status, to Judge {b.name}."]
     do: list_judges(); search_cases(judge_id=a); reassign_case(case_no=cs, judge_id=b)
+    reply: "Judge {a.name}'s cases are all transferred to Judge {b.name}: {cs.caption}."
   pages:
     pick: f = filing
     say: ['How many pages is the "{f.title}" in {f.case.number}?',
       'Copy request: page count of "{f.title}", case {f.case.number}?']
     do: docket_sheet(case_no=f.case)
     tell: f.pages
+    reply: The "{f.title}" in {f.case.number} runs to {f.pages} pages.
   recuse:
     pick: a = case if status = open; b = case if status = open and judge = a.judge and number != a; j = judge if id != a.judge
     say: ["By order of the chief judge, {a.caption} and {b.caption} go to Judge {j.name}. Please transfer them.",
       "reassign {a.caption} and {b.caption} to Judge {j.name}"]
     do: list_judges(); search_cases(party=a.caption); search_cases(party=b.caption); reassign_case(case_no=a, judge_id=j);
       reassign_case(case_no=b, judge_id=j)
+    reply: Both {a.caption} and {b.caption} are now assigned to Judge {j.name}.

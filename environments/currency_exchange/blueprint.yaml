@@ -35,15 +35,19 @@ tasks:
     say: ["Wie viel {s.code} gibt es heute für einen Euro?", "wie steht {s.code} heute?"]
     do: kurstafel()
     tell: s.kurs_je_eur
+    reply: Für einen Euro gibt es heute {s.kurs_je_eur} {s.code}.
   lieferung:
     pick: s = sorte; b = 1000..9000 by 500
     say: ["Der Werttransport hat {b} {s.code} gebracht. Bitte einbuchen.", "Tresorzugang: {b} {s.code}"]
     do: lieferung_buchen(code=s, betrag=b)
-    then: {say: "Wie hoch ist der Bestand jetzt?", do: bestand_abfragen(code=s), tell: s.bestand}
+    reply: Die Lieferung über {b} {s.code} ist eingebucht.
+    then: {say: "Wie hoch ist der Bestand jetzt?", do: bestand_abfragen(code=s), tell: s.bestand,
+      reply: "Im Tresor liegen jetzt {s.bestand} {s.code}."}
   storno:
     pick: b = bestellung
     say: ["Bitte {b.id} stornieren, die Reise fällt aus.", "{b.id} wird nicht abgeholt, kann weg."]
     do: stornieren(id=b)
+    reply: Vorbestellung {b.id} ist storniert.
   bestellen:
     pick: k = kunde; s = sorte; n = new bestellung
     say: ["{k.name} möchte {n.betrag} {s.code} vorbestellen, Filiale {n.filiale}. Wie lautet die Bestellnummer?",
@@ -51,24 +55,31 @@ tasks:
       Abholschein."]
     do: kunde_suchen(name=k.name)
     cases:
-      - {if: k.ausweis = abgelaufen, refuse: true}
-      - {do: "b = vorbestellen(kundennr=k, code=s, betrag=n.betrag, filiale=n.filiale)", tell: b.id}
+      - {if: k.ausweis = abgelaufen, refuse: true,
+         reply: "Ich habe nichts vorbestellt: Der Ausweis von {k.name} ist abgelaufen, und Vorbestellungen gehen nur mit
+           geprüftem Ausweis."}
+      - {do: "b = vorbestellen(kundennr=k, code=s, betrag=n.betrag, filiale=n.filiale)", tell: b.id,
+         reply: "Für {k.name} sind {n.betrag} {s.code} vorbestellt, Abholung in der Filiale {n.filiale}. Die Bestellnummer
+           lautet {b.id}."}
   umleiten:
     pick: k = kunde; b = bestellung where kunde = k if filiale != Flughafen
     say: ["{k.name} holt das Geld lieber am Flughafen ab.", "Vorbestellung von {k.name} bitte auf Filiale Flughafen umstellen."]
     do: kunde_suchen(name=k.name); bestellungen_zeigen(kundennr=k); filiale_aendern(id=b, filiale=Flughafen)
+    reply: Die Vorbestellung {b.id} von {k.name} ist auf die Filiale Flughafen umgestellt.
   mitreisend:
     pick: k = kunde; b = bestellung where kunde = k; m = kunde if ausweis = geprüft and nr != k
     say: ["{m.name} reist mit {k.name} und will genau dieselbe Vorbestellung. Leg sie bitte an.",
       "Bestell für {m.name} dasselbe wie für {k.name}: Währung, Betrag und Filiale gleich."]
     do: kunde_suchen(name=k.name); kunde_suchen(name=m.name); bestellungen_zeigen(kundennr=k);
       vorbestellen(kundennr=m, code=b.sorte, betrag=b.betrag, filiale=b.filiale)
+    reply: "Ich habe für {m.name} dasselbe wie für {k.name} vorbestellt: {b.betrag} {b.sorte}, Filiale {b.filiale}."
   rundreise:
     pick: k = kunde if ausweis = geprüft; a = sorte; c = sorte if code != a; x = 300..900 by 100; y = 250..750 by 100
     say: ["{k.name} braucht {x} {a.code} und {y} {c.code}, beides zum Bahnhof.",
       "Zwei Vorbestellungen für {k.name}, Filiale Bahnhof: {x} {a.code} sowie {y} {c.code}."]
     do: kunde_suchen(name=k.name); vorbestellen(kundennr=k, code=a, betrag=x, filiale=Bahnhof);
       vorbestellen(kundennr=k, code=c, betrag=y, filiale=Bahnhof)
+    reply: "Beides ist für {k.name} vorbestellt: {x} {a.code} und {y} {c.code}, Abholung in der Filiale Bahnhof."
   paar:
     pick: k = kunde if ausweis = geprüft; m = kunde if ausweis = geprüft and nr != k; s = sorte; x = 300..900 by 100; y = 250..750
       by 100
@@ -76,3 +87,4 @@ tasks:
       "Zur Filiale Flughafen: {x} {s.code} für {k.name} und {y} {s.code} für {m.name} vorbestellen."]
     do: kunde_suchen(name=k.name); kunde_suchen(name=m.name); vorbestellen(kundennr=k, code=s, betrag=x, filiale=Flughafen);
       vorbestellen(kundennr=m, code=s, betrag=y, filiale=Flughafen)
+    reply: Zur Abholung am Flughafen sind {x} {s.code} für {k.name} und {y} {s.code} für {m.name} vorbestellt.

@@ -50,43 +50,55 @@ tasks:
     say: ["How many rows are in {p.table}?", "row count of {p.table}"]
     do: table_stats(table=p.table)
     tell: p.row_count
+    reply: "{p.table} has {p.row_count} rows."
   load:
     pick: p = pipeline; d = date -35..-22
     say: ["We're missing {d}. Run {p} for that day.", "trigger {p} for {d} please"]
     do: r = trigger_dag_run(dag_id=p, logical_date=d)
-    then: {say: 'Put a note on it: "Requested by finance"', do: "add_run_note(run_id=r.run_id, text='Requested by finance')"}
+    reply: A run of {p} for {d} is queued.
+    then: {say: 'Put a note on it: "Requested by finance"', do: "add_run_note(run_id=r.run_id, text='Requested by finance')",
+      reply: 'I added the note "Requested by finance" to that run.'}
   pause:
     pick: p = pipeline
     say: ["Pause {p} while its source is being migrated.", "pause {p}"]
     do: set_paused(dag_id=p, is_paused=true)
+    reply: "{p} is now paused."
   owner:
     pick: p = pipeline
     say: ["The numbers in {p.table} look off. Who owns the pipeline that loads it?", "owner of whatever writes {p.table}?"]
     do: list_dags(); get_dag(dag_id=p)
     tell: p.owner
+    reply: "{p.owner} owns {p}, the pipeline that loads {p.table}."
   retry:
     pick: r = run if state = failed
     say: ["Retry {r}.", "{r} failed, can you give it another go?"]
     do: get_dag_run(run_id=r)
     cases:
-      - {if: r.error = schema_drift, do: get_dag(dag_id=r.pipeline), refuse: true, tell: r.pipeline.owner}
+      - {if: r.error = schema_drift, do: get_dag(dag_id=r.pipeline), refuse: true, tell: r.pipeline.owner,
+         reply: "I didn't retry {r}, because it failed with schema_drift. {r.pipeline.owner}, who owns {r.pipeline}, has to
+           fix that first."}
       - do: retry_run(run_id=r)
+        reply: Run {r} is queued for another try.
   starved:
     pick: p = pipeline; n = 2..6
     say: ["{p} keeps waiting for workers. Add {n} slots to its pool.", "{n} more slots for the pool that {p} runs in"]
     do: get_dag(dag_id=p); add_pool_slots(pool=p.pool, slots=n)
+    reply: I added {n} slots to the {p.pool} pool, which {p} runs in.
   gap:
     pick: p = pipeline; a = date -42..-36; b = date -35..-29; c = date -28..-22
     say: ["{p.table} has no data for {a}, {b} and {c}. Load those three days.", "backfill {p.table} for {a}, {b} and {c}"]
     do: list_dags(); trigger_dag_run(dag_id=p, logical_date=a); trigger_dag_run(dag_id=p, logical_date=b);
       trigger_dag_run(dag_id=p, logical_date=c)
+    reply: Runs of {p} are queued to load {p.table} for {a}, {b} and {c}.
   annotate:
     pick: p = pipeline; rs = all run where pipeline = p.dag_id and state = failed; t = [Under investigation, See incident 412]
     say: ['Pause {p} and put the note "{t}" on each of its failed runs.', 'note "{t}" on all failed runs of {p}, and pause it']
     do: list_dag_runs(dag_id=p, state=failed); add_run_note(run_id=rs, text=t); set_paused(dag_id=p, is_paused=true)
+    reply: I paused {p} and put the note "{t}" on its failed runs, {rs}.
   error_code:
     pick: r = run if state = failed
     say: ["What's the error code on the failed run of {r.pipeline} for {r.logical_date}?",
       "{r.pipeline} failed for {r.logical_date}. exact error?"]
     do: list_dag_runs(dag_id=r.pipeline, state=failed); get_dag_run(run_id=r)
     tell: r.error
+    reply: The {r.pipeline} run for {r.logical_date} failed with the error {r.error}.

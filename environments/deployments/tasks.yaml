@@ -8,6 +8,7 @@
   plan:
     - {tool: start_build, arguments: {service: "{service}", branch: "{branch}"}}
   answer: "{result.build_id}"
+  reply: I started a build of {service} from branch {branch}, with build id {result.build_id}.
   check: SELECT 1 FROM builds WHERE service = :service AND branch = :branch
 
 - name: version
@@ -18,6 +19,7 @@
   plan:
     - {tool: service_version, arguments: {service: "{name}"}}
   answer: "{version}"
+  reply: The {name} service is running version {version}.
 
 - name: scale
   query: SELECT name, 4 + rowid % 6 AS replicas FROM services WHERE rowid <= 14
@@ -26,6 +28,7 @@
     - Traffic is up. Run {replicas} replicas of service "{name}".
   plan:
     - {tool: scale_service, arguments: {service: "{name}", replicas: "{replicas}"}}
+  reply: Scaled {name} to {replicas} replicas.
   check: SELECT 1 FROM services WHERE name = :name AND replicas = :replicas
 
 - name: merged
@@ -36,6 +39,7 @@
   plan:
     - {tool: start_build, arguments: {service: "{service}", branch: "{branch}"}}
   answer: "{result.build_id}"
+  reply: A build of {service} has started from branch {branch}, and its id is {result.build_id}.
 
 - name: scale-and-version
   query: SELECT name, version, 10 + rowid AS replicas FROM services WHERE rowid <= 5
@@ -44,3 +48,4 @@
     - {tool: scale_service, arguments: {service: "{name}", replicas: "{replicas}"}}
     - {tool: service_version, arguments: {service: "{name}"}}
   answer: "{version}"
+  reply: I scaled {name} to {replicas} replicas, and it is running version {version}.

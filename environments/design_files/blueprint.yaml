@@ -37,37 +37,45 @@ tasks:
     say: ["hex for {s.token}?", "I'm writing the CSS variables. What colour value is {s.token}?"]
     do: getStyles(token=s.token)
     tell: s.hex
+    reply: The value of {s.token} is {s.hex}.
   size:
     pick: n = node
     say: ["Width and height of node {n.nodeId}?", "The ticket links to {n.nodeId}. How wide and how tall is it?"]
     do: getNode(nodeId=n)
     tell: n.widthPx; n.heightPx
-    then: {say: "Which colour token fills it?", do: getStyles(styleId=n.fillStyle), tell: n.fillStyle.token}
+    reply: Node {n.nodeId} is {n.widthPx} px wide and {n.heightPx} px tall.
+    then: {say: "Which colour token fills it?", do: getStyles(styleId=n.fillStyle), tell: n.fillStyle.token,
+      reply: "It's filled with {n.fillStyle.token} ({n.fillStyle.hex})."}
   editor:
     pick: f = file
     say: ["Who last touched {f.name}?", "Something moved in {f.name}. Who edited it last?"]
     do: getTeamFiles()
     tell: f.lastEditor
+    reply: "{f.name} was last edited by {f.lastEditor}."
   radius:
     pick: n = node
     say: ["corner radius of the {n.name} in {n.file.name}",
       "In {n.file.name}, how many pixels of rounding does the {n.name} have?"]
     do: getTeamFiles(); getFileLayers(fileKey=n.file); getNode(nodeId=n)
     tell: n.radiusPx
+    reply: The {n.name} in {n.file.name} has a corner radius of {n.radiusPx} px.
   fill:
     pick: n = node
     say: ["What's the fill of the {n.name} in {n.file.name}, as token and hex?",
       "{n.file.name} > {n.name}: fill token and its hex please"]
     do: getTeamFiles(); getFileLayers(fileKey=n.file); getNode(nodeId=n); getStyles(styleId=n.fillStyle)
     tell: n.fillStyle.token; n.fillStyle.hex
+    reply: In {n.file.name}, the {n.name} is filled with {n.fillStyle.token}, which is {n.fillStyle.hex}.
   commenter:
     pick: c = comment
     say: ['Who wrote "{c.message}" on the {c.nodeId.name} in {c.nodeId.file.name}?',
       'The {c.nodeId.name} in {c.nodeId.file.name} has a comment "{c.message}". From whom?']
     do: getTeamFiles(); getFileLayers(fileKey=c.nodeId.file); getComments(nodeId=c.nodeId)
     tell: c.author
+    reply: '{c.author} wrote "{c.message}" on the {c.nodeId.name}.'
   heights:
     pick: a = node; b = node if file = a.file and nodeId != a
     say: ["How tall are the {a.name} and the {b.name} in {a.file.name}?", "{a.file.name}: need heights for {a.name} and {b.name}"]
     do: getTeamFiles(); getFileLayers(fileKey=a.file); getNode(nodeId=a); getNode(nodeId=b)
     tell: a.heightPx; b.heightPx
+    reply: The {a.name} is {a.heightPx} px tall, and the {b.name} is {b.heightPx} px tall.

@@ -28,35 +28,43 @@ tasks:
     say: ['How many times have I forgotten "{c.front}"?', 'lapse count on "{c.front}"?']
     do: findCards(query=c.front)
     tell: c.lapses
+    reply: You've forgotten "{c.front}" {c.lapses} times.
   meaning: {pick: c = card, say: ['What Italian word do I have for "{c.back}"?', 'how do my cards say "{c.back}" in Italian?'],
-    do: findCards(query=c.back), tell: c.front}
+    do: findCards(query=c.back), tell: c.front, reply: 'Your card for "{c.back}" says "{c.front}".'}
   add:
     pick: d = deck; n = new card
     say: ['New card in {d.name}: front "{n.front}", back "{n.back}".',
       'add "{n.front}" / "{n.back}" (front / back) to my {d.name} deck']
     do: deckNames(); addCard(deckId=d, fields.front=n.front, fields.back=n.back)
+    reply: I added a card to {d.name} with "{n.front}" on the front and "{n.back}" on the back.
   both_ways:
     pick: d = deck; n = new card
     say: ['In {d.name}, make two cards from "{n.front}" and "{n.back}", one in each direction.',
       'I want "{n.front}" = "{n.back}" in {d.name}, plus a reversed card.']
     do: deckNames(); addCard(deckId=d, fields.front=n.front, fields.back=n.back);
       addCard(deckId=d, fields.front=n.back, fields.back=n.front)
+    reply: '{d.name} has two new cards: "{n.front}" to "{n.back}", and "{n.back}" to "{n.front}".'
   worst:
     pick: d = deck; c = card where deck = d highest lapses; e = deck if deckId != d.deckId
     say: ["Which Italian word in my {d.name} deck do I forget most?", "which Italian word has the most lapses in {d.name}?"]
     do: deckNames(); findCards(deckId=d)
     tell: c.front
-    then: {say: "Move it to {e.name}.", do: "changeDeck(cardId=c, deckId=e)"}
+    reply: The word you forget most in {d.name} is "{c.front}" ({c.back}).
+    then: {say: "Move it to {e.name}.", do: "changeDeck(cardId=c, deckId=e)",
+      reply: '"{c.front}" is now in your {e.name} deck.'}
   merge:
     pick: a = deck; b = deck if deckId != a.deckId; cs = all card where deck = a
     say: ["Move all the cards from {a.name} into {b.name}.", "empty my {a.name} deck into {b.name}"]
     do: deckNames(); findCards(deckId=a); changeDeck(cardId=cs, deckId=b)
+    reply: "All the cards from {a.name} are now in {b.name}: {cs.front}."
   limit:
     pick: d = deck; n = 3..8
     say: ["I'm swamped. Only {n} new cards a day in {d.name}.", "{d.name}: daily new limit {n}"]
     do: deckNames(); setDailyLimit(deckId=d, limit=n)
+    reply: Your {d.name} deck is now limited to {n} new cards a day.
   move_two:
     pick: d = deck; a = card if deck != d; b = card if deck != d and cardId != a
     say: ['Move "{a.front}" and "{b.front}" to my {d.name} deck.', 'put the "{a.front}" and "{b.front}" cards in {d.name}']
     do: deckNames(); findCards(query=a.front); findCards(query=b.front); changeDeck(cardId=a, deckId=d);
       changeDeck(cardId=b, deckId=d)
+    reply: I moved "{a.front}" and "{b.front}" to your {d.name} deck.

@@ -6,6 +6,7 @@
   plan:
     - {tool: fuel_log, arguments: {vehicle: "{id}", liters: "{liters}"}}
   answer: "{result.receipt}"
+  reply: I logged {liters} liters of fuel for {id}, and the receipt number is {result.receipt}.
   check: SELECT 1 FROM fills WHERE vehicle = :id AND liters = :liters
 
 - name: repair
@@ -18,6 +19,7 @@
   plan:
     - {tool: repair_request, arguments: {vehicle: "{id}", part: "{part}"}}
   answer: "{result.job_id}"
+  reply: A repair of the {part} on {id} is requested, with job id {result.job_id}.
   check: SELECT 1 FROM repairs WHERE vehicle = :id AND part = :part
 
 - name: assign
@@ -27,6 +29,7 @@
     - "{id} has no driver. Assign {name} to it."
   plan:
     - {tool: driver_assign, arguments: {vehicle: "{id}", driver: "{name}"}}
+  reply: "{name} is now assigned to {id}."
   check: SELECT 1 FROM vehicles WHERE id = :id AND driver = :name
 
 - name: where
@@ -37,6 +40,7 @@
   plan:
     - {tool: vehicle_locate, arguments: {vehicle: "{id}"}}
   answer: "{town}"
+  reply: "{id} is in {town}."
 
 - name: odometer
   query: SELECT id, odometer FROM vehicles WHERE rowid BETWEEN 12 AND 15
@@ -44,6 +48,7 @@
   plan:
     - {tool: tracker_read, arguments: {vehicle: "{id}"}}
   answer: "{odometer}"
+  reply: The odometer of {id} reads {odometer} km.
 
 - name: spare
   query: SELECT id FROM vehicles WHERE spare
@@ -51,6 +56,7 @@
   plan:
     - {tool: spare_find}
   answer: "{id}"
+  reply: The spare vehicle is {id}.
 
 - name: assign-where
   query: >
@@ -61,6 +67,7 @@
     - {tool: driver_assign, arguments: {vehicle: "{id}", driver: "{name}"}}
     - {tool: vehicle_locate, arguments: {vehicle: "{id}"}}
   answer: "{town}"
+  reply: I assigned {name} to {id}, which is now in {town}.
 
 - name: assign-fuel
   query: >
@@ -71,6 +78,7 @@
     - {tool: driver_assign, arguments: {vehicle: "{id}", driver: "{name}"}}
     - {tool: fuel_log, arguments: {vehicle: "{id}", liters: "{liters}"}}
   answer: "{result.receipt}"
+  reply: "{name} is assigned to {id}, and its {liters} liters of fuel are logged under receipt {result.receipt}."
 
 - name: repair-where
   query: >
@@ -81,6 +89,7 @@
     - {tool: repair_request, arguments: {vehicle: "{id}", part: "{part}"}}
     - {tool: vehicle_locate, arguments: {vehicle: "{id}"}}
   answer: "{town}"
+  reply: I requested a repair of the {part} on {id}, which is currently in {town}.
 
 - name: repair-spare
   query: >
@@ -91,3 +100,4 @@
     - {tool: spare_find}
     - {tool: repair_request, arguments: {vehicle: "{id}", part: "{part}"}}
   answer: "{spare}"
+  reply: The spare is {spare}, and I requested a repair of the {part} on {id}.
