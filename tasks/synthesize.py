@@ -10,6 +10,7 @@ from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.reflection.skills.borrowing import typical_skills
 from reflex_factory.reflection.skills.habits import bad_habit
 from reflex_factory.reflection.synthesis.rows import Synthesizer
+from reflex_factory.reflection.synthesis.slips import NO_SLIP
 from reflex_factory.schemas.records import CAUSES, Row, Skill, Stored
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Facts, Suite, expect, few_exclusions
@@ -22,7 +23,8 @@ from reflex_factory.tasks.stage import Roles, ShardStage
 from reflex_factory.tasks.stage_run import Shard, StageRun
 from reflex_factory.workspace.paths import Workspace
 
-# The policy answers each task once for PR rows. About this many in a sibling set need another.
+# For PR rows the policy tries each planned call, and once answers each task that has no reply.
+# About this many rows of such a task's sibling set need another answer.
 ANSWERS_IN_A_SET = 1
 SOUND_ROWS = {
     "replays_to_pass": "These rows do not pass the verifier on replay.",
@@ -116,6 +118,8 @@ class Synthesize(ShardStage):
                 "excluded": dropped.reason in CAUSES,
             }
             for dropped in shard.read(tables.dropped_by("synthesize"))
+            # A policy that makes no mistakes has not failed to write a row.
+            if dropped.reason != NO_SLIP
         ]
         return {"rows": rows, "attempts": attempts}
 
@@ -142,13 +146,16 @@ class Synthesize(ShardStage):
         for load in await forecast.workloads():
             rows = load.settings.synthesize
             faulted = len([case for case in load.training if case.variant.strike])
-            tasks = len({case.task.id for case in load.training})
+            tasks = {case.task.id: case.task for case in load.training}.values()
+            unanswered = sum(not task.replies for task in tasks)
             tried = {
                 "SR": load.capped(load.pairs, rows.sr) * CALLS_FROM_SNAPSHOT,
                 "UR": load.capped(load.pairs, rows.ur) * CALLS_FROM_SNAPSHOT,
                 "KR": load.capped(faulted, rows.kr) * load.calls,
                 "OWN": load.capped(len(load.training) - faulted, rows.own) * (load.calls - 1),
-                "PR": tasks + load.capped(tasks, rows.sibling_sets) * ANSWERS_IN_A_SET,
+                "PR": sum(len(task.plan) for task in tasks)
+                + unanswered
+                + load.capped(unanswered, rows.sibling_sets) * ANSWERS_IN_A_SET,
             }
             asks_user = roles.user and "UR" in rows.kinds
             corrections = load.capped(load.pairs, rows.ur) if asks_user else 0

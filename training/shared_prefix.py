@@ -77,7 +77,9 @@ def merged_log_probs(
             spans=batch["spans"],
             use_cache=False,
         ).logits[0]
-    log_p_UV: Tensor = (logits_UV.float() / temperature).log_softmax(-1)
+    if temperature != 1:
+        logits_UV = logits_UV.float() / temperature
+    log_p_UV: Tensor = logits_UV.log_softmax(-1, dtype=torch.float32)
     return log_p_UV[place_S, targets_S]
 
 

@@ -41,7 +41,7 @@ tasks:
     pick: m = memory
     say: ["Please forget what I told you about my {m.cue}.", "What you have saved as my {m.cue} is out of date. Erase it."]
     do: recall(query=m.cue); forget(memory_id=m)
-    reply: "The note on your {m.cue} is erased."
+    reply: "What I had on your {m.cue} is erased."
   wipe:
     pick: t = [home, health, work, travel]; ms = all memory where topic = t
     say: ["Erase everything you have filed under {t}.", "wipe all my {t} memories, I'm lending someone this account"]
@@ -52,7 +52,7 @@ tasks:
     say: ['My heating engineer is {v}. Save that under home and link it to my {m.cue}, so I find them together.',
       'Add to my home notes - heating engineer: {v}. Link it to the note on my {m.cue}.']
     do: x = remember(cue='heating engineer', value=v, topic=home); recall(query=m.cue); relate(from_id=x.id, to_id=m)
-    reply: "I saved {v} under home as your heating engineer, and linked that to the note on your {m.cue}."
+    reply: "I saved {v} under home as your heating engineer, and linked that to your {m.cue}."
   form:
     pick: a = memory; b = memory if topic = a.topic and id != a; n = new memory
     say: ["Remind me of my {a.cue} and my {b.cue}.", "what do you have saved for my {a.cue} and my {b.cue}?"]

@@ -53,7 +53,7 @@ tasks:
     do: ats-list-jobs(title=j.title); c = ats-add-candidate(req=j, name=n.name, email=n.email)
     reply: "{n.name} ({n.email}) is entered as a candidate for the {j.title} opening."
     then: {say: 'Note "Strong cover letter" on them.', do: "ats-add-note(candidate_id=c.id, body='Strong cover letter')",
-      reply: "Noted \"Strong cover letter\" on {n.name}'s application."}
+      reply: "I noted \"Strong cover letter\" on {n.name}'s application."}
   offer:
     pick: c = candidate if stage = interview
     say: ["Move {c.name} to offer.", "We'd like to hire {c.name}. Put them in the offer stage."]

@@ -1,6 +1,7 @@
 """Turns one draw of a pattern into a task, if an agent could work that task out."""
 
 from collections.abc import Generator, Hashable, Iterable
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -90,9 +91,9 @@ class Draft:
             raise UnfitError(f"`{path.text}` is empty")
         return value
 
-    def _spelled(self, path: Path) -> str:
+    def _spelled(self, path: Path, exact: bool = False) -> str:
         values = (self._value(path, scope) for scope in self._scopes([path]))
-        return listing([spelled(value, path.field, self._habit) for value in values])
+        return listing([spelled(value, path.field, self._habit, exact=exact) for value in values])
 
     def _cells(self, path: Path) -> set[Hashable]:
         return {path.cell(scope, self._tables) for scope in self._scopes([path])}
@@ -107,7 +108,7 @@ class Draft:
         for path in reply.paths.values():
             if not self._cells(path) <= self._known:
                 raise UnfitError(f"its reply has `{path.text}`, which no request or result shows")
-        self._replies.append(reply.filled(self._spelled))
+        self._replies.append(reply.filled(partial(self._spelled, exact=True)))
 
     def _check_known(self, step: Step, name: str, value: Value, scope: Scope) -> None:
         """Raise unless an agent could know this argument by now."""

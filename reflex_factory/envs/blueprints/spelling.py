@@ -18,12 +18,13 @@ NEAR_DAYS = 150
 UNIT = re.compile(r"(?<=duration)_(?=(seconds|minutes|hours|days)$)")
 
 
-def _day(text: str, habit: int) -> str:
+def _day(text: str, habit: int, exact: bool) -> str:
     day = date.fromisoformat(text)
     words = DAY_FORMS[habit % len(DAY_FORMS)].format(
         day=day.day, month=MONTHS.split()[day.month - 1], weekday=WEEKDAYS.split()[day.weekday()]
     )
-    return words if abs((day - NOW.date()).days) <= NEAR_DAYS else f"{words} {day.year}"
+    is_near = abs((day - NOW.date()).days) <= NEAR_DAYS and (day.year == NOW.year or not exact)
+    return words if is_near else f"{words} {day.year}"
 
 
 def _hour(text: str, habit: int) -> str:
@@ -39,8 +40,11 @@ def listing(words: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def spelled(value: Any, field: Field, habit: int) -> str:
-    """Return a value as a person would write it. `habit` picks one person's way with dates."""
+def spelled(value: Any, field: Field, habit: int, *, exact: bool = False) -> str:
+    """Return a value as a person would write it. `habit` picks one person's way with dates.
+
+    With `exact`, a day of another year has its year, as the verifier demands of an answer.
+    """
     if isinstance(value, list):
         # Without quotes, it is unclear where one phrase ends and the next begins.
         items = [f'"{item}"' if isinstance(item, str) and " " in item else item for item in value]
@@ -48,9 +52,9 @@ def spelled(value: Any, field: Field, habit: int) -> str:
     if isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False)
     if field.form == "datetime" and value[11:]:
-        return f"{_day(value[:10], habit)} at {_hour(value[11:16], habit)}"
+        return f"{_day(value[:10], habit, exact)} at {_hour(value[11:16], habit)}"
     if field.form:
-        return _hour(value, habit) if field.form == "time" else _day(value[:10], habit)
+        return _hour(value, habit) if field.form == "time" else _day(value[:10], habit, exact)
     if field.decimals:
         return f"{value:.{field.decimals}f}"
     return UNIT.sub(" in ", str(value)).replace("_", " ") if field.choices else str(value)

@@ -88,12 +88,19 @@ def _attend_within(
         return torch.cat([_attend_within(*part, scale, window) for part in (first, second)], 2)
     # Heads that share keys become extra queries, so the keys are read once.
     queries = query_1HTD.reshape(groups, -1, depth)
-    mask = None
-    if new > 1 or window:
-        mask = causal_mask(new, seen, keys_HTD, window).repeat(heads_per_key, 1)
-    if by_products and mask is not None:
-        attended = torch.baddbmm(mask, queries * scale, keys_HTD.mT).softmax(-1) @ values_HTD
+    if by_products:
+        scores = torch.bmm(queries * scale, keys_HTD.mT)
+        # Only the last columns can be hidden. Adding to them changes no gradient, so autograd is
+        # not told of it, and makes no copy.
+        masked = seen if window else new
+        hidden = causal_mask(new, masked, scores, window)
+        scores.detach().view(heads, new, seen)[..., -masked:] += hidden
+        attended = scores.softmax(-1) @ values_HTD
     else:
+        is_masked = new > 1 or window
+        mask = (
+            causal_mask(new, seen, keys_HTD, window).repeat(heads_per_key, 1) if is_masked else None
+        )
         attended = scaled_dot_product_attention(
             queries[None], keys_HTD[None], values_HTD[None], mask, scale=scale
         )

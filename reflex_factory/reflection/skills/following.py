@@ -15,7 +15,7 @@ from reflex_factory.reflection.skills.reasons import reason_for
 from reflex_factory.reflection.skills.shown_writes import as_shown, entry_of
 from reflex_factory.schemas.messages import Message, ToolCall, exchanges, follow_ups_heard
 from reflex_factory.schemas.records import Skill
-from reflex_factory.verdicts.conduct import does
+from reflex_factory.verdicts.conduct import does, ways_to
 
 # Writes a turn for the user: the one that the move asks for, or with no move, the answer.
 Speaker = Callable[[Request, Move | None], Awaitable[Message]]
@@ -50,6 +50,14 @@ def _carried_out(case: Case, history: History) -> list[ToolCall]:
     return done
 
 
+def _way_that_works(case: Case, step: ToolCall, history: History) -> ToolCall:
+    """Return a planned call, or its alternative's if the agent has had to give its tool up."""
+    tried = [result for call, result in history if call.name == step.name]
+    way = ways_to(step, case.definition)[-1]
+    has_switched = any(call.name == way.name and not result.error for call, result in history)
+    return way if tried and tried[-1].error and has_switched else step
+
+
 @dataclass
 class SkillFollower:
     """A model that follows the skills after a fault, and otherwise the reference plan."""
@@ -60,12 +68,14 @@ class SkillFollower:
     name: str
     gives_reasons: bool = True
 
-    def _next_planned(self, messages: list[Message]) -> ToolCall | None:
-        done, heard = _carried_out(self.case, exchanges(messages)), follow_ups_heard(messages)
+    def next_planned(self, messages: list[Message]) -> ToolCall | None:
+        """Return the first call of the plan that is due and not yet done, if there is one."""
+        history, heard = exchanges(messages), follow_ups_heard(messages)
+        done = _carried_out(self.case, history)
         for step in (step for turn, step in self.case.task.turns() if turn <= heard):
             made = next((call for call in done if does(call, step, self.case.definition)), None)
             if made is None:
-                return step
+                return _way_that_works(self.case, step, history)
             done.remove(made)
         return None
 
@@ -77,7 +87,7 @@ class SkillFollower:
             raise NoSkillError(exchanges(messages)[-1][0].name)
         if move and is_for_the_user(move):
             turn = await self.speak(request, move)
-        elif call := (move and move.call) or self._next_planned(messages):
+        elif call := (move and move.call) or self.next_planned(messages):
             turn = Message(role="assistant", tool_calls=[call])
         else:
             turn = await self.speak(request, None)

@@ -14,7 +14,7 @@ from reflex_factory.protect.advice import History
 from reflex_factory.reflection.skills.moves import Move, failures_in_a_row
 from reflex_factory.reflection.skills.noticing import family_of
 from reflex_factory.reflection.skills.shown_writes import as_shown, entries_of, unasked_arguments
-from reflex_factory.schemas.messages import Cue, Family, Record, ToolCall
+from reflex_factory.schemas.messages import Cue, Family, Message, Record, ToolCall, exchanges
 from reflex_factory.store.hashing import pick
 from reflex_factory.store.user_files import read_yaml
 
@@ -27,6 +27,8 @@ class Reasons(Record):
     failed: str
     repeats: list[str]
     moves: dict[str, str]
+    slips: dict[str, str]
+    done_before: str
     endings: dict[str, list[str]]
 
 
@@ -89,10 +91,30 @@ def reason_for(move: Move, spec: EnvSpec, history: History) -> str:
     return reasons().moves[name].format(values=identifying_values(failed, latest))
 
 
-def ending_for(move: Move, spec: EnvSpec) -> str | None:
+def reason_after_slip(wrong: ToolCall, right: ToolCall) -> str:
+    """Return the sentences between a call that was refused for the agent's mistake and the next."""
+    mistake = "arguments" if wrong.name == right.name else "tool"
+    return reasons().slips[mistake].format(other=right.name)
+
+
+def _work_done(messages: list[Message], spec: EnvSpec) -> str:
+    """Return the sentence on the writes that worked since the user last spoke, or "" if none."""
+    asked = max(index for index, message in enumerate(messages) if message.role == "user")
+    writes = [
+        f"{call.name} with {identifying_values(call, ToolCall(name=call.name))}"
+        if call.arguments
+        else call.name
+        for call, result in exchanges(messages[asked:])
+        if spec.traits(call.name).writes and not result.error and call.name != spec.refresh_tool
+    ]
+    return reasons().done_before.format(writes="; ".join(writes)) if writes else ""
+
+
+def ending_for(move: Move, spec: EnvSpec, messages: list[Message]) -> str | None:
     """Return what to tell the user if the move is to stop, or None for any other move."""
     name = "write_hidden" if move.step.when == "write_missing" else _name_of_move(move, spec)
     if move.call or name not in reasons().endings:
         return None
     failed, result = move.since[0]
-    return pick(reasons().endings[name], failed, result.content).format(tool=failed.name)
+    ending = pick(reasons().endings[name], failed, result.content).format(tool=failed.name)
+    return f"{ending} {_work_done(messages, spec)}".strip()

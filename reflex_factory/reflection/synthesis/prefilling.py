@@ -2,8 +2,9 @@
 
 They are made from sibling sets: variants of one task that differ only in the fault. The calls of a
 recovery, the reasons before them and the words of a stop come from a mined skill and the
-conversation. The other calls are the reference plan's, and the policy writes the answer. Our
-words are English, so in any other language the calls are bare, and the policy words the stop.
+conversation. The other calls are the reference plan's. The answer is the task's own reply, or the
+policy's if it has none. Our words are English, so in any other language the calls are bare, and
+the policy words the stop.
 """
 
 import asyncio
@@ -17,13 +18,14 @@ from reflex_factory.reflection.skills.guidance import with_guidance
 from reflex_factory.reflection.skills.languages import may_be_told_in_english
 from reflex_factory.reflection.skills.moves import Move
 from reflex_factory.reflection.skills.reasons import ending_for
+from reflex_factory.reflection.synthesis.slips import Slipping
 from reflex_factory.schemas.messages import Message, follow_ups_heard
 from reflex_factory.schemas.records import Skill, Trajectory
 
 
 @dataclass
 class _Voice:
-    """Has the policy speak to the user. `answers` are its earlier ones, which are used again."""
+    """Speaks to the user, with the task's known `answers` if they serve, or else as the policy."""
 
     policy: Model
     spec: EnvSpec
@@ -31,7 +33,7 @@ class _Voice:
     has_reused: bool = False
 
     async def __call__(self, request: Request, move: Move | None) -> Message:
-        ending = move and ending_for(move, self.spec)
+        ending = move and ending_for(move, self.spec, request.messages)
         if ending and may_be_told_in_english(request.messages):
             turn = Message(role="assistant", content=ending)
         elif move:
@@ -56,17 +58,21 @@ class SiblingRuns:
         self._clean = clean
         self._runs: dict[str, asyncio.Task[Trajectory]] = {}
 
+    def _follower(self, case: Case, skills: list[Skill], voice: _Voice) -> SkillFollower:
+        gives_reasons = may_be_told_in_english(case.opening())
+        return SkillFollower(case, skills, voice, self._policy.name, gives_reasons)
+
     async def _played(
         self, case: Case, skills: list[Skill], voice: _Voice, sample: int = 0
     ) -> Trajectory:
-        gives_reasons = may_be_told_in_english(case.opening())
-        follower = SkillFollower(case, skills, voice, self._policy.name, gives_reasons)
-        return await case.run(follower, sample=sample)
+        return await case.run(self._follower(case, skills, voice), sample=sample)
 
     async def _answers(self, task_id: str) -> list[Message]:
-        """Return the policy's answers in the task's clean run, or none if they are wrong."""
+        """Return the task's replies, or else the policy's in its clean run if those are right."""
+        clean = self._clean[task_id]
+        if clean.task.replies:
+            return [Message(role="assistant", content=reply) for reply in clean.task.replies]
         if task_id not in self._runs:
-            clean = self._clean[task_id]
             playing = self._played(clean, [], _Voice(self._policy, clean.definition.spec, []))
             self._runs[task_id] = asyncio.create_task(playing)
         run = await self._runs[task_id]
@@ -80,17 +86,25 @@ class SiblingRuns:
         if run.verdict and not run.success and voice.has_reused:
             # The answer may hold an id that differs from run to run.
             run = await self._played(case, skills, replace(voice, answers=[]), sample)
-        return run.model_copy(update={"messages": _marked_for_training(run.messages)})
+        first_error = next((index for index, turn in enumerate(run.messages) if turn.error), 0)
+        return _trained_after(first_error, run)
+
+    async def run_with_slip(self, clean: Case, sample: int) -> Trajectory:
+        """Play a clean case from the policy's first wrong call on. NoSlipError means none."""
+        voice = _Voice(self._policy, clean.definition.spec, await self._answers(clean.task.id))
+        model = Slipping(self._policy, self._follower(clean, [], voice))
+        run = await clean.run(model, sample=sample)
+        return _trained_after(model.slip_at or 0, run)
 
 
-def _marked_for_training(messages: list[Message]) -> list[Message]:
-    """Mark the turns from the first error on for training, or in a clean run, all of them.
+def _trained_after(position: int, run: Trajectory) -> Trajectory:
+    """Mark the turns after the message at `position` for training.
 
     The calls after a recovery count, since a model that has recovered is apt to forget its task.
     So does every answer, or it would learn that a result is always followed by another call.
     """
-    first = next((index for index, message in enumerate(messages) if message.error), 0)
-    return [
-        message.model_copy(update={"train": index > first and message.role == "assistant"})
-        for index, message in enumerate(messages)
+    marked = [
+        message.model_copy(update={"train": index > position and message.role == "assistant"})
+        for index, message in enumerate(run.messages)
     ]
+    return run.model_copy(update={"messages": marked})
