@@ -32,7 +32,9 @@ Loss = Callable[[list[Example]], Tensor]
 
 def row_of(case: Case) -> Conversation:
     messages = with_loss_mask(wait(case.run(ScriptedAgent(case))).messages, 0)
-    return Conversation(id=case.variant.id, env_id="helpdesk", tools=case.tools, messages=messages)
+    return Conversation(
+        id=case.variant.id, env_id=case.task.env_id, tools=case.tools, messages=messages
+    )
 
 
 def backward(model: Any, loss: Loss, batches: list[list[Example]]) -> tuple[float, float, Tensor]:

@@ -42,7 +42,7 @@ def workspace_of(
         "faults": {"evaluation_kinds": [], "evaluation_user_noise": []}
         | sections.pop("faults", {}),
         "sample": {"tasks": None},
-        "synthesize": {"kinds": ["SR", "KR", "OWN"]},
+        "synthesize": {"kinds": ["SR", "KR", "UR", "OWN"]},
         "verifier": {"reader": "ngrams"},
     }
     with tempfile.TemporaryDirectory() as folder:

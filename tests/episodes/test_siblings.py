@@ -120,7 +120,7 @@ def test_a_twin_is_dropped_with_its_partner():
     cases = with_siblings()
     lone = CaseSet(
         cases.definition,
-        [case.task for case in cases],
+        [case.task.model_copy(update={"replies": []}) for case in cases],
         [case.variant for case in cases if case.variant.twin or not case.variant.strike],
         6,
     )

@@ -86,6 +86,6 @@ def prefilled(policy, cases, skills=None):
 
 
 @cache
-def rows():
-    cases = with_siblings()
+def rows(env_id="helpdesk"):
+    cases = with_siblings(env_id)
     return [each for each in prefilled(Speaker(cases.split("sft")), cases) if isinstance(each, Row)]
