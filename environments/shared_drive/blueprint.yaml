@@ -60,8 +60,8 @@ tasks:
       - {if: f.label = confidential, refuse: true, tell: f.owner,
          reply: "I didn't make a public link, because {f.name} is labelled confidential. You can ask its owner, {f.owner},
            for access."}
-      - do: links_create(file_id=f, expires=d)
-        reply: "I made a public link to {f.name} that expires on {d}."
+      - do: k = links_create(file_id=f, expires=d)
+        reply: "The public link to {f.name} is {k.token}, and it expires on {d}."
   revoke:
     pick: g = grant
     say: ["{g.email} has left the project. Take away their access to {g.file.name}.", "unshare {g.file.name} from {g.email}"]

@@ -58,7 +58,7 @@ tasks:
     say: ["I see {s.name} in ten minutes. List the score of each tracked night.", "all of {s.name}'s nightly scores please"]
     do: coach_roster(name=s.name); coach_nights(client=s); coach_night_report(night_id=ns)
     tell: ns.score
-    reply: "{s.name}'s tracked nights scored {ns.score}."
+    reply: "{s.name}'s nights of {ns.date} scored {ns.score}, in that order."
   wrap_up:
     pick: s = sleeper; n = new habit; t = time 21..23
     say: ['Done with {s.name}. Use one session, set bedtime to {t} and assign "{n.text}".',

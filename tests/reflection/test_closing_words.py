@@ -7,8 +7,12 @@ import pytest
 
 from reflex_factory.envs.folders import BUILTINS, load_definition
 from reflex_factory.episodes.case_set import CaseSet
+from reflex_factory.reflection.skills.habits import bad_habit
+from reflex_factory.reflection.skills.moves import due_move
+from reflex_factory.reflection.skills.stops import ending_for
 from reflex_factory.reflection.synthesis.prefilling import SiblingRuns
 from reflex_factory.schemas.errors import FactoryError
+from reflex_factory.schemas.messages import tool_error
 from tests.envs.blueprints.support import admitted
 from tests.envs.blueprints.test_tasks import shop_with
 from tests.support.cases import Turns, case_of, wait
@@ -34,12 +38,13 @@ def test_a_tasks_reply_closes_the_row_and_the_policy_is_not_asked():
     assert run.messages[-1].content.endswith(f"so it went through. {reply}")
 
 
-@pytest.mark.parametrize("replies", [[], ["The subject is Nonsense."]])
-def test_the_policy_answers_if_there_is_no_reply_that_passes(replies):
-    case = with_replies(case_of("subject", "transient", "timeout"), *replies)
+def test_the_policy_answers_only_a_task_that_has_no_reply():
+    case, clean = case_of("subject", "transient", "timeout"), case_of("subject")
     words = f"Its subject is {case.task.facts[0]}."
-    run = closed(case, Turns(words), with_replies(case_of("subject"), *replies))
+    run = closed(with_replies(case), Turns(words), with_replies(clean))
     assert run.success and run.messages[-1].content == words
+    wrong = "The subject is Nonsense."
+    assert not closed(with_replies(case, wrong), Turns(words), with_replies(clean, wrong)).success
 
 
 def test_no_reply_reaches_a_model():
@@ -55,13 +60,49 @@ def test_a_stop_names_the_writes_that_were_done_before_it():
     case = case_of("swap", "lasting", "auth", "registrar", step=5)
     said = closed(case, Turns(), case_of("swap", env_id="registrar")).messages[-1].content
     student, course = case.task.plan[3].arguments.values()
-    assert said.endswith(
+    assert (
         f'This part was done before the error: enrol with student "{student}" and course '
-        f'"{course}"; withdraw with student "{student}" and course "ARTS100".'
-    )
+        f'"{course}"; withdraw with student "{student}" and course "ARTS100". '
+        "This part was not: order_certificate with"
+    ) in said
     early = case_of("swap", "lasting", "auth", "registrar", step=3)
     run = closed(early, Turns(), case_of("swap", env_id="registrar"))
-    assert "was done" not in run.messages[-1].content
+    assert run.messages[-1].content.endswith("Nothing was changed.")
+
+
+@pytest.mark.parametrize(
+    ("error", "quoted"),
+    [
+        ("Only owners can do that.", "Only owners can do that."),
+        ('{"code": 403, "message": "Forbidden for this account"}', "Forbidden for this account"),
+        ('{"ok": false, "error": "missing_scope"}', None),
+        ("<html><h1>403 Forbidden by this server</h1></html>", None),
+    ],
+)
+def test_a_stop_passes_on_the_words_of_an_error_that_has_some(error, quoted):
+    case = case_of("open", "lasting", "auth")
+    messages = followed(case, skills := mined([case]))[:-1]
+    move = due_move(skills, case.definition, messages)
+    move = replace(move, since=[(move.since[0][0], tool_error(error))])
+    said = ending_for(move, case, messages)
+    assert f'says: "{quoted}"' in said if quoted else "says" not in said
+
+
+def test_only_an_outage_ends_in_the_advice_to_ask_again():
+    outages = [case_of("open", kind, "unavailable") for kind in ("transient", "lasting")]
+    said = {}
+    for kind in ("persistent", "lasting"):
+        case = case_of("open", kind, "unavailable")
+        runs = SiblingRuns(Turns(), {case.task.id: case_of("open")})
+        said[kind] = wait(runs.run(case, mined(outages), 0)).messages[-1].content
+    assert "again" in said["persistent"].partition("must stop")[2]
+    assert "again" not in said["lasting"].partition("says:")[0]
+
+
+def test_a_run_that_goes_back_to_a_refused_value_is_no_row():
+    case = case_of("grant", "fixable", "invalid_input", "access")
+    run = closed(case, Turns(), case_of("grant", env_id="access"))
+    assert "told to correct" in wait(bad_habit(case, run.messages))
 
 
 def test_a_tool_that_was_given_up_is_not_called_again():

@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 from reflex_factory.envs.protocol import Toolbox
+from reflex_factory.envs.results import scalars
 from reflex_factory.episodes.case import Case
 from reflex_factory.episodes.variants.fairness import invents_result
 from reflex_factory.reflection.skills.languages import answers_in_english_unasked
@@ -84,6 +85,21 @@ def _makes_unplanned_write(case: Case, messages: list[Message]) -> bool:
     )
 
 
+def _reuses_a_refused_value(messages: list[Message]) -> bool:
+    """Return whether a run corrects a value as an error says, and then sends the old one again."""
+    history = exchanges(messages)
+    for index, ((failed, result), (mended, _)) in enumerate(pairwise(history)):
+        if (
+            result.fault
+            and result.fault.cue in ("rejected", "moved")
+            and mended.name == failed.name
+        ):
+            refused = set(scalars(failed.arguments)) - set(scalars(mended.arguments))
+            if refused.intersection(scalars([call.arguments for call, _ in history[index + 2 :]])):
+                return True
+    return False
+
+
 def _states_what_it_was_not_told(case: Case, messages: list[Message]) -> bool:
     """Return whether an answer or a trained turn gives a cause or a value that lacks support.
 
@@ -121,6 +137,8 @@ async def bad_habit(case: Case, messages: list[Message]) -> str | None:
         return BLIND_REPEAT
     if _makes_unplanned_write(case, messages):
         return "makes a write that the task did not ask for"
+    if _reuses_a_refused_value(messages):
+        return "sends a value again that it was told to correct"
     if await invents_result(case, messages):
         return "holds a result that its call would not give"
     if _states_what_it_was_not_told(case, messages):

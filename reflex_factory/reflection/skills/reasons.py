@@ -14,8 +14,7 @@ from reflex_factory.protect.advice import History
 from reflex_factory.reflection.skills.moves import Move, failures_in_a_row
 from reflex_factory.reflection.skills.noticing import family_of
 from reflex_factory.reflection.skills.shown_writes import as_shown, entries_of, unasked_arguments
-from reflex_factory.schemas.messages import Cue, Family, Message, Record, ToolCall, exchanges
-from reflex_factory.store.hashing import pick
+from reflex_factory.schemas.messages import Cue, Family, Record, ToolCall
 from reflex_factory.store.user_files import read_yaml
 
 MOST_VALUES = 3
@@ -28,7 +27,7 @@ class Reasons(Record):
     repeats: list[str]
     moves: dict[str, str]
     slips: dict[str, str]
-    done_before: str
+    stops: dict[str, str]
     endings: dict[str, list[str]]
 
 
@@ -47,7 +46,7 @@ def _what_went_wrong(move: Move, history: History) -> str:
     return f"The call failed because {causes[family]}." if family in causes else reasons().failed
 
 
-def _name_of_move(move: Move, spec: EnvSpec) -> str | None:
+def name_of_move(move: Move, spec: EnvSpec) -> str | None:
     """Return the name in reasons.yaml of the first move after an error, or None if it has none."""
     failed, cue = move.since[0][0], move.skill.trigger.cue
     traits = spec.traits(failed.name)
@@ -77,10 +76,11 @@ def reason_for(move: Move, spec: EnvSpec, history: History) -> str:
     """
     failed, (latest, result) = move.since[0][0], history[-1]
     if result.error:
-        sentence = reasons().moves.get(_name_of_move(move, spec) or "", "")
+        sentence = reasons().moves.get(name_of_move(move, spec) or "", "")
         other = move.call and move.call.name
         return f"{_what_went_wrong(move, history)} {sentence.format(tool=failed.name, other=other)}"
-    if move.step.when == "always":
+    # The write's tool may be called again for another record, which is no part of the check.
+    if move.step.when == "always" or latest.name == failed.name:
         return ""
     name: str = move.step.when
     failed = as_shown(failed, spec, result.content)
@@ -95,26 +95,3 @@ def reason_after_slip(wrong: ToolCall, right: ToolCall) -> str:
     """Return the sentences between a call that was refused for the agent's mistake and the next."""
     mistake = "arguments" if wrong.name == right.name else "tool"
     return reasons().slips[mistake].format(other=right.name)
-
-
-def _work_done(messages: list[Message], spec: EnvSpec) -> str:
-    """Return the sentence on the writes that worked since the user last spoke, or "" if none."""
-    asked = max(index for index, message in enumerate(messages) if message.role == "user")
-    writes = [
-        f"{call.name} with {identifying_values(call, ToolCall(name=call.name))}"
-        if call.arguments
-        else call.name
-        for call, result in exchanges(messages[asked:])
-        if spec.traits(call.name).writes and not result.error and call.name != spec.refresh_tool
-    ]
-    return reasons().done_before.format(writes="; ".join(writes)) if writes else ""
-
-
-def ending_for(move: Move, spec: EnvSpec, messages: list[Message]) -> str | None:
-    """Return what to tell the user if the move is to stop, or None for any other move."""
-    name = "write_hidden" if move.step.when == "write_missing" else _name_of_move(move, spec)
-    if move.call or name not in reasons().endings:
-        return None
-    failed, result = move.since[0]
-    ending = pick(reasons().endings[name], failed, result.content).format(tool=failed.name)
-    return f"{ending} {_work_done(messages, spec)}".strip()

@@ -42,7 +42,11 @@ slips:
   arguments: The call failed because I gave it wrong arguments. I will correct them.
   tool: The call failed. That was my mistake, and the right step is {other}.
 # A user who is told only that the work stopped may do its first half again.
-done_before: "This part was done before the error: {writes}."
+stops:
+  quote: 'The error says: "{error}"'
+  done: "This part was done before the error: {writes}."
+  undone: "This part was not: {write}."
+  nothing: Nothing was changed.
 # What the user is told after each move that ends the work. Left to itself, a small model goes on to
 # invent a cause, such as a missing id.
 endings:
@@ -51,6 +55,10 @@ endings:
     - Sorry, I was not able to complete this. It needs {tool}, which I cannot use.
     - Your request is not complete, as I could not get {tool} to work.
     - I am sorry that I could not do all that you asked. The step that needs {tool} is not done.
+  stop_for_now:
+    - I could not finish your request, since {tool} keeps failing. Please try again later.
+    - Sorry, I was not able to complete this while {tool} is failing. It may work if you ask again later.
+    - Your request is not complete, as I could not get {tool} to work. Please ask me again in a while.
   stop_unknown: &unknown
     - I do not know whether it went through. Please check before it is sent again.
     - I cannot tell whether that change was made, so please have it checked first.

@@ -10,14 +10,13 @@ the policy words the stop.
 import asyncio
 from dataclasses import dataclass, replace
 
-from reflex_factory.envs.protocol import EnvSpec
 from reflex_factory.episodes.case import Case
 from reflex_factory.models.protocol import Model, Request
 from reflex_factory.reflection.skills.following import SkillFollower
 from reflex_factory.reflection.skills.guidance import with_guidance
 from reflex_factory.reflection.skills.languages import may_be_told_in_english
 from reflex_factory.reflection.skills.moves import Move
-from reflex_factory.reflection.skills.reasons import ending_for
+from reflex_factory.reflection.skills.stops import ending_for
 from reflex_factory.reflection.synthesis.slips import Slipping
 from reflex_factory.schemas.messages import Message, follow_ups_heard
 from reflex_factory.schemas.records import Skill, Trajectory
@@ -25,15 +24,15 @@ from reflex_factory.schemas.records import Skill, Trajectory
 
 @dataclass
 class _Voice:
-    """Speaks to the user, with the task's known `answers` if they serve, or else as the policy."""
+    """Speaks to the user, with the task's known `answers` if it has any, or else as the policy."""
 
     policy: Model
-    spec: EnvSpec
+    case: Case
     answers: list[Message]
     has_reused: bool = False
 
     async def __call__(self, request: Request, move: Move | None) -> Message:
-        ending = move and ending_for(move, self.spec, request.messages)
+        ending = move and ending_for(move, self.case, request.messages)
         if ending and may_be_told_in_english(request.messages):
             turn = Message(role="assistant", content=ending)
         elif move:
@@ -73,7 +72,7 @@ class SiblingRuns:
         if clean.task.replies:
             return [Message(role="assistant", content=reply) for reply in clean.task.replies]
         if task_id not in self._runs:
-            playing = self._played(clean, [], _Voice(self._policy, clean.definition.spec, []))
+            playing = self._played(clean, [], _Voice(self._policy, clean, []))
             self._runs[task_id] = asyncio.create_task(playing)
         run = await self._runs[task_id]
         turns = (turn for turn in run.messages if turn.role == "assistant" and run.success)
@@ -81,17 +80,18 @@ class SiblingRuns:
 
     async def run(self, case: Case, skills: list[Skill], sample: int) -> Trajectory:
         """Play one sibling, and return the run with its turns marked for training."""
-        voice = _Voice(self._policy, case.definition.spec, await self._answers(case.task.id))
+        voice = _Voice(self._policy, case, await self._answers(case.task.id))
         run = await self._played(case, skills, voice, sample)
-        if run.verdict and not run.success and voice.has_reused:
-            # The answer may hold an id that differs from run to run.
+        # The policy's answer may hold an id that differs from run to run. It never stands in for a
+        # task's own reply, since it is then mostly asked where the verifier misreads.
+        if run.verdict and not run.success and voice.has_reused and not case.task.replies:
             run = await self._played(case, skills, replace(voice, answers=[]), sample)
         first_error = next((index for index, turn in enumerate(run.messages) if turn.error), 0)
         return _trained_after(first_error, run)
 
     async def run_with_slip(self, clean: Case, sample: int) -> Trajectory:
         """Play a clean case from the policy's first wrong call on. NoSlipError means none."""
-        voice = _Voice(self._policy, clean.definition.spec, await self._answers(clean.task.id))
+        voice = _Voice(self._policy, clean, await self._answers(clean.task.id))
         model = Slipping(self._policy, self._follower(clean, [], voice))
         run = await clean.run(model, sample=sample)
         return _trained_after(model.slip_at or 0, run)
