@@ -10,6 +10,7 @@ from typing import Any
 
 from reflex_factory.envs.blueprints.data import add_records
 from reflex_factory.envs.blueprints.episode import BlueprintEpisode
+from reflex_factory.envs.blueprints.expressions import Constant, leaves
 from reflex_factory.envs.blueprints.format import FILE, BlueprintFile
 from reflex_factory.envs.blueprints.patterns import Pattern, parse_patterns
 from reflex_factory.envs.blueprints.picks import World
@@ -50,10 +51,18 @@ class MistakesError(FactoryError):
         self.mistakes = mistakes
 
 
+def _needs_the_date(world: World, patterns: list[Pattern]) -> bool:
+    """Return whether a field holds dates, or a call takes today's for a field of another kind."""
+    steps = (step for pattern in patterns for turn in pattern.turns for step in turn.steps)
+    typed = (leaf for step in steps for value in step.arguments.values() for leaf in leaves(value))
+    return any(field.form for fields in world.kinds.values() for field in fields.values()) or any(
+        isinstance(leaf, Constant) and leaf.value == TODAY for leaf in typed
+    )
+
+
 def _spec(file: BlueprintFile, world: World, tools: list[Tool], patterns: list[Pattern]) -> EnvSpec:
     steps = (sum(len(turn.steps) for turn in pattern.turns) for pattern in patterns)
-    has_dates = any(field.form for fields in world.kinds.values() for field in fields.values())
-    today = f"Today is Monday, {TODAY}." if has_dates else ""
+    today = f"Today is Monday, {TODAY}." if _needs_the_date(world, patterns) else ""
     return EnvSpec(
         description=file.about,
         system_prompt=f"{file.system.strip()} {today}".strip(),

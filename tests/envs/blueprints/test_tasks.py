@@ -164,3 +164,13 @@ def test_own_tasks_go_first_and_the_file_may_stand_for_its_folder(tmp_path):
     )
     found = find_folder(tmp_path / "none", str(shop.folder / "blueprint.yaml"))
     assert admitted(load_definition(found))[0].instruction == "Teapot price?"
+
+
+def test_an_agent_that_must_pass_todays_date_is_told_it_even_if_no_field_is_a_date(tmp_path):
+    text = """
+about: A diary.
+records: {entry: {id: "E###", day: ["2029-12-17", "2029-12-18"], minutes: 5..90}}
+tools: {log: {create: entry, with: day minutes, doc: Log time.}}
+tasks: {one: {pick: n = 5..90, say: "Log {n} minutes today.", do: "log(day=today, minutes=n)"}}
+"""
+    assert "2030-01-07" in opened(tmp_path, text, "").spec.system_prompt
