@@ -197,7 +197,7 @@ resft:
   # Passes over the corpus.
   epochs: 1
   # Rows per forward pass. With share_prefix, a sibling set is one pass.
-  batch_size: 12
+  batch_size: 8
   # Forward passes per update, over all processes.
   accumulation: 1
   # Longer rows are left out and counted, never cut.

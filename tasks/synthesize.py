@@ -10,7 +10,6 @@ from reflex_factory.episodes.case_set import CaseSet
 from reflex_factory.reflection.skills.borrowing import typical_skills
 from reflex_factory.reflection.skills.habits import bad_habit
 from reflex_factory.reflection.synthesis.rows import Synthesizer
-from reflex_factory.reflection.synthesis.slips import NO_SLIP
 from reflex_factory.schemas.records import CAUSES, Row, Skill, Stored
 from reflex_factory.schemas.settings import Settings
 from reflex_factory.schemas.suites import Facts, Suite, expect, few_exclusions
@@ -23,8 +22,8 @@ from reflex_factory.tasks.stage import Roles, ShardStage
 from reflex_factory.tasks.stage_run import Shard, StageRun
 from reflex_factory.workspace.paths import Workspace
 
-# For PR rows the policy tries each planned call, and once answers each task that has no reply.
-# About this many rows of such a task's sibling set need another answer.
+# For PR rows the policy answers each task that has no reply. About this many rows of such a task's
+# sibling set need another answer.
 ANSWERS_IN_A_SET = 1
 SOUND_ROWS = {
     "replays_to_pass": "These rows do not pass the verifier on replay.",
@@ -118,8 +117,6 @@ class Synthesize(ShardStage):
                 "excluded": dropped.reason in CAUSES,
             }
             for dropped in shard.read(tables.dropped_by("synthesize"))
-            # A policy that makes no mistakes has not failed to write a row.
-            if dropped.reason != NO_SLIP
         ]
         return {"rows": rows, "attempts": attempts}
 
@@ -153,9 +150,7 @@ class Synthesize(ShardStage):
                 "UR": load.capped(load.pairs, rows.ur) * CALLS_FROM_SNAPSHOT,
                 "KR": load.capped(faulted, rows.kr) * load.calls,
                 "OWN": load.capped(len(load.training) - faulted, rows.own) * (load.calls - 1),
-                "PR": sum(len(task.plan) for task in tasks)
-                + unanswered
-                + load.capped(unanswered, rows.sibling_sets) * ANSWERS_IN_A_SET,
+                "PR": unanswered + load.capped(unanswered, rows.sibling_sets) * ANSWERS_IN_A_SET,
             }
             asks_user = roles.user and "UR" in rows.kinds
             corrections = load.capped(load.pairs, rows.ur) if asks_user else 0

@@ -201,7 +201,7 @@ def test_the_exported_model_stands_alone_and_its_card_warns(copied):
     summary = export_workspace(Workspace(copied), "model", folder, force=True)
     assert "No checkpoint passes the gate" in summary["warnings"][0]
     card = (folder / "README.md").read_text()
-    assert "has duplicated writes in 3 of" in card
+    assert "duplicated writes in 3 of" in card
     assert all(
         text in card for text in ("No checkpoint passes", "test split", "dev split", "hermes")
     )

@@ -11,12 +11,14 @@ from reflex_factory.reflection.skills.habits import bad_habit
 from reflex_factory.reflection.skills.moves import due_move
 from reflex_factory.reflection.skills.stops import ending_for
 from reflex_factory.reflection.synthesis.prefilling import SiblingRuns
+from reflex_factory.reflection.synthesis.rows import Synthesizer
 from reflex_factory.schemas.errors import FactoryError
 from reflex_factory.schemas.messages import tool_error
+from reflex_factory.schemas.settings import SynthesizeSettings
 from tests.envs.blueprints.support import admitted
 from tests.envs.blueprints.test_tasks import shop_with
 from tests.support.cases import Turns, case_of, wait
-from tests.support.siblings import followed, mined, prefilled, with_siblings
+from tests.support.siblings import followed, mined, with_siblings
 
 DUE = {"pick": "o = order", "say": "When is order {o} due?", "do": "order(id=o)", "tell": "o.due"}
 
@@ -52,7 +54,8 @@ def test_no_reply_reaches_a_model():
     marked = [with_replies(case, "MARK").task for case in cases]
     cases = CaseSet(cases.definition, marked, [case.variant for case in cases], 6)
     policy = Turns(*["I cannot."] * 1000)
-    prefilled(policy, cases)
+    writer = Synthesizer([], cases.definition, policy, None, "latest", SynthesizeSettings())
+    wait(writer.rows(cases.split("sft"), [], []))
     assert policy.requests and "MARK" not in str(policy.requests)
 
 

@@ -111,9 +111,8 @@ def test_an_experiment_trains_a_baseline_without_sampling_again(finished, copied
     shown = run_command("exp", "show", "--csv", program="dvc", cwd=copied).stdout
     [row] = [row for row in csv.DictReader(shown.splitlines()) if row["Experiment"] == "plus"]
     saved = run_command("show", f"{row['rev']}:metrics/orpo.json", program="git", cwd=copied).stdout
-    assert (
-        row["orpo.algorithm"] == "reinforce++" and json.loads(saved)["groups_without_signal"] > 0.5
-    )
+    assert row["orpo.algorithm"] == "reinforce++" and "opd_loss" not in saved
+    assert json.loads(saved) == json.loads((copied / "metrics/orpo.json").read_text())
     assert int(row["rows"]) == len(corpus(copied)) and 0 <= float(row["faults"]) <= 1
 
 

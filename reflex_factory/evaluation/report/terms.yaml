@@ -63,7 +63,7 @@ rows:
   KR: The policy does the task from the start, guided by a skill.
   UR: The policy takes over a failure after a user's correction.
   OWN: The policy does the task unaided.
-  PR: The recovery and its reasons are prefilled by a script, and the closing words are the policy's.
+  PR: The recovery and its reasons are prefilled by a script, and the closing words are the task's own reply, or else the policy's.
 # What it means when each of the verifier's checks fails, beside those in explanation.py.
 checks:
   state: a change that the task needs was not made

@@ -68,7 +68,7 @@ class SkillFollower:
     name: str
     gives_reasons: bool = True
 
-    def next_planned(self, messages: list[Message]) -> ToolCall | None:
+    def _next_planned(self, messages: list[Message]) -> ToolCall | None:
         """Return the first call of the plan that is due and not yet done, if there is one."""
         history, heard = exchanges(messages), follow_ups_heard(messages)
         done = _carried_out(self.case, history)
@@ -87,7 +87,7 @@ class SkillFollower:
             raise NoSkillError(exchanges(messages)[-1][0].name)
         if move and is_for_the_user(move):
             turn = await self.speak(request, move)
-        elif call := (move and move.call) or self.next_planned(messages):
+        elif call := (move and move.call) or self._next_planned(messages):
             turn = Message(role="assistant", tool_calls=[call])
         else:
             turn = await self.speak(request, None)

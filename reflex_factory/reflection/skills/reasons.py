@@ -26,7 +26,6 @@ class Reasons(Record):
     failed: str
     repeats: list[str]
     moves: dict[str, str]
-    slips: dict[str, str]
     stops: dict[str, str]
     endings: dict[str, list[str]]
 
@@ -89,9 +88,3 @@ def reason_for(move: Move, spec: EnvSpec, history: History) -> str:
     elif name == "write_missing" and entries_of(failed, latest, result.content):
         name = "write_failed"
     return reasons().moves[name].format(values=identifying_values(failed, latest))
-
-
-def reason_after_slip(wrong: ToolCall, right: ToolCall) -> str:
-    """Return the sentences between a call that was refused for the agent's mistake and the next."""
-    mistake = "arguments" if wrong.name == right.name else "tool"
-    return reasons().slips[mistake].format(other=right.name)

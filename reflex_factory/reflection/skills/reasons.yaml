@@ -37,10 +37,6 @@ moves:
   write_failed: The entry with {values} is marked as failed, so I will try again.
   write_found: The entry with {values} is in the result, so it went through.
   write_hidden: The entry with {values} is beyond what this result can show, so I will not repeat it.
-# After a call that was refused for the agent's own mistake.
-slips:
-  arguments: The call failed because I gave it wrong arguments. I will correct them.
-  tool: The call failed. That was my mistake, and the right step is {other}.
 # A user who is told only that the work stopped may do its first half again.
 stops:
   quote: 'The error says: "{error}"'

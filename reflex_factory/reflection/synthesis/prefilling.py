@@ -17,7 +17,6 @@ from reflex_factory.reflection.skills.guidance import with_guidance
 from reflex_factory.reflection.skills.languages import may_be_told_in_english
 from reflex_factory.reflection.skills.moves import Move
 from reflex_factory.reflection.skills.stops import ending_for
-from reflex_factory.reflection.synthesis.slips import Slipping
 from reflex_factory.schemas.messages import Message, follow_ups_heard
 from reflex_factory.schemas.records import Skill, Trajectory
 
@@ -57,14 +56,12 @@ class SiblingRuns:
         self._clean = clean
         self._runs: dict[str, asyncio.Task[Trajectory]] = {}
 
-    def _follower(self, case: Case, skills: list[Skill], voice: _Voice) -> SkillFollower:
-        gives_reasons = may_be_told_in_english(case.opening())
-        return SkillFollower(case, skills, voice, self._policy.name, gives_reasons)
-
     async def _played(
         self, case: Case, skills: list[Skill], voice: _Voice, sample: int = 0
     ) -> Trajectory:
-        return await case.run(self._follower(case, skills, voice), sample=sample)
+        gives_reasons = may_be_told_in_english(case.opening())
+        follower = SkillFollower(case, skills, voice, self._policy.name, gives_reasons)
+        return await case.run(follower, sample=sample)
 
     async def _answers(self, task_id: str) -> list[Message]:
         """Return the task's replies, or else the policy's in its clean run if those are right."""
@@ -86,25 +83,17 @@ class SiblingRuns:
         # task's own reply, since it is then mostly asked where the verifier misreads.
         if run.verdict and not run.success and voice.has_reused and not case.task.replies:
             run = await self._played(case, skills, replace(voice, answers=[]), sample)
-        first_error = next((index for index, turn in enumerate(run.messages) if turn.error), 0)
-        return _trained_after(first_error, run)
-
-    async def run_with_slip(self, clean: Case, sample: int) -> Trajectory:
-        """Play a clean case from the policy's first wrong call on. NoSlipError means none."""
-        voice = _Voice(self._policy, clean, await self._answers(clean.task.id))
-        model = Slipping(self._policy, self._follower(clean, [], voice))
-        run = await clean.run(model, sample=sample)
-        return _trained_after(model.slip_at or 0, run)
+        return run.model_copy(update={"messages": _marked_for_training(run.messages)})
 
 
-def _trained_after(position: int, run: Trajectory) -> Trajectory:
-    """Mark the turns after the message at `position` for training.
+def _marked_for_training(messages: list[Message]) -> list[Message]:
+    """Mark the turns from the first error on for training, or in a clean run, all of them.
 
     The calls after a recovery count, since a model that has recovered is apt to forget its task.
     So does every answer, or it would learn that a result is always followed by another call.
     """
-    marked = [
-        message.model_copy(update={"train": index > position and message.role == "assistant"})
-        for index, message in enumerate(run.messages)
+    first = next((index for index, message in enumerate(messages) if message.error), 0)
+    return [
+        message.model_copy(update={"train": index > first and message.role == "assistant"})
+        for index, message in enumerate(messages)
     ]
-    return run.model_copy(update={"messages": marked})

@@ -19,7 +19,6 @@ from reflex_factory.reflection.synthesis.own_runs import plan_own_rows
 from reflex_factory.reflection.synthesis.plans import RowPlan, failures_with_skills, trigger_of
 from reflex_factory.reflection.synthesis.prefilling import SiblingRuns
 from reflex_factory.reflection.synthesis.reflecting import Reflecting
-from reflex_factory.reflection.synthesis.slips import NO_SLIP, NoSlipError
 from reflex_factory.reflection.synthesis.sr_self_reflection import plan_sr_rows
 from reflex_factory.reflection.synthesis.ur_user_correction import plan_ur_rows
 from reflex_factory.runtime.progress import tracked
@@ -109,7 +108,6 @@ class Synthesizer:
             runs = SiblingRuns(self.policy, clean)
             # If most histories held an error, a model would learn to find one in any result.
             work += [self._prefilled(case, runs) for case in (*siblings, *clean.values())]
-            work += [self._after_a_slip(case, runs) for case in clean.values()]
         return _drop_lone_twins(await tracked(work), siblings)
 
     def _skills_to_follow(self, case: Case) -> list[Skill]:
@@ -132,19 +130,6 @@ class Synthesizer:
             return Dropped(
                 id=plan.row_id, env_id=case.task.env_id, reason=reason, detail=str(error)
             )
-
-    async def _after_a_slip(self, clean: Case, runs: SiblingRuns) -> Row | Dropped:
-        """Return the PR row that goes on from the policy's own wrong call in a clean case."""
-        plan = RowPlan("PR", f"{clean.variant.id}-slip", clean)
-
-        async def write() -> Row | Dropped:
-            try:
-                return await self._first_to_pass(plan, partial(runs.run_with_slip, clean))
-            except (NoSlipError, NoSkillError) as error:
-                env_id = clean.task.env_id
-                return Dropped(id=plan.row_id, env_id=env_id, reason=NO_SLIP, detail=str(error))
-
-        return await self._reuse_or_write(plan, write)
 
     def _plans(
         self, cases: list[Case], evidence: list[Evidence], sampled: list[Trajectory]

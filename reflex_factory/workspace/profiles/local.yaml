@@ -8,5 +8,5 @@ faults:
   evaluation_kinds: [corrupted, stale, partial, padding]
   user_noise: [ambiguity, chatter, misconception, correction]
 mine: {replays: 2}
-resft: {batch_size: 12}
+resft: {batch_size: 8}
 evaluate: {episodes: 300}
